@@ -15,8 +15,7 @@ CONDA_PACKAGES = {
 PROVIDER = "pulumi-resource-kubernetes"
 # requirements.txt and provider/go.mod pin the same release.
 PROVIDER_VERSION = "4.25.0"
-# Laid out as Pulumi lays out an installed plugin, so that a link to it installs it.
-PROVIDER_FOLDER = CACHE / "plugins" / f"resource-kubernetes-v{PROVIDER_VERSION}"
+PROVIDER_FOLDER = CACHE / f"provider-{PROVIDER_VERSION}"
 
 
 def program(name: str) -> Path:
