@@ -1,0 +1,181 @@
+"""The real Pulumi CLI, on a scratch copy of a program and pointed at a sandbox."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sandbox import programs, runs
+from sandbox.cluster import Sandbox
+
+REPOSITORY = Path(__file__).parent.parent
+PYTHON = Path(sys.executable)
+TIMEOUT_SECONDS = 300
+
+PASSPHRASE = "sandbox"
+# The salt of that public passphrase. With a fixed one, a rewritten stack file still matches the state.
+SALT = "v1:cWHGKQhTgxM=:v1:Eua2x0H3/Ovkb4Ms:exfLr595HAeJJZ8yZxKTEB/MMfXNZw=="
+
+ENGINE_COMMANDS = {"up", "preview", "destroy", "refresh"}
+UNATTENDED = ["--skip-preview", "--yes"]
+# These could lead a run to the user's own account, cluster or proxy.
+WITHHELD_PREFIXES = ("PULUMI_", "KUBE")
+WITHHELD = {"http_proxy", "https_proxy", "all_proxy"}
+
+
+class Stack:
+    """One stack with its own project folder, Pulumi home and state, all under `directory / name`."""
+
+    def __init__(
+        self,
+        cluster: Sandbox,
+        directory: Path,
+        config: Mapping[str, Any] | None = None,
+        program: Path = REPOSITORY,
+        name: str = "dev",
+        python: Path = PYTHON,
+    ) -> None:
+        self.name = name
+        self.directory = directory / name
+        self.project = self.directory / "project"
+        self.config_file = self.project / f"Pulumi.{name}.yaml"
+        self.timeout: float = TIMEOUT_SECONDS
+        self._started: list[runs.Running] = []
+
+        _copy_program(program, self.project, python)
+        self.env = _isolated_environment(self.directory, cluster.kubeconfig, python)
+        self.env |= _shortcuts(self.directory, python)
+        self.configure(config or {})
+        self.pulumi("stack", "init", name)
+
+    def configure(self, config: Mapping[str, Any]) -> None:
+        """Replaces the stack's configuration."""
+        self.write_config(yaml.safe_dump({"config": {"kubernetes:context": "sandbox", **config}}, sort_keys=False))
+
+    def write_config(self, text: str) -> None:
+        """Replaces the stack file with `text`, as a person would type it."""
+        self.config_file.write_text(text if "encryptionsalt:" in text else f"{text}\nencryptionsalt: {SALT}\n")
+
+    def up(self, *flags: str, check: bool = True) -> runs.Run:
+        return self.start("up", *flags).finish(check=check)
+
+    def preview(self, *flags: str, check: bool = True) -> runs.Run:
+        return self.start("preview", *flags).finish(check=check)
+
+    def destroy(self, *flags: str, check: bool = True) -> runs.Run:
+        return self.start("destroy", *flags).finish(check=check)
+
+    def pulumi(self, *arguments: str, check: bool = True) -> runs.Run:
+        """Runs any Pulumi command. Unlike `up`, it confirms nothing and skips no preview."""
+        return self._launch("pulumi", *arguments).finish(check=check)
+
+    def cli(self, *arguments: str, check: bool = True) -> runs.Run:
+        """Runs `efa-stack` in the project folder."""
+        return self.start_cli(*arguments).finish(check=check)
+
+    def start(self, command: str, *flags: str) -> runs.Running:
+        """Starts `up`, `preview`, `destroy` or `refresh`, and does not wait for it."""
+        return self._launch("pulumi", command, *([] if command == "preview" else UNATTENDED), *flags)
+
+    def start_cli(self, *arguments: str) -> runs.Running:
+        return self._launch("efa-stack", *arguments)
+
+    def resources(self) -> list[dict[str, Any]]:
+        """The resources in the state, read from the checkpoint to spare a start of the CLI."""
+        (checkpoint,) = self.directory.glob(f"state/.pulumi/stacks/*/{self.name}.json")
+        latest = json.loads(checkpoint.read_text())["checkpoint"].get("latest", {})
+        return list(latest.get("resources", []))
+
+    def outputs(self) -> dict[str, Any]:
+        roots = (resource for resource in self.resources() if resource["type"] == "pulumi:pulumi:Stack")
+        return dict(next(roots, {}).get("outputs", {}))
+
+    def close(self) -> None:
+        """Kills the commands that are still running."""
+        for running in self._started:
+            running.kill()
+
+    def _launch(self, *command: str) -> runs.Running:
+        folder = self.directory / "runs" / f"{len(self._started):03}"
+        folder.mkdir(parents=True)
+        if command[0] == "pulumi" and ENGINE_COMMANDS.intersection(command[1:2]):
+            command = (*command, "--event-log", str(runs.event_log(folder)))
+        env = self.env | {"NO_COLOR": "1"}
+        running = runs.Running(command, cwd=self.project, env=env, folder=folder, timeout=self.timeout)
+        self._started.append(running)
+        return running
+
+
+def pulumi_cli() -> Path:
+    """The pinned CLI, or the one in the folder that `EFA_STACK_PULUMI` names."""
+    if folder := os.environ.get("EFA_STACK_PULUMI"):
+        return Path(folder, "pulumi").resolve(strict=True)
+    return programs.program("pulumi")
+
+
+def _copy_program(program: Path, project: Path, python: Path) -> None:
+    project.mkdir(parents=True)
+    shutil.copy(program / "__main__.py", project)
+    settings = yaml.safe_load((program / "Pulumi.yaml").read_text())
+    settings["runtime"] = {"name": "python", "options": {"virtualenv": str(python.parent.parent)}}
+    (project / "Pulumi.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+
+
+def _isolated_environment(directory: Path, kubeconfig: Path, python: Path) -> dict[str, str]:
+    """Lays out a home, a backend and the programs under `directory`, and returns the variables that select them."""
+    home, state, commands = directory / "home", directory / "state", directory / "bin"
+    plugin = home / ".pulumi" / "plugins" / f"resource-kubernetes-v{programs.PROVIDER_VERSION}"
+    for folder in (plugin, state, commands):
+        folder.mkdir(parents=True)
+    (plugin / programs.PROVIDER).symlink_to(programs.program(programs.PROVIDER))
+    (commands / "pulumi").symlink_to(pulumi_cli())
+    (commands / "kubectl").symlink_to(programs.program("kubectl"))
+
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(WITHHELD_PREFIXES) and name.lower() not in WITHHELD
+    }
+    return inherited | {
+        "HOME": str(home),
+        "PATH": os.pathsep.join([str(commands), str(python.parent), os.environ["PATH"]]),
+        "KUBECONFIG": str(kubeconfig),
+        "KUBECACHEDIR": str(home / ".kube" / "cache"),
+        "PULUMI_HOME": str(home / ".pulumi"),
+        "PULUMI_BACKEND_URL": f"file://{state}",
+        "PULUMI_CONFIG_PASSPHRASE": PASSPHRASE,
+        "PULUMI_SKIP_UPDATE_CHECK": "true",
+        "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+        # Each CLI uses the language host beside it, whatever is on PATH.
+        "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
+        # `--event-log` is one of them.
+        "PULUMI_DEBUG_COMMANDS": "true",
+    }
+
+
+def _shortcuts(directory: Path, python: Path) -> dict[str, str]:
+    """Variables that make a run cheaper without changing what it does."""
+    # Every run calls `python -m pip list` to find the plugins. This stand-in repeats pip's answer.
+    modules = directory / "modules"
+    modules.mkdir()
+    (modules / "pip.py").write_text(f"print({_installed_packages(python)!r})\n")
+    return {
+        "PYTHONPATH": str(modules),
+        # Empty, so that the program's modules are compiled once.
+        "PYTHONDONTWRITEBYTECODE": "",
+        # The CLI and its plugins live for seconds, and have little to gain from collecting garbage.
+        "GOGC": "400",
+    }
+
+
+@functools.cache
+def _installed_packages(python: Path) -> str:
+    command = [str(python), "-m", "pip", "list", "--verbose", "--format", "json", "--disable-pip-version-check"]
+    return subprocess.check_output(command, text=True, timeout=TIMEOUT_SECONDS)
