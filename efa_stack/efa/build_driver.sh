@@ -2,7 +2,8 @@
 #
 # recipe.py embeds this file in the Dockerfile, less its indentation, blank lines and whole-line comments. Those are
 # free to change. Anything else changes the image tag, which reloads the driver on every node.
-# No string may span lines, and no here-document may appear: Dockerfile parsers would claim it.
+# No string may span lines. No here-document may appear, as Dockerfile parsers would claim it, and no double dollar
+# sign, which Kubernetes halves when it passes an OpenShift Build to its pod.
 set -eu
 umask 022
 export LC_ALL=C
@@ -73,23 +74,12 @@ provide_cmake() {
     fi
 }
 
-# The driver's configure step starts about a hundred test compiles, in some releases all at once, and takes one that
-# was killed for a missing kernel feature. Every release starts them as `make`, so a `make` that first waits for a free
-# slot caps them all. Only the head of the queue polls; the slot is held until the real make exits.
 cap_parallelism() {
-    mkdir bin slots
+    [ "$EFA_BUILD_JOBS" -ge 1 ] || fail "the build argument EFA_BUILD_JOBS is $EFA_BUILD_JOBS, not a number from 1 up"
     EFA_REAL_MAKE=$(command -v make)
     export EFA_REAL_MAKE
-    printf "%s\n" >bin/make \
-        '#!/bin/sh' \
-        'if [ -z "$MAKELEVEL" ]; then' \
-        'exec 8>/efa-stack/slots/queue; flock 8; slot=0' \
-        'until exec 9>/efa-stack/slots/$slot; flock -n 9; do' \
-        'slot=$(((slot + 1) % EFA_BUILD_JOBS)); [ $slot -ne 0 ] || sleep 0.1' \
-        'done' \
-        'exec 8>&-' \
-        'fi' \
-        'exec "$EFA_REAL_MAKE" "$@"'
+    mkdir bin slots
+    cp capped_make.sh bin/make
     chmod +x bin/make
     PATH=$work/bin:$PATH
 }
@@ -103,17 +93,19 @@ list_rpms() {
     done
 }
 
-# Sets $source. The RPMs hold source only, so one of any architecture will do. An RPM without it is passed over.
+# Leaves the source of a module in a directory of its name.
+# The RPMs hold source only, so one of any architecture will do. An RPM without it is passed over.
 unpack_source() {
     package=$(printf "%s" "$1" | tr _ -)
     for rpm in $(list_rpms "$package"); do
-        rm -rf "$package"
-        mkdir "$package"
+        rm -rf unpacked
+        mkdir unpacked
         tar -xzOf installer.tar.gz -- "$rpm" >package.rpm
-        rpm2cpio package.rpm | (cd "$package" && cpio -idm --quiet --no-absolute-filenames) || continue
-        for source in "$work/$package"/usr/src/*; do
+        rpm2cpio package.rpm | (cd unpacked && cpio -idm --quiet --no-absolute-filenames) || continue
+        for source in unpacked/usr/src/*; do
             if [ -f "$source/CMakeLists.txt" ]; then
                 printf "Building %s from %s\n" "$1" "$rpm"
+                mv "$source" "$1"
                 return
             fi
         done
@@ -122,11 +114,11 @@ unpack_source() {
 }
 
 compile() {
-    mkdir -p "$source/build" "$output/extra"
+    mkdir -p "$1/build" "$output/extra"
     # The policy variable lets CMake 4 configure drivers before 2.15.2; older CMake ignores it.
-    (cd "$source/build" && CMAKE_POLICY_VERSION_MINIMUM=3.5 cmake "-DKERNEL_VER=$kernel" ..) ||
+    (cd "$1/build" && CMAKE_POLICY_VERSION_MINIMUM=3.5 cmake "-DKERNEL_VER=$kernel" ..) ||
         fail "cannot configure $1 for kernel $kernel. The cmake output is above"
-    make -C "$source/build" -j "$EFA_BUILD_JOBS" && cp "$source/build/src/$1.ko" "$output/extra/" ||
+    make -C "$1/build" -j "$EFA_BUILD_JOBS" && cp "$1/build/src/$1.ko" "$output/extra/" ||
         fail "$1 does not compile for kernel $kernel. The errors are above; a newer installer may support this kernel"
     built_for=$(modinfo -F vermagic "$output/extra/$1.ko" | cut -d " " -f 1)
     [ "$built_for" = "$kernel" ] || fail "$1 was built for kernel $built_for, not $kernel. Check the builder image"
@@ -140,7 +132,8 @@ index_modules() {
     done
     # The link also exposes the in-tree efa.ko. This order makes ours win, whatever the builder image's own says.
     echo "search extra built-in" >depmod.conf
-    depmod -C depmod.conf -b "$work/image" "$kernel" || fail "depmod failed for kernel $kernel"
+    # depmod 30 crashes on a configuration path that has no directory.
+    depmod -C "$work/depmod.conf" -b "$work/image" "$kernel" || fail "depmod failed for kernel $kernel"
 }
 
 # depmod succeeds even when it finds none of a module's dependencies.
@@ -163,10 +156,14 @@ cd "$work"
 check_builder
 download "the EFA installer" "${EFA_INSTALLER_URL:-}" "${EFA_INSTALLER_SHA256:-}" installer.tar.gz
 tar -tzf installer.tar.gz >installer.list || fail "the file at $EFA_INSTALLER_URL is not a tar.gz archive"
+for module in "$@"; do
+    unpack_source "$module"
+done
+# kaniko snapshots this stage, and the installer is by far the largest thing in it.
+rm installer.tar.gz
 provide_cmake
 cap_parallelism
 for module in "$@"; do
-    unpack_source "$module"
     compile "$module"
 done
 index_modules
@@ -174,5 +171,3 @@ for module in "$@"; do
     check_dependencies "$module"
 done
 link_normalised_name
-# The builder snapshots this stage, and the installer is by far the largest thing in it.
-rm installer.tar.gz

@@ -12,7 +12,6 @@ DEFAULT_BASE_IMAGE = "registry.access.redhat.com/ubi9/ubi-minimal:latest"
 
 _DRIVER = "efa"
 _PEER_MEMORY = "efa_nv_peermem"
-_SCRIPT = "build_driver.sh"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,15 +42,16 @@ def dockerfile(recipe: Recipe) -> str:
         "ARG KERNEL_FULL_VERSION",
         f"FROM {recipe.builder_image or '${DTK_AUTO}'} AS builder",
         "USER 0",
-        _write_script(),
+        _write_script("capped_make.sh"),
+        _write_script("build_driver.sh"),
         "ARG KERNEL_FULL_VERSION",
         "ARG EFA_INSTALLER_URL",
         "ARG EFA_INSTALLER_SHA256",
-        "ARG EFA_CMAKE_URL",
-        "ARG EFA_CMAKE_SHA256",
+        "ARG EFA_CMAKE_URL=",
+        "ARG EFA_CMAKE_SHA256=",
         "ARG EFA_BUILD_JOBS=4",
         # A builder repeats the failed instruction after its output. A short one leaves our message in the log's tail.
-        f"RUN sh /efa-stack/{_SCRIPT} {' '.join(_modules(recipe))}",
+        f"RUN sh /efa-stack/build_driver.sh {' '.join(_modules(recipe))}",
         f"FROM {recipe.base_image or DEFAULT_BASE_IMAGE}",
         "COPY --from=builder /efa-stack/image/ /opt/",
     ]
@@ -94,9 +94,13 @@ def _modules(recipe: Recipe) -> list[str]:
     return [_DRIVER, _PEER_MEMORY] if recipe.peer_memory else [_DRIVER]
 
 
-def _write_script() -> str:
-    """Return an instruction that writes the script: KMM sends no build context, and kaniko has no here-documents."""
-    text = importlib.resources.files(__package__).joinpath(_SCRIPT).read_text(encoding="utf-8")
+def _write_script(name: str) -> str:
+    """Return an instruction that writes a script: KMM sends no build context, and kaniko has no here-documents."""
+    text = importlib.resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
     lines = [line.strip() for line in text.splitlines()]
-    quoted = [shlex.quote(line) for line in lines if line and not line.startswith("#")]
-    return " \\\n  ".join([f"RUN mkdir -p /efa-stack && printf '%s\\n' >/efa-stack/{_SCRIPT}", *quoted])
+    quoted = [shlex.quote(line) for line in lines if line and not _is_comment(line)]
+    return " \\\n  ".join([f"RUN mkdir -p /efa-stack && printf '%s\\n' >/efa-stack/{name}", *quoted])
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("#") and not line.startswith("#!")
