@@ -42,8 +42,9 @@ def dockerfile(recipe: Recipe) -> str:
         "ARG KERNEL_FULL_VERSION",
         f"FROM {recipe.builder_image or '${DTK_AUTO}'} AS builder",
         "USER 0",
-        _write_script("capped_make.sh"),
-        _write_script("build_driver.sh"),
+        # KMM sends no build context, and kaniko has no here-documents.
+        f"RUN mkdir -p /efa-stack && {_write_script('capped_make.sh')} \\",
+        f"  && {_write_script('build_driver.sh')}",
         "ARG KERNEL_FULL_VERSION",
         "ARG EFA_INSTALLER_URL",
         "ARG EFA_INSTALLER_SHA256",
@@ -95,11 +96,11 @@ def _modules(recipe: Recipe) -> list[str]:
 
 
 def _write_script(name: str) -> str:
-    """Return an instruction that writes a script: KMM sends no build context, and kaniko has no here-documents."""
+    """Return a command that writes one of our scripts, without its comments, into the image."""
     text = importlib.resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
     lines = [line.strip() for line in text.splitlines()]
     quoted = [shlex.quote(line) for line in lines if line and not _is_comment(line)]
-    return " \\\n  ".join([f"RUN mkdir -p /efa-stack && printf '%s\\n' >/efa-stack/{name}", *quoted])
+    return " \\\n  ".join([f"printf '%s\\n' >/efa-stack/{name}", *quoted])
 
 
 def _is_comment(line: str) -> bool:

@@ -21,8 +21,8 @@ EVERYTHING = recipe.Recipe(
 @pytest.mark.parametrize(
     ("inputs", "sha256"),
     [
-        (DEFAULT, "450757b8844ca2b38afd3a1ab43bc5040d1326b5ddf51a1656559a1ad2777cd3"),
-        (EVERYTHING, "9fe6adc4ce8fdb98c69ee8ffa929d2868812e7e8bbb857f24e985e772d672dee"),
+        (DEFAULT, "b907ddfe3ca22f3d76865f2b2499d7687471534aa3838eadaf6b0acd5dbe5552"),
+        (EVERYTHING, "1a82105e450428b0b0aeadc161cb407116b55b5e37adfb0b90be33f4f590ef32"),
     ],
     ids=["default", "everything"],
 )
