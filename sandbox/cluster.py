@@ -1,0 +1,261 @@
+"""`Sandbox`: starts and stops a cluster, and stages what can happen to one."""
+
+import contextlib
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from sandbox import audit, control_plane
+from sandbox import spec as specs
+from sandbox.api import ApiError, Object
+from sandbox.standins import admission, catalog, kubelet, nodes, objects, registry
+from sandbox.standins.cache import Deletion
+from sandbox.standins.machine import Machine
+from sandbox.standins.nfd import master
+from sandbox.standins.world import World
+
+_T = TypeVar("_T")
+
+# Beside every custom kind, these are the kinds whose deletions are recorded.
+_WATCHED_KINDS = (
+    *("Namespace", "Node", "Pod", "ConfigMap", "Secret", "Service", "ServiceAccount"),
+    *("DaemonSet", "Deployment", "Job", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"),
+)
+_UNSCHEDULABLE = "node.kubernetes.io/unschedulable"
+_JOB_NAMESPACE = "jobs"
+
+
+class StandInError(Exception):
+    """A stand-in crashed, so nothing that the cluster shows can be trusted."""
+
+
+class Sandbox:
+    def __init__(self, spec: specs.ClusterSpec | dict[str, Any] | Path) -> None:
+        self.spec = specs.load(spec)
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as cleanup:
+            self._start(cleanup)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._cleanup:
+            self.check()
+
+    def _start(self, cleanup: contextlib.ExitStack) -> None:
+        self.directory = _temporary_directory(cleanup)
+        plane = self._plane = control_plane.ControlPlane(self.directory, self.spec.pod_security)
+        cleanup.callback(plane.stop)
+        plane.start_api()
+        self.url, self.ca_file, self.kubeconfig = plane.url, plane.ca_file, plane.kubeconfig
+        self.token = plane.tokens[control_plane.ADMIN]
+        self.api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.TEST_CLIENT)))
+
+        own_api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.CONTROLLERS)))
+        world = self.world = World(self.spec, own_api)
+        webhooks = cleanup.enter_context(
+            contextlib.closing(admission.AdmissionServer(world, plane.ca_file, plane.key_file))
+        )
+        cleanup.callback(world.stop)
+        world.stand_ins += [kind(world) for kind in catalog.STAND_INS if kind.wanted(self.spec)]
+        definitions: list[Object] = []
+        for stand_in in world.stand_ins:
+            definitions += stand_in.crds()
+        world.install_crds(definitions)
+        plane.start_controllers()
+        for kind in _WATCHED_KINDS:
+            world.cache.watch(kind)
+        for stand_in in world.stand_ins:
+            stand_in.start()
+            for webhook in stand_in.webhooks():
+                webhooks.register(webhook)
+        for stand_in in world.stand_ins:
+            world.spawn(stand_in.work)
+        for group in self.spec.node_groups:
+            self.add_nodes(group)
+        # The controller manager's first visible act.
+        self.until(lambda: world.cache.get("ServiceAccount", "default", "default"), 120)
+        self.settle()
+
+    def token_for(self, user: str) -> str:
+        """The token of `deployer` or `reader`, who have no rights until a test grants some."""
+        return self._plane.tokens[user]
+
+    def check(self) -> None:
+        """Raises if a stand-in has crashed or a server has ended."""
+        if self.world.crashes:
+            raise StandInError("a stand-in crashed:\n" + "\n".join(self.world.crashes))
+        self._plane.check()
+
+    def until(self, predicate: Callable[[], _T | None], seconds: float = 60) -> _T:
+        deadline = time.monotonic() + seconds
+        while True:
+            self.check()
+            if value := predicate():
+                return value
+            if time.monotonic() > deadline:
+                raise AssertionError(
+                    "\n".join([f"still false after {seconds} s. The stand-ins' log:", *self.log[-10:]])
+                )
+            time.sleep(0.1)
+
+    def settle(self, quiet_seconds: float = 0.2) -> None:
+        """Waits until no stand-in has had work for a moment. The real controllers may still have some."""
+        quiet_since = time.monotonic()
+
+        def is_quiet() -> bool:
+            nonlocal quiet_since
+            if not all(stand_in.idle for stand_in in self.world.stand_ins):
+                quiet_since = time.monotonic()
+            return time.monotonic() - quiet_since >= quiet_seconds
+
+        self.until(is_quiet, 60 + len(self.world.machines) / 5)
+
+    def machine(self, name: str) -> Machine:
+        return self.world.machines[name]
+
+    @property
+    def builds(self) -> list[registry.Build]:
+        return list(self.world.registry.builds)
+
+    @property
+    def deletions(self) -> list[Deletion]:
+        """The objects that have gone, oldest first."""
+        return self.world.cache.deletions()
+
+    @property
+    def requests(self) -> list[audit.Request]:
+        """The finished requests of every client but the controllers, the stand-ins and `api`."""
+        return audit.read(self._plane.audit_log)
+
+    @property
+    def writes(self) -> list[audit.Request]:
+        """The requests that tried to change something. Dry runs and access reviews do not count."""
+        return [request for request in self.requests if request.is_write]
+
+    @property
+    def log(self) -> list[str]:
+        """What the real operators would only log."""
+        return list(self.world.messages)
+
+    def add_nodes(self, group: specs.NodeGroup | dict[str, Any]) -> list[str]:
+        """Returns the names, which continue the numbering of an earlier group of the same name."""
+        return self.world.stand_in(kubelet.Kubelet).add_nodes(specs.NodeGroup.model_validate(group))
+
+    def remove_node(self, name: str) -> None:
+        self.machine(name)
+        self.api.delete("Node", name)
+        self.until(lambda: name not in self.world.machines)
+
+    def cordon(self, name: str, cordoned: bool = True) -> None:
+        taints = [{"key": _UNSCHEDULABLE, "effect": "NoSchedule"}] if cordoned else []
+        self._replace_taints(name, _UNSCHEDULABLE, taints, unschedulable=cordoned)
+
+    def set_ready(self, name: str, ready: bool) -> None:
+        others = self.machine(name).faults - {"notReady"}
+        self.set_node_faults(name, others if ready else [*others, "notReady"])
+
+    def set_node_faults(self, name: str, faults: Iterable[specs.NodeFault]) -> None:
+        machine = self.machine(name)
+        machine.faults = set(specs.NodeGroup(name=name, faults=list(faults)).faults)
+        self.world.machine_changed(machine)
+        self._replace_taints(name, nodes.NOT_READY, [] if machine.ready else nodes.NOT_READY_TAINTS)
+        self.until(lambda: objects.is_ready(self._node(name)) == machine.ready)
+
+    def reboot(self, name: str, kernel: str | None = None, os_image: str | None = None) -> None:
+        """An instant reboot, which raises no taint."""
+        machine = self.machine(name)
+        machine.reboot(kernel, os_image)
+        self.world.machine_changed(machine)
+        self.until(lambda: self._node(name)["status"]["nodeInfo"]["bootID"] == machine.boot_id)
+
+    def set_image_fault(self, image: str, fault: specs.ImageFault | None) -> None:
+        if fault is None:
+            del self.spec.images[image]
+        else:
+            self.spec.images |= specs.ClusterSpec(images={image: fault}).images
+        self.world.faults_changed()
+
+    def set_builds(self, **changes: object) -> None:
+        """Changes `fail`, `fail_when` or `seconds`, for running builds too."""
+        self.spec.builds = specs.Builds.model_validate(self.spec.builds.model_dump() | changes)
+        self.world.faults_changed()
+
+    def push_image(self, image: str) -> None:
+        self.spec.prebuilt_images.append(image)
+        self.world.faults_changed()
+
+    def pause(self, name: str) -> None:
+        self._set_paused(name, True)
+
+    def resume(self, name: str) -> None:
+        self._set_paused(name, False)
+
+    def upgrade_nfd(self) -> None:
+        self.world.stand_in(master.Nfd).upgrade()
+        self.api.discover()
+
+    def restart_apiserver(self, down_seconds: float = 0) -> None:
+        self._plane.stop_apiserver()
+        time.sleep(down_seconds)
+        self._plane.start_apiserver()
+
+    def run_job(self, node: str, resource: str, count: int = 1) -> Object:
+        """A running pod that holds devices until it is deleted."""
+        self.api.apply(objects.namespace(_JOB_NAMESPACE, {"pod-security.kubernetes.io/enforce": "privileged"}))
+        self.until(lambda: self.api.get("ServiceAccount", "default", _JOB_NAMESPACE))
+        container = {"name": "job", "image": "example.com/training:1", "resources": {"limits": {resource: count}}}
+        spec = {"nodeName": node, "restartPolicy": "Never", "tolerations": [{"operator": "Exists"}]}
+        metadata = {"generateName": "job-", "namespace": _JOB_NAMESPACE}
+        created = self.api.create(
+            {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {**spec, "containers": [container]}}
+        )
+
+        def started() -> Object | None:
+            pod = self.api.get("Pod", created["metadata"]["name"], _JOB_NAMESPACE)
+            return pod if pod and pod["status"]["phase"] != "Pending" else None
+
+        pod = self.until(started)
+        if pod["status"]["phase"] != "Running":
+            raise AssertionError(f"the job did not start on {node}: {pod['status'].get('message')}")
+        return pod
+
+    def _set_paused(self, name: str, paused: bool) -> None:
+        known = sorted({stand_in.name for stand_in in self.world.stand_ins})
+        if name not in known:
+            raise LookupError(f"no stand-in named {name}; this cluster has {', '.join(known)}")
+        for stand_in in self.world.stand_ins:
+            if stand_in.name == name:
+                stand_in.set_paused(paused)
+
+    def _node(self, name: str) -> Object:
+        return self.api.request("GET", f"/api/v1/nodes/{name}")
+
+    def _replace_taints(self, name: str, key: str, taints: list[Object], **fields: object) -> None:
+        """Does the part of the node lifecycle controller, which does not run."""
+        while True:
+            node = self._node(name)
+            others = [taint for taint in node["spec"].get("taints", []) if taint["key"] != key]
+            try:
+                self.api.replace({**node, "spec": {**node["spec"], **fields, "taints": others + taints}})
+                return
+            except ApiError as error:
+                if error.status != 409:
+                    raise
+
+
+def _temporary_directory(cleanup: contextlib.ExitStack) -> Path:
+    directory = Path(tempfile.mkdtemp(prefix="efa-sandbox-"))
+    # If we are killed, the pipe closes and this removes the directory once the servers have died.
+    janitor = subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _; sleep 1; rm -rf "$0"', directory], stdin=subprocess.PIPE, start_new_session=True
+    )
+    cleanup.callback(janitor.communicate)
+    cleanup.callback(janitor.kill)
+    cleanup.callback(shutil.rmtree, directory, ignore_errors=True)
+    return directory

@@ -1,0 +1,116 @@
+"""KMM's CRDs, cut down to the fields of the chosen version."""
+
+from sandbox import crds
+from sandbox.api import Object
+from sandbox.crds import ANYTHING, BOOLEAN, INTEGER, STRING, STRING_MAP, STRINGS, array, record
+from sandbox.spec import ClusterSpec
+
+API_VERSION = "kmm.sigs.x-k8s.io/v1beta1"
+
+_FIRST_VERSION_OF_FIELD = {
+    "spec.moduleLoader.container.inTreeModulesToRemove": "2.1",
+    "spec.moduleLoader.container.kernelMappings.inTreeModulesToRemove": "2.1",
+    "spec.tolerations": "2.3",
+    "spec.devicePlugin.initContainer": "2.4",
+    "spec.devicePlugin.automountServiceAccountToken": "2.6",
+    "spec.imageRebuildTriggerGeneration": "2.6",
+    "status.imageRebuildTriggerGeneration": "2.6",
+    "spec.dra": "2.7",
+    "status.dra": "2.7",
+}
+
+
+def definitions(spec: ClusterSpec) -> list[Object]:
+    release = "openshift-2.7" if spec.kmm_since("2.1") else "openshift-2.0"
+    module_release = release if spec.openshift or spec.kmm in ("2.0", "2.7") else "upstream-v2.6.0"
+    minimal_module = crds.define("Module", API_VERSION, namespaced=True, schema=_module_schema())
+    module = crds.upstream_or(minimal_module, spec, f"kmm/module-{module_release}.yaml")
+    _drop_later_fields(module["spec"]["versions"][0]["schema"]["openAPIV3Schema"], spec)
+    node_config = crds.define("NodeModulesConfig", API_VERSION, namespaced=False)
+    found = [module, crds.upstream_or(node_config, spec, f"kmm/nodemodulesconfig-{release}.yaml")]
+    if spec.kmm_since("2.4"):
+        images = crds.define("ModuleImagesConfig", API_VERSION, namespaced=True)
+        found.append(crds.upstream_or(images, spec, "kmm/moduleimagesconfig-openshift-2.7.yaml"))
+        found.append(crds.define("ModuleBuildSignConfig", API_VERSION, namespaced=True))
+    return found
+
+
+def _drop_later_fields(schema: Object, spec: ClusterSpec) -> None:
+    for path, version in _FIRST_VERSION_OF_FIELD.items():
+        if spec.kmm_since(version):
+            continue
+        *parents, field = path.split(".")
+        parent = schema
+        for name in parents:
+            parent = parent["properties"][name]
+            parent = parent.get("items", parent)
+        parent["properties"].pop(field, None)
+    if not spec.kmm_since("2.4"):
+        schema["properties"]["spec"]["required"] = ["moduleLoader", "selector"]
+
+
+def _module_schema() -> Object:
+    reference = record(name=STRING)
+    tls = record(insecure=BOOLEAN, insecureSkipTLSVerify=BOOLEAN)
+    load_and_unload = record(load=STRINGS, unload=STRINGS)
+    image_fields = {
+        "containerImage": STRING,
+        "inTreeModuleToRemove": STRING,
+        "inTreeModulesToRemove": STRINGS,
+        "registryTLS": tls,
+        "sign": ANYTHING,
+        "build": record(
+            "dockerfileConfigMap",
+            dockerfileConfigMap=reference,
+            buildArgs=array(record("name", "value", name=STRING, value=STRING)),
+            baseImageRegistryTLS=tls,
+            kanikoParams=record(tag=STRING),
+            secrets=array(reference),
+            selector=STRING_MAP,
+        ),
+    }
+    container = record(
+        "kernelMappings",
+        "modprobe",
+        kernelMappings={
+            **array(record("containerImage", literal=STRING, regexp=STRING, **image_fields)),
+            "minItems": 1,
+        },
+        modprobe=record(
+            moduleName=STRING,
+            dirName={**STRING, "default": "/opt"},
+            firmwarePath=STRING,
+            parameters=STRINGS,
+            modulesLoadingOrder=STRINGS,
+            args=load_and_unload,
+            rawArgs=load_and_unload,
+        ),
+        imagePullPolicy=STRING,
+        version=STRING,
+        **image_fields,
+    )
+    counters = record(nodesMatchingSelectorNumber=INTEGER, desiredNumber=INTEGER, availableNumber=INTEGER)
+    return record(
+        spec=record(
+            "selector",
+            selector=STRING_MAP,
+            moduleLoader=record("container", container=container, serviceAccountName=STRING),
+            devicePlugin=record(
+                "container",
+                container=ANYTHING,
+                initContainer=ANYTHING,
+                serviceAccountName=STRING,
+                automountServiceAccountToken=BOOLEAN,
+                volumes=array(ANYTHING),
+            ),
+            dra=ANYTHING,
+            imageRepoSecret=reference,
+            imageRebuildTriggerGeneration=INTEGER,
+            tolerations=array(
+                record(key=STRING, operator=STRING, value=STRING, effect=STRING, tolerationSeconds=INTEGER)
+            ),
+        ),
+        status=record(
+            moduleLoader=counters, devicePlugin=counters, dra=counters, imageRebuildTriggerGeneration=INTEGER
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Simulations of what a cluster without hardware or OpenShift lacks."""

@@ -1,0 +1,18 @@
+"""Every stand-in. Each decides from the cluster's spec whether it takes part."""
+
+from sandbox.standins import efa_plugins, kubelet
+from sandbox.standins.base import StandIn
+from sandbox.standins.kmm import images, loader, modules
+from sandbox.standins.nfd import master
+from sandbox.standins.openshift import builds, platform
+
+STAND_INS: tuple[type[StandIn], ...] = (
+    kubelet.Kubelet,
+    platform.OpenShift,
+    builds.BuildController,
+    master.Nfd,
+    modules.ModuleController,
+    images.ImageController,
+    loader.Loader,
+    efa_plugins.EfaPlugins,
+)

@@ -1,0 +1,25 @@
+"""The labels and names through which KMM's parts find each other."""
+
+MODULE_LABEL = "kmm.node.kubernetes.io/module.name"
+KERNEL_LABEL = "kmm.node.kubernetes.io/target-kernel"
+WORKER_ACTION_LABEL = "kmm.node.kubernetes.io/worker-action"
+NAMESPACE_LABEL = "kmm.node.k8s.io/contains-modules"
+FINALIZER = "kmm.node.kubernetes.io/module-finalizer"
+OPERATOR_NAMESPACE = "openshift-kmm"
+OPERATOR_LOADER_ACCOUNT = "kmm-operator-module-loader"
+
+
+def ready_label(namespace: str, module: str) -> str:
+    return f"kmm.node.kubernetes.io/{namespace}.{module}.ready"
+
+
+def version_label(namespace: str, module: str) -> str:
+    return f"kmm.node.kubernetes.io/version-module.{namespace}.{module}"
+
+
+def configured_label(namespace: str, module: str) -> str:
+    return f"beta.kmm.node.kubernetes.io/{namespace}.{module}.module-configured"
+
+
+def in_use_label(namespace: str, module: str) -> str:
+    return f"beta.kmm.node.kubernetes.io/{namespace}.{module}.module-in-use"

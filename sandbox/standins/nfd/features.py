@@ -1,0 +1,61 @@
+"""What NFD's worker finds on a machine, and the labels that it asks for by itself."""
+
+import re
+
+from sandbox.spec import ClusterSpec
+from sandbox.standins.machine import Machine
+
+Attributes = dict[str, str]
+Features = dict[str, Attributes | list[Attributes]]
+"""A feature is one set of attributes, or a list of instances that each have their own."""
+
+_LABELLED_PCI_CLASSES = ("03", "0b40", "12")
+
+
+def discover(machine: Machine, cluster: ClusterSpec) -> Features:
+    devices: list[Attributes] = []
+    for each in machine.pci:
+        identity = {"vendor": each.vendor, "device": each.device, "class": each.pci_class}
+        devices += [{**identity, "subsystem_vendor": each.vendor, "subsystem_device": each.device}] * each.count
+    return {
+        "pci.device": devices,
+        "kernel.version": _kernel_version(machine),
+        "kernel.loadedmodule": dict.fromkeys(["ena", "nvme", *machine.modules], ""),
+        "system.osrelease": _os_release(machine, cluster),
+        "system.name": {"nodename": machine.name},
+    }
+
+
+def worker_labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:
+    labels = {f"kernel-version.{name}": value for name, value in _kernel_version(machine).items()}
+    labels |= {f"system-os_release.{name}": value for name, value in _os_release(machine, cluster).items()}
+    # OpenShift's sample configuration adds network cards, and names a device by its vendor alone.
+    classes = (*_LABELLED_PCI_CLASSES, "0200") if cluster.openshift else _LABELLED_PCI_CLASSES
+    for each in machine.pci:
+        if each.count and each.pci_class.startswith(classes):
+            name = each.vendor if cluster.openshift else f"{each.pci_class}_{each.vendor}"
+            labels[f"pci-{name}.present"] = "true"
+    return labels
+
+
+def _kernel_version(machine: Machine) -> Attributes:
+    full = re.sub(r"[^A-Za-z0-9._-]", "_", machine.kernel).strip("-_.")
+    parts = re.fullmatch(r"(?P<major>\d+)(\.(?P<minor>\d+))?(\.(?P<revision>\d+))?(-.*)?", full)
+    return {"full": full, **(parts.groupdict(default="") if parts else {})}
+
+
+def _os_release(machine: Machine, cluster: ClusterSpec) -> Attributes:
+    if old := re.search(r"CoreOS (4(\d\d)\.(\d)(\d+)\.\d+-\d)", machine.os_image):
+        release = {"ID": "rhcos", "VERSION_ID": f"4.{old[2]}", "RHEL_VERSION": f"{old[3]}.{old[4]}"}
+        release |= {"OSTREE_VERSION": old[1], "OPENSHIFT_VERSION": f"4.{old[2]}"}
+    elif new := re.search(r"CoreOS ((\d+\.\d+)\.\d+-\d)", machine.os_image):
+        release = {"ID": "rhel", "VERSION_ID": new[2], "OSTREE_VERSION": new[1], "OPENSHIFT_VERSION": cluster.version}
+    else:
+        vendor = machine.os_image.split()[0].lower()
+        version = re.search(r"\d{4}|\d+(\.\d+)?", machine.os_image)
+        release = {
+            "ID": {"amazon": "amzn", "red": "rhel"}.get(vendor, vendor),
+            "VERSION_ID": version[0] if version else "",
+        }
+    parts = zip(("VERSION_ID.major", "VERSION_ID.minor"), release["VERSION_ID"].split("."), strict=False)
+    return release | dict(parts)

@@ -1,0 +1,1 @@
+"""What OpenShift adds to Kubernetes."""

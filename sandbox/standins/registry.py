@@ -1,0 +1,81 @@
+"""Every image registry at once: what can be pulled, and what builds have pushed."""
+
+import dataclasses
+import fnmatch
+import re
+from collections.abc import Mapping
+
+from sandbox.spec import ClusterSpec, ImageFault
+from sandbox.standins import machine
+
+INTERNAL = "image-registry.openshift-image-registry.svc:5000"
+
+_KNOWN_IMAGES: dict[str, ImageFault] = {"ghcr.io/foundation-model-stack/ocp-efa-device-plugin:v0.0.1": ["amd64"]}
+# By the first minor version of AWS's installer known to hold a driver for it.
+_NEWEST_DEVICE_OF_INSTALLER = {50: "efa4", 38: "efa3", 0: "efa2"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Build:
+    """A build that ran to its end."""
+
+    image: str
+    arch: str
+    dockerfile: str
+    arguments: Mapping[str, str]
+    error: str | None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.error is None
+
+    @property
+    def kernel(self) -> str:
+        return self.arguments["KERNEL_FULL_VERSION"]
+
+    @property
+    def supports(self) -> frozenset[str]:
+        """The EFA devices that the driver knows, going by the installer version among the inputs."""
+        found = re.search(r"(?<![\d.])1\.(\d\d)\.\d+", " ".join([*self.arguments.values(), self.dockerfile]))
+        if not found:
+            return machine.EVERY_EFA_DEVICE
+        newest = next(device for minor, device in _NEWEST_DEVICE_OF_INSTALLER.items() if int(found[1]) >= minor)
+        return machine.efa_devices_up_to(newest)
+
+
+class Registry:
+    def __init__(self, spec: ClusterSpec) -> None:
+        self._spec = spec
+        self.builds: list[Build] = []
+        self.built: dict[str, Build] = {}
+
+    def fault(self, image: str) -> ImageFault | None:
+        declared = (fault for part, fault in list(self._spec.images.items()) if part in image)
+        return next(declared, _KNOWN_IMAGES.get(image))
+
+    def has_driver_image(self, image: str) -> bool:
+        """Any other image is taken to exist. A driver image must be built, or listed as prebuilt."""
+        return image in self.built or any(fnmatch.fnmatchcase(image, each) for each in self._spec.prebuilt_images)
+
+    def pull_error(self, image: str, arch: str, *, has_secret: bool) -> str | None:
+        fault = self.fault(image)
+        if fault == "unpullable" or (fault == "private" and not has_secret):
+            if ".ecr." in image:
+                return "pull access denied, authorization failed: no basic auth credentials"
+            return "unauthorized: access to the requested resource is not authorized"
+        if isinstance(fault, list) and arch not in fault:
+            return f'no image found in manifest list for architecture "{arch}", variant "", OS "linux"'
+        return None
+
+    def build(self, image: str, namespace: str, arch: str, dockerfile: str, arguments: Mapping[str, str]) -> Build:
+        inputs = "\n".join([dockerfile, *(f"{name}={value}" for name, value in arguments.items())])
+        error = None
+        if self._spec.builds.fail or any(text in inputs for text in self._spec.builds.fail_when):
+            error = 'error: build error: building at STEP "RUN make": while running runtime: exit status 2'
+        elif image.startswith(INTERNAL) and not (self._spec.openshift and image.startswith(f"{INTERNAL}/{namespace}/")):
+            error = f"error: build error: Failed to push image {image}: access to the resource is denied"
+        result = Build(image, arch, dockerfile, arguments, error)
+        self.builds.append(result)
+        if result.succeeded:
+            self.built[image] = result
+        return result
