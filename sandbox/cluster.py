@@ -179,16 +179,16 @@ class Sandbox:
             del self.spec.images[image]
         else:
             self.spec.images |= specs.ClusterSpec(images={image: fault}).images
-        self.world.faults_changed()
+        self.world.images_changed()
 
     def set_builds(self, **changes: object) -> None:
         """Changes `fail`, `fail_when` or `seconds`, for running builds too."""
         self.spec.builds = specs.Builds.model_validate(self.spec.builds.model_dump() | changes)
-        self.world.faults_changed()
+        self.world.images_changed()
 
     def push_image(self, image: str) -> None:
         self.spec.prebuilt_images.append(image)
-        self.world.faults_changed()
+        self.world.images_changed()
 
     def pause(self, name: str) -> None:
         self._set_paused(name, True)

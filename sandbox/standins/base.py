@@ -76,8 +76,8 @@ class StandIn:
     def machine_changed(self, machine: Machine) -> None:
         """A machine is new, or its kernel modules, boot or faults changed. Runs on the caller's thread."""
 
-    def faults_changed(self) -> None:
-        """The image or build faults changed. Runs on the caller's thread."""
+    def images_changed(self) -> None:
+        """An image was pushed, or the image or build faults changed. Runs on the caller's thread."""
 
     def run_container(self, container: Container) -> Outcome | None:
         """What a container does now, or None if it is not this stand-in's. Runs on the kubelet's thread."""

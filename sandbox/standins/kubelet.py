@@ -53,7 +53,7 @@ class Kubelet(StandIn):
     def machine_changed(self, machine: Machine) -> None:
         self.enqueue(self._sync, machine.name)
 
-    def faults_changed(self) -> None:
+    def images_changed(self) -> None:
         for name in list(self._runs):
             self.enqueue(self._sync, name)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import fnmatch
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from sandbox.spec import ClusterSpec, ImageFault
 from sandbox.standins import machine
@@ -44,8 +44,9 @@ class Build:
 
 
 class Registry:
-    def __init__(self, spec: ClusterSpec) -> None:
+    def __init__(self, spec: ClusterSpec, on_push: Callable[[], None]) -> None:
         self._spec = spec
+        self._on_push = on_push
         self.builds: list[Build] = []
         self.built: dict[str, Build] = {}
 
@@ -78,4 +79,5 @@ class Registry:
         self.builds.append(result)
         if result.succeeded:
             self.built[image] = result
+            self._on_push()
         return result

@@ -26,7 +26,7 @@ class World:
         self.api = api
         self.stopping = threading.Event()
         self.cache = Cache(api, self.stopping, self.spawn)
-        self.registry = Registry(spec)
+        self.registry = Registry(spec, self.images_changed)
         self.machines: dict[str, Machine] = {}
         self.stand_ins: list[StandIn] = []
         self.crashes: list[str] = []
@@ -47,9 +47,9 @@ class World:
         for stand_in in self.stand_ins:
             stand_in.machine_changed(machine)
 
-    def faults_changed(self) -> None:
+    def images_changed(self) -> None:
         for stand_in in self.stand_ins:
-            stand_in.faults_changed()
+            stand_in.images_changed()
 
     def delete(self, obj: Object) -> None:
         """Deletes this very object, with no grace period, and never a successor of the same name."""

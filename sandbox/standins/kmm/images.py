@@ -55,7 +55,7 @@ class ImageController(StandIn):
         config = self._write(_IMAGES, module, spec)
         return {image for image, state in _states(config).items() if state == "Exists"}
 
-    def faults_changed(self) -> None:
+    def images_changed(self) -> None:
         self.on_change()
 
     def run_container(self, container: Container) -> Outcome | None:

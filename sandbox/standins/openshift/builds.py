@@ -21,7 +21,7 @@ class BuildController(StandIn):
         self._started: dict[str, tuple[float, str]] = {}
         self.cache.subscribe("Build", self._build_changed)
 
-    def faults_changed(self) -> None:
+    def images_changed(self) -> None:
         for build in self.cache.list("Build"):
             self._build_changed(None, build)
 
