@@ -45,6 +45,8 @@ def _drop_later_fields(schema: Object, spec: ClusterSpec) -> None:
             parent = parent["properties"][name]
             parent = parent.get("items", parent)
         parent["properties"].pop(field, None)
+        if rules := parent.get("x-kubernetes-validations"):
+            parent["x-kubernetes-validations"] = [each for each in rules if f"self.{field}" not in each["rule"]]
     if not spec.kmm_since("2.4"):
         schema["properties"]["spec"]["required"] = ["moduleLoader", "selector"]
 

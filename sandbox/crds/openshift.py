@@ -25,11 +25,21 @@ def definitions(spec: ClusterSpec) -> list[Object]:
     del build["spec"]["versions"][0]["subresources"]
     return [
         crds.upstream_or(version, spec, "openshift/clusterversions-4.22.yaml"),
-        crds.upstream_or(infrastructure, spec, "openshift/infrastructures-4.22.yaml"),
+        _aws_only(crds.upstream_or(infrastructure, spec, "openshift/infrastructures-4.22.yaml")),
         crds.upstream_or(_constraints(), spec, "openshift/securitycontextconstraints-4.22.yaml"),
         crds.define("ImageStream", "image.openshift.io/v1", namespaced=True),
         build,
     ]
+
+
+def _aws_only(infrastructure: Object) -> Object:
+    """The other platforms' validation rules are slow to compile, and every sandbox would pay for them."""
+    sections = infrastructure["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]
+    for section, field in (("spec", "platformSpec"), ("status", "platformStatus")):
+        if platforms := sections[section].get("properties", {}).get(field):
+            platforms["properties"] = {name: platforms["properties"][name] for name in ("type", "aws")}
+            platforms.pop("x-kubernetes-validations", None)
+    return infrastructure
 
 
 def _constraints() -> Object:

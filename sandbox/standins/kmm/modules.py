@@ -134,7 +134,8 @@ class ModuleController(StandIn):
         mark = names.configured_label(module["metadata"]["namespace"], module["metadata"]["name"])
         for node_config in self.cache.list("NodeModulesConfig"):
             metadata, configured = node_config["metadata"], entries(node_config, "spec")
-            if metadata["name"] not in kept_nodes and configured.pop(key_of(module), None):
+            if metadata["name"] not in kept_nodes and key_of(module) in configured:
+                del configured[key_of(module)]
                 patch = {
                     "metadata": {"resourceVersion": metadata["resourceVersion"], "labels": {mark: None}},
                     "spec": {"modules": list(configured.values()) or None},

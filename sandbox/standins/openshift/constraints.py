@@ -56,7 +56,7 @@ def stock_objects() -> list[Object]:
 
 def checked(scc: Object) -> Object:
     """The SCC as OpenShift stores it."""
-    defaults = {
+    defaults: Object = {
         **dict.fromkeys(SCC_SWITCHES, False),
         **dict.fromkeys((*SCC_LISTS, "priority")),
         "allowPrivilegeEscalation": True,
