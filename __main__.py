@@ -1,0 +1,3 @@
+from efa_stack import program
+
+program.main()

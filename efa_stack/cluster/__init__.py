@@ -1,0 +1,1 @@
+"""Reads of a live cluster. The only package that imports `kubernetes`."""

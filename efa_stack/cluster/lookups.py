@@ -1,0 +1,128 @@
+"""Reads that several components make, each returning the type in `core` that describes it."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import marks, nfd, nodes, objects, pools, report
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.platform import Release
+from efa_stack.core.pods import Pod
+from efa_stack.core.workloads import Workload
+
+# Enough names for a message, and few enough that polling a large cluster in mid-scan stays cheap.
+_UNSCANNED_SAMPLE = 50
+
+
+def records(reader: Reader) -> list[marks.Record]:
+    return reader.items(objects.CONFIG_MAPS, marks.Record.parse, labels=marks.RECORD)
+
+
+def live(reader: Reader, manifest: Json) -> Json | None:
+    """Return the object that a manifest names."""
+    api = reader.find(manifest["apiVersion"], manifest["kind"])
+    return reader.get(api, manifest["metadata"]["name"], manifest["metadata"].get("namespace")) if api else None
+
+
+def names_of(reader: Reader, api_version: str, kind: str, namespace: str | None = None) -> list[str]:
+    """Return the objects of a kind that may not be installed, such as another operator's."""
+    api = reader.find(api_version, kind)
+    return reader.items(api, objects.path_of, namespace=namespace, metadata_only=True) if api else []
+
+
+def release(reader: Reader) -> Release | None:
+    """Return None on plain Kubernetes and MicroShift."""
+    version = reader.get(objects.CLUSTER_VERSIONS, "version") if reader.serves(objects.CLUSTER_VERSIONS) else None
+    if version is None:
+        return None
+    history = dig(version, "status", "history", default=[])
+    completed = next((entry["version"].split(".") for entry in history if entry["state"] == "Completed"), None)
+    topology = dig(reader.get(objects.INFRASTRUCTURES, "cluster"), "status", "controlPlaneTopology")
+    return Release((int(completed[0]), int(completed[1])) if completed else None, hosted=topology == "External")
+
+
+def driver_toolkit(reader: Reader) -> dict[str, str] | None:
+    """Return the Driver Toolkit's images by RHCOS version, or None if the cluster has no such imagestream."""
+    if not reader.platform.serves(objects.IMAGE_STREAMS):
+        return None
+    if (stream := reader.get(objects.IMAGE_STREAMS, "driver-toolkit", "openshift")) is None:
+        return None
+    tags = [tag for tag in dig(stream, "spec", "tags", default=[]) if tag.get("name") not in (None, "", "latest")]
+    return {tag["name"]: tag["from"]["name"] for tag in tags if dig(tag, "from", "name")}
+
+
+def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.Installation:
+    """Find where a rule belongs. A live one keeps its group, since moving it would take the labels off the nodes."""
+    served = list(filter(None, (reader.find(f"{group}/v1alpha1", nfd.RULE_KIND) for group in nfd.GROUPS)))
+    if not served:
+        return nfd.Installation(None)
+    # The old group comes first here, because OpenShift's operator copies a rule from there to the new one.
+    for api in reversed(served):
+        if reader.get(api, rule_name, namespace):
+            return nfd.Installation(api, has_rule=True)
+    return nfd.Installation(served[0], knows_nodes=reader.any_node(nfd.KNOWN))
+
+
+def survey(reader: Reader, rule: nfd.Rule, node_selector: Mapping[str, str]) -> report.Report:
+    """Judge whether NFD has held every selected, Ready node that it knows against the rule."""
+
+    def if_ready(raw: Json) -> nodes.Node | None:
+        return nodes.Node.parse(raw) if objects.is_true(raw, "Ready") else None
+
+    unscanned = nodes.selector(node_selector, nfd.KNOWN, f"{rule.scan_label}!={rule.scan}")
+    waiting = reader.items(objects.NODES, if_ready, labels=unscanned, most=_UNSCANNED_SAMPLE)
+    return nfd.survey(bool(waiting) or reader.any_node(nfd.KNOWN), waiting)
+
+
+def daemon_sets(reader: Reader, namespace: str | None = None) -> list[Json]:
+    """Return the DaemonSets of a namespace or of the cluster."""
+    return reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, namespace=namespace)
+
+
+def workload(reader: Reader, namespace: str, name: str) -> Workload:
+    daemon_set = reader.get(objects.DAEMON_SETS, name, namespace)
+    return workload_of(reader, daemon_set) if daemon_set else Workload(namespace, name, None)
+
+
+def workload_of(reader: Reader, daemon_set: Json) -> Workload:
+    metadata = daemon_set["metadata"]
+
+    def if_owned(raw: Json) -> Pod | None:
+        owners = dig(raw, "metadata", "ownerReferences", default=[])
+        return Pod.parse(raw) if any(owner["uid"] == metadata["uid"] for owner in owners) else None
+
+    selector = nodes.selector(dig(daemon_set, "spec", "selector", "matchLabels", default={}))
+    pods = reader.items(objects.PODS, if_owned, namespace=metadata["namespace"], labels=selector)
+    refusal = ""
+    if len(pods) < dig(daemon_set, "status", "desiredNumberScheduled", default=0):
+        fields = f"involvedObject.uid={metadata['uid']},reason=FailedCreate"
+        events = reader.items(objects.EVENTS, lambda raw: raw, namespace=metadata["namespace"], fields=fields)
+        refusal = max(events, key=lambda event: event.get("lastTimestamp") or "", default={}).get("message", "")
+    by_node = {pod.node: pod for pod in sorted(pods, key=lambda pod: not pod.terminating)}
+    return Workload(metadata["namespace"], metadata["name"], daemon_set, by_node, refusal)
+
+
+def holders(reader: Reader, resources: Collection[str]) -> list[Pod]:
+    """Return the pods that hold one of the resources. This reads every running pod, so ask only when it matters."""
+
+    def if_holding(raw: Json) -> Pod | None:
+        pod = Pod.parse(raw)
+        return pod if pod.devices.intersection(resources) else None
+
+    return reader.items(objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=")
+
+
+def machine_pools(reader: Reader) -> list[pools.Pool]:
+    return reader.items(pools.POOLS, pools.Pool.parse)
+
+
+def rollouts(reader: Reader, configs: Iterable[Json]) -> list[pools.Rollout]:
+    """Return how far each pool that takes one of these MachineConfigs has come."""
+    found = []
+    live_pools = machine_pools(reader)
+    for config in configs:
+        for pool in live_pools:
+            if pool.takes(config):
+                listed = config["metadata"]["name"] in pool.sources
+                rendered = reader.get(pools.MACHINE_CONFIGS, pool.rendered) if listed else None
+                found.append(pools.Rollout(pool, listed and pools.is_rendered_into(config, rendered)))
+    return found

@@ -1,0 +1,140 @@
+"""Generic reads. A read that fails raises; it is never an empty result."""
+
+import concurrent.futures
+import dataclasses
+import functools
+import urllib.parse
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from efa_stack.cluster import transport
+from efa_stack.core import objects
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Api, Json
+from efa_stack.core.platform import Platform
+from efa_stack.core.pods import Pod
+from efa_stack.core.rights import Right
+
+PAGE_SIZE = 500
+LIST_ATTEMPTS = 3
+_METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+
+T = TypeVar("T")
+
+
+class Reader:
+    def __init__(self, connection: transport.Transport) -> None:
+        self.connection = connection
+        self.context = connection.context
+        self._discovered: dict[str, dict[str, Api]] = {}
+
+    @classmethod
+    def connect(cls, context: str, kubeconfig: str | None = None) -> "Reader":
+        return cls(transport.Transport(context, kubeconfig))
+
+    @functools.cached_property
+    def platform(self) -> Platform:
+        versions = {"v1"}
+        for group in self.connection.request("GET", "/apis", seconds=transport.CONNECT_SECONDS)["groups"]:
+            versions.update(version["groupVersion"] for version in group["versions"])
+        return Platform(frozenset(versions))
+
+    def find(self, api_version: str, kind: str) -> Api | None:
+        """Return the API that serves a kind, with the scope that it has on this cluster."""
+        if api_version not in self.platform.api_versions:
+            return None
+        if api_version not in self._discovered:
+            resources = self.connection.request("GET", _root(api_version))["resources"]
+            self._discovered[api_version] = {
+                resource["kind"]: Api(api_version, resource["kind"], resource["name"], resource["namespaced"])
+                for resource in resources
+                if "/" not in resource["name"]
+            }
+        return self._discovered[api_version].get(kind)
+
+    def serves(self, api: Api) -> bool:
+        return self.find(api.api_version, api.kind) is not None
+
+    def get(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        """Return the object, or None if it does not exist."""
+        try:
+            found: Json = self.connection.request("GET", path(api, namespace, name))
+        except transport.Rejected as rejected:
+            if rejected.status == 404:
+                return None
+            raise
+        return found
+
+    def items(
+        self,
+        api: Api,
+        parse: Callable[[Json], T | None],
+        *,
+        namespace: str | None = None,
+        labels: str = "",
+        fields: str = "",
+        metadata_only: bool = False,
+        most: int | None = None,
+    ) -> list[T]:
+        """List objects page by page, keeping only what `parse` returns for each, and no more than `most`."""
+        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(min(most or PAGE_SIZE, PAGE_SIZE))}
+        accept = _METADATA_LIST if metadata_only else "application/json"
+        found: list[T] = []
+        attempts = 1
+        while True:
+            try:
+                page = self.connection.request(
+                    "GET",
+                    path(api, namespace),
+                    query={key: value for key, value in query.items() if value},
+                    accept=accept,
+                    seconds=transport.LIST_SECONDS,
+                )
+            except transport.Rejected as rejected:
+                if rejected.status != 410 or attempts == LIST_ATTEMPTS:
+                    raise
+                # The server has forgotten the moment that the earlier pages show.
+                attempts, found, query["continue"] = attempts + 1, [], ""
+                continue
+            found.extend(item for item in map(parse, page["items"] or []) if item is not None)
+            query |= {"continue": page["metadata"].get("continue", ""), "limit": str(PAGE_SIZE)}
+            if not query["continue"] or (most and len(found) >= most):
+                return found[:most]
+
+    def nodes(self, labels: str = "") -> list[Node]:
+        return self.items(objects.NODES, Node.parse, labels=labels)
+
+    def any_node(self, labels: str) -> bool:
+        return bool(self.items(objects.NODES, objects.path_of, labels=labels, metadata_only=True, most=1))
+
+    def pods(self, namespace: str, labels: str) -> list[Pod]:
+        return self.items(objects.PODS, Pod.parse, namespace=namespace, labels=labels)
+
+    def denied(self, rights: Iterable[Right]) -> list[Right]:
+        """Return the rights that the user lacks. Asking stores nothing, and every user may ask."""
+        if self._is_admin:
+            return []
+        needed = sorted({right for right in rights if self.platform.serves_group(right.group)})
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            return [right for right, held in zip(needed, pool.map(self._may, needed), strict=True) if not held]
+
+    @functools.cached_property
+    def _is_admin(self) -> bool:
+        return self._may(Right("*", "*", "*"))
+
+    def _may(self, right: Right) -> bool:
+        resource, _, subresource = right.resource.partition("/")
+        attributes = dataclasses.asdict(right) | {"resource": resource, "subresource": subresource}
+        review = {"spec": {"resourceAttributes": attributes}}
+        answer = self.connection.request("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", body=review)
+        return bool(answer["status"]["allowed"])
+
+
+def path(api: Api, namespace: str | None = None, name: str | None = None) -> str:
+    scope = ["namespaces", namespace] if api.namespaced and namespace else []
+    parts = [urllib.parse.quote(part, safe=":") for part in [*scope, api.plural, name] if part]
+    return "/".join([_root(api.api_version), *parts])
+
+
+def _root(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"

@@ -1,0 +1,114 @@
+"""HTTP to the API server. Every request has a timeout, and every failure becomes a refusal here."""
+
+import json
+import re
+import time
+import urllib.parse
+from collections.abc import Mapping
+from typing import Any
+
+import kubernetes
+import urllib3
+
+from efa_stack.cluster import credentials
+from efa_stack.core import errors, text
+
+CONNECT_SECONDS = 5
+ANSWER_SECONDS = 10
+LIST_SECONDS = 30
+# Short, because a run must refuse an unreachable cluster within seconds. A wait outlasts longer outages by itself.
+RETRY_PAUSES = (0.2, 0.5, 1.0)
+MAX_RETRY_AFTER = 5
+
+
+class Unavailable(errors.Refusal):
+    """The server could not answer, and may later."""
+
+
+class Rejected(errors.Refusal):
+    """The server answered with a client error."""
+
+    def __init__(self, status: int, fault: errors.Fault) -> None:
+        super().__init__(fault)
+        self.status = status
+
+
+class Transport:
+    def __init__(self, context: str, kubeconfig: str | None = None) -> None:
+        self.context = context
+        self._credentials = credentials.Credentials(context, kubeconfig)
+        self._server = self._credentials.configuration.host
+        self._pool = kubernetes.client.rest.RESTClientObject(self._credentials.configuration).pool_manager
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, str] | None = None,
+        body: object = None,
+        accept: str = "application/json",
+        seconds: float = ANSWER_SECONDS,
+    ) -> Any:
+        """Return the parsed answer."""
+        url = self._server + path + (f"?{urllib.parse.urlencode(query)}" if query else "")
+        pauses = iter(RETRY_PAUSES)
+        while True:
+            asked = 0.0
+            try:
+                response = self._send(method, url, body, accept, seconds)
+            except urllib3.exceptions.HTTPError as error:
+                reason = text.clip(re.sub(r"<[^>]*>[:,]? ?", "", str(error)))
+                # A refused connection is a timeout too, to urllib3. Only a real one is too slow to repeat.
+                if type(error) in (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ReadTimeoutError):
+                    raise self._unavailable(reason) from error
+            else:
+                if response.status < 300:
+                    return self._parse(response)
+                if response.status != 429 and response.status < 500:
+                    raise self._rejected(response, method, path)
+                reason = f"HTTP {response.status} {_message(response)}"
+                retry_after = response.headers.get("Retry-After", "")
+                asked = min(int(retry_after), MAX_RETRY_AFTER) if retry_after.isdecimal() else 0
+            if (pause := next(pauses, None)) is None:
+                raise self._unavailable(reason)
+            time.sleep(max(pause, asked))
+
+    def _send(self, method: str, url: str, body: object, accept: str, seconds: float) -> urllib3.BaseHTTPResponse:
+        headers = {"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": "efa-stack"}
+        response: urllib3.BaseHTTPResponse = self._pool.request(
+            method,
+            url,
+            json=body,
+            headers=headers | self._credentials.headers(),
+            timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds),
+            retries=False,
+        )
+        return response
+
+    def _parse(self, response: urllib3.BaseHTTPResponse) -> Any:
+        try:
+            return json.loads(response.data)
+        except ValueError as error:
+            raise self._unavailable("its answer is not JSON") from error
+
+    def _unavailable(self, reason: str) -> Unavailable:
+        what = f"the API server at {self._server} does not answer: {reason}"
+        remedy = "See that `kubectl get nodes` works with this context, then run again."
+        return Unavailable(errors.Fault(f"context {self.context}", what, remedy))
+
+    def _rejected(self, response: urllib3.BaseHTTPResponse, method: str, path: str) -> Rejected:
+        what = f"{method} {path} was answered with HTTP {response.status}: {_message(response)}"
+        remedy = ""
+        if response.status == 401:
+            what, remedy = "the API server does not accept its credentials", "They may have expired: log in again."
+        elif response.status == 403:
+            remedy = "Bind the ClusterRoles in deploy/rbac to this user."
+        return Rejected(response.status, errors.Fault(f"context {self.context}", what, remedy))
+
+
+def _message(response: urllib3.BaseHTTPResponse) -> str:
+    try:
+        return text.clip(json.loads(response.data)["message"])
+    except (ValueError, KeyError, TypeError):
+        return text.clip(response.data.decode(errors="replace"))

@@ -1,0 +1,1 @@
+"""Pure code that every component shares. It imports neither `pulumi` nor `kubernetes`."""

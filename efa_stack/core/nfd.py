@@ -1,0 +1,114 @@
+"""Node Feature Discovery: our rules for it, and what its labels say about a scan."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core import errors, manifests, objects, report, rights
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Api, Json
+from efa_stack.core.report import Problem, Severity
+
+PREFIX = "feature.node.kubernetes.io/"
+KNOWN = f"{PREFIX}kernel-version.major"
+"""A label that every node gets once NFD's worker has run on it."""
+
+GROUPS = ("nfd.k8s-sigs.io", "nfd.openshift.io")
+"""In order of preference: from OpenShift 4.19 both are served, and the second is on its way out."""
+RULE_KIND = "NodeFeatureRule"
+
+_START = (
+    "Start NFD. With OpenShift's operator, create a NodeFeatureDiscovery in the operator's namespace; "
+    "with the Helm chart, check its master and worker pods."
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Installation:
+    """NFD as one component sees it."""
+
+    api: Api | None
+    """Where the component's rule belongs. None if NFD is not installed."""
+    has_rule: bool = False
+    knows_nodes: bool = True
+
+
+@dataclasses.dataclass(frozen=True)
+class Rule:
+    """The entries of a NodeFeatureRule, and a label that shows which nodes have been held against them."""
+
+    entries: Sequence[Json]
+    scan_label: str
+
+    @property
+    def scan(self) -> str:
+        return objects.digest(list(self.entries))
+
+    def has_scanned(self, node: Node) -> bool:
+        return node.labels.get(self.scan_label) == self.scan
+
+    def manifest(self, api: Api, name: str, namespace: str) -> Json:
+        # An entry with no matcher would also label the nodes that have no worker. Any PCI device shows that one ran.
+        stamp = entry(f"{name}-scan", [any_pci_device()], {self.scan_label: self.scan})
+        return manifests.new(api, name, namespace, spec={"rules": [*self.entries, stamp]})
+
+
+def entry(name: str, terms: Sequence[Json], labels: Mapping[str, str], *, count: str | None = None) -> Json:
+    """Return one entry of a rule. The label named by `count` gets the number of matching devices."""
+    template = f"{count}={{{{ len .pci.device }}}}" if count else None
+    fields = {"name": name, "labels": dict(labels), "labelsTemplate": template, "matchFeatures": list(terms)}
+    return objects.compact(fields)
+
+
+def pci_device(**attributes: Sequence[str]) -> Json:
+    """Return a term that one and the same device must meet."""
+    expressions = {name: {"op": "In", "value": list(values)} for name, values in attributes.items()}
+    return {"feature": "pci.device", "matchExpressions": expressions}
+
+
+def any_pci_device() -> Json:
+    return {"feature": "pci.device", "matchExpressions": {"vendor": {"op": "Exists"}}}
+
+
+def rights_for_rule(namespace: str) -> list[rights.Right]:
+    needed: list[rights.Right] = []
+    for group in GROUPS:
+        # Upstream's rule is cluster-scoped, so only OpenShift's own group is sure to be namespaced.
+        api = Api(f"{group}/v1alpha1", RULE_KIND, "nodefeaturerules", namespaced=group == "nfd.openshift.io")
+        needed += rights.to_declare(api, namespace)
+    return needed
+
+
+def faults(installation: Installation) -> list[errors.Fault]:
+    """Return what stops a run. On a live stack a silent NFD is left to the survey, which then stores `Pending`."""
+    where = "Node Feature Discovery"
+    if installation.api is None:
+        remedy = "Install it (on OpenShift, the NFD operator); docs/prepare-a-cluster.md has the steps."
+        return [errors.Fault(where, "is not installed: the cluster serves no NodeFeatureRule", remedy)]
+    if not installation.knows_nodes and not installation.has_rule:
+        return [errors.Fault(where, "is installed but not running: it has labelled no node", _START)]
+    return []
+
+
+def not_running() -> Problem:
+    return Problem("NfdNotRunning", Severity.FATAL, "NFD is installed but has labelled no node", _START)
+
+
+def unscanned(node: Node, severity: Severity = Severity.WAITING) -> Problem:
+    """Return why a node lacks the current scan label."""
+    if KNOWN in node.labels:
+        detail = "NFD knows the node but has not applied our rule to it"
+        remedy = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
+        return Problem("NotScanned", severity, detail, remedy, (node.name,))
+    taints = ", ".join(map(str, node.untolerated([])))
+    detail = "NFD's worker has not run on the node" + (f", which is tainted {taints}" if taints else "")
+    remedy = "Let NFD's worker tolerate the node's taints, or leave the node out with nodeSelector."
+    return Problem("NfdWorkerAbsent", severity, detail, remedy, (node.name,))
+
+
+def survey(knows_nodes: bool, waiting: Sequence[Node]) -> report.Report:
+    """Judge a scan by the Ready nodes that NFD knows and has not yet held against the rule."""
+    if not knows_nodes:
+        return report.held("NFD has not scanned the nodes", not_running())
+    if waiting:
+        return report.held("NFD has not scanned every node", *map(unscanned, waiting))
+    return report.Report(report.Status.READY, "NFD has scanned the nodes")

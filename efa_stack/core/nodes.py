@@ -1,0 +1,111 @@
+"""Nodes, and the scheduler's rules for which of them a pod may use."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+
+from efa_stack.core import objects
+from efa_stack.core.objects import Json, dig
+
+ARCHITECTURE = "kubernetes.io/arch"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+ZONE = "topology.kubernetes.io/zone"
+
+# Taints that Kubernetes itself puts on a node for a while. A DaemonSet's pods tolerate them without being told.
+TRANSIENT_TAINTS = tuple(
+    f"node.kubernetes.io/{condition}"
+    for condition in ("unschedulable", "not-ready", "unreachable", "disk-pressure", "memory-pressure", "pid-pressure")
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Taint:
+    key: str
+    effect: str
+    value: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.key}{'=' if self.value else ''}{self.value}:{self.effect}"
+
+    def is_tolerated_by(self, toleration: Json) -> bool:
+        return (
+            toleration.get("effect", "") in ("", self.effect)
+            and toleration.get("key", "") in ("", self.key)
+            and (toleration.get("operator") == "Exists" or toleration.get("value", "") == self.value)
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Node:
+    name: str
+    labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    annotations: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    taints: tuple[Taint, ...] = ()
+    ready: bool = True
+    kernel: str = ""
+    os_image: str = ""
+    architecture: str = "amd64"
+    runtime: str = ""
+    boot_id: str = ""
+    allocatable: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Node":
+        info = dig(raw, "status", "nodeInfo", default={})
+        labels = dig(raw, "metadata", "labels", default={})
+        taints = dig(raw, "spec", "taints", default=[])
+        return cls(
+            name=raw["metadata"]["name"],
+            labels=labels,
+            annotations=dig(raw, "metadata", "annotations", default={}),
+            taints=tuple(Taint(taint["key"], taint["effect"], taint.get("value", "")) for taint in taints),
+            ready=objects.is_true(raw, "Ready"),
+            kernel=info.get("kernelVersion", ""),
+            os_image=info.get("osImage", ""),
+            architecture=labels.get(ARCHITECTURE) or info.get("architecture", ""),
+            runtime=info.get("containerRuntimeVersion", ""),
+            boot_id=info.get("bootID", ""),
+            allocatable=dig(raw, "status", "allocatable", default={}),
+        )
+
+    @property
+    def is_worker(self) -> bool:
+        roles = {key.rpartition("/")[2] for key in self.labels if key.startswith("node-role.kubernetes.io/")}
+        return "worker" in roles or not roles & {"master", "control-plane"}
+
+    def has(self, labels: Mapping[str, str]) -> bool:
+        return all(self.labels.get(key) == value for key, value in labels.items())
+
+    def advertises(self, resource: str) -> int:
+        quantity = self.allocatable.get(resource, "0")
+        # A device count is whole, so the only suffix that the server can give it is k.
+        return int(quantity.replace("k", "000"))
+
+    def untolerated(self, tolerations: Iterable[Json]) -> list[Taint]:
+        """Return the taints that keep a pod with these tolerations off the node."""
+        given = list(tolerations)
+        blocking = [taint for taint in self.taints if taint.effect != "PreferNoSchedule"]
+        return [taint for taint in blocking if not any(map(taint.is_tolerated_by, given))]
+
+
+def tolerate_transient_taints() -> list[Json]:
+    return [{"key": key, "operator": "Exists"} for key in TRANSIENT_TAINTS]
+
+
+def selector(labels: Mapping[str, str], *terms: str) -> str:
+    """Return a label selector for the API server."""
+    return ",".join([*(f"{key}={value}" for key, value in sorted(labels.items())), *terms])
+
+
+def selects(label_selector: Json | None, labels: Mapping[str, str]) -> bool:
+    """Evaluate a LabelSelector. None selects nothing and an empty one everything, as in Kubernetes."""
+    if label_selector is None:
+        return False
+    if any(labels.get(key) != value for key, value in dig(label_selector, "matchLabels", default={}).items()):
+        return False
+    return all(_holds(expression, labels) for expression in dig(label_selector, "matchExpressions", default=[]))
+
+
+def _holds(expression: Json, labels: Mapping[str, str]) -> bool:
+    key, operator = expression["key"], expression["operator"]
+    found = key in labels if operator in ("Exists", "DoesNotExist") else labels.get(key) in expression["values"]
+    return found == (operator in ("In", "Exists"))

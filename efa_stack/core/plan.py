@@ -1,0 +1,49 @@
+"""What a component wants declared, as plain data. The engine turns it into Pulumi resources."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from efa_stack.core.objects import Json
+
+
+@dataclasses.dataclass(frozen=True)
+class Later:
+    """A leaf of a manifest that is computed from what a gate finds. A first preview shows it as unknown."""
+
+    gate: str
+    compute: Callable[[Any], object]
+
+
+@dataclasses.dataclass(frozen=True)
+class Declared:
+    key: str
+    """The end of the resource's logical name. It is part of the URN, so it never changes between releases."""
+    manifest: Json
+    after: tuple[str, ...] = ()
+    """Keys of objects and gates that come before it, and so go after it."""
+    patch: bool = False
+    """Own only the given fields of an object that someone else makes."""
+    retain: bool = False
+    """Leave the object in the cluster when the resource is deleted."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    objects: tuple[Declared, ...]
+    """In any order. Namespaces are not among them: the engine provides those that the objects name."""
+    warnings: tuple[str, ...] = ()
+
+    def manifest(self, key: str) -> Json:
+        return next(declared.manifest for declared in self.objects if declared.key == key)
+
+
+def fill(value: Any, resolve: Callable[[Later], object]) -> Any:
+    """Return a copy of a manifest with each `Later` leaf replaced."""
+    if isinstance(value, Later):
+        return resolve(value)
+    if isinstance(value, dict):
+        return {key: fill(item, resolve) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [fill(item, resolve) for item in value]
+    return value

@@ -1,0 +1,79 @@
+"""Pods, reduced to what a diagnosis needs."""
+
+import dataclasses
+from collections.abc import Mapping
+
+from efa_stack.core import objects
+from efa_stack.core.objects import Json, dig
+
+
+@dataclasses.dataclass(frozen=True)
+class Pod:
+    namespace: str
+    name: str
+    node: str = ""
+    phase: str = "Running"
+    ready: bool = True
+    terminating: bool = False
+    labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    annotations: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    devices: frozenset[str] = frozenset()
+    """The extended resources that it requests."""
+    container: str = ""
+    """The first container that is not working, which the next three fields describe."""
+    image: str = ""
+    reason: str = ""
+    message: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Pod":
+        metadata, spec = raw["metadata"], raw["spec"]
+        return cls(
+            namespace=metadata["namespace"],
+            name=metadata["name"],
+            node=spec.get("nodeName") or _target_node(spec),
+            phase=dig(raw, "status", "phase", default="Pending"),
+            ready=objects.is_true(raw, "Ready"),
+            terminating="deletionTimestamp" in metadata,
+            labels=dig(metadata, "labels", default={}),
+            annotations=dig(metadata, "annotations", default={}),
+            devices=_devices(spec),
+            **_trouble(dig(raw, "status", default={})),
+        )
+
+
+def _target_node(spec: Json) -> str:
+    """Return the node of a DaemonSet's pod that the scheduler has not bound yet."""
+    required = dig(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    for term in dig(required, "nodeSelectorTerms", default=[]):
+        for field in term.get("matchFields", []):
+            return str(field["values"][0])
+    return ""
+
+
+def _devices(spec: Json) -> frozenset[str]:
+    names: set[str] = set()
+    for container in [*spec.get("initContainers", []), *spec["containers"]]:
+        limits = dig(container, "resources", "limits", default={})
+        names.update(name for name, quantity in limits.items() if "/" in name and quantity != "0")
+    return frozenset(names)
+
+
+def _trouble(status: Json) -> dict[str, str]:
+    for container in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
+        if container.get("ready") or dig(container, "state", "terminated", "exitCode") == 0:
+            continue
+        state = dig(container, "state", "waiting") or dig(container, "state", "terminated", default={})
+        return {
+            "container": container["name"],
+            "image": container.get("image", ""),
+            "reason": state.get("reason", ""),
+            "message": dig(container, "lastState", "terminated", "message") or state.get("message", ""),
+        }
+    for condition in status.get("conditions", []):
+        if condition.get("reason") == "Unschedulable":
+            return {"reason": "Unschedulable", "message": condition.get("message", "")}
+    return {}

@@ -1,0 +1,173 @@
+"""OpenShift's MachineConfigPools: which of them a change reboots, and when they have finished."""
+
+import base64
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from efa_stack.core import errors, manifests, nodes, objects, report, rights, text
+from efa_stack.core.objects import Api, Json, dig
+from efa_stack.core.report import Problem, Severity
+
+_API_VERSION = "machineconfiguration.openshift.io/v1"
+POOLS = Api(_API_VERSION, "MachineConfigPool", "machineconfigpools", namespaced=False)
+MACHINE_CONFIGS = Api(_API_VERSION, "MachineConfig", "machineconfigs", namespaced=False)
+ROLE = "machineconfiguration.openshift.io/role"
+
+
+@dataclasses.dataclass(frozen=True)
+class Pool:
+    name: str
+    labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    node_selector: Json | None = None
+    config_selector: Json | None = None
+    paused: bool = False
+    machines: int = 0
+    updated_machines: int = 0
+    settled: bool = True
+    """Its status describes its current spec, and every node runs that."""
+    rendered: str = ""
+    """The rendered config that its nodes run."""
+    sources: frozenset[str] = frozenset()
+    """The MachineConfigs in that rendered config."""
+    degraded: str = ""
+    """Why it is degraded, if it is."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Pool":
+        spec, status = raw["spec"], dig(raw, "status", default={})
+        conditions = {condition["type"]: condition for condition in dig(status, "conditions", default=[])}
+        faults = [
+            conditions[kind] for kind in ("RenderDegraded", "NodeDegraded", "Degraded") if objects.is_true(raw, kind)
+        ]
+        rendered = dig(status, "configuration", "name", default="")
+        machines, updated = status.get("machineCount", 0), status.get("updatedMachineCount", 0)
+        return cls(
+            name=raw["metadata"]["name"],
+            labels=dig(raw, "metadata", "labels", default={}),
+            node_selector=spec.get("nodeSelector"),
+            config_selector=spec.get("machineConfigSelector"),
+            paused=spec.get("paused", False),
+            machines=machines,
+            updated_machines=updated,
+            settled=machines == updated
+            and dig(spec, "configuration", "name", default=rendered) == rendered
+            and dig(conditions, "Updated", "status") != "False",
+            rendered=rendered,
+            sources=frozenset(source["name"] for source in dig(status, "configuration", "source", default=[])),
+            degraded=(faults[0].get("message") or faults[0]["type"]) if faults else "",
+        )
+
+    @property
+    def config_labels(self) -> dict[str, str]:
+        """Return the labels that put a MachineConfig into this pool."""
+        return dict(dig(self.config_selector, "matchLabels") or {ROLE: self.name})
+
+    def takes(self, config: Json) -> bool:
+        return nodes.selects(self.config_selector, dig(config, "metadata", "labels", default={}))
+
+
+@dataclasses.dataclass(frozen=True)
+class Rollout:
+    """A pool, and whether its nodes run the present content of one MachineConfig."""
+
+    pool: Pool
+    has_config: bool
+
+
+def rights_for_configs() -> list[rights.Right]:
+    return [*rights.to(POOLS, "list"), *rights.to_declare(MACHINE_CONFIGS)]
+
+
+def machine_config(
+    name: str, pool: Pool, *, files: Mapping[str, str], units: Sequence[Json] = (), kernel_arguments: Sequence[str] = ()
+) -> Json:
+    """Return a MachineConfig for the pool. `files` maps paths on the node to their text."""
+    stored = [
+        {
+            "path": path,
+            "mode": 0o644,
+            "overwrite": True,
+            "contents": {
+                "source": f"data:text/plain;charset=utf-8;base64,{base64.b64encode(content.encode()).decode()}"
+            },
+        }
+        for path, content in files.items()
+    ]
+    config = {
+        "ignition": {"version": "3.2.0"},
+        "storage": objects.compact({"files": stored}),
+        "systemd": objects.compact({"units": list(units)}),
+    }
+    spec = objects.compact({"config": objects.compact(config), "kernelArguments": list(kernel_arguments)})
+    manifest = manifests.new(MACHINE_CONFIGS, name, spec=spec)
+    manifest["metadata"]["labels"] = pool.config_labels
+    return manifest
+
+
+def _content(config: Json | None) -> tuple[list[Json], list[Json], list[str]]:
+    spec = dig(config, "spec")
+    files = dig(spec, "config", "storage", "files", default=[])
+    return files, dig(spec, "config", "systemd", "units", default=[]), dig(spec, "kernelArguments", default=[])
+
+
+def is_rendered_into(config: Json, rendered: Json | None) -> bool:
+    """Tell whether a rendered config holds the present content. A pool's list of sources names an edited one too."""
+    files, units, arguments = _content(config)
+    rendered_files, rendered_units, rendered_arguments = _content(rendered)
+    sources = {file["path"]: dig(file, "contents", "source") for file in rendered_files}
+    contents = {unit["name"]: unit.get("contents") for unit in rendered_units}
+    return (
+        all(sources.get(file["path"]) == file["contents"]["source"] for file in files)
+        and all(contents.get(unit["name"]) == unit.get("contents") for unit in units)
+        and set(arguments) <= set(rendered_arguments)
+    )
+
+
+def rebooted_by(live: Json | None, planned: Json | None, pools: Iterable[Pool]) -> list[Pool]:
+    """Return the pools whose nodes reboot. A custom pool takes the worker pool's configs too, so it can be several."""
+
+    def content_in(pool: Pool, config: Json | None) -> object:
+        return _content(config if config and pool.takes(config) else None)
+
+    return [pool for pool in pools if pool.machines and content_in(pool, live) != content_in(pool, planned)]
+
+
+def reboot_faults(rebooted: Iterable[Pool], allowed: Collection[str], key: str) -> list[errors.Fault]:
+    """Return a fault for each pool that the setting `key` does not name."""
+    return [
+        errors.Fault(
+            f"MachineConfigPool {pool.name}",
+            f"this change drains and reboots its {text.count(pool.machines, 'node')}"
+            + (" once the pool is unpaused" if pool.paused else ""),
+            f"Add {pool.name} to {key} when its jobs can be stopped.",
+        )
+        for pool in rebooted
+        if pool.name not in allowed
+    ]
+
+
+def problem(rollout: Rollout) -> Problem | None:
+    """Return why the pool's nodes do not all run our MachineConfig."""
+    pool = rollout.pool
+    if rollout.has_config and (pool.settled or pool.paused):
+        return None
+    if pool.paused:
+        detail = f"pool {pool.name} is paused, so its nodes lack our MachineConfig and are not waited for"
+        remedy = f"Unpause it when its nodes may reboot: `oc edit machineconfigpool {pool.name}`."
+        return Problem("PoolPaused", Severity.NOTE, detail, remedy)
+    remedy = f"See `oc describe machineconfigpool {pool.name}`. A pod that cannot be evicted holds a node's drain."
+    if pool.degraded:
+        return Problem(
+            "PoolDegraded", Severity.STUCK, f"pool {pool.name} is degraded: {text.clip(pool.degraded)}", remedy
+        )
+    updated = 0 if pool.settled else pool.updated_machines
+    detail = f"pool {pool.name} has updated {updated} of {text.count(pool.machines, 'node')}"
+    return Problem("PoolUpdating", Severity.WAITING, detail, remedy)
+
+
+def progress(rollouts: Iterable[Rollout]) -> report.Report:
+    """Judge a gate that waits for pools."""
+    problems = [found for found in map(problem, rollouts) if found and found.severity > Severity.NOTE]
+    if problems:
+        return report.held("nodes are rebooting into their new config", *problems)
+    return report.Report(report.Status.READY, "the pools are up to date")

@@ -1,0 +1,163 @@
+"""The base of every component's settings, and the errors for config that does not fit."""
+
+import difflib
+import json
+import typing
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import pydantic
+from pydantic import Field, alias_generators
+
+from efa_stack.core import errors, fields
+
+# Stack config is typed by people. Anything larger is a mistake, and would not fit the record's ConfigMap for long.
+MAX_CONFIG_BYTES = 256 * 1024
+
+
+class Section(pydantic.BaseModel):
+    """A block of settings. Keys are camelCase in stack config and snake_case in Python; both work in both."""
+
+    model_config = pydantic.ConfigDict(
+        alias_generator=alias_generators.to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, data: Any) -> Any:
+        # Pulumi hands a YAML null over as null or as "", depending on its version.
+        if not isinstance(data, dict):
+            return data
+        known = {*cls.model_fields, *(field.alias for field in cls.model_fields.values())}
+        return {key: value for key, value in data.items() if key not in known or value not in (None, "")}
+
+
+class Toleration(Section):
+    key: fields.LabelKey | None = Field(None, description="The taint's key. Absent matches every key.")
+    operator: typing.Literal["Equal", "Exists"] = Field("Equal", description="`Exists` matches every value.")
+    value: fields.LabelValue | None = Field(None, description="The taint's value.")
+    effect: typing.Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = Field(
+        None, description="The taint's effect. Absent matches every effect."
+    )
+    toleration_seconds: fields.Count | None = Field(None, description="How long a `NoExecute` taint is borne.")
+
+    @pydantic.model_validator(mode="after")
+    def _is_consistent(self) -> typing.Self:
+        if self.key is None and self.operator != "Exists":
+            raise ValueError("needs a key, or `operator: Exists` to tolerate every taint")
+        if self.operator == "Exists" and self.value:
+            raise ValueError("`operator: Exists` takes no value")
+        if self.toleration_seconds is not None and self.effect != "NoExecute":
+            raise ValueError("tolerationSeconds needs `effect: NoExecute`")
+        return self
+
+    def manifest(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+TOLERATE_ALL = (Toleration.model_construct(operator="Exists"),)
+
+
+class Wait(Section):
+    # `exclude` keeps a setting that concerns one run out of the cluster's record, so changing it changes no object.
+    discovery_seconds: fields.Count = Field(
+        300, ge=1, exclude=True, description="How long to wait for the nodes' hardware to be discovered."
+    )
+    ready_seconds: fields.Count = Field(
+        1800, exclude=True, description="How long to wait for the nodes to be ready. 0 declares, reports and ends."
+    )
+    min_ready_percent: fields.Count = Field(
+        100, ge=1, le=100, description="The share of the nodes that must work. NotReady nodes do not count."
+    )
+
+
+class ComponentSettings(Section):
+    """What every component takes. Each gives `namespace` a default of its own."""
+
+    enabled: bool = Field(True, description="`false` removes everything that the component declared.")
+    namespace: fields.Name
+    wait: Wait = Field(default_factory=Wait, description="When a run ends.")
+
+    def fixed(self) -> dict[str, str]:
+        """Return the settings that name objects, and so cannot change on a live stack."""
+        return {"namespace": self.namespace}
+
+
+S = TypeVar("S", bound=Section)
+
+
+def parse(model: type[S], data: object, where: str) -> S:
+    """Validate stack config, or raise a refusal that names every wrong key under `where`."""
+    try:
+        return model.model_validate({} if data in (None, "") else data)
+    except pydantic.ValidationError as invalid:
+        raise errors.Refusal(*(_fault(model, error, where) for error in invalid.errors()[:20])) from None
+
+
+def load(model: type[S], document: str, where: str) -> S:
+    """Like `parse`, from the JSON in which Pulumi and a component's record hold settings."""
+    if len(document) > MAX_CONFIG_BYTES:
+        raise errors.Refusal(errors.Fault(where, f"is larger than {MAX_CONFIG_BYTES // 1024} KiB"))
+    try:
+        data = json.loads(document or "null")
+    except json.JSONDecodeError:
+        raise errors.Refusal(errors.Fault(where, _SHAPES["model_type"])) from None
+    return parse(model, data, where)
+
+
+def closest(key: str, known: Iterable[str]) -> str | None:
+    """Return the known key that `key` looks like a misspelling of."""
+    by_spelling = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(key.lower().replace("_", ""), by_spelling, n=1, cutoff=0.7)
+    return by_spelling[close[0]] if close else None
+
+
+_SHAPES = {
+    "missing": "is required",
+    "model_type": "must be a section of keys and values",
+    "dict_type": "must be a map of keys to values",
+    "tuple_type": "must be a list",
+    "list_type": "must be a list",
+}
+
+
+def _fault(model: type[Section], error: Mapping[str, Any], where: str) -> errors.Fault:
+    # The value is never repeated: Pulumi hands over nested secrets as plain text.
+    location = [part for part in error["loc"] if part != "[key]"]
+    key = where + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
+    if error["type"] == "extra_forbidden":
+        return errors.Fault(key, "is not a setting", _advice(model, location))
+    message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    return errors.Fault(key, _SHAPES.get(error["type"], message))
+
+
+def _advice(root: type[Section], location: list[Any]) -> str:
+    model = root
+    for part in location[:-1]:
+        model = sections(model).get(alias_generators.to_camel(str(part)), model)
+    key = str(location[-1])
+    known = [str(field.alias) for field in model.model_fields.values()]
+    if key in model.model_fields:
+        return f"It is given twice: remove it or {model.model_fields[key].alias}."
+    for name, section in sections(model).items():
+        if key in (field.alias for field in section.model_fields.values()):
+            return f"Did you mean {name}.{key}?"
+    close = closest(key, known)
+    return f"Did you mean {close}?" if close else f"The keys here are {', '.join(known)}."
+
+
+def sections(model: type[Section]) -> dict[str, type[Section]]:
+    """Return the model's keys that hold a section, or a list of them, with the section's class."""
+    found = {str(field.alias): _section_in(field.annotation) for field in model.model_fields.values()}
+    return {key: section for key, section in found.items() if section}
+
+
+def _section_in(annotation: object) -> type[Section] | None:
+    if typing.get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(_section_in, typing.get_args(annotation))), None)

@@ -1,0 +1,22 @@
+"""Wording that stays short however large the cluster is."""
+
+from collections.abc import Iterable
+
+SAMPLE_SIZE = 5
+
+
+def some(names: Iterable[str], most: int = SAMPLE_SIZE) -> str:
+    """Return "a, b and 7 more"."""
+    ordered = sorted(set(names))
+    shown = ", ".join(ordered[:most])
+    return shown if len(ordered) <= most else f"{shown} and {len(ordered) - most} more"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def clip(message: str, most: int = 300) -> str:
+    """Return someone else's message as one bounded line. Its end is kept, as that is where the cause tends to be."""
+    line = " ".join(message.split())
+    return line if len(line) <= most else f"{line[: most // 2]} ... {line[-most // 2 :]}"

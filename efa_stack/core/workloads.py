@@ -1,0 +1,114 @@
+"""Why one of our DaemonSets does not work on a node."""
+
+import dataclasses
+import re
+from collections.abc import Mapping
+
+from efa_stack.core import manifests, nodes, text
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.pods import Pod
+from efa_stack.core.report import Problem, Severity
+
+PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
+_OTHER_ARCHITECTURE = re.compile(r"exec format error|no image found in|no match for platform|no matching manifest")
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    """A DaemonSet and its pods."""
+
+    namespace: str
+    name: str
+    daemon_set: Json | None
+    pods: Mapping[str, Pod] = dataclasses.field(default_factory=dict)
+    """By node."""
+    refusal: str = ""
+    """Why the API server last refused one of its pods."""
+
+    def is_outdated(self, pod: Pod) -> bool:
+        current = dig(self.daemon_set, "spec", "template", "metadata", "annotations", manifests.TEMPLATE_HASH)
+        return bool(pod.annotations.get(manifests.TEMPLATE_HASH) != current)
+
+    def problem(self, node: Node, *, image_key: str) -> Problem | None:
+        """Return the first reason why the node has no ready, current pod. `image_key` is the setting for its image."""
+        if self.daemon_set is None:
+            return missing(f"DaemonSet {self.namespace}/{self.name}")
+        pod = self.pods.get(node.name)
+        if pod is None:
+            return self._no_pod(node)
+        if pod.terminating or self.is_outdated(pod):
+            detail = f"the {self.name} pod is from before the last change"
+            remedy = f"If this lasts, see `kubectl -n {self.namespace} rollout status daemonset/{self.name}`."
+            return Problem("PodOutdated", Severity.WAITING, detail, remedy)
+        return None if pod.ready else pod_problem(pod, node, image_key=image_key)
+
+    def settling(self) -> list[Problem]:
+        """Hold a verdict back just after a change: a node still advertises what the previous pod offered."""
+        generation = dig(self.daemon_set, "metadata", "generation", default=1)
+        available = dig(self.daemon_set, "status", "numberAvailable", default=0)
+        observed = dig(self.daemon_set, "status", "observedGeneration")
+        # The controller counts a pod as available once it has been ready for minReadySeconds.
+        updated = dig(self.daemon_set, "status", "updatedNumberScheduled", default=0)
+        ready = sum(pod.ready and not pod.terminating and not self.is_outdated(pod) for pod in self.pods.values())
+        if generation == 1 or not ready or (observed == generation and min(available, updated) >= ready):
+            return []
+        detail = f"the new {self.name} pods have not yet run for {manifests.SETTLE_SECONDS} s"
+        return [Problem("PodStarting", Severity.WAITING, detail, "If this lasts, the pods keep restarting.")]
+
+    def _no_pod(self, node: Node) -> Problem:
+        tolerations = dig(self.daemon_set, "spec", "template", "spec", "tolerations", default=[])
+        if problem := taint_problem(node, [*tolerations, *nodes.tolerate_transient_taints()]):
+            return problem
+        if "PodSecurity" in self.refusal:
+            label = "pod-security.kubernetes.io/enforce=privileged"
+            remedy = f"Run `kubectl label --overwrite namespace {self.namespace} {label}`."
+            return Problem("PodSecurityRefused", Severity.STUCK, text.clip(self.refusal), remedy)
+        if "security context constraint" in self.refusal:
+            remedy = "If our SCC or its grant was edited or deleted, `pulumi up --refresh` restores it."
+            return Problem("SccRefused", Severity.STUCK, text.clip(self.refusal), remedy)
+        if self.refusal:
+            remedy = f"Exempt namespace {self.namespace} from the quota or admission policy that the message names."
+            return Problem("PodRefused", Severity.STUCK, text.clip(self.refusal), remedy)
+        remedy = f"If this lasts, see `kubectl -n {self.namespace} describe daemonset {self.name}`."
+        return Problem("PodStarting", Severity.WAITING, f"{self.name} has no pod on the node yet", remedy)
+
+
+def missing(what: str) -> Problem:
+    remedy = "Run `pulumi up --refresh`, unless a run is making or removing it now."
+    return Problem("ObjectMissing", Severity.FATAL, f"{what} does not exist", remedy)
+
+
+def taint_problem(node: Node, tolerations: list[Json]) -> Problem | None:
+    if not (taints := node.untolerated(tolerations)):
+        return None
+    detail = f"the taint {taints[0]} is not tolerated"
+    # Cloud providers and CNI plugins taint a new node for its first moments.
+    return Problem("UntoleratedTaint", Severity.STUCK, detail, "Add it to `tolerations`, or leave the node out.")
+
+
+def pod_problem(pod: Pod, node: Node, *, image_key: str) -> Problem:
+    """Return why a pod is not ready."""
+    message = text.clip(pod.message)
+    if _OTHER_ARCHITECTURE.search(pod.message):
+        return no_image_for(node, pod.image, image_key)
+    if pod.reason in PULL_FAILURES:
+        remedy = f"Check {image_key} and imagePullSecrets."
+        if ".dkr.ecr." in pod.image:
+            remedy = (
+                "ECR needs a login: give the nodes' IAM role ECR read rights (a pull secret's token lasts 12 hours), "
+                f"and set {image_key} to your region's registry or to a mirror."
+            )
+        return Problem("ImagePullFailed", Severity.STUCK, f"{pod.image} cannot be pulled: {message}", remedy)
+    if pod.reason in ("CrashLoopBackOff", "Error", "OOMKilled", "RunContainerError", "StartError"):
+        remedy = f"Read `kubectl -n {pod.namespace} logs {pod.name} -c {pod.container} --previous`."
+        return Problem("CrashLoop", Severity.STUCK, f"container {pod.container} keeps exiting: {message}", remedy)
+    remedy = f"If this lasts, see `kubectl -n {pod.namespace} describe pod {pod.name}`."
+    if pod.reason == "Unschedulable":
+        return Problem("PodUnschedulable", Severity.WAITING, f"the pod does not fit the node: {message}", remedy)
+    return Problem("PodStarting", Severity.WAITING, f"{pod.container or pod.name} is not ready yet", remedy)
+
+
+def no_image_for(node: Node, image: str, image_key: str) -> Problem:
+    remedy = f"Set {image_key} to an image that has {node.architecture}, or leave these nodes out with nodeSelector."
+    return Problem("NoImageForArchitecture", Severity.FATAL, f"{image} is not built for {node.architecture}", remedy)

@@ -1,0 +1,1 @@
+"""AWS Elastic Fabric Adapter: node labels, the kernel driver and the device plugin."""

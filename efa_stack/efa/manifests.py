@@ -1,0 +1,97 @@
+"""The manifests of the device plugin."""
+
+from efa_stack.core import manifests, nodes, objects
+from efa_stack.core.objects import Json
+from efa_stack.efa import hardware, labels
+from efa_stack.efa.target import AWS, Target
+
+WAIT_CONTAINER = "wait-for-devices"
+
+# IBM's plugin looks once and never again, and KMM's ready label outlives a reboot. So wait until every EFA device
+# on the PCI bus has its character device. The arguments are where /sys and /dev are.
+WAIT_FOR_DEVICES = f"""\
+all_there() {{
+  found=
+  for pci in "$1"/bus/pci/devices/*; do
+    case "$(cat "$pci/vendor"):$(cat "$pci/device")" in 0x{hardware.VENDOR}:0xefa?) ;; *) continue ;; esac
+    for verbs in "$pci"/infiniband_verbs/uverbs*; do
+      [ -e "$2/infiniband/${{verbs##*/}}" ] || return 1
+    done
+    found=yes
+  done
+  [ -n "$found" ]
+}}
+until all_there "$1" "$2"; do echo "waiting for the EFA driver"; sleep 2; done
+"""
+
+
+def scc(target: Target) -> Json:
+    return manifests.scc(
+        target.scc_name,
+        target.settings.namespace,
+        target.plugin_account,
+        volumes=["hostPath"],
+        allowPrivilegedContainer=True,
+        allowPrivilegeEscalation=True,
+        allowHostNetwork=target.flavor is AWS,
+        runAsUser={"type": "MustRunAs", "uid": 0},
+    )
+
+
+def daemon_set(target: Target, live: Json | None) -> Json:
+    settings = target.settings
+    placement: list[Json] = [{"key": labels.EKS_COMPUTE_TYPE, "operator": "NotIn", "values": ["auto"]}]
+    if architectures := target.plugin_architectures:
+        placement.append({"key": nodes.ARCHITECTURE, "operator": "In", "values": sorted(set(architectures))})
+    pod = {
+        "serviceAccountName": target.plugin_account,
+        "automountServiceAccountToken": False,
+        "priorityClassName": "system-node-critical",
+        "imagePullSecrets": manifests.references(settings.image_pull_secrets),
+        "nodeSelector": target.node_selector | ({target.driver_ready_label: ""} if target.uses_kmm else {}),
+        "affinity": manifests.node_affinity(placement),
+        "tolerations": [toleration.manifest() for toleration in settings.tolerations],
+        **(_aws_pod(target) if target.flavor is AWS else _ibm_pod(target)),
+    }
+    return manifests.daemon_set(
+        target.plugin_name,
+        settings.namespace,
+        # A selector cannot change, and a DaemonSet adopted from ocp-efa-operator has that operator's.
+        selector=objects.dig(live, "spec", "selector", "matchLabels") or {"efa-stack/pod": target.plugin_name},
+        annotations={manifests.REQUIRED_SCC: target.scc_name} if target.open_shift else {},
+        pod=pod,
+        strategy=manifests.rolling(),
+    )
+
+
+def _container(target: Target, name: str, volumes: list[Json], **fields: object) -> Json:
+    return {
+        "name": name,
+        "image": target.plugin_image,
+        "securityContext": {"privileged": True, "runAsUser": 0},
+        "resources": {"requests": {"cpu": "10m", "memory": "20Mi"}},
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "volumeMounts": [manifests.mount(volume["name"], volume["hostPath"]["path"]) for volume in volumes],
+        **fields,
+    }
+
+
+def _ibm_pod(target: Target) -> Json:
+    devices = manifests.host_path("dev", "/dev")
+    volumes = [manifests.host_path("device-plugins", manifests.DEVICE_PLUGINS), devices]
+    wait = ["/bin/sh", "-c", WAIT_FOR_DEVICES, WAIT_CONTAINER, "/sys", "/dev"]
+    return {
+        "initContainers": [_container(target, WAIT_CONTAINER, [devices], command=wait)],
+        "containers": [_container(target, "device-plugin", volumes, command=["/usr/local/bin/ocp-efa-device-plugin"])],
+        "volumes": volumes,
+    }
+
+
+def _aws_pod(target: Target) -> Json:
+    volumes = [
+        manifests.host_path("device-plugins", manifests.DEVICE_PLUGINS),
+        # The kubelet holds the pod back until this exists. AWS's plugin exits, and so looks again, if it finds none.
+        manifests.host_path("infiniband", "/dev/infiniband", "Directory"),
+        manifests.host_path("neuron", "/opt/aws/neuron", "DirectoryOrCreate"),
+    ]
+    return {"hostNetwork": True, "containers": [_container(target, "device-plugin", volumes)], "volumes": volumes}

@@ -1,0 +1,47 @@
+"""The rights that the EFA component needs."""
+
+from efa_stack.core import nfd, objects, pools, rights
+from efa_stack.core.objects import Api
+from efa_stack.core.platform import Platform, rights_for_release
+from efa_stack.efa import kmm
+from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.target import Target
+
+EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
+
+WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}, "tuning": {"pool": "worker", "lockedMemory": True}})
+"""Settings that need every right, for the shipped ClusterRoles."""
+
+
+def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
+    target = Target.on(platform, settings)
+    found = [
+        *nfd.rights_for_rule(settings.namespace),
+        *rights.to_run_daemon_sets(settings.namespace),
+        # Other plugins, and the pods that hold devices, can be in any namespace.
+        *rights.to(objects.DAEMON_SETS, "list"),
+        *rights.to(objects.PODS, "list"),
+        *rights.to(EFA_DRIVERS, "list"),
+    ]
+    if target.open_shift:
+        found += rights.to_declare(objects.SCCS)
+    if target.uses_kmm:
+        found += _for_kmm(target)
+    if settings.tuning.wanted:
+        found += [*pools.rights_for_configs(), *rights_for_release()]
+    return found
+
+
+def _for_kmm(target: Target) -> list[rights.Right]:
+    namespace = target.kmm_namespace
+    found = [
+        *rights.to(objects.CRDS, "get", name=kmm.MODULE_CRD),
+        *rights.to_declare(kmm.MODULES, namespace),
+        *rights.to_declare(objects.CONFIG_MAPS, namespace),
+        *rights.to_declare(objects.SERVICE_ACCOUNTS, namespace),
+        *rights.to(kmm.NODE_CONFIGS, "list"),
+        *rights.to(kmm.IMAGE_CONFIGS, "get", namespace=namespace),
+        *rights.to(kmm.BUILDS, "list", namespace=namespace),
+        *rights.to(objects.IMAGE_STREAMS, "get", namespace="openshift", name="driver-toolkit"),
+    ]
+    return [*found, *rights.to_grant_privileged(namespace)] if target.open_shift else found

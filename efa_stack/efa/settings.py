@@ -1,0 +1,174 @@
+"""The settings under `efa-stack:efa`."""
+
+from typing import Annotated, Literal, Self
+
+import pydantic
+from pydantic import Field
+
+from efa_stack.core import fields, settings
+from efa_stack.core.settings import Section
+from efa_stack.efa import hardware
+
+InstallerVersion = Annotated[str, fields.matching(r"\d{1,3}\.\d{1,3}\.\d{1,3}", "a version such as 1.51.0")]
+ReloadId = Annotated[str, fields.matching(r"reload-[0-9a-f]+", "true, false or the id that a refusal printed")]
+
+
+class Source(Section):
+    installer_version: InstallerVersion | None = Field(
+        None, description=f"The AWS EFA installer that holds the driver. Default: {hardware.DEFAULT_INSTALLER}."
+    )
+    installer_sha256: fields.Sha256 | None = Field(
+        None, description="The tarball's checksum. Required unless the version's is built in."
+    )
+    installer_url: fields.Url | None = Field(None, description="The tarball's full URL on a mirror.")
+    image: fields.KernelImage | None = Field(
+        None,
+        description="The repository to push to or load from. Default: OpenShift's registry, in `kmmNamespace`. "
+        "Mode `prebuilt` also takes a tag, which may hold `${KERNEL_FULL_VERSION}`.",
+    )
+
+
+class Override(Source):
+    series: Annotated[
+        str, fields.matching(r"[1-9]\d?\.(0|[1-9]\d{0,2})", 'a major.minor in quotes, such as "6.12"')
+    ] = Field(description="The kernels' major.minor, in quotes.")
+
+
+class Signing(Section):
+    key_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the private key under `key`.")
+    cert_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the certificate under `cert`.")
+
+
+class Proxy(Section):
+    http: fields.Url | None = Field(None, description="The build's `HTTP_PROXY`.")
+    https: fields.Url | None = Field(None, description="The build's `HTTPS_PROXY`.")
+    no_proxy: Annotated[str, fields.matching(r"[-\w.,:/*]+", "hosts and networks separated by commas", 2048)] | None = (
+        Field(None, description="The build's `NO_PROXY`.")
+    )
+
+
+class Cmake(Section):
+    url: fields.Url = Field(description="A mirror of one of CMake's binary `tar.gz` releases.")
+    sha256: fields.Sha256 = Field(description="Its checksum.")
+
+
+class Driver(Source):
+    mode: Literal["build", "prebuilt", "host"] | None = Field(
+        None, description="Where the driver comes from. Default: `build` on OpenShift, `host` elsewhere."
+    )
+    builder_image: fields.KernelImage | None = Field(
+        None, description="An image with a compiler and the kernel's headers and modules. Default: the Driver Toolkit."
+    )
+    base_image: fields.Image | None = Field(None, description="The driver image's base. Default: UBI 9 minimal.")
+    cmake: Cmake | None = Field(None, description="Where a disconnected build gets CMake.")
+    build_jobs: fields.Count = Field(4, ge=1, le=256, description="The most compiles that a build runs at once.")
+    build_attempt: fields.Count = Field(0, description="Raise it to retry a failed build. It changes no image tag.")
+    peer_memory: bool = Field(False, description="Also build and load `efa_nv_peermem`, for GPUDirect.")
+    signing: Signing | None = Field(None, description="Sign the modules, for Secure Boot.")
+    registry_secret: fields.ObjectName | None = Field(
+        None, description="A pull secret in `kmmNamespace` for the driver, builder and base images."
+    )
+    proxy: Proxy = Field(default_factory=Proxy, description="A proxy for the build's downloads.")
+    overrides: tuple[Override, ...] = Field((), description="Another installer or image for some kernel series.")
+    future_kernels: bool = Field(True, description="Also serve kernel series that no node has yet.")
+    allow_reload: bool | ReloadId = Field(
+        False,
+        exclude=True,
+        description="Lets a driver change go ahead while pods hold EFA devices: the id that the refusal printed, "
+        "or `true` for any.",
+    )
+
+    @pydantic.field_validator("allow_reload", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: object, validate: pydantic.ValidatorFunctionWrapHandler) -> object:
+        try:
+            return validate(value)
+        except pydantic.ValidationError:
+            raise ValueError("must be true, false or the id that a refusal printed") from None
+
+    @pydantic.field_validator("overrides")
+    @classmethod
+    def _series_differ(cls, overrides: tuple[Override, ...]) -> tuple[Override, ...]:
+        if len({override.series for override in overrides}) < len(overrides):
+            raise ValueError("names a series twice")
+        return overrides
+
+
+class DevicePlugin(Section):
+    flavor: Literal["ibm", "aws"] | None = Field(
+        None,
+        description="`ibm` offers `fms.io/efa`, `aws` offers `vpc.amazonaws.com/efa`. "
+        "Default: `ibm` on OpenShift, `aws` elsewhere.",
+    )
+    image: fields.Image | None = Field(None, description="Default: the flavour's own. That of `ibm` is amd64 only.")
+    architectures: tuple[Literal["amd64", "arm64"], ...] | None = Field(
+        None, min_length=1, description="The architectures that `image` has. Default: all, except for IBM's own image."
+    )
+    service_account: fields.Name | None = Field(None, description="Its account. Default: `efa-device-plugin`.")
+
+
+class Tuning(Section):
+    pool: fields.Name | None = Field(None, description="The MachineConfigPool to tune.")
+    locked_memory: bool = Field(False, description="Lift the limit on locked memory for the pool's containers.")
+    huge_pages: fields.Count = Field(0, description="How many 2 MiB pages each node reserves. AWS's images have 5128.")
+    allow_reboot: fields.ObjectNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
+
+    @property
+    def wanted(self) -> bool:
+        return self.locked_memory or self.huge_pages > 0
+
+    @pydantic.model_validator(mode="after")
+    def _names_a_pool(self) -> Self:
+        if self.wanted and not self.pool:
+            raise ValueError("needs `pool`, the MachineConfigPool to tune")
+        return self
+
+
+class Wait(settings.Wait):
+    min_devices_per_node: fields.Count = Field(1, ge=1, description="An EFA node with fewer devices is not ready.")
+
+
+class EfaSettings(settings.ComponentSettings):
+    name: fields.Name = Field("aws", max_length=40, description="The start of the objects' names.")
+    namespace: fields.Name = Field("efa-system", description="Made unless it exists. One that we did not make stays.")
+    kmm_namespace: fields.Name | None = Field(None, description="Where the Module goes. Default: `namespace`.")
+    open_shift: bool | None = Field(None, description="Default: detected.")
+    node_selector: fields.Labels = Field(default_factory=dict, description="Only EFA nodes with these labels.")
+    tolerations: tuple[settings.Toleration, ...] = Field(
+        settings.TOLERATE_ALL, description="For the driver and the plugin."
+    )
+    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for the plugin's image.")
+    driver: Driver = Field(default_factory=Driver, description="The kernel driver.")
+    device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises the devices.")
+    tuning: Tuning = Field(default_factory=Tuning, description="Node tuning on OpenShift. A change reboots the pool.")
+    wait: Wait = Field(default_factory=Wait, description="When a run ends.")
+
+    aws_efa_installer_ver: InstallerVersion | None = Field(
+        None, description="An `EfaDriver`'s name for `driver.installerVersion`."
+    )
+    efa_device_plugin_image: fields.Image | None = Field(
+        None, description="An `EfaDriver`'s name for `devicePlugin.image`. It implies the `ibm` flavour."
+    )
+    device_plugin_service_account: fields.Name | None = Field(
+        None, description="An `EfaDriver`'s name for `devicePlugin.serviceAccount`."
+    )
+
+    @pydantic.model_validator(mode="after")
+    def _twins_agree(self) -> Self:
+        twins = {
+            "awsEfaInstallerVer and driver.installerVersion": {
+                self.aws_efa_installer_ver,
+                self.driver.installer_version,
+            },
+            "efaDevicePluginImage and devicePlugin.image": {self.efa_device_plugin_image, self.device_plugin.image},
+            "devicePluginServiceAccount and devicePlugin.serviceAccount": {
+                self.device_plugin_service_account,
+                self.device_plugin.service_account,
+            },
+        }
+        if differing := [keys for keys, values in twins.items() if len(values - {None}) > 1]:
+            raise ValueError(f"{'; '.join(differing)} are one setting with two values: remove one")
+        return self
+
+    def fixed(self) -> dict[str, str]:
+        return {"name": self.name, "namespace": self.namespace, "kmmNamespace": self.kmm_namespace or self.namespace}

@@ -1,0 +1,179 @@
+"""The reads of the EFA component. None is per node."""
+
+import dataclasses
+from collections.abc import Collection, Sequence
+
+from efa_stack.cluster import lookups
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import nfd, nodes, objects, pools
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.pods import Pod
+from efa_stack.core.report import Report
+from efa_stack.efa import diagnosis, driver_diagnosis, hardware, kmm, labels, rights, target, tuning
+from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.state import Driver, Observation, Snapshot, Usage
+from efa_stack.efa.target import Target
+
+_PLUGIN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
+_UNSCANNED_SAMPLE = 50
+
+
+def read(reader: Reader, wanted: Target, previous: Target | None) -> Snapshot:
+    settings = wanted.settings
+    with_kmm = any(each and each.uses_kmm for each in (wanted, previous))
+    features = _features(reader) if with_kmm else None
+    daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
+    others = {} if daemon_set else _other_plugins(reader, wanted)
+    selected = _selected_names(reader, settings) if others else ()
+    tuned = any(each and each.settings.tuning.wanted for each in (wanted, previous))
+    return Snapshot(
+        platform=reader.platform,
+        nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
+        kmm=features,
+        nodes=_efa_nodes(reader) if features else (),
+        module=reader.get(kmm.MODULES, wanted.module_name, wanted.kmm_namespace) if features else None,
+        daemon_set=daemon_set,
+        operators=lookups.names_of(reader, rights.EFA_DRIVERS.api_version, rights.EFA_DRIVERS.kind),
+        other_plugins={node: other for node, other in others.items() if node in selected},
+        machines=_machines(reader, settings) if tuned else tuning.Machines(),
+    )
+
+
+def usage(reader: Reader, wanted: Target, known: Sequence[Node]) -> Usage:
+    holders = lookups.holders(reader, target.RESOURCES)
+    unscanned = {pod.node for pod in holders} - {node.name for node in known}
+    if unscanned:
+        unscanned &= _selected_names(reader, wanted.settings)
+    return Usage(_node_drivers(reader, wanted), holders, frozenset(unscanned))
+
+
+def survey(reader: Reader, wanted: Target) -> Report:
+    """Judge the scan. Once it is complete, `found` holds the selected EFA nodes."""
+    scan = lookups.survey(reader, labels.RULE, wanted.settings.node_selector)
+    if scan.pending or not wanted.uses_kmm:
+        return scan
+    return dataclasses.replace(scan, found=[node for node in _efa_nodes(reader) if node.has(wanted.node_selector)])
+
+
+def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) -> Report:
+    wanted = Target.on(reader.platform, settings)
+    plugin = lookups.workload(reader, settings.namespace, wanted.plugin_name)
+    found = _efa_nodes(reader)
+    capable, unscanned = _nodes_without_efa(reader, settings)
+    config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if settings.tuning.wanted else None
+    seen = Observation(
+        nodes=found,
+        plugin=plugin,
+        driver=_driver(reader, wanted, found) if wanted.uses_kmm else None,
+        capable=capable,
+        unscanned=unscanned,
+        nfd_knows_nodes=any(nfd.KNOWN in node.labels for node in found) or reader.any_node(nfd.KNOWN),
+        other_plugins=_other_plugins(reader, wanted),
+        rollouts=lookups.rollouts(reader, [config]) if config else (),
+        holders=lookups.holders(reader, target.RESOURCES) if detailed else None,
+    )
+    return diagnosis.diagnose(wanted, seen)
+
+
+def _efa_nodes(reader: Reader) -> list[Node]:
+    return reader.nodes(f"{labels.PRESENT}=true")
+
+
+def _selected_names(reader: Reader, settings: EfaSettings) -> set[str]:
+    selector = nodes.selector(settings.node_selector, f"{labels.EKS_COMPUTE_TYPE}!=auto")
+    return set(reader.items(objects.NODES, objects.path_of, labels=selector, metadata_only=True))
+
+
+def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> tuple[list[Node], list[Node]]:
+    def if_worker(raw: Json) -> Node | None:
+        node = Node.parse(raw)
+        return node if node.is_worker else None
+
+    without = nodes.selector(settings.node_selector, f"{labels.PRESENT}!=true")
+    types = ",".join(hardware.MOST_INTERFACES)
+    capable = reader.nodes(f"{without},{nodes.INSTANCE_TYPE} in ({types})")
+    others = f"{without},{nodes.INSTANCE_TYPE} notin ({types}),{labels.SCAN}!={labels.RULE.scan}"
+    return capable, reader.items(objects.NODES, if_worker, labels=others, most=_UNSCANNED_SAMPLE)
+
+
+def _other_plugins(reader: Reader, wanted: Target) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for daemon_set in lookups.daemon_sets(reader):
+        path = objects.path_of(daemon_set)
+        images = " ".join(container["image"] for container in daemon_set["spec"]["template"]["spec"]["containers"])
+        if path != f"{wanted.settings.namespace}/{wanted.plugin_name}" and any(
+            name in images for name in _PLUGIN_IMAGES
+        ):
+            found |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, path)
+    return found
+
+
+def _machines(reader: Reader, settings: EfaSettings) -> tuning.Machines:
+    release = lookups.release(reader)
+    hosted = release is not None and release.hosted
+    if hosted or not reader.serves(pools.POOLS):
+        return tuning.Machines(hosted=hosted)
+    return tuning.Machines(
+        lookups.machine_pools(reader), live=reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings))
+    )
+
+
+def _features(reader: Reader) -> kmm.Features | None:
+    # KMM 1 has Modules too, but nothing that says what a node has loaded.
+    crd = reader.get(objects.CRDS, kmm.MODULE_CRD) if reader.serves(kmm.NODE_CONFIGS) else None
+    return kmm.Features.parse(crd, image_states=reader.serves(kmm.IMAGE_CONFIGS)) if crd else None
+
+
+def _node_drivers(reader: Reader, wanted: Target) -> dict[str, kmm.NodeDriver]:
+    def parse(raw: Json) -> tuple[str, kmm.NodeDriver]:
+        return raw["metadata"]["name"], kmm.NodeDriver.parse(raw, wanted.kmm_namespace, wanted.module_name)
+
+    return dict(reader.items(kmm.NODE_CONFIGS, parse))
+
+
+def _driver(reader: Reader, wanted: Target, found: Sequence[Node]) -> Driver:
+    module = reader.get(kmm.MODULES, wanted.module_name, wanted.kmm_namespace)
+    if module is None:
+        return Driver(None)
+    driver = Driver(module, _node_drivers(reader, wanted))
+    selected = [node for node in found if node.ready and node.has(wanted.node_selector)]
+    lacking = [node for node in selected if not driver_diagnosis.is_loaded(wanted, driver, node)]
+    if not lacking:
+        return driver
+
+    namespace, ours = wanted.kmm_namespace, f"{kmm.MODULE_LABEL}={wanted.module_name}"
+    features = _features(reader) or kmm.Features()
+    pods = reader.items(objects.PODS, lambda raw: raw, namespace=namespace, labels=ours)
+    builds = list(filter(None, map(kmm.Build.from_pod, pods)))
+    if on_open_shift := reader.serves(kmm.BUILDS):
+        builds = reader.items(kmm.BUILDS, kmm.Build.from_build, namespace=namespace, labels=ours)
+    # Only upstream's build pods get the Module's tolerations, and not in 2.4 and 2.5.
+    tolerant = not on_open_shift and (features.rebuild_trigger or not features.image_states)
+    tolerations = module["spec"].get("tolerations", []) if tolerant else []
+    architectures = {node.architecture for node in lacking} if wanted.mode == "build" else set()
+    return dataclasses.replace(
+        driver,
+        features=features,
+        image_states=_image_states(reader, wanted, module) if features.image_states else {},
+        builds=builds,
+        pods=[Pod.parse(raw) for raw in pods],
+        toolkit_tags=frozenset(lookups.driver_toolkit(reader) or ()),
+        unbuildable=frozenset(name for name in architectures if not _can_build(reader, name, tolerations)),
+    )
+
+
+def _image_states(reader: Reader, wanted: Target, module: Json) -> dict[str, str]:
+    status = dig(reader.get(kmm.IMAGE_CONFIGS, wanted.module_name, wanted.kmm_namespace), "status", default={})
+    # Until KMM has seen a new trigger, the states are those of the attempt before.
+    if status.get(kmm.TRIGGER) != module["spec"].get(kmm.TRIGGER):
+        return {}
+    return {entry["image"]: entry["status"] for entry in dig(status, "imagesStates", default=[])}
+
+
+def _can_build(reader: Reader, architecture: str, tolerations: Collection[Json]) -> bool:
+    def if_free(raw: Json) -> str | None:
+        node = Node.parse(raw)
+        return node.name if node.ready and not node.untolerated(tolerations) else None
+
+    return bool(reader.items(objects.NODES, if_free, labels=f"{nodes.ARCHITECTURE}={architecture}", most=1))

@@ -1,0 +1,1 @@
+"""What every component needs from Pulumi: the cluster, declaring, ownership and waiting."""

@@ -1,0 +1,64 @@
+"""Polling a report until it is no longer pending."""
+
+import asyncio
+import dataclasses
+import time
+from collections.abc import Awaitable, Callable
+
+from efa_stack.cluster import transport
+from efa_stack.core import errors, report
+from efa_stack.core.report import Problem, Report, Severity
+
+FIRST_POLL_SECONDS = 0.2
+POLL_SECONDS = 1.0
+STUCK_SECONDS = 120
+"""How long a problem that rarely heals, or an API server that does not answer, is given."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    report: Report
+    failure: str = ""
+    """Why the wait ended while the report was pending."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Clock:
+    now: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+
+
+async def wait(probe: Callable[[], Report], seconds: int, show: Callable[[str], None], clock: Clock) -> Outcome:
+    """Return a failure as a value, so that the caller can store `Pending` before the run fails."""
+    started = hopeful = clock.now()
+    period, shown = FIRST_POLL_SECONDS, ""
+    while True:
+        polled = clock.now()
+        # One short call per thread: the pool is shared with the SDK's own calls, and the program's exit waits for it.
+        found = await asyncio.to_thread(_look, probe)
+        now = clock.now()
+        if not found.pending:
+            return Outcome(found)
+        if found.outlook is Severity.FATAL:
+            return Outcome(found, "waiting cannot help")
+        if found.outlook is not Severity.STUCK:
+            hopeful = now
+        elif now - hopeful >= STUCK_SECONDS:
+            return Outcome(found, f"stuck for {STUCK_SECONDS} s")
+        if now - started >= seconds:
+            return Outcome(found, f"gave up after {seconds} s")
+        if (line := found.progress()) != shown:
+            show(shown := line)
+        await clock.sleep(max(period - (now - polled), FIRST_POLL_SECONDS))
+        period = min(period * 1.25, POLL_SECONDS)
+
+
+def _look(probe: Callable[[], Report]) -> Report:
+    try:
+        return probe()
+    except errors.Refusal as refusal:
+        severity = Severity.STUCK if isinstance(refusal, transport.Unavailable) else Severity.FATAL
+        problems = [
+            Problem("ReadFailed", severity, f"{fault.where}: {fault.what}", fault.remedy) for fault in refusal.faults
+        ]
+        return report.held("the cluster cannot be read", *problems)

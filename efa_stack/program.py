@@ -1,0 +1,56 @@
+"""The Pulumi program: stack config in, components declared, one output per component."""
+
+import signal
+from typing import Any, NoReturn
+
+import pulumi
+
+from efa_stack import catalog, config
+from efa_stack.core import errors
+from efa_stack.core.settings import ComponentSettings
+from efa_stack.engine import failures
+from efa_stack.engine.cluster import Cluster
+from efa_stack.engine.component import Component
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _interrupted)
+    with failures.without_traceback():
+        given = config.load(pulumi.runtime.get_config_env())
+        cluster = Cluster(
+            context=given.context,
+            kubeconfig=given.kubeconfig,
+            protect=given.stack.protect,
+            cluster_id=given.stack.cluster_id,
+        )
+        components = dict(given.components)
+        _check_all(components, cluster)
+
+    for key, settings in components.items():
+        if settings.enabled:
+            pulumi.export(key, _component(key)(key, settings, cluster=cluster).outputs)
+
+
+def _check_all(components: dict[str, ComponentSettings], cluster: Cluster) -> None:
+    """Run every component's checks before any of them declares an object."""
+    needed = [_component(key).all_rights(settings, cluster) for key, settings in components.items()]
+    cluster.admit(set().union(*needed))
+    # A component whose key was deleted from the config is being switched off, which has guards of its own.
+    dropped = {record.component for record in cluster.records if record.owner == cluster.owner(record.component)}
+    switched_off = {
+        key: catalog.settings_model(key).model_validate({"enabled": False}) for key in dropped - components.keys()
+    }
+    faults: list[errors.Fault] = []
+    for key, settings in (components | switched_off).items():
+        with errors.collect(faults):
+            _component(key).check(key, settings, cluster)
+    errors.refuse(faults)
+
+
+def _component(key: str) -> type[Component[Any]]:
+    found: type[Component[Any]] = getattr(catalog.module(key, "component"), key.capitalize())
+    return found
+
+
+def _interrupted(*_: object) -> NoReturn:
+    raise pulumi.RunError("Interrupted. What was declared stays; `pulumi up` goes on from here.")
