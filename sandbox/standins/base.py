@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _Task = tuple[Callable[..., None], tuple[Hashable, ...]]
 # A malformed request is a bug in the stand-in. Any other refusal is part of life in a cluster.
 _BUG_STATUSES = {400, 405, 415, 422}
+_CONFLICT = 409
 _LONGEST_RETRY_SECONDS = 1.0
 
 
@@ -115,7 +116,8 @@ class StandIn:
             except (ApiError, RetryError) as error:
                 if isinstance(error, ApiError) and error.status in _BUG_STATUSES:
                     raise
-                self.world.log(self.name, str(error))
+                if not (isinstance(error, ApiError) and error.status == _CONFLICT):
+                    self.world.log(self.name, str(error))
                 self._failures[task] += 1
                 self.enqueue(action, *arguments, after=min(0.02 * self._failures[task] ** 2, _LONGEST_RETRY_SECONDS))
             finally:
