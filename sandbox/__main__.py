@@ -20,6 +20,8 @@ DEMO_COMMANDS = [
     "pulumi stack output --json",
     "pulumi destroy --yes --skip-preview",
 ]
+STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+HANG_UP_SECONDS = 2
 WELCOME = """\
 pulumi, kubectl and efa-stack point at the sandbox. This folder is a scratch copy of the program.
 Try `kubectl get nodes`, `pulumi up` and `efa-stack status`. `exit` stops the sandbox and deletes the copy."""
@@ -33,9 +35,8 @@ def main() -> int:
     shell_parser.add_argument("cluster", nargs="?", type=Path, default=DEMO_CLUSTER, help="a cluster file")
     arguments = parser.parse_args()
 
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # An exit unwinds the `with` blocks, and they stop the servers.
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    for number in STOP_SIGNALS:
+        signal.signal(number, exit_on_signal)
     if arguments.command == "demo":
         return demo()
     if not arguments.cluster.is_file():
@@ -71,7 +72,9 @@ def shell(cluster_file: Path) -> int:
         finally:
             # An interactive shell ignores SIGTERM, but passes a hang-up on to its jobs.
             process.send_signal(signal.SIGHUP)
-            process.wait()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(HANG_UP_SECONDS)
+            process.kill()
 
 
 @contextlib.contextmanager
@@ -83,6 +86,13 @@ def dev_stack(cluster_file: Path) -> Iterator[workspace.Stack]:
         stack.write_config((workspace.REPOSITORY / "Pulumi.dev.yaml").read_text())
         yield stack
         say("Stopping the sandbox")
+
+
+def exit_on_signal(received: int, _frame: object) -> None:
+    """An exit unwinds the `with` blocks, which stop the servers. A second Ctrl-C must not cut that short."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + received)
 
 
 def say(message: str) -> None:

@@ -69,7 +69,7 @@ class Run:
 
     @property
     def messages(self) -> list[str]:
-        """Every diagnostic, including the progress lines that the final display leaves out."""
+        """Every diagnostic that a person sees, including the progress lines that the final display leaves out."""
         return _messages(self.events)
 
 
@@ -169,4 +169,7 @@ def _session_members(session: int) -> Iterator[int]:
 
 
 def _messages(events: list[Event]) -> list[str]:
-    return [event["diagnosticEvent"]["message"].strip() for event in events if "diagnosticEvent" in event]
+    diagnostics = (event["diagnosticEvent"] for event in events if "diagnosticEvent" in event)
+    texts = (diagnostic["message"].strip() for diagnostic in diagnostics if diagnostic["severity"] != "debug")
+    # An empty one only clears a progress line.
+    return [text for text in texts if text]

@@ -21,8 +21,8 @@ def cleanup() -> Iterator[contextlib.ExitStack]:
 
 @pytest.fixture
 def start_cluster(cleanup: contextlib.ExitStack) -> Callable[..., Sandbox]:
-    def start(spec: dict[str, Any] | Path, **options: Any) -> Sandbox:
-        return cleanup.enter_context(Sandbox(spec, **options))
+    def start(spec: dict[str, Any] | Path) -> Sandbox:
+        return cleanup.enter_context(Sandbox(spec))
 
     return start
 
