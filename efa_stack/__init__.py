@@ -7,11 +7,31 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from efa_stack.dpu.component import Dpu as Dpu
+    from efa_stack.dpu.settings import DpuSettings as DpuSettings
     from efa_stack.efa.component import Efa as Efa
     from efa_stack.efa.settings import EfaSettings as EfaSettings
     from efa_stack.engine.cluster import Cluster as Cluster
+    from efa_stack.fec.component import Fec as Fec
+    from efa_stack.fec.settings import FecSettings as FecSettings
+    from efa_stack.gpu.component import Gpu as Gpu
+    from efa_stack.gpu.settings import GpuSettings as GpuSettings
+    from efa_stack.numa.component import Numa as Numa
+    from efa_stack.numa.settings import NumaSettings as NumaSettings
 
-__all__ = ["Cluster", "Efa", "EfaSettings"]
+__all__ = [
+    "Cluster",
+    "Dpu",
+    "DpuSettings",
+    "Efa",
+    "EfaSettings",
+    "Fec",
+    "FecSettings",
+    "Gpu",
+    "GpuSettings",
+    "Numa",
+    "NumaSettings",
+]
 
 
 def __getattr__(name: str) -> object:

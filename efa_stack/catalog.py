@@ -5,7 +5,7 @@ from types import ModuleType
 
 from efa_stack.core.settings import ComponentSettings
 
-KEYS = ("efa",)
+KEYS = ("efa", "gpu", "numa", "dpu", "fec")
 
 
 def module(key: str, name: str) -> ModuleType:

@@ -3,13 +3,15 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import nfd, pools
+from efa_stack.core import pools
+from efa_stack.core.nfd import Installation
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import kmm, tuning
+from efa_stack.efa.kmm import Features
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,8 +19,8 @@ class Snapshot:
     """The cluster before a run."""
 
     platform: Platform
-    nfd: nfd.Installation
-    kmm: kmm.Features | None = None
+    nfd: Installation
+    kmm: Features | None = None
     """None if KMM is not installed, or not used."""
     nodes: Sequence[Node] = ()
     """Those labelled as having EFA."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from efa_stack.core import errors, pools, text
 from efa_stack.core.objects import Json
+from efa_stack.core.pools import Pool
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import KEY
 
@@ -16,7 +17,7 @@ _MEMLOCK = {"/etc/crio/crio.conf.d/99-efa-memlock.conf": '[crio.runtime]\ndefaul
 class Machines:
     """What the cluster has of the Machine Config Operator."""
 
-    pools: Sequence[pools.Pool] | None = None
+    pools: Sequence[Pool] | None = None
     """None where there is no such API."""
     hosted: bool = False
     live: Json | None = None

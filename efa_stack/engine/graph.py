@@ -1,7 +1,7 @@
 """A plan as Pulumi resources, with the waits between them.
 
-Every resource is registered unconditionally, outside any `apply`: one made inside would be missing from a first
-preview and be deleted by a run that skips the `apply`. A gate only delays a registration, or fills a leaf.
+Every planned resource is registered unconditionally, outside any `apply`: one made inside is missing from a first
+preview, and deleted by a run that skips the `apply`. A gate only delays a registration, or fills a leaf.
 """
 
 import asyncio
@@ -31,6 +31,8 @@ class Gate:
     seconds: int
     probe: Callable[[], Report]
     """Called in a thread until its report is not pending. That report's `found` feeds the `Later` leaves."""
+    adds: Callable[[Any], Iterable[plan.Declared]] | None = None
+    """Patches for objects that only the gate can find. The next run must plan them under the same keys."""
 
 
 class Graph:
@@ -50,7 +52,7 @@ class Graph:
         for key in self._leading_to(self._steps):
             step = self._steps[key]
             if isinstance(step, Gate):
-                self._outcomes[key] = self._wait(step)
+                self._outcomes[key] = self._wait(step).apply(functools.partial(self._add, step))
             else:
                 self.resources[key] = self._declare(step)
 
@@ -100,6 +102,14 @@ class Graph:
             ),
             patch=declared.patch,
         )
+
+    def _add(self, gate: Gate, outcome: waiting.Outcome) -> pulumi.Input[waiting.Outcome]:
+        if outcome.failure or gate.adds is None:
+            return outcome
+        added = [dataclasses.replace(new, after=(*gate.after, *new.after)) for new in gate.adds(outcome.report.found)]
+        # These skip the ownership check, and a run that does not get here drops them. Only for such is that harmless.
+        assert all(new.patch and new.retain for new in added)
+        return pulumi.Output.all(*(self._declare(new).id for new in added)).apply(lambda _: outcome)
 
     def _found(self, gate: str) -> pulumi.Output[Any]:
         return self._outcomes[gate].apply(lambda outcome: require(self._name, outcome).found)
