@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pulumi
+import pytest
+
+from efa_stack import Cluster, Efa, EfaSettings
+
+OBJECTS = {"cluster-namespace-efa-system", "efa-record", "efa-rule", "efa-plugin-account", "efa-plugin"}
+
+
+def program(reports=None, **settings):
+    def run():
+        efa = Efa("efa", EfaSettings(**settings), cluster=Cluster(context="canned"))
+        efa.outputs.apply((reports if reports is not None else []).append)
+
+    return run
+
+
+@pytest.mark.parametrize("preview", [True, False])
+def test_a_first_preview_has_the_same_resources_and_order_as_the_update(engine, preview):
+    engine.preview, reports = preview, []
+    engine.run(program(reports))
+    assert engine.after.keys() >= OBJECTS
+    assert engine.after["efa-plugin"] == OBJECTS - {"efa-plugin"}
+    assert engine.after["efa-destroy-lock"] == OBJECTS - {"cluster-namespace-efa-system"}
+    assert [report["status"] for report in reports] == ([] if preview else ["NoDevices"])
+
+
+def test_a_failed_survey_reports_pending_and_holds_back_what_follows(engine):
+    ready = {"conditions": [{"type": "Ready", "status": "True"}]}
+    engine.server.unscanned, reports = [{"metadata": {"name": "slow"}, "status": ready}], []
+    with pytest.raises(pulumi.RunError, match="efa is not ready"):
+        engine.run(program(reports, wait={"discoverySeconds": 1}))
+    assert [report["status"] for report in reports] == ["Pending"]
+    assert "efa-plugin" not in engine.after
+
+
+def test_a_refusal_declares_no_object(engine):
+    engine.server.objects["daemonsets/aws-efa-device-plugin"] = {
+        "kind": "DaemonSet",
+        "metadata": {"name": "aws-efa-device-plugin", "annotations": {"efa-stack/owner": "other/prod/efa"}},
+    }
+    with pytest.raises(pulumi.RunError, match="belongs to other/prod/efa"):
+        engine.run(program())
+    assert not OBJECTS & engine.after.keys()
+
+
+def test_a_cluster_takes_one_component_of_a_kind(engine):
+    def twice():
+        cluster = Cluster(context="canned")
+        Efa.check("one", EfaSettings(), cluster)
+        Efa("two", EfaSettings(name="two"), cluster=cluster)
+
+    with pytest.raises(pulumi.RunError, match="second efa component"):
+        engine.run(twice)
+
+
+def test_a_kubeconfig_given_as_contents_is_refused_and_not_repeated(engine):
+    with pytest.raises(pulumi.RunError, match="is not the path of a file") as refusal:
+        engine.run(lambda: Cluster(context="canned", kubeconfig="token: hunter2\n" * 100))
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("statement", "absent"),
+    [
+        (
+            "from efa_stack import Efa, config, program; config.load({'kubernetes:context': 'a'})",
+            {"efa_stack.gpu", "efa_stack.numa", "efa_stack.dpu", "efa_stack.fec", "pulumi_kubernetes", "rich"},
+        ),
+        ("import efa_stack.cli.main, efa_stack.efa.snapshot", {"pulumi"}),
+    ],
+)
+def test_only_what_is_used_is_imported(statement, absent):
+    loaded = subprocess.check_output([sys.executable, "-c", f"{statement}; import sys; print(*sys.modules)"], text=True)
+    assert absent & set(loaded.split()) == set()

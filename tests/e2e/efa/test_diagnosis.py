@@ -1,0 +1,132 @@
+"""A red run says why, and the run after the remedy is green. The unit tests have every cause."""
+
+import json
+import re
+import shlex
+import subprocess
+
+from tests.e2e.efa.clusters import ALL_OFFERED, MULTI_ARCH_PLUGIN, P4D, SMALL, aws_chart_plugin, efa
+from tests.e2e.support import advertised, causes, failed, status
+
+
+def node(name, device="efa1", **more):
+    return {"name": name, "efa": {"device": device, "count": more.pop("attached", 1)}, **more}
+
+
+def test_each_broken_node_is_named_with_its_first_broken_link(start_cluster, new_stack):
+    el10 = {"kernel": "6.12.0-211.22.1.el10_2.x86_64", "osImage": "Red Hat Enterprise Linux CoreOS 10.2.20260622-0"}
+    groups = [
+        {"name": "worker"},
+        P4D,
+        node("one-of-32", instanceType="p5.48xlarge", zone="us-east-2b"),
+        {"name": "none", "instanceType": "p5.48xlarge"},
+        node("dead", faults=["notReady"]),
+        node("unscanned", instanceType="p5.48xlarge", faults=["noNfdWorker"]),
+        node("tainted", taints=[{"key": "dedicated", "value": "x", "effect": "NoSchedule"}]),
+        node("no-toolkit", faults=["noDriverToolkit"], **el10),
+        node("new-device", device="efa4"),
+        node("arm", arch="arm64"),
+        node("b200", attached=8, otherUverbs=2, instanceType="p6-b200.48xlarge"),
+        node("modprobe", faults=["driverLoadFails"]),
+    ]
+    cluster = start_cluster({"nodeGroups": groups})
+    settings = {"tolerations": [], "driver": {"installerVersion": "1.49.0"}}
+    stack = new_stack(cluster, efa(**settings))
+    assert "waiting cannot help" in failed(stack, "efa", "DriverTooOld").output
+
+    cluster.until(lambda: "p4d-1" in advertised(cluster))
+    cluster.api.create(aws_chart_plugin())
+    expected = {
+        "FewerAttached": ["one-of-32-0"],
+        "NoEfaAttached": ["none-0"],
+        "SplitZones": [],
+        "NodeNotReady": ["dead-0"],
+        "NfdWorkerAbsent": ["unscanned-0"],
+        "UntoleratedTaint": ["tainted-0"],
+        "NoDriverToolkit": ["no-toolkit-0"],
+        "DriverTooOld": ["new-device-0"],
+        "NoImageForArchitecture": ["arm-0"],
+        "TooManyAdvertised": ["b200-0"],
+        "DriverLoadFailed": ["modprobe-0"],
+        "SecondPlugin": ["p4d-1"],
+    }
+    cluster.until(lambda: cluster.api.list("Pod", "kube-system") and len(advertised(cluster)) == 4)
+    cluster.settle()
+    code, report = status(stack)
+    assert (code, causes(report["efa"])) == (1, expected)
+    table = stack.cli("status", "--context", "sandbox", check=False).stdout
+    assert re.search(r"b200-0 +p6-b200.48xlarge .* 8 +10 +TooManyAdvertised", table)
+    assert "1 of 32" in table and "Machine API" in table
+
+    stack.configure(efa(**settings, wait={"minReadyPercent": 20}))
+    assert "warning: efa is Ready: 2 of 11 EFA nodes ready" in stack.up().output
+
+
+def test_a_failed_build_and_then_a_fix(start_cluster, new_stack):
+    cluster = start_cluster(SMALL)
+    stack = new_stack(cluster, efa(driver={"installerVersion": "1.49.0"}))
+    stack.up()
+    old_driver = cluster.machine("p4d-0").driver
+
+    cluster.set_builds(fail=True)
+    stack.configure(efa())
+    assert "driver.buildAttempt" in failed(stack, "efa", "BuildFailed").output
+    assert cluster.machine("p4d-0").driver == old_driver
+
+    cluster.set_builds(fail=False)
+    stack.configure(efa(driver={"buildAttempt": 1}))
+    stack.pulumi("up", "--yes")
+    assert cluster.machine("p4d-0").driver == cluster.builds[-1].image == cluster.builds[-2].image != old_driver
+
+
+def test_the_printed_command_clears_a_failed_build_on_kmm_2_4(start_cluster, new_stack):
+    cluster = start_cluster(SMALL | {"kmm": "2.4", "builds": {"failWhen": ["1.50.0"]}})
+    stack = new_stack(cluster, efa(driver={"installerVersion": "1.50.0"}))
+    command = re.search(r"`(kubectl [^`]* delete [^`]*)`", failed(stack, "efa", "BuildFailed").output)[1]
+
+    stack.configure(efa(wait={"readySeconds": 0}))
+    stack.up()
+    assert stack.outputs()["efa"]["status"] == "Pending"
+    watch = stack.start_cli("status", "--context", "sandbox", "--watch", "--json")
+    watch.wait_for("Pending")
+    subprocess.run(shlex.split(command), env=stack.env, check=True, timeout=60)
+    assert json.loads(watch.finish(check=True).stdout.splitlines()[-1])["efa"]["status"] == "Ready"
+    assert advertised(cluster) == ALL_OFFERED
+
+
+def test_a_plugin_that_does_not_run_is_no_green(start_cluster, new_stack):
+    cluster = start_cluster(
+        SMALL | {"podSecurity": "baseline", "images": {".dkr.ecr.": "private", "example.com": "crashes"}}
+    )
+    cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "efa-system"}})
+    host = {"driver": {"mode": "host"}}
+    stack = new_stack(cluster, efa(**host, wait={"readySeconds": 3}))
+    label = re.search(r"`(kubectl label [^`]*)`", failed(stack, "efa", "PodSecurityRefused").output)[1]
+    subprocess.run(shlex.split(label), env=stack.env, check=True, timeout=60)
+    stack.configure(efa(**host))
+    stack.up()
+
+    def shows(words, **plugin):
+        stack.configure(efa(**host, devicePlugin=plugin))
+        running = stack.start("up")
+        running.wait_for(words)
+        running.interrupt()
+        assert running.finish().code != 0
+        return status(stack)[1]["efa"]["problems"][0]
+
+    assert "ECR needs a login" in shows("ImagePullFailed on 2 nodes", flavor="aws")["remedy"]
+    assert "logs" in shows("CrashLoop on 2 nodes", image=MULTI_ARCH_PLUGIN)["remedy"]
+
+
+def test_a_survey_that_fails_replaces_an_old_ready(start_cluster, new_stack):
+    cluster = start_cluster(SMALL)
+    stack = new_stack(cluster, efa(wait={"discoverySeconds": 60}))
+    stack.up()
+    cluster.pause("nfd")
+    cluster.api.patch(
+        "Node", "worker-0", {"metadata": {"labels": {"feature.node.kubernetes.io/fms.io.efa.scan": None}}}
+    )
+    stack.configure(efa(wait={"discoverySeconds": 1}))
+    assert failed(stack, "efa", "NotScanned").steps == []
+    assert stack.outputs()["efa"]["resourceName"] == "fms.io/efa"
+    assert advertised(cluster) == ALL_OFFERED

@@ -1,0 +1,173 @@
+"""From a new cluster to `destroy`, on each platform."""
+
+from sandbox.proxy import write_kubeconfig
+from tests.e2e.efa.clusters import MULTI_ARCH_PLUGIN, P4D
+from tests.e2e.support import CLUSTERS, advertised, causes, changed, failed, marked, status
+
+
+def plugin_nodes(cluster):
+    pods = cluster.api.list("Pod", "efa-system", "efa-stack/pod")
+    return {pod["spec"]["nodeName"] for pod in pods}
+
+
+def our_labels(cluster):
+    keys = set()
+    for node in cluster.api.list("Node"):
+        keys.update(key for key in node["metadata"]["labels"] if "fms.io" in key or "aws-efa" in key)
+    return keys
+
+
+def test_a_mixed_cluster_from_first_preview_to_destroy(start_cluster, new_stack):
+    cluster = start_cluster(CLUSTERS / "mixed.yaml")
+    stack = new_stack(cluster, {"efa-stack:efa": {"devicePlugin": {"image": MULTI_ARCH_PLUGIN}}})
+
+    preview = stack.preview()
+    assert cluster.writes == []
+    first = stack.up()
+    assert sorted(preview.steps) == sorted(first.steps)
+
+    offered = {"efa0-0": 4, "efa1-0": 32, "efa2-0": 16, "efa3-0": 2, "efa4-0": 1, "arm-0": 1}
+    assert advertised(cluster) == offered
+    assert plugin_nodes(cluster) == set(offered)
+    outputs = stack.outputs()["efa"]
+    assert outputs | {"kernels": len(outputs["kernels"])} == {
+        "status": "Ready",
+        "resourceName": "fms.io/efa",
+        "nodeSelector": {"feature.node.kubernetes.io/fms.io.efa.present": "true"},
+        "kernels": 3,
+        "nodes": {"efa": 6, "ready": 6},
+        "problems": [],
+    }
+    assert any("of 6 EFA nodes ready" in message for message in first.messages)
+    assert sorted(build.arch for build in cluster.builds) == ["amd64", "amd64", "arm64"]
+    assert all(cluster.machine(name).driver.startswith("image-registry.") for name in offered)
+
+    stack.pulumi("up", "--yes", "--expect-no-changes")
+    assert stack.up("--refresh").steps == []
+    assert status(stack, "--stack", "dev")[0] == 0
+
+    stack.destroy()
+    order = [deletion.kind for deletion in cluster.deletions if deletion.name.startswith(("aws", "efa-system"))]
+    last = {kind: position for position, kind in enumerate(order)}
+    assert last["DaemonSet"] < last["Module"] < last["RoleBinding"] < last["ServiceAccount"] < last["Namespace"]
+    assert last["Module"] < last["NodeFeatureRule"]
+    assert marked(cluster) == {}
+    cluster.until(lambda: not our_labels(cluster))
+
+
+def test_nodes_come_and_go_with_no_further_run(start_cluster, new_stack):
+    cluster = start_cluster({"nodeGroups": [{"name": "worker"}, {"name": "unscanned", "faults": ["noNfdWorker"]}]})
+    stack = new_stack(cluster)
+
+    empty = stack.up()
+    assert stack.outputs()["efa"]["status"] == "NoDevices"
+    assert "warning: efa is NoDevices" in empty.output
+    assert causes(stack.outputs()["efa"]) == {"NfdWorkerAbsent": ["unscanned-0"]}
+    assert status(stack)[0] == 3
+
+    rhel10 = {"kernel": "6.12.0-211.22.1.el10_2.x86_64", "osImage": "Red Hat Enterprise Linux CoreOS 10.2.20260622-0"}
+    names = [*cluster.add_nodes(P4D), *cluster.add_nodes({"name": "new", "efa": {"device": "efa3"}, **rhel10})]
+    cluster.until(lambda: set(advertised(cluster)) == set(names))
+    histories = [list(cluster.machine(name).history) for name in names]
+
+    cluster.cordon("p4d-0")
+    assert changed(stack.up()) == {"efa-module": "update"}
+    assert stack.outputs()["efa"]["nodes"] == {"efa": 3, "ready": 3}
+    assert [cluster.machine(name).history for name in names] == histories
+
+    for name in names:
+        cluster.remove_node(name)
+    assert stack.up().steps == []
+    assert stack.outputs()["efa"]["status"] == "NoDevices"
+
+
+def test_changes_update_in_place(start_cluster, new_stack, proxy_for, tmp_path):
+    cluster = start_cluster({"version": "4.18", "nodeGroups": [{"name": "worker"}, P4D]})
+    cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "efa-system"}})
+    stack = new_stack(cluster, {"efa-stack:efa": {"driver": {"installerVersion": "1.50.0"}}})
+    stack.up()
+    objects, old_driver = marked(cluster), cluster.machine("p4d-0").driver
+    assert "NodeFeatureRule.nfd.openshift.io aws" in objects
+
+    config = {"efa-stack:efa": {"devicePlugin": {"image": MULTI_ARCH_PLUGIN}}}
+    stack.configure(config)
+    assert changed(stack.up()) == dict.fromkeys(["efa-record", "efa-dockerfile", "efa-module", "efa-plugin"], "update")
+    assert cluster.machine("p4d-0").driver not in (old_driver, None, "in-tree")
+    pods = cluster.api.list("Pod", "efa-system", "efa-stack/pod")
+    assert [pod["spec"]["containers"][0]["image"] for pod in pods] == [MULTI_ARCH_PLUGIN] * 2
+
+    elsewhere = write_kubeconfig(tmp_path / "config", cluster, server=proxy_for(cluster).url, context="renamed")
+    stack.configure(config | {"kubernetes:context": "renamed", "kubernetes:kubeconfig": str(elsewhere)})
+    assert changed(stack.up()) == {"cluster": "update"}
+    assert marked(cluster) == objects
+
+    cluster.api.delete("NodeFeatureRule", "aws", "efa-system")
+    cluster.api.delete("DaemonSet", "aws-efa-device-plugin", "efa-system")
+    assert "pulumi up --refresh" in failed(stack, "efa", "ObjectMissing").output
+    stack.up("--refresh")
+    assert marked(cluster).keys() == objects.keys()
+    assert advertised(cluster) == {"p4d-0": 4, "p4d-1": 4}
+
+    stack.destroy()
+    assert marked(cluster) == {}
+    assert "deletionTimestamp" not in cluster.api.get("Namespace", "efa-system")["metadata"]
+
+
+def test_plain_kubernetes_with_the_host_driver(start_cluster, new_stack):
+    cluster = start_cluster(CLUSTERS / "eks.yaml")
+    stack = new_stack(cluster)
+
+    stack.up()
+    assert advertised(cluster, "vpc.amazonaws.com/efa") == {"p5-0": 32, "p5-1": 32}
+    assert set(marked(cluster)) == {
+        "Namespace efa-system",
+        "ConfigMap efa-stack-efa",
+        "NodeFeatureRule.nfd.k8s-sigs.io aws",
+        "ServiceAccount efa-device-plugin",
+        "DaemonSet aws-efa-device-plugin",
+    }
+    assert cluster.machine("p5-0").driver == "in-tree"
+
+    stack.configure({"efa-stack:efa": {"enabled": False}})
+    stack.up()
+    assert marked(cluster) == {}
+    assert "efa" not in stack.outputs()
+
+
+def test_plain_kubernetes_builds_and_then_loads_what_was_built(start_cluster, new_stack):
+    ubuntu = {"name": "ubuntu", "kernel": "6.8.0-1021-aws", "osImage": "Ubuntu 24.04.1 LTS", "efa": {"device": "efa1"}}
+    cluster = start_cluster({"platform": "kubernetes", "kmm": "2.6", "crds": "minimal", "nodeGroups": [P4D, ubuntu]})
+    driver = {"image": "example.com/efa", "builderImage": "example.com/builder:${KERNEL_FULL_VERSION}"}
+    stack = new_stack(cluster, {"efa-stack:efa": {"driver": driver | {"mode": "build"}}})
+
+    stack.up()
+    assert cluster.machine("ubuntu-0").driver.startswith("example.com/efa:6.8.0-1021-aws-")
+    history = list(cluster.machine("ubuntu-0").history)
+
+    stack.configure({"efa-stack:efa": {"driver": driver | {"mode": "prebuilt"}}})
+    assert changed(stack.up()) == {"efa-record": "update", "efa-module": "update", "efa-dockerfile": "delete"}
+    assert cluster.machine("ubuntu-0").history == history
+    assert stack.outputs()["efa"]["nodes"] == {"efa": 3, "ready": 3}
+
+
+def test_a_pasted_efadriver_spec_on_the_oldest_kmm(start_cluster, new_stack):
+    cluster = start_cluster({"version": "4.14", "kmm": "2.0", "nodeGroups": [{"name": "worker"}, P4D]})
+    spec = {
+        "kmmNamespace": "openshift-kmm",
+        "awsEfaInstallerVer": "1.26.1",
+        "devicePluginServiceAccount": "ocp-efa-operator-efa-device-plugin-sa",
+        "openShift": True,
+        "nodeSelector": {},
+        "efaDevicePluginImage": "ghcr.io/foundation-model-stack/ocp-efa-device-plugin:v0.0.1",
+        "imagePullSecrets": [],
+    }
+    stack = new_stack(cluster, {"efa-stack:efa": spec})
+
+    assert "older than 2.3" in stack.up().output
+    assert advertised(cluster) == {"p4d-0": 4, "p4d-1": 4}
+    assert "1.26.1" in cluster.builds[0].arguments["EFA_INSTALLER_URL"]
+
+    stack.configure({"efa-stack:efa": spec | {"efaDevicePluginImage": None, "devicePlugin": {"flavor": "aws"}}})
+    assert changed(stack.up()) == dict.fromkeys(["efa-record", "efa-scc", "efa-plugin"], "update")
+    assert advertised(cluster, "vpc.amazonaws.com/efa") == {"p4d-0": 4, "p4d-1": 4}
+    assert advertised(cluster) == {}

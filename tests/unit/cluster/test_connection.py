@@ -1,0 +1,60 @@
+import socket
+import sys
+
+import pytest
+import yaml
+
+from efa_stack.cluster import credentials
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors
+
+
+@pytest.fixture
+def kubeconfig(tmp_path):
+    """Write a kubeconfig for a loopback port that is ours and takes no connections."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+
+        def write(user):
+            content = {
+                "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+                "clusters": [{"name": "a", "cluster": {"server": f"http://127.0.0.1:{closed.getsockname()[1]}"}}],
+                "users": [{"name": "a", "user": user}],
+            }
+            (tmp_path / "config").write_text(yaml.safe_dump(content))
+            return str(tmp_path / "config")
+
+        yield write
+
+
+def plugin(*command):
+    return {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": command[0], "args": list(command[1:])}}
+
+
+def test_an_unreachable_server(kubeconfig, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    with pytest.raises(errors.Refusal, match=r"does not answer: .*refused"):
+        Reader.connect("a", kubeconfig({"token": "t"})).nodes()
+
+
+def test_an_unknown_context(kubeconfig):
+    with pytest.raises(errors.Refusal, match=r"context b: cannot be loaded.*\n.*get-contexts"):
+        Reader.connect("b", kubeconfig({"token": "t"}))
+
+
+def test_a_broken_file_is_not_quoted(tmp_path):
+    (tmp_path / "config").write_text("users: [{token: hunter2")
+    with pytest.raises(errors.Refusal, match="not valid YAML") as refusal:
+        Reader.connect("a", str(tmp_path / "config"))
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_credential_plugin_that_is_missing(kubeconfig):
+    with pytest.raises(errors.Refusal, match=r"credential plugin failed: .*no-such-plugin"):
+        Reader.connect("a", kubeconfig(plugin("no-such-plugin")))
+
+
+def test_a_credential_plugin_that_hangs(kubeconfig, monkeypatch):
+    monkeypatch.setattr(credentials, "PLUGIN_SECONDS", 0.1)
+    with pytest.raises(errors.Refusal, match="credential plugin gave no answer"):
+        Reader.connect("a", kubeconfig(plugin(sys.executable, "-c", "import time; time.sleep(2)")))

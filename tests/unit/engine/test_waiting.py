@@ -1,0 +1,56 @@
+import asyncio
+
+import pytest
+
+from efa_stack.cluster import transport
+from efa_stack.core import errors, report
+from efa_stack.core.report import Problem, Report, Severity, Status
+from efa_stack.engine import waiting
+
+READY = Report(Status.READY, "done")
+OUTAGE = transport.Unavailable(errors.Fault("context a", "no answer"))
+
+
+def held(severity):
+    return report.held("not yet", Problem("Cause", severity, "detail", "remedy"))
+
+
+def wait(timeline, seconds=1800):
+    """Wait on a virtual clock for what `timeline` says happens from each second on."""
+    now, shown = [0.0], []
+
+    def probe():
+        happening = timeline[max(start for start in timeline if start <= now[0])]
+        if isinstance(happening, Exception):
+            raise happening
+        return happening
+
+    async def sleep(duration):
+        now[0] += duration
+
+    outcome = asyncio.run(waiting.wait(probe, seconds, shown.append, waiting.Clock(lambda: now[0], sleep)))
+    return outcome.failure, now[0], shown
+
+
+@pytest.mark.parametrize(
+    ("timeline", "failure", "ends"),
+    [
+        ({0: READY}, "", 0),
+        ({0: held(Severity.WAITING), 200: READY}, "", 200),
+        ({0: held(Severity.WAITING)}, "gave up after 300 s", 300),
+        ({0: held(Severity.WAITING), 50: held(Severity.FATAL)}, "waiting cannot help", 50),
+        ({0: held(Severity.STUCK), 100: held(Severity.WAITING), 110: held(Severity.STUCK)}, "stuck for 120 s", 229),
+        ({0: OUTAGE, 100: READY}, "", 100),
+        ({0: OUTAGE}, "stuck for 120 s", 120),
+        ({0: errors.Refusal(errors.Fault("context a", "expired"))}, "waiting cannot help", 0),
+    ],
+)
+def test_when_and_how_a_wait_ends(timeline, failure, ends):
+    found, ended, _ = wait(timeline, 300)
+    assert found == failure
+    assert ends <= ended <= ends + 2
+
+
+def test_progress_is_shown_when_it_changes():
+    _, _, shown = wait({0: held(Severity.WAITING), 10: OUTAGE, 20: READY})
+    assert shown == ["not yet; Cause: detail", "the cluster cannot be read; ReadFailed: context a: no answer"]

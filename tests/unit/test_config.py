@@ -1,0 +1,145 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, strategies
+
+from efa_stack import catalog, config
+from efa_stack.core import errors, marks, settings
+from tests.unit.efa.worlds import declared, node, target
+
+CONTEXT = {"kubernetes:context": "prod"}
+
+
+def efa(data):
+    return config.load(CONTEXT | {"efa-stack:efa": json.dumps(data)}).components["efa"]
+
+
+def nested(path, value):
+    for key in reversed(path):
+        value = [value] if key == 0 else {key: value}
+    return value
+
+
+def paths(model):
+    sections = settings.sections(model)
+    for field in model.model_fields.values():
+        yield (field.alias,)
+        if section := sections.get(field.alias):
+            index = (0,) if "tuple" in str(field.annotation) else ()
+            yield from ((field.alias, *index, *rest) for rest in paths(section))
+
+
+def test_only_the_context_is_required():
+    loaded = config.load(CONTEXT | {"pulumi:tags": "{}", "aws:region": "us-east-2"})
+    assert (loaded.context, loaded.kubeconfig, list(loaded.components)) == ("prod", None, ["efa"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        (None, {}),
+        ({"driver": None, "wait": "", "tolerations": None, "nodeSelector": ""}, {}),
+        ({"openShift": "true", "wait": {"readySeconds": "60"}}, {"openShift": True, "wait": {"readySeconds": 60}}),
+        ({"wait": {"ready_seconds": 60.0}}, {"wait": {"readySeconds": 60}}),
+        (
+            {"name": 7, "nodeSelector": {"a": 1, "b": True, "c": None}},
+            {"name": "7", "nodeSelector": {"a": "1", "b": "true", "c": ""}},
+        ),
+        ({"imagePullSecrets": "one"}, {"imagePullSecrets": ["one"]}),
+        ({"driver": {"installerSha256": "AB" * 32 + "\n"}}, {"driver": {"installerSha256": "ab" * 32}}),
+        ({"driver": {"allowReload": "true"}}, {"driver": {"allowReload": True}}),
+    ],
+)
+def test_typed_config_equals_clean_config(typed, clean):
+    assert efa(typed) == efa(clean)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (True, "efa-stack:efa: must be a section"),
+        ({"driver": "host"}, "efa.driver: must be a section"),
+        ({"driver": {"mode": "Host"}}, "efa.driver.mode: must be 'build', 'prebuilt' or 'host'"),
+        ({"driver": {"installerVersion": 1.5}}, "installerVersion: was read as a number"),
+        ({"driver": {"allowReload": "please"}}, "allowReload: must be true, false or the id"),
+        (
+            {"driver": {"proxy": {"http": "http://me:hunter2@proxy"}}},
+            "proxy.http: must be an http or https URL with no user",
+        ),
+        ({"wait": {"readySeconds": True}}, "readySeconds: must be a whole number"),
+        ({"wait": {"minReadyPercent": 0}}, "minReadyPercent: must be greater than or equal to 1"),
+        ({"name": "My.Cluster"}, "efa.name: must be lower-case"),
+        ({"nodeSelector": {"a b": "c"}}, "efa.nodeSelector.a b: must be a label key"),
+        ({"tolerations": [{"value": "x"}]}, "tolerations[0]: needs a key"),
+        ({"tolerations": [{"operater": "Exists"}]}, "Did you mean operator?"),
+        ({"kmm_namespce": "x"}, "Did you mean kmmNamespace?"),
+        ({"kmm_namespace": "x", "kmmNamespace": "y"}, "given twice"),
+        ({"flavor": "aws"}, "Did you mean devicePlugin.flavor?"),
+        ({"awsEfaInstallerVer": "1.26.1", "driver": {"installerVersion": "1.51.0"}}, "one setting with two values"),
+        ({"tuning": {"lockedMemory": True}}, "efa.tuning: needs `pool`"),
+        ({"name": "x" * 300_000}, "is larger than 256 KiB"),
+    ],
+)
+def test_a_fault_names_its_key(data, message):
+    with pytest.raises(errors.Refusal, match=re.escape(message)) as refusal:
+        efa(data)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"),
+    [
+        ("efa-stack:cluster_id", "Did you mean efa-stack:clusterId?"),
+        ("efa_stack:efa", "Did you mean efa-stack:efa?"),
+        ("efa-stack:context", "Did you mean kubernetes:context?"),
+        ("efa:driver", "Did you mean driver under efa-stack:efa?"),
+        ("efa-stack:efa.driver.mode", "--path"),
+        ("kubernetes:renderYamlToDirectory", "The keys are"),
+        ("efa-stack:protect", "must be a valid boolean"),
+    ],
+)
+def test_top_level_keys_are_checked_too(key, advice):
+    with pytest.raises(errors.Refusal) as refusal:
+        config.load({key: "x"})
+    faults = {fault.where: str(fault) for fault in refusal.value.faults}
+    assert faults.keys() == {key, "kubernetes:context"}
+    assert advice in faults[key]
+
+
+SCALARS = strategies.none() | strategies.booleans() | strategies.integers() | strategies.floats() | strategies.text()
+VALUES = (
+    SCALARS | strategies.lists(SCALARS, max_size=2) | strategies.dictionaries(strategies.text(), SCALARS, max_size=2)
+)
+
+
+@pytest.mark.parametrize("key", catalog.KEYS)
+@given(data=strategies.data(), value=VALUES)
+def test_any_value_anywhere_is_refused_by_name_or_survives_the_record(key, data, value):
+    model = catalog.settings_model(key)
+    path = data.draw(strategies.sampled_from(list(paths(model))))
+    try:
+        parsed = settings.parse(model, nested(path, value), key)
+    except errors.Refusal as refusal:
+        assert all(fault.where.startswith(key) for fault in refusal.faults)
+    else:
+        record = marks.record(key, parsed)
+        assert marks.record(key, settings.load(model, record["data"]["settings"], key)) == record
+
+
+PLAUSIBLE = ["aws", "example.com/efa:1", "https://example.com/efa", "1.51.0", "6.12", "0" * 64]
+SYNTAX = ["$(id)", "`id`", "; id", "\nRUN id", "' id '", '" id "', " id", "|id", "${id}", "\\id", "(id)", "#id"]
+
+
+@given(strategies.sampled_from(PLAUSIBLE), strategies.sampled_from(SYNTAX))
+def test_no_setting_carries_shell_dockerfile_or_regexp_syntax_into_an_object(plausible, syntax):
+    for path in paths(catalog.settings_model("efa")):
+        for value in (plausible + syntax, {"key": plausible + syntax}, {plausible + syntax: "value"}):
+            with pytest.raises(errors.Refusal):
+                efa(nested(path, value))
+
+
+def test_a_pasted_efadriver_spec_declares_what_its_nested_twin_does():
+    pasted = {"awsEfaInstallerVer": "1.26.1", "efaDevicePluginImage": "a/b:1", "devicePluginServiceAccount": "sa"}
+    twin = {"driver": {"installerVersion": "1.26.1"}, "devicePlugin": {"image": "a/b:1", "serviceAccount": "sa"}}
+    assert declared(target(**pasted), [node()]) == declared(target(**twin), [node()])
