@@ -1,0 +1,1 @@
+"""Generators for the files that must not drift from the code."""
