@@ -1,5 +1,6 @@
 """Reads that several components make, each returning the type in `core` that describes it."""
 
+import time
 from collections.abc import Collection, Iterable, Mapping
 
 from efa_stack.cluster.reader import Reader
@@ -98,7 +99,7 @@ def workload_of(reader: Reader, daemon_set: Json) -> Workload:
         events = reader.items(objects.EVENTS, lambda raw: raw, namespace=metadata["namespace"], fields=fields)
         refusal = max(events, key=lambda event: event.get("lastTimestamp") or "", default={}).get("message", "")
     by_node = {pod.node: pod for pod in sorted(pods, key=lambda pod: not pod.terminating)}
-    return Workload(metadata["namespace"], metadata["name"], daemon_set, by_node, refusal)
+    return Workload(metadata["namespace"], metadata["name"], daemon_set, by_node, refusal, time.time())
 
 
 def holders(reader: Reader, resources: Collection[str]) -> list[Pod]:

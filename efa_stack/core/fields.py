@@ -51,11 +51,18 @@ def _no_boolean(value: object) -> object:
     return value
 
 
+def _in_range(value: int) -> int:
+    if not 0 <= value < 2**31:
+        raise ValueError(f"must be from 0 to {2**31 - 1}")
+    return value
+
+
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-Count = Annotated[int, pydantic.Field(ge=0, le=2**31 - 1), pydantic.BeforeValidator(_no_boolean)]
+# Its range is not a `Field`, which would silently replace the narrower one of the setting that uses it.
+Count = Annotated[int, pydantic.BeforeValidator(_no_boolean), pydantic.AfterValidator(_in_range)]
 Name = Annotated[str, matching(_DNS_LABEL, "lower-case letters, digits and inner hyphens", 63)]
 ObjectName = Annotated[str, matching(_SUBDOMAIN, "lower-case letters, digits, and inner hyphens or dots")]
 ObjectNames = Annotated[tuple[ObjectName, ...], pydantic.BeforeValidator(_listed)]

@@ -7,8 +7,6 @@ from efa_stack.core.objects import Api, Json
 
 TEMPLATE_HASH = "efa-stack/template"
 """A pod annotation that tells a pod of the current template from an older one."""
-SETTLE_SECONDS = 5
-"""How long a pod of a changed DaemonSet must stay up before it counts. A guess at how soon a bad image exits."""
 REQUIRED_SCC = "openshift.io/required-scc"
 PRIVILEGED_SCC_ROLE = "system:openshift:scc:privileged"
 DEVICE_PLUGINS = "/var/lib/kubelet/device-plugins"
@@ -111,7 +109,6 @@ def daemon_set(
     spec = {
         "selector": {"matchLabels": dict(selector)},
         "updateStrategy": strategy,
-        "minReadySeconds": SETTLE_SECONDS,
         "template": template,
     }
     return new(objects.DAEMON_SETS, name, namespace, spec=spec)

@@ -26,6 +26,8 @@ class Declared:
     """Own only the given fields of an object that someone else makes."""
     retain: bool = False
     """Leave the object in the cluster when the resource is deleted."""
+    keep: bool = False
+    """Leave the object as the last run declared it. `manifest` counts only if the state lacks the object."""
 
 
 @dataclasses.dataclass(frozen=True)

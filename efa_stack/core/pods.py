@@ -1,6 +1,7 @@
 """Pods, reduced to what a diagnosis needs."""
 
 import dataclasses
+import datetime
 from collections.abc import Mapping
 
 from efa_stack.core import objects
@@ -14,6 +15,8 @@ class Pod:
     node: str = ""
     phase: str = "Running"
     ready: bool = True
+    ready_since: float = 0
+    """When `ready` last changed, in seconds of the node's clock."""
     terminating: bool = False
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
     annotations: Mapping[str, str] = dataclasses.field(default_factory=dict)
@@ -37,12 +40,20 @@ class Pod:
             node=spec.get("nodeName") or _target_node(spec),
             phase=dig(raw, "status", "phase", default="Pending"),
             ready=objects.is_true(raw, "Ready"),
+            ready_since=_ready_since(raw),
             terminating="deletionTimestamp" in metadata,
             labels=dig(metadata, "labels", default={}),
             annotations=dig(metadata, "annotations", default={}),
             devices=_devices(spec),
             **_trouble(dig(raw, "status", default={})),
         )
+
+
+def _ready_since(raw: Json) -> float:
+    for condition in dig(raw, "status", "conditions", default=[]):
+        if condition["type"] == "Ready" and condition.get("lastTransitionTime"):
+            return datetime.datetime.fromisoformat(condition["lastTransitionTime"]).timestamp()
+    return 0
 
 
 def _target_node(spec: Json) -> str:

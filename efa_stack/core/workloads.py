@@ -1,6 +1,7 @@
 """Why one of our DaemonSets does not work on a node."""
 
 import dataclasses
+import math
 import re
 from collections.abc import Mapping
 
@@ -10,6 +11,8 @@ from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 
+SETTLE_SECONDS = 5
+"""How long a pod of a changed DaemonSet must stay up before it counts. A guess at how soon a bad image exits."""
 PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 _OTHER_ARCHITECTURE = re.compile(r"exec format error|no image found in|no match for platform|no matching manifest")
 
@@ -25,6 +28,7 @@ class Workload:
     """By node."""
     refusal: str = ""
     """Why the API server last refused one of its pods."""
+    read_at: float = math.inf
 
     def is_outdated(self, pod: Pod) -> bool:
         current = dig(self.daemon_set, "spec", "template", "metadata", "annotations", manifests.TEMPLATE_HASH)
@@ -45,15 +49,14 @@ class Workload:
 
     def settling(self) -> list[Problem]:
         """Hold a verdict back just after a change: a node still advertises what the previous pod offered."""
-        generation = dig(self.daemon_set, "metadata", "generation", default=1)
-        available = dig(self.daemon_set, "status", "numberAvailable", default=0)
-        observed = dig(self.daemon_set, "status", "observedGeneration")
-        # The controller counts a pod as available once it has been ready for minReadySeconds.
-        updated = dig(self.daemon_set, "status", "updatedNumberScheduled", default=0)
-        ready = sum(pod.ready and not pod.terminating and not self.is_outdated(pod) for pod in self.pods.values())
-        if generation == 1 or not ready or (observed == generation and min(available, updated) >= ready):
+        changed = dig(self.daemon_set, "metadata", "generation", default=1) > 1
+        # Not minReadySeconds: a refresh would take those seconds for a failure, and plan an update.
+        young = [
+            pod for pod in self.pods.values() if pod.ready and abs(self.read_at - pod.ready_since) < SETTLE_SECONDS
+        ]
+        if not (changed and young):
             return []
-        detail = f"the new {self.name} pods have not yet run for {manifests.SETTLE_SECONDS} s"
+        detail = f"the new {self.name} pods have not yet run for {SETTLE_SECONDS} s"
         return [Problem("PodStarting", Severity.WAITING, detail, "If this lasts, the pods keep restarting.")]
 
     def _no_pod(self, node: Node) -> Problem:

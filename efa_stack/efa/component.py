@@ -23,7 +23,7 @@ class Efa(Component[EfaSettings]):
     def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
         reader = site.reader
         target = Target.on(reader.platform, settings)
-        state = snapshot.read(reader, target, Target.on(reader.platform, site.previous) if site.previous else None)
+        state = snapshot.read(reader, target)
 
         faults = list(guards.faults(target, state))
         warnings: list[str] = []
@@ -47,7 +47,7 @@ class Efa(Component[EfaSettings]):
     @staticmethod
     def check_removal(settings: EfaSettings, previous: EfaSettings, reader: Reader) -> tuple[str, ...]:
         target = Target.on(reader.platform, previous)
-        state = snapshot.read(reader, target, None)
+        state = snapshot.read(reader, target)
         change = guards.Change(state.module, None, state.nodes)
         warnings = tuning.guard(settings, state.machines, None)
         if change.matters:

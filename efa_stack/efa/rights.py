@@ -9,8 +9,9 @@ from efa_stack.efa.target import Target
 
 EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
 
-WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}, "tuning": {"pool": "worker", "lockedMemory": True}})
-"""Settings that need every right, for the shipped ClusterRoles."""
+WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}})
+"""The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
+FOR_TUNING = (*pools.rights_for_configs(), *rights_for_release())
 
 
 def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
@@ -22,13 +23,15 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         *rights.to(objects.DAEMON_SETS, "list"),
         *rights.to(objects.PODS, "list"),
         *rights.to(EFA_DRIVERS, "list"),
+        *rights.to(kmm.MODULES, "get", namespace=target.kmm_namespace),
+        *rights.to(pools.MACHINE_CONFIGS, "get"),
     ]
     if target.open_shift:
         found += rights.to_declare(objects.SCCS)
     if target.uses_kmm:
         found += _for_kmm(target)
-    if settings.tuning.wanted:
-        found += [*pools.rights_for_configs(), *rights_for_release()]
+    if settings.tuning.wanted or settings.tuning.allow_reboot:
+        found += FOR_TUNING
     return found
 
 

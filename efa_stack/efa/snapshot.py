@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import nfd, nodes, objects, pools
+from efa_stack.core import marks, nfd, nodes, objects, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
@@ -19,24 +19,25 @@ _PLUGIN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
 _UNSCANNED_SAMPLE = 50
 
 
-def read(reader: Reader, wanted: Target, previous: Target | None) -> Snapshot:
+def read(reader: Reader, wanted: Target) -> Snapshot:
+    """Our Module and MachineConfig are read even if the settings want none: a run that drops them is guarded too."""
     settings = wanted.settings
-    with_kmm = any(each and each.uses_kmm for each in (wanted, previous))
-    features = _features(reader) if with_kmm else None
+    module = reader.get(kmm.MODULES, wanted.module_name, wanted.kmm_namespace) if reader.serves(kmm.MODULES) else None
+    module = module if module and marks.owner_of(module) else None
+    features = _features(reader) if module or wanted.uses_kmm else None
     daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
     others = {} if daemon_set else _other_plugins(reader, wanted)
     selected = _selected_names(reader, settings) if others else ()
-    tuned = any(each and each.settings.tuning.wanted for each in (wanted, previous))
     return Snapshot(
         platform=reader.platform,
         nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
         kmm=features,
         nodes=_efa_nodes(reader) if features else (),
-        module=reader.get(kmm.MODULES, wanted.module_name, wanted.kmm_namespace) if features else None,
+        module=module,
         daemon_set=daemon_set,
         operators=lookups.names_of(reader, rights.EFA_DRIVERS.api_version, rights.EFA_DRIVERS.kind),
         other_plugins={node: other for node, other in others.items() if node in selected},
-        machines=_machines(reader, settings) if tuned else tuning.Machines(),
+        machines=_machines(reader, settings),
     )
 
 
@@ -110,13 +111,13 @@ def _other_plugins(reader: Reader, wanted: Target) -> dict[str, str]:
 
 
 def _machines(reader: Reader, settings: EfaSettings) -> tuning.Machines:
+    served = reader.serves(pools.MACHINE_CONFIGS)
+    live = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if served else None
+    if not (settings.tuning.wanted or (live and marks.owner_of(live))):
+        return tuning.Machines()
     release = lookups.release(reader)
     hosted = release is not None and release.hosted
-    if hosted or not reader.serves(pools.POOLS):
-        return tuning.Machines(hosted=hosted)
-    return tuning.Machines(
-        lookups.machine_pools(reader), live=reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings))
-    )
+    return tuning.Machines(lookups.machine_pools(reader) if served and not hosted else None, hosted, live)
 
 
 def _features(reader: Reader) -> kmm.Features | None:

@@ -36,14 +36,17 @@ class Prepared:
     gates: tuple[graph.Gate, ...] = ()
     outputs: Json = dataclasses.field(default_factory=dict)
     """The outputs that follow from the settings, which even a failed wait stores."""
+    frozen: bool = False
+    """The plan keeps what is live. So the record stays too, its settings are reported on, and nothing is awaited."""
 
 
 @dataclasses.dataclass(frozen=True)
-class _Checked:
+class _Checked(Generic[S]):
     prepared: Prepared
     declared: tuple[plan.Declared, ...]
     absent: frozenset[str]
     reconfigured: bool
+    in_force: S
 
 
 class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
@@ -79,7 +82,7 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         with failures.without_traceback():
             if name not in cluster.checked:
                 self.check(name, settings, cluster)
-        checked: _Checked | None = cluster.checked[name]
+        checked: _Checked[S] | None = cluster.checked[name]
         super().__init__(f"efa-stack:index:{self.key.capitalize()}", name, None, opts)
         if checked is None:
             self.outputs = self.ready = pulumi.Output.from_input({})
@@ -115,13 +118,14 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         errors.refuse(ownership.rename_faults(cls.key, previous, settings) if previous else [])
         cluster.claim(cls.key, name)
         prepared = cls.prepare(settings, Site(cluster.reader, owner, previous))
-        record = marks.record(cls.key, settings)
-        declared = (plan.Declared(graph.RECORD, record), *prepared.plan.objects)
+        in_force = previous if prepared.frozen and previous else settings
+        record = marks.record(cls.key, in_force)
+        declared = (plan.Declared(graph.RECORD, record, keep=prepared.frozen), *prepared.plan.objects)
         absent = _check_objects(declared, owner, cluster)
         reconfigured = not ours or ours[0].settings != record["data"]["settings"]
-        cluster.checked[name] = _Checked(prepared, declared, absent, reconfigured)
+        cluster.checked[name] = _Checked(prepared, declared, absent, reconfigured, in_force)
 
-    def _declare(self, name: str, settings: S, cluster: Cluster, checked: _Checked) -> None:
+    def _declare(self, name: str, settings: S, cluster: Cluster, checked: _Checked[S]) -> None:
         for warning in checked.prepared.plan.warnings:
             pulumi.log.warn(warning, resource=self)
         steps = graph.Graph(self, name, cluster, [*checked.declared, *checked.prepared.gates], checked.absent)
@@ -135,7 +139,7 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         def probe() -> Report:
             if checked.reconfigured and pulumi.runtime.is_dry_run():
                 return Report(Status.PENDING, "the change has not been made")
-            return self.observe(cluster.reader, settings)
+            return self.observe(cluster.reader, checked.in_force)
 
         def publish(outcome: waiting.Outcome) -> Json:
             self._log(name, outcome)
@@ -145,7 +149,7 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
             graph.require(name, outcome)
             return outputs
 
-        outcome = steps.finish(settings.wait.ready_seconds, probe)
+        outcome = steps.finish(0 if checked.prepared.frozen else settings.wait.ready_seconds, probe)
         self.outputs = outcome.apply(publish)
         # A second step, because an `apply` that raises leaves the stack's old outputs standing, `Ready` included.
         self.ready = pulumi.Output.all(self.outputs, outcome).apply(lambda pair: confirm(*pair))

@@ -99,6 +99,7 @@ class Graph:
                 provider=self._cluster.provider,
                 depends_on=depends_on,
                 retain_on_delete=declared.retain or None,
+                ignore_changes=["*"] if declared.keep else None,
             ),
             patch=declared.patch,
         )

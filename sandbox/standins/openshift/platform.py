@@ -80,8 +80,11 @@ class OpenShift(StandIn):
 
     def _create_version(self) -> None:
         version = f"{self.spec.version}.0"
+        release = {"version": version, "image": f"quay.io/openshift-release-dev/ocp-release:{version}-multi"}
+        times = {"startedTime": objects.now(), "completionTime": objects.now()}
         status = {
-            "desired": {"version": version, "image": f"quay.io/openshift-release-dev/ocp-release:{version}-multi"},
+            "desired": release,
+            "history": [{"state": "Completed", "verified": True, **release, **times}],
             "capabilities": {"enabledCapabilities": ["Build", "ImageRegistry", "MachineAPI"]},
             "availableUpdates": [],
             "observedGeneration": 1,
