@@ -1,0 +1,39 @@
+"""Approving one change that disturbs running jobs."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated
+
+import pydantic
+
+from efa_stack.core import errors, objects, text
+from efa_stack.core.pods import Pod
+
+
+def _checked(value: object) -> object:
+    if value in ("true", "false"):
+        return value == "true"
+    if isinstance(value, bool) or (isinstance(value, str) and re.fullmatch(r"reload-[0-9a-f]+", value)):
+        return value
+    raise ValueError("must be true, false or the id that a refusal printed")
+
+
+Approval = Annotated[bool | str, pydantic.BeforeValidator(_checked)]
+
+
+def change_id(live: Iterable[objects.Json], planned: object) -> str:
+    """Name a change from these very objects, so that an approval left in the config approves no later one."""
+    origin = sorted([obj["metadata"]["uid"], obj["metadata"]["generation"]] for obj in live)
+    return f"reload-{objects.digest([origin, planned], 8)}"
+
+
+def require(holders: Iterable[Pod], given: bool | str, *, change: str, effect: str, devices: str, key: str) -> str:
+    """Refuse a change under pods unless the setting `key` approves it. Return the warning that says what it does."""
+    listed = [f"{pod} on {pod.node}" for pod in holders]
+    pods = text.count(len(listed), "pod")
+    if listed and given is not True and given != change:
+        what = f"this change {effect}, and {devices} are held by {pods}: {text.some(listed, 10)}"
+        remedy = f"Wait for these jobs to end, or approve this one change by setting {key} to {change}."
+        raise errors.Refusal(errors.Fault(key.partition(".")[0], what, remedy))
+    approved = f" {key} approves it under {pods}." if listed else ""
+    return f"This change {effect}, all at once and with no drain.{approved}"

@@ -1,0 +1,184 @@
+"""The manifests of the driver and of the vGPU manager, which is a driver too."""
+
+import dataclasses
+
+from efa_stack.core import manifests, objects
+from efa_stack.core.objects import Json, dig
+from efa_stack.gpu import pods, scripts, variants
+from efa_stack.gpu.pods import BOTH_WAYS, CREATED, FROM_HOST, Container, Mount, host
+from efa_stack.gpu.state import Snapshot
+from efa_stack.gpu.target import DRIVER, Target
+from efa_stack.gpu.variants import Variant
+
+BUILDER = "openshift-driver-toolkit-ctr"
+NO_BUILDER_IMAGE = "openshift.driver-toolkit.rhcos-image-missing"
+
+_PARAMETERS = "nvidia-module-parameters"
+_TRUSTED_CA = "nvidia-trusted-ca"
+_SHARED_PATH = "/mnt/shared-nvidia-driver-toolkit"
+"""Fixed in NVIDIA's image."""
+
+_SHARED = Mount({"name": "shared", "emptyDir": {}}, manifests.mount("shared", _SHARED_PATH))
+_RUN = host("/run/nvidia", kind=CREATED, propagation=BOTH_WAYS)
+_OS_RELEASE = host("/etc/os-release", "/host-etc/os-release", read_only=True)
+_MELLANOX = host("/run/mellanox/drivers", kind=CREATED, propagation=FROM_HOST)
+_MELLANOX_SOURCES = host("/run/mellanox/drivers/usr/src", kind=CREATED, propagation=FROM_HOST)
+_TO_LOAD_MODULES = (
+    _RUN,
+    host("/var/log"),
+    host("/dev/log"),
+    host("/sys/module/firmware_class/parameters/path"),
+    host("/run/nvidia/driver/lib/firmware", "/lib/firmware", kind=CREATED),
+)
+
+
+def parameters(target: Target) -> Json:
+    """Return a ConfigMap that always has every file: a pod from before a change may still mount any of them."""
+    given = target.settings.driver.module_parameters
+    files = {"nvidia": given.nvidia, "nvidia-uvm": given.nvidia_uvm, "nvidia-modeset": given.nvidia_modeset}
+    data = {f"{module}.conf": "".join(f"{line}\n" for line in lines) for module, lines in files.items()}
+    return manifests.config_map(_PARAMETERS, target.settings.namespace, data)
+
+
+def trusted_ca(target: Target) -> Json:
+    """Return a ConfigMap that OpenShift fills with the certificates that the cluster trusts."""
+    manifest = manifests.new(objects.CONFIG_MAPS, _TRUSTED_CA, target.settings.namespace)
+    manifest["metadata"]["labels"] = {"config.openshift.io/inject-trusted-cabundle": "true"}
+    return manifest
+
+
+def builder_image(variant: Variant, snapshot: Snapshot) -> str | None:
+    """Return the Driver Toolkit for an RHCOS version. One that has left the imagestream is still the right one."""
+    if listed := (snapshot.toolkit_images or {}).get(variant.system.rhcos):
+        return listed
+    live = snapshot.daemon_set(variant.name)
+    if dig(live, "metadata", "labels", NO_BUILDER_IMAGE):
+        return None
+    return next((each["image"] for each in pods.spec_of(live).get("containers", []) if each["name"] == BUILDER), None)
+
+
+def daemon_set(target: Target, snapshot: Snapshot, variant: Variant, pools: variants.Pools) -> Json:
+    is_driver, system = variant.part is DRIVER, variant.system
+    main = [_driver(target, snapshot, variant) if is_driver else _vgpu_manager(target, variant)]
+    extra_labels = {"nvidia.com/precompiled": str(bool(system.kernel)).lower()} if is_driver else {}
+    image = builder_image(variant, snapshot)
+    if system.rhcos and (image or snapshot.toolkit_images is not None):
+        main = _with_builder(main[0], variant, image)
+        extra_labels |= {"openshift.driver-toolkit": "true", "openshift.driver-toolkit.rhcos": system.rhcos}
+        extra_labels |= {} if image else {NO_BUILDER_IMAGE: "true"}
+
+    init = [_manager(target, is_driver)]
+    config = objects.digest([pods.spec(init, main), parameters(target)["data"] if is_driver else None])
+    # The version is outside the hash, so that an upgrade of the control plane alone outdates no driver.
+    if snapshot.release and snapshot.release.version and not system.kernel:
+        main[0] = main[0].with_env({"OPENSHIFT_VERSION": ".".join(map(str, snapshot.release.version))})
+    if is_driver:
+        # With it, a pod that restarts unchanged leaves the loaded driver, and so the jobs, alone.
+        init, main = ([each.with_env({"DRIVER_CONFIG_DIGEST": config}) for each in group] for group in (init, main))
+    extra = {} if is_driver else {"hostIPC": True, "terminationGracePeriodSeconds": 120}
+
+    manifest = pods.daemon_set(
+        target,
+        variant.part,
+        variant.name,
+        pods.spec(init, main, hostPID=True, **extra),
+        config=config,
+        selector=variant.selector,
+        requirements=variant.requirements,
+        extra_labels=extra_labels,
+    )
+    manifest["metadata"]["annotations"] = variants.annotation(pools)
+    return manifest
+
+
+def _manager(target: Target, is_driver: bool) -> Container:
+    env = {**pods.NO_GPUS, "ENABLE_GPU_POD_EVICTION": str(is_driver).lower(), "ENABLE_AUTO_DRAIN": "false"}
+    if is_driver:
+        env |= {"DRAIN_USE_FORCE": "false", "DRAIN_TIMEOUT_SECONDS": "0s", "DRAIN_DELETE_EMPTYDIR_DATA": "false"}
+    return Container(
+        "k8s-driver-manager",
+        target.settings.driver.manager_image,
+        ["driver-manager", "uninstall_driver"],
+        env,
+        [_RUN, pods.HOST_ROOT, host("/sys", kind="Directory"), *[_MELLANOX] * is_driver],
+        {"NODE_NAME": "spec.nodeName", "OPERATOR_NAMESPACE": "metadata.namespace"},
+    )
+
+
+def _driver(target: Target, snapshot: Snapshot, variant: Variant) -> Container:
+    module_type = target.settings.driver.kernel_module_type
+    env: dict[str, str] = {"KERNEL_MODULE_TYPE": module_type}
+    if module_type == "open":
+        env["OPEN_KERNEL_MODULES_ENABLED"] = "true"
+    mounts = [
+        *_TO_LOAD_MODULES,
+        _OS_RELEASE,
+        _MELLANOX,
+        _MELLANOX_SOURCES,
+        host("/run/nvidia-fabricmanager", kind=CREATED),
+        host("/run/nvidia-topologyd", kind=CREATED),
+        host("/sys/devices/system", kind="Directory"),
+        *(_parameter_file(file) for file, content in parameters(target)["data"].items() if content),
+    ]
+    if not variant.system.kernel:
+        env |= _proxy_env(snapshot.proxy)
+        mounts += [_certificates()] if dig(snapshot.proxy, "spec", "trustedCA", "name") else []
+    probe = {
+        "exec": {"command": scripts.command(scripts.DRIVER_PROBE, scripts.VALIDATIONS, "/sys/module/nvidia")},
+        "initialDelaySeconds": 60,
+        "periodSeconds": 10,
+        "timeoutSeconds": 60,
+        "failureThreshold": 120,
+    }
+    stop = {"preStop": {"exec": {"command": scripts.command(scripts.DRIVER_STOP, scripts.VALIDATIONS)}}}
+    return Container(
+        "nvidia-driver-ctr",
+        variant.image(target),
+        ["nvidia-driver", "init"],
+        env,
+        mounts,
+        {"NODE_NAME": "spec.nodeName", "NODE_IP": "status.hostIP"},
+        {"startupProbe": probe, "lifecycle": stop},
+    )
+
+
+def _vgpu_manager(target: Target, variant: Variant) -> Container:
+    devices = [host(path, kind="Directory") for path in ("/dev/vfio", "/sys/fs/cgroup")]
+    mounts = [*_TO_LOAD_MODULES, _OS_RELEASE, *devices]
+    return Container("nvidia-vgpu-manager-ctr", variant.image(target), ["nvidia-driver", "init"], {}, mounts)
+
+
+def _with_builder(main: Container, variant: Variant, image: str | None) -> list[Container]:
+    """Return the driver's container and the sidecar that compiles for it. With no image, the sidecar idles."""
+    env = {"RHCOS_VERSION": variant.system.rhcos} | ({} if image else {"RHCOS_IMAGE_MISSING": "true"})
+    # The vGPU manager's sidecar loads the module itself.
+    mounts = [host("/var/log"), _MELLANOX_SOURCES, _OS_RELEASE] if variant.part is DRIVER else _TO_LOAD_MODULES
+    files = (f"{_SHARED_PATH}/dir_prepared", f"{_SHARED_PATH}/ocp_dtk_entrypoint")
+    build = scripts.command(scripts.BUILD_DRIVER, *files, shell="bash")
+    waiting = dataclasses.replace(
+        main, command=["ocp_dtk_entrypoint", "nv-ctr-run-with-dtk"], mounts=[*main.mounts, _SHARED]
+    )
+    return [
+        waiting if image else waiting.with_env(env),
+        Container(BUILDER, image or main.image, build, env | pods.NO_GPUS, [_SHARED, *mounts]),
+    ]
+
+
+def _parameter_file(file: str) -> Mount:
+    # One file at a time, because the directory holds the installer.
+    mount = manifests.mount(_PARAMETERS, f"/drivers/{file}", read_only=True) | {"subPath": file}
+    return Mount({"name": _PARAMETERS, "configMap": {"name": _PARAMETERS}}, mount)
+
+
+def _certificates() -> Mount:
+    source = {"name": _TRUSTED_CA, "items": [{"key": "ca-bundle.crt", "path": "tls-ca-bundle.pem"}]}
+    mount = manifests.mount(_TRUSTED_CA, "/etc/pki/ca-trust/extracted/pem", read_only=True)
+    return Mount({"name": _TRUSTED_CA, "configMap": source}, mount)
+
+
+def _proxy_env(proxy: Json | None) -> dict[str, str]:
+    env: dict[str, str] = {}
+    for name, field in (("HTTP_PROXY", "httpProxy"), ("HTTPS_PROXY", "httpsProxy"), ("NO_PROXY", "noProxy")):
+        if value := dig(proxy, "spec", field):
+            env |= {name: value, name.lower(): value}
+    return env

@@ -1,0 +1,138 @@
+"""What our DaemonSets have in common, and where the DaemonSet controller puts their pods."""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core import manifests, nodes, objects
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+from efa_stack.gpu import labels
+from efa_stack.gpu.target import DRIVERS, PARTS, PLUGIN, Part, Target
+
+PART = "efa-stack/gpu-part"
+COMPONENT = "app.kubernetes.io/component"
+CONFIG = "efa-stack/config"
+"""A pod annotation that hashes what the pod does. Unlike the template's hash, it leaves out where the pod may run."""
+
+CREATED = "DirectoryOrCreate"
+FROM_HOST = "HostToContainer"
+BOTH_WAYS = "Bidirectional"
+NO_GPUS = {"NVIDIA_VISIBLE_DEVICES": "void"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Mount:
+    volume: Json
+    mount: Json
+
+
+def host(
+    path: str, at: str = "", *, kind: str | None = None, read_only: bool = False, propagation: str | None = None
+) -> Mount:
+    name = "host-" + (re.sub(r"[^a-z0-9]+", "-", path).strip("-") or "root")
+    mount = manifests.mount(name, at or path, read_only=read_only, propagation=propagation)
+    return Mount(manifests.host_path(name, path, kind), mount)
+
+
+HOST_ROOT = host("/", "/host", read_only=True, propagation=FROM_HOST)
+
+
+@dataclasses.dataclass(frozen=True)
+class Container:
+    name: str
+    image: str
+    command: Sequence[str]
+    env: Mapping[str, str]
+    mounts: Sequence[Mount]
+    own_fields: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """Variables that take their value from a field of the pod."""
+    extra: Json = dataclasses.field(default_factory=dict)
+
+    def with_env(self, values: Mapping[str, str]) -> "Container":
+        return dataclasses.replace(self, env={**self.env, **values})
+
+    def manifest(self) -> Json:
+        fields = {
+            "name": self.name,
+            "image": self.image,
+            "imagePullPolicy": "IfNotPresent",
+            "command": list(self.command),
+            "env": manifests.env(self.env, **self.own_fields),
+            # Level s0 lets other pods read the files that these put on the node.
+            "securityContext": {"privileged": True, "runAsUser": 0, "seLinuxOptions": {"level": "s0"}},
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            "volumeMounts": [each.mount for each in self.mounts],
+        }
+        return objects.compact(fields | self.extra)
+
+
+def spec(init: Sequence[Container], main: Sequence[Container], **fields: object) -> Json:
+    volumes = {each.volume["name"]: each.volume for container in [*init, *main] for each in container.mounts}
+    return {
+        "initContainers": [container.manifest() for container in init],
+        "containers": [container.manifest() for container in main],
+        "volumes": list(volumes.values()),
+        **fields,
+    }
+
+
+def daemon_set(
+    target: Target,
+    part: Part,
+    name: str,
+    pod: Json,
+    *,
+    config: str,
+    selector: Mapping[str, str] | None = None,
+    requirements: Sequence[Json] = (),
+    extra_labels: Mapping[str, str] | None = None,
+) -> Json:
+    settings = target.settings
+    affinity = manifests.node_affinity([*target.requirements(part.workload), *requirements])
+    placement = {
+        "serviceAccountName": part.name,
+        "priorityClassName": "system-node-critical",
+        "imagePullSecrets": manifests.references(settings.image_pull_secrets),
+        "nodeSelector": {labels.deploy(part.key): "true", labels.MODE: target.mode, **(selector or {})},
+        "affinity": affinity | (_one_driver_per_node() if part in DRIVERS else {}),
+        "tolerations": [toleration.manifest() for toleration in settings.tolerations],
+    }
+    # The driver manager finds the pods that it must wait for by `app`.
+    shared = {PART: part.key, COMPONENT: part.name, "app": f"{part.name}-daemonset", **(extra_labels or {})}
+    annotations = {CONFIG: config, "kubectl.kubernetes.io/default-container": pod["containers"][0]["name"]}
+    manifest = manifests.daemon_set(
+        name,
+        settings.namespace,
+        selector={"efa-stack/pod": name},
+        labels=shared,
+        annotations=annotations | ({manifests.REQUIRED_SCC: part.cluster_name} if target.open_shift else {}),
+        pod=pod | placement,
+        # A new driver pod evicts the node's jobs, and a toolkit pod restarts its container runtime. A job keeps its
+        # devices when the plugin restarts.
+        strategy=manifests.rolling() if part is PLUGIN else {"type": "OnDelete"},
+    )
+    manifest["metadata"]["labels"] = shared
+    return manifest
+
+
+def _one_driver_per_node() -> Json:
+    drivers = {"key": COMPONENT, "operator": "In", "values": [part.name for part in DRIVERS]}
+    term = {"labelSelector": {"matchExpressions": [drivers]}, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+
+def part_of(daemon_set: Json) -> Part | None:
+    return next((part for part in PARTS if part.key == dig(daemon_set, "metadata", "labels", PART)), None)
+
+
+def spec_of(daemon_set: Json | None) -> Json:
+    found: Json = dig(daemon_set, "spec", "template", "spec", default={})
+    return found
+
+
+def selects(daemon_set: Json | None, node: Node) -> bool:
+    pod = spec_of(daemon_set)
+    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    terms = dig(required, "nodeSelectorTerms", default=[{}])
+    return node.has(pod.get("nodeSelector", {})) and any(nodes.selects(term, node.labels) for term in terms)

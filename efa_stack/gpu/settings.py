@@ -1,0 +1,129 @@
+"""The settings under `efa-stack:gpu`."""
+
+from typing import Annotated, Literal, Self
+
+import pydantic
+from pydantic import Field
+
+from efa_stack.core import fields, settings
+from efa_stack.core.approval import Approval
+from efa_stack.core.settings import Section
+
+KEY = "efa-stack:gpu"
+DRIVER_IMAGE = "nvcr.io/nvidia/driver"
+DRIVER_VERSION = "595.91.07"
+DRIVER_BRANCH = DRIVER_VERSION.partition(".")[0]
+
+Mode = Literal["generic", "precompiled", "toolkit", "host"]
+Workload = Literal["container", "vm-vgpu", "vm-passthrough"]
+Runtime = Literal["containerd", "crio"]
+
+
+def _untagged(image: str) -> str:
+    if ":" in image.rpartition("/")[2]:
+        raise ValueError("takes no tag or digest: give that as `version`")
+    return image
+
+
+Repository = Annotated[fields.Image, pydantic.AfterValidator(_untagged)]
+Version = Annotated[
+    str, fields.matching(r"\w[-\w.]{0,31}|sha256:[0-9a-f]{64}", f"a version such as {DRIVER_VERSION}, or a digest")
+]
+OsTag = Annotated[str, fields.matching(r"[a-z][-\w.]*", "an OS tag such as rhel9.6", 31)]
+Parameter = Annotated[str, fields.matching(r"\w+=[-\w.,:;=]+", "name=value, with no spaces or quotes", 1024)]
+
+
+class Listed(Section):
+    os: fields.LabelValue = Field(description="`ID` in the nodes' os-release, such as `ubuntu` or `rhel`.")
+    os_version: fields.LabelValue = Field(description="`VERSION_ID` in the nodes' os-release, in quotes.")
+    kernel: fields.LabelValue | None = Field(
+        None, description="The kernel as NFD labels it, with `_` for `+`. Mode `precompiled` needs it."
+    )
+    rhcos: fields.LabelValue | None = Field(None, description="`OSTREE_VERSION` of RHCOS. Mode `toolkit` needs it.")
+
+
+class ModuleParameters(Section):
+    nvidia: tuple[Parameter, ...] = Field((), description="For `nvidia`, each as `name=value`.")
+    nvidia_uvm: tuple[Parameter, ...] = Field((), description="For `nvidia-uvm`.")
+    nvidia_modeset: tuple[Parameter, ...] = Field((), description="For `nvidia-modeset`.")
+
+
+class Driver(Section):
+    mode: Mode | None = Field(
+        None,
+        description="Where the driver comes from; `host` uses the node's own. "
+        "Default: `toolkit` on OpenShift, `generic` elsewhere.",
+    )
+    image: Repository = Field(DRIVER_IMAGE, description="The driver's repository, with no tag.")
+    version: Version | None = Field(
+        None,
+        description=f"The start of the image's tag, or a digest. Default: {DRIVER_VERSION}, "
+        f"or its branch {DRIVER_BRANCH} in mode `precompiled`.",
+    )
+    os_tags: dict[OsTag, OsTag] = Field(
+        default_factory=dict, description="Replaces the OS part of image tags, as in `rhel9: rhel9.6`."
+    )
+    kernel_module_type: Literal["open", "proprietary", "auto"] = Field(
+        "open", description="GPUDirect over EFA needs `open`, which needs a Turing or newer GPU."
+    )
+    module_parameters: ModuleParameters = Field(default_factory=ModuleParameters, description="Kernel module options.")
+    targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
+    manager_image: fields.Image = Field(
+        "nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0", description="What clears a node of an earlier driver."
+    )
+    allow_reload: Approval = Field(
+        False,
+        exclude=True,
+        description="Lets a run start or stop driver and toolkit pods while pods hold GPUs: the id that the refusal "
+        "printed, or `true` for any.",
+    )
+
+    @pydantic.model_validator(mode="after")
+    def _precompiled_has_tags(self) -> Self:
+        if self.mode == "precompiled" and (self.version or "").startswith("sha256:"):
+            raise ValueError("mode precompiled needs an image for each kernel, so `version` cannot be a digest")
+        return self
+
+
+class ContainerToolkit(Section):
+    enabled: bool = Field(True, description="`false` if the nodes have it, with `nvidia` as the default runtime.")
+    image: fields.Image = Field("nvcr.io/nvidia/k8s/container-toolkit:v1.20.0", description="The toolkit's image.")
+    validator_image: fields.Image = Field(
+        "nvcr.io/nvidia/gpu-operator:v26.7.0", description="What checks the driver and the toolkit on each node."
+    )
+    runtime: Runtime | None = Field(None, description="The container runtime to configure. Default: detected.")
+
+
+class DevicePlugin(Section):
+    image: fields.Image = Field("nvcr.io/nvidia/k8s-device-plugin:v0.20.0", description="The plugin's image.")
+
+
+class VgpuManager(Section):
+    image: Repository = Field(description="The repository of the image that you built, with no tag.")
+    version: Version = Field(description="The start of the image's tag, or a digest.")
+    default_workload: Workload = Field(
+        "container", description="The use of a node that has no valid `nvidia.com/gpu.workload.config` label."
+    )
+    targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
+
+
+class GpuSettings(settings.ComponentSettings):
+    namespace: fields.Name = Field("gpu-system", description="Made unless it exists. One that we did not make stays.")
+    node_selector: fields.Labels = Field(default_factory=dict, description="Only GPU nodes with these labels.")
+    tolerations: tuple[settings.Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all our pods.")
+    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for all the images.")
+    driver: Driver = Field(default_factory=Driver, description="The kernel driver.")
+    container_toolkit: ContainerToolkit = Field(
+        default_factory=ContainerToolkit, description="What lets the container runtime give GPUs to pods."
+    )
+    device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises `nvidia.com/gpu`.")
+    vgpu_manager: VgpuManager | None = Field(None, description="The host driver for nodes that give vGPUs to VMs.")
+
+    @pydantic.model_validator(mode="after")
+    def _our_driver_has_our_toolkit(self) -> Self:
+        if not self.container_toolkit.enabled and self.driver.mode != "host":
+            raise ValueError(
+                "containerToolkit.enabled: false needs driver.mode: host, "
+                "since a node's own toolkit does not find a driver that runs in a container"
+            )
+        return self

@@ -1,0 +1,49 @@
+"""What is read from the cluster, as the pure modules receive it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core.nfd import Installation
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json
+from efa_stack.core.platform import Release
+from efa_stack.core.pods import Pod
+from efa_stack.core.workloads import Workload
+
+
+@dataclasses.dataclass(frozen=True)
+class Snapshot:
+    """The cluster before a run."""
+
+    nfd: Installation
+    nodes: Sequence[Node] = ()
+    """Every GPU node, selected or not."""
+    daemon_sets: Sequence[Json] = ()
+    """Ours."""
+    other_daemon_sets: Sequence[Json] = ()
+    operator_objects: Sequence[str] = ()
+    """The custom resources through which NVIDIA's operator manages the cluster."""
+    operator_deployments: Sequence[str] = ()
+    release: Release | None = None
+    toolkit_images: Mapping[str, str] | None = None
+    """By RHCOS version. None if there is no such imagestream, or it is not used."""
+    proxy: Json | None = None
+
+    def daemon_set(self, name: str) -> Json | None:
+        return next((each for each in self.daemon_sets if each["metadata"]["name"] == name), None)
+
+
+@dataclasses.dataclass(frozen=True)
+class Observation:
+    """The cluster after a run, or now."""
+
+    nodes: Sequence[Node]
+    """Every GPU node, selected or not."""
+    workloads: Mapping[str, Workload]
+    """Ours by name, including those that the run is about to delete."""
+    unscanned: Sequence[Node] = ()
+    """The other selected workers that lack the current scan label."""
+    nfd_knows_nodes: bool = True
+    operator_objects: Sequence[str] = ()
+    holders: Sequence[Pod] | None = None
+    """Read only for `efa-stack status`."""

@@ -1,0 +1,125 @@
+"""The settings with the defaults that depend on the platform, and which nodes they select."""
+
+import dataclasses
+import functools
+import typing
+
+from efa_stack.core import nfd, nodes
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json
+from efa_stack.core.platform import Platform
+from efa_stack.gpu import labels
+from efa_stack.gpu.settings import DRIVER_BRANCH, DRIVER_VERSION, GpuSettings, Listed, Mode, Workload
+
+RESOURCE = "nvidia.com/gpu"
+RULE_NAME = "nvidia-gpu"
+
+
+@dataclasses.dataclass(frozen=True)
+class Part:
+    """A kind of pod that we run."""
+
+    key: str
+    """As in NVIDIA's deploy label."""
+    workload: Workload
+    """The use of the nodes that it runs on."""
+    setting: str
+
+    @property
+    def name(self) -> str:
+        return f"nvidia-{self.key}"
+
+    @property
+    def cluster_name(self) -> str:
+        """The name of its cluster-scoped objects, clear of those that a GPU Operator leaves behind."""
+        return f"efa-stack-{self.name}"
+
+
+DRIVER = Part("driver", "container", "driver")
+VGPU_MANAGER = Part("vgpu-manager", "vm-vgpu", "vgpuManager")
+TOOLKIT = Part("container-toolkit", "container", "containerToolkit")
+PLUGIN = Part("device-plugin", "container", "devicePlugin")
+DRIVERS = (DRIVER, VGPU_MANAGER)
+PARTS = (*DRIVERS, TOOLKIT, PLUGIN)
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """Where one of the two drivers comes from."""
+
+    image: str
+    version: str
+    listed: tuple[Listed, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Target:
+    settings: GpuSettings
+    open_shift: bool
+
+    @classmethod
+    def on(cls, platform: Platform, settings: GpuSettings) -> "Target":
+        return cls(settings, platform.open_shift)
+
+    @property
+    def mode(self) -> Mode:
+        return self.settings.driver.mode or ("toolkit" if self.open_shift else "generic")
+
+    @functools.cached_property
+    def sources(self) -> dict[Part, Source]:
+        """The drivers that we install."""
+        driver, manager = self.settings.driver, self.settings.vgpu_manager
+        found = {}
+        if self.mode != "host":
+            default = DRIVER_BRANCH if self.mode == "precompiled" else DRIVER_VERSION
+            found[DRIVER] = Source(driver.image, driver.version or default, driver.targets)
+        if manager:
+            found[VGPU_MANAGER] = Source(manager.image, manager.version, manager.targets)
+        return found
+
+    @functools.cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """In the order in which they come up on a node."""
+        return (*self.sources, *[TOOLKIT] * self.settings.container_toolkit.enabled, PLUGIN)
+
+    @property
+    def node_labels(self) -> dict[str, str]:
+        """What our rule gives every GPU node."""
+        deployed = {labels.deploy(part.key): "true" for part in self.parts}
+        return {labels.PRESENT: "true", labels.MODE: self.mode, **deployed}
+
+    @functools.cached_property
+    def rule(self) -> nfd.Rule:
+        return labels.rule(self.node_labels)
+
+    @functools.cached_property
+    def _selection(self) -> list[Json]:
+        wanted = sorted(self.settings.node_selector.items())
+        opted_in = {"key": labels.OPERANDS, "operator": "NotIn", "values": ["false"]}
+        return [opted_in, *({"key": key, "operator": "In", "values": [value]} for key, value in wanted)]
+
+    def selects(self, node: Node) -> bool:
+        """Tell whether a GPU node is ours to set up, for whichever use."""
+        return nodes.selects({"matchExpressions": self._selection}, node.labels)
+
+    def requirements(self, workload: Workload) -> list[Json]:
+        """Return what a node of this use must meet. An NFD rule cannot see node labels, so these are an affinity."""
+        found = self._selection
+        if (manager := self.settings.vgpu_manager) is None:
+            return found
+        if workload != manager.default_workload:
+            return [*found, {"key": labels.WORKLOAD, "operator": "In", "values": [workload]}]
+        others = [other for other in typing.get_args(Workload) if other != workload]
+        return [*found, {"key": labels.WORKLOAD, "operator": "NotIn", "values": others}]
+
+    def parts_on(self, node: Node) -> list[Part]:
+        """Return the parts that a GPU node is to run. A node that is left out has none."""
+        return [
+            part
+            for part in self.parts
+            if nodes.selects({"matchExpressions": self.requirements(part.workload)}, node.labels)
+        ]
+
+    def outputs(self) -> Json:
+        selector = {labels.PRESENT: "true", **self.settings.node_selector}
+        return {"resourceName": RESOURCE, "nodeSelector": selector, "mode": self.mode}
