@@ -82,6 +82,8 @@ def _broken_links(target: Target, seen: Observation, node: Node) -> Iterator[Pro
     parts = target.parts_on(node)
     if DRIVER in parts and node.labels.get(labels.deploy(DRIVER.key)) == "pre-installed":
         yield _host_driver()
+    for part in parts:
+        yield from _unserved(target, seen, part, System.of(node)) if part in DRIVERS else ()
     # What the node advertises may still come from a pod of the last mode.
     for workload in seen.workloads.values():
         if (pod := workload.pods.get(node.name)) and not pods.selects(workload.daemon_set, node):
@@ -96,16 +98,20 @@ def _broken_links(target: Target, seen: Observation, node: Node) -> Iterator[Pro
         yield Problem("NotAdvertised", Severity.WAITING, detail, remedy)
 
 
+def _unserved(target: Target, seen: Observation, part: Part, system: System) -> Iterator[Problem]:
+    if missing := variants.missing_labels(target, part, system):
+        remedy = "Enable NFD's `system` and `kernel` label sources, then run `pulumi up`."
+        yield Problem("NodeLabelsMissing", Severity.FATAL, f"the node lacks {', '.join(missing)}", remedy)
+    elif (variant := variants.variant_for(target, part, system)).name not in seen.workloads:
+        remedy = (
+            "Run `pulumi up`, with --refresh if the DaemonSet was deleted by hand. "
+            f"To be ready before a node is, list its system in {part.setting}.targets."
+        )
+        yield Problem("RunNeeded", Severity.FATAL, f"no {part.name} DaemonSet serves {variant.system}", remedy)
+
+
 def _part_problems(target: Target, seen: Observation, part: Part, node: Node) -> Iterator[Problem]:
-    name, system = part.name, System.of(node)
-    if part in DRIVERS:
-        if missing := variants.missing_labels(target, part, system):
-            remedy = "Enable NFD's `system` and `kernel` label sources, then run `pulumi up`."
-            yield Problem("NodeLabelsMissing", Severity.FATAL, f"the node lacks {', '.join(missing)}", remedy)
-        variant = variants.variant_for(target, part, system)
-        if (name := variant.name) not in seen.workloads:
-            remedy = f"Run `pulumi up`. To be ready before a node is, list its system in {part.setting}.targets."
-            yield Problem("RunNeeded", Severity.FATAL, f"no {part.name} DaemonSet serves {variant.system}", remedy)
+    name = variants.variant_for(target, part, System.of(node)).name if part in DRIVERS else part.name
     workload = seen.workloads.get(name, Workload(target.settings.namespace, name, None))
     if (value := node.labels.get(labels.deploy(part.key))) != "true":
         remedy = "NVIDIA's driver manager pauses a part while it reloads the driver. If this lasts, read its log."

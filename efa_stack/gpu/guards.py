@@ -97,7 +97,8 @@ def reload(change: Change, holders: Iterable[Pod], allowed: bool | str) -> list[
     affected = [pod for pod in holders if pod.node in change.touched]
     if not affected and not change.stopped:
         return []
-    verb = "starts" if not change.stopped else "stops or replaces" if change.planned else "stops"
+    # An approval under a key that was deleted would switch the component on again, so the message names the setting.
+    verb = "(`enabled: false`) stops" if not change.planned else "stops or replaces" if change.stopped else "starts"
     where = f"{text.count(len(change.touched), 'node')} ({text.some(change.touched)})"
     effect = f"{verb} the GPU driver or toolkit on {where}"
     key = f"{KEY}.driver.allowReload"
