@@ -1,0 +1,104 @@
+"""Names the first broken link of each node: daemon running, plugin running, advertised."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from efa_stack.core import nodes, report, sriov, text, workloads
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json
+from efa_stack.core.report import NodeState, Problem, Report, Severity
+from efa_stack.dpu import guards, manifests
+from efa_stack.dpu.settings import BASELINE_IMAGE, CARD_RESOURCE, DpuSettings
+from efa_stack.dpu.state import Observation
+
+_VENDOR_DUTIES = {
+    "host": ("the VFs, which must exist before the device plugin starts", "a bridge port on the card for each pod"),
+    "dpu": (f"the devices that the daemon advertises as {CARD_RESOURCE}", "the card's bridge ports"),
+}
+
+
+def outputs(settings: DpuSettings) -> Json:
+    """Return the outputs that follow from the settings."""
+    found = {"mode": settings.mode, "resourceName": settings.resource, "nodeSelector": dict(settings.node_selector)}
+    return found | ({"network": f"{settings.namespace}/{manifests.ATTACHMENT}"} if settings.mode == "dpu" else {})
+
+
+def diagnose(settings: DpuSettings, seen: Observation) -> Report:
+    states = [
+        NodeState(
+            node.name,
+            report.not_ready(node) or _first_broken_link(settings, seen, node),
+            {"architecture": node.architecture, "advertised": node.advertises(settings.resource)},
+        )
+        for node in seen.nodes
+    ]
+    found = report.judge(
+        states,
+        noun="DPU node",
+        min_ready_percent=settings.wait.min_ready_percent,
+        others=[*_cluster_problems(settings, seen), *_advice(settings, seen)],
+    )
+    duties = [f"a gRPC server on {manifests.VENDOR_SOCKET}", *_VENDOR_DUTIES[str(settings.mode)]]
+    return dataclasses.replace(
+        found,
+        outputs=outputs(settings) | {"nodes": {"dpu": len(states), "ready": found.ready_nodes}},
+        lists={"vendorMustSupply": duties},
+    )
+
+
+def _first_broken_link(settings: DpuSettings, seen: Observation, node: Node) -> Problem | None:
+    problem = _daemon_problem(seen, node)
+    if not problem and seen.plugin:
+        problem = seen.plugin.problem(node, image_key="devicePlugin.image")
+    if problem or node.advertises(settings.resource):
+        return problem
+    # Neither program looks a second time, so only the kubelet's own delay can heal these.
+    detail = f"it advertises no {settings.resource}"
+    if seen.plugin:
+        remedy = (
+            "Create the card's VFs with the vendor's tools, or set devicePlugin.vendors, devices and drivers to "
+            f"theirs. For new VFs, run {_restart(settings, sriov.NAME)}."
+        )
+        return Problem("NoVirtualFunctions", Severity.STUCK, detail, remedy)
+    return Problem("VendorPluginAbsent", Severity.STUCK, detail, _start_vendor_plugin(settings))
+
+
+def _daemon_problem(seen: Observation, node: Node) -> Problem | None:
+    problem = seen.daemon.problem(node, image_key="daemon.image")
+    pod = seen.daemon.pods.get(node.name)
+    if problem and pod and pod.reason == "ContainerCreating":
+        remedy = f"{problem.remedy} If a directory cannot be mounted, set cniRoot to the one whose bin has CNI plugins."
+        return dataclasses.replace(problem, remedy=remedy)
+    return problem
+
+
+def _cluster_problems(settings: DpuSettings, seen: Observation) -> Iterator[Problem]:
+    for workload in filter(None, [seen.daemon, seen.plugin]):
+        if workload.daemon_set is None:
+            yield workloads.missing(f"DaemonSet {workload.namespace}/{workload.name}")
+        yield from workload.settling()
+    if seen.lacks_attachment:
+        yield workloads.missing(f"NetworkAttachmentDefinition {settings.namespace}/{manifests.ATTACHMENT}")
+    if seen.operators:
+        detail = f"dpu-operator has DpuOperatorConfig {text.some(seen.operators)}"
+        yield Problem("SecondDaemon", Severity.FATAL, detail, guards.ONE_DAEMON)
+
+
+def _advice(settings: DpuSettings, seen: Observation) -> Iterator[Problem]:
+    if not seen.nodes:
+        detail = f"no node has the labels {nodes.selector(settings.node_selector)}"
+        yield Problem("NoNodeSelected", Severity.NOTE, detail, "Label the DPU nodes, or set nodeSelector.")
+    elif settings.mode == "host":
+        detail = "pods attach only through the vendor's plugin, and the API does not show whether a host runs one"
+        yield Problem("VendorPluginUnchecked", Severity.NOTE, detail, _start_vendor_plugin(settings))
+    elif settings.daemon.image == BASELINE_IMAGE:
+        detail = f"{BASELINE_IMAGE} does not start its CNI server on a card, so pods get devices but cannot attach"
+        yield Problem("CniServerAbsent", Severity.NOTE, detail, "Set daemon.image to a build that starts it.")
+
+
+def _start_vendor_plugin(settings: DpuSettings) -> str:
+    return f"Start the vendor's plugin. If it starts after the daemon, run {_restart(settings, manifests.DAEMON)}."
+
+
+def _restart(settings: DpuSettings, daemon_set: str) -> str:
+    return f"`kubectl -n {settings.namespace} rollout restart daemonset/{daemon_set}`"

@@ -1,0 +1,55 @@
+"""From a new cluster through both modes to `destroy`."""
+
+import yaml
+
+from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, marked, refused, status
+
+EXAMPLE = yaml.safe_load((ROOT / "examples" / "Pulumi.dpu.yaml").read_text())["config"]
+CONFIG = EXAMPLE | {"kubernetes:context": "sandbox"}
+HOSTS = {"ipu-host-0": 8, "ipu-host-1": 8}
+ATTACHMENT = "NetworkAttachmentDefinition"
+
+
+def test_both_modes_from_first_preview_to_destroy(start_cluster, new_stack):
+    cluster = start_cluster(CLUSTERS / "dpu.yaml")
+    stack = new_stack(cluster, CONFIG)
+
+    rival = {"apiVersion": "config.openshift.io/v1", "kind": "DpuOperatorConfig", "spec": {"mode": "host"}}
+    cluster.api.create(rival | {"metadata": {"name": "theirs", "namespace": "default"}})
+    refused(cluster, stack.up, "DpuOperatorConfig default/theirs", "dpu-operator manages")
+    cluster.api.delete("DpuOperatorConfig", "theirs", "default")
+
+    preview = stack.preview()
+    assert sorted(stack.up().steps) == sorted(preview.steps)
+    assert advertised(cluster, "intel.com/ipu_vf") == HOSTS
+    outputs = stack.outputs()["dpu"]
+    assert (outputs["status"], outputs["nodes"]) == ("Ready", {"dpu": 2, "ready": 2})
+    assert causes(outputs) == {"VendorPluginUnchecked": []}
+    assert stack.up("--refresh").steps == []
+
+    stack.configure(CONFIG | {"efa-stack:dpu": {"mode": "host"}})
+    assert changed(stack.up()) == dict.fromkeys(["dpu-record", "dpu-plugin-config", "dpu-plugin"], "update")
+    assert advertised(cluster, "intel.com/intel_sriov_netdevice") == HOSTS
+
+    card = {"name": "card", "arch": "arm64", "labels": {"side": "card"}}
+    cluster.add_nodes(card | {"options": {"dpu": {"vendorDevices": 4}}})
+    stack.configure(CONFIG | {"efa-stack:dpu": {"mode": "dpu", "nodeSelector": {"side": "card"}}})
+    stack.up()
+    assert advertised(cluster, "openshift.io/dpu") == {"card-0": 4}
+    assert set(marked(cluster, ATTACHMENT)) == {
+        "Namespace dpu-system",
+        "ConfigMap efa-stack-dpu",
+        "ServiceAccount dpu-daemon-sa",
+        "RoleBinding dpu-daemon-sa-privileged",
+        "DaemonSet dpu-daemon",
+        f"{ATTACHMENT} dpunfcni-conf",
+    }
+
+    [bare] = cluster.add_nodes(card)
+    cluster.until(lambda: cluster.api.get("DaemonSet", "dpu-daemon", "dpu-system")["status"]["numberReady"] == 2)
+    code, report = status(stack)
+    assert (code, causes(report["dpu"])["VendorPluginAbsent"]) == (1, [bare])
+    assert "vendor-plugin.sock" in report["dpu"]["vendorMustSupply"][0]
+
+    stack.destroy()
+    assert marked(cluster, ATTACHMENT) == {}

@@ -1,0 +1,153 @@
+"""Settings, plan, guards and diagnosis of the DPU component."""
+
+import dataclasses
+import json
+
+import pytest
+
+from efa_stack.core import errors, marks, objects, settings, sriov
+from efa_stack.core.nodes import Node
+from efa_stack.core.platform import Platform
+from efa_stack.core.pods import Pod
+from efa_stack.core.report import Status
+from efa_stack.core.workloads import Workload
+from efa_stack.dpu import diagnosis, guards, plan
+from efa_stack.dpu.settings import KEY, DpuSettings
+from efa_stack.dpu.state import Observation, Snapshot
+
+KUBERNETES = Snapshot(Platform(frozenset({"v1"})))
+MICROSHIFT = Snapshot(Platform(frozenset({"v1", objects.SCCS.api_version})))
+OPENSHIFT = dataclasses.replace(MICROSHIFT, has_cluster_version=True)
+
+
+def parse(**given):
+    return settings.parse(DpuSettings, given, KEY)
+
+
+def template(key, snapshot=KUBERNETES, **given):
+    return plan.plan(parse(mode="host", **given), snapshot).manifest(key)["spec"]["template"]
+
+
+def running(given, count=8, **pod):
+    """Return what is seen of one node whose pods have started."""
+    planned = {step.key: step.manifest for step in plan.plan(given, KUBERNETES).objects}
+
+    def workload(daemon_set):
+        name, annotations = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["metadata"]["annotations"]
+        return Workload("ns", name, daemon_set, {"a": Pod("ns", name, "a", annotations=annotations, **pod)})
+
+    node = Node("a", allocatable={given.resource: str(count)})
+    return Observation(
+        [node], workload(planned["daemon"]), workload(planned["plugin"]) if "plugin" in planned else None
+    )
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({}, "efa-stack:dpu.mode: is required"),
+        ({"mode": "Host"}, "efa-stack:dpu.mode: must be 'host' or 'dpu'"),
+        ({"mode": "host", "cniRoot": "/opt/../etc"}, "efa-stack:dpu.cniRoot: must be an absolute path"),
+        ({"mode": "host", "devicePlugin": {"devices": ["0x145c"]}}, "efa-stack:dpu.devicePlugin.devices[0]: must be"),
+        ({"mode": "host", "devicePlugin": {"vendors": []}}, "efa-stack:dpu.devicePlugin.vendors: "),
+    ],
+)
+def test_bad_settings_name_their_key(given, message):
+    with pytest.raises(errors.Refusal) as refusal:
+        parse(**given)
+    assert str(refusal.value).startswith(message)
+
+
+def test_switching_off_needs_no_mode():
+    assert not parse(enabled=False).enabled
+
+
+def test_the_record_loads_again():
+    given = parse(mode="host", nodeSelector={"dpu": True}, devicePlugin={"vendors": [8086]})
+    assert marks.Record.parse(marks.record("dpu", given)).load(DpuSettings) == given == parse(mode="host")
+
+
+@pytest.mark.parametrize(
+    ("mode", "keys"),
+    [("host", {"plugin", "plugin-config", "plugin-account", "plugin-grant"}), ("dpu", {"attachment"})],
+)
+def test_each_mode_has_only_its_own_objects(mode, keys):
+    planned = plan.plan(parse(mode=mode), OPENSHIFT)
+    assert {step.key for step in planned.objects} == {"daemon", "daemon-account", "daemon-grant"} | keys
+    assert planned.manifest("daemon")["spec"]["template"]["spec"]["containers"][0]["args"] == ["--mode", mode]
+
+
+def test_plain_kubernetes_gets_no_grants():
+    assert "RoleBinding" not in {step.manifest["kind"] for step in plan.plan(parse(mode="host"), KUBERNETES).objects}
+
+
+@pytest.mark.parametrize(
+    ("snapshot", "given", "root"),
+    [
+        (OPENSHIFT, None, "/var/lib/cni"),
+        (MICROSHIFT, None, "/opt/cni"),
+        (KUBERNETES, None, "/opt/cni"),
+        (MICROSHIFT, "/run/cni", "/run/cni"),
+    ],
+)
+def test_the_cni_root_follows_the_platform(snapshot, given, root):
+    volumes = {
+        each["name"]: each["hostPath"] for each in template("daemon", snapshot, cniRoot=given)["spec"]["volumes"]
+    }
+    assert (volumes["cni-dir"], volumes["cni-bin"]) == ({"path": root}, {"path": f"{root}/bin", "type": "Directory"})
+
+
+def test_a_change_of_the_plugins_config_rolls_only_the_plugin():
+    other = {"devicePlugin": {"devices": ["1889"]}}
+    assert template("daemon", **other) == template("daemon")
+    before, after = (template("plugin", **given)["metadata"]["annotations"] for given in ({}, other))
+    assert before[sriov.CONFIG_HASH] != after[sriov.CONFIG_HASH]
+
+
+def test_the_attachment_names_the_daemons_resource_and_cni():
+    attachment = plan.plan(parse(mode="dpu"), KUBERNETES).manifest("attachment")
+    assert attachment["metadata"]["annotations"] == {"k8s.v1.cni.cncf.io/resourceName": "openshift.io/dpu"}
+    assert json.loads(attachment["spec"]["config"]) == {"cniVersion": "0.4.0", "name": "dpu-cni", "type": "dpu-cni"}
+
+
+def test_plugin_settings_on_a_card_draw_a_warning():
+    assert plan.plan(parse(mode="dpu"), KUBERNETES).warnings == ()
+    assert "no effect" in plan.plan(parse(mode="dpu", devicePlugin={"logLevel": 1}), KUBERNETES).warnings[0]
+
+
+def test_a_missing_multus_and_a_live_operator_are_refused_together():
+    assert list(guards.faults(KUBERNETES)) == []
+    faults = guards.faults(dataclasses.replace(KUBERNETES, has_multus=False, operators=["ns/config"]))
+    assert [fault.where for fault in faults] == ["Multus", "DpuOperatorConfig ns/config"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "count", "changes", "status", "causes"),
+    [
+        ("host", 8, {}, Status.READY, ["VendorPluginUnchecked"]),
+        ("host", 0, {}, Status.PENDING, ["NoVirtualFunctions", "VendorPluginUnchecked"]),
+        ("host", 8, {"nodes": []}, Status.NO_DEVICES, ["NoNodeSelected"]),
+        ("dpu", 4, {}, Status.READY, ["CniServerAbsent"]),
+        ("dpu", 0, {}, Status.PENDING, ["VendorPluginAbsent", "CniServerAbsent"]),
+        ("dpu", 4, {"lacks_attachment": True}, Status.PENDING, ["ObjectMissing", "CniServerAbsent"]),
+        ("dpu", 4, {"operators": ["ns/config"]}, Status.PENDING, ["SecondDaemon", "CniServerAbsent"]),
+        (
+            "dpu",
+            4,
+            {"nodes": [], "daemon": Workload("ns", "d", None)},
+            Status.PENDING,
+            ["ObjectMissing", "NoNodeSelected"],
+        ),
+    ],
+)
+def test_the_verdict(mode, count, changes, status, causes):
+    given = parse(mode=mode)
+    found = diagnosis.diagnose(given, dataclasses.replace(running(given, count), **changes))
+    assert (found.status, [problem.cause for problem in found.problems]) == (status, causes)
+
+
+def test_a_daemon_that_never_starts_points_to_the_cni_root():
+    given = parse(mode="host")
+    found = diagnosis.diagnose(given, running(given, ready=False, reason="ContainerCreating"))
+    assert found.pending
+    assert "cniRoot" in found.problems[0].remedy
