@@ -4,7 +4,7 @@ import base64
 import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, nodes, objects, report, rights, text
+from efa_stack.core import errors, manifests, nodes, objects, rights, text
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.report import Problem, Severity
 
@@ -12,6 +12,7 @@ _API_VERSION = "machineconfiguration.openshift.io/v1"
 POOLS = Api(_API_VERSION, "MachineConfigPool", "machineconfigpools", namespaced=False)
 MACHINE_CONFIGS = Api(_API_VERSION, "MachineConfig", "machineconfigs", namespaced=False)
 ROLE = "machineconfiguration.openshift.io/role"
+MASTER, WORKER = "master", "worker"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +41,10 @@ class Pool:
             conditions[kind] for kind in ("RenderDegraded", "NodeDegraded", "Degraded") if objects.is_true(raw, kind)
         ]
         rendered = dig(status, "configuration", "name", default="")
-        machines, updated = status.get("machineCount", 0), status.get("updatedMachineCount", 0)
+        machines = status.get("machineCount", 0)
+        # Just after a change, the counts and `Updated` are still those of the config before.
+        is_stale = dig(spec, "configuration", "name", default=rendered) != rendered and objects.is_true(raw, "Updated")
+        updated = 0 if is_stale else status.get("updatedMachineCount", 0)
         return cls(
             name=raw["metadata"]["name"],
             labels=dig(raw, "metadata", "labels", default={}),
@@ -72,6 +76,12 @@ class Rollout:
 
     pool: Pool
     has_config: bool
+
+
+def pool_of(node: nodes.Node, pools: Iterable[Pool]) -> Pool | None:
+    """Return the one pool that configures a node. Its other roles beat `worker`, and `master` beats them all."""
+    selecting = [pool for pool in pools if nodes.selects(pool.node_selector, node.labels)]
+    return min(selecting, key=lambda pool: (pool.name != MASTER, pool.name == WORKER), default=None)
 
 
 def rights_for_configs() -> list[rights.Right]:
@@ -111,7 +121,10 @@ def _content(config: Json | None) -> tuple[list[Json], list[Json], list[str]]:
 
 
 def is_rendered_into(config: Json, rendered: Json | None) -> bool:
-    """Tell whether a rendered config holds the present content. A pool's list of sources names an edited one too."""
+    """Tell whether a rendered config holds the present content. A pool's list of sources names an edited one too.
+
+    A rendered config merges many, so it cannot show that something was taken out. Every edit must change a file.
+    """
     files, units, arguments = _content(config)
     rendered_files, rendered_units, rendered_arguments = _content(rendered)
     sources = {file["path"]: dig(file, "contents", "source") for file in rendered_files}
@@ -132,18 +145,23 @@ def rebooted_by(live: Json | None, planned: Json | None, pools: Iterable[Pool]) 
     return [pool for pool in pools if pool.machines and content_in(pool, live) != content_in(pool, planned)]
 
 
-def reboot_faults(rebooted: Iterable[Pool], allowed: Collection[str], key: str) -> list[errors.Fault]:
-    """Return a fault for each pool that the setting `key` does not name."""
-    return [
+def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str) -> list[str]:
+    """Refuse unless the setting `key` names each pool, and return a warning for each."""
+
+    def effect(pool: Pool) -> str:
+        return f"drains and reboots its {text.count(pool.machines, 'node')}" + " once it is unpaused" * pool.paused
+
+    by_name = {pool.name: pool for pool in rebooted}
+    errors.refuse(
         errors.Fault(
-            f"MachineConfigPool {pool.name}",
-            f"this change drains and reboots its {text.count(pool.machines, 'node')}"
-            + (" once the pool is unpaused" if pool.paused else ""),
-            f"Add {pool.name} to {key} when its jobs can be stopped.",
+            f"MachineConfigPool {name}",
+            f"this change {effect(pool)}",
+            f"When its jobs can be stopped, add {name} to {key}.",
         )
-        for pool in rebooted
-        if pool.name not in allowed
-    ]
+        for name, pool in by_name.items()
+        if name not in allowed
+    )
+    return [f"MachineConfigPool {name}: this change {effect(pool)}." for name, pool in by_name.items()]
 
 
 def problem(rollout: Rollout) -> Problem | None:
@@ -163,11 +181,3 @@ def problem(rollout: Rollout) -> Problem | None:
     updated = 0 if pool.settled else pool.updated_machines
     detail = f"pool {pool.name} has updated {updated} of {text.count(pool.machines, 'node')}"
     return Problem("PoolUpdating", Severity.WAITING, detail, remedy)
-
-
-def progress(rollouts: Iterable[Rollout]) -> report.Report:
-    """Judge a gate that waits for pools."""
-    problems = [found for found in map(problem, rollouts) if found and found.severity > Severity.NOTE]
-    if problems:
-        return report.held("nodes are rebooting into their new config", *problems)
-    return report.Report(report.Status.READY, "the pools are up to date")

@@ -11,6 +11,7 @@ from efa_stack.efa.target import KEY
 
 # ContainerRuntimeConfig has no field for ulimits, and a pod cannot raise the limit that it inherits from CRI-O.
 _MEMLOCK = {"/etc/crio/crio.conf.d/99-efa-memlock.conf": '[crio.runtime]\ndefault_ulimits = ["memlock=-1:-1"]\n'}
+_SUMMARY = "/etc/efa-stack/tuning"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,10 +48,12 @@ def machine_config(settings: EfaSettings, machines: Machines) -> Json | None:
     if pool is None:
         remedy = f"The pools are {text.some((pool.name for pool in machines.pools), 20)}."
         raise errors.Refusal(errors.Fault(f"{where}.pool", f"there is no MachineConfigPool {tuning.pool}", remedy))
+    # Without this file, the config from before an edit that only takes something out would pass for the new one.
+    summary = f"lockedMemory={str(tuning.locked_memory).lower()}\nhugePages={tuning.huge_pages}\n"
     config = pools.machine_config(
         config_name(settings),
         pool,
-        files=_MEMLOCK if tuning.locked_memory else {},
+        files={_SUMMARY: summary} | (_MEMLOCK if tuning.locked_memory else {}),
         kernel_arguments=["hugepagesz=2M", f"hugepages={tuning.huge_pages}"] if tuning.huge_pages else [],
     )
     if not pool.takes(config):
@@ -62,5 +65,4 @@ def machine_config(settings: EfaSettings, machines: Machines) -> Json | None:
 def guard(settings: EfaSettings, machines: Machines, planned: Json | None) -> list[str]:
     """Refuse reboots that are not approved, and return a warning for each pool that is."""
     rebooted = pools.rebooted_by(machines.live, planned, machines.pools or [])
-    errors.refuse(pools.reboot_faults(rebooted, settings.tuning.allow_reboot, f"{KEY}.tuning.allowReboot"))
-    return [f"This change reboots the {text.count(pool.machines, 'node')} of pool {pool.name}." for pool in rebooted]
+    return pools.guard_reboots(rebooted, settings.tuning.allow_reboot, f"{KEY}.tuning.allowReboot")
