@@ -1,0 +1,1 @@
+"""NUMA topology export: the resource topology exporter on chosen groups of nodes."""

@@ -1,0 +1,228 @@
+"""Follows each node along the chain and names its first broken link.
+
+The chain: selected, SELinux policy installed, exporter running, topology published.
+"""
+
+import collections
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from efa_stack.core import errors, pools, report, text, workloads
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
+from efa_stack.core.workloads import Workload
+from efa_stack.numa import conditions, exporter, kubelet, names
+from efa_stack.numa.groups import Group
+from efa_stack.numa.selinux import Policy
+from efa_stack.numa.settings import NumaSettings
+from efa_stack.numa.state import Observation
+
+_POOL_CAUSES = ("PoolUpdating", "PoolDegraded")
+
+
+def diagnose(settings: NumaSettings, groups: Sequence[Group], seen: Observation) -> Report:
+    return _Diagnosis(settings, groups, seen).report()
+
+
+def invalid(refusal: errors.Refusal) -> Report:
+    """Report on groups that fitted the cluster at the last run, and no longer do."""
+    problems = [
+        Problem("InvalidNodeGroup", Severity.FATAL, f"{fault.where}: {fault.what}", fault.remedy)
+        for fault in refusal.faults
+    ]
+    found = report.held("the node groups no longer fit the cluster", *problems)
+    return dataclasses.replace(
+        found, outputs={"conditions": conditions.of(conditions.INVALID_GROUPS, problems[0].detail)}
+    )
+
+
+def rollout(pool: str, groups: Sequence[Group], rollouts: Sequence[pools.Rollout]) -> Report:
+    """Judge the gate before one pool's exporter. `rollouts` are those of every pool that has such a gate."""
+    # A custom pool takes the worker pool's MachineConfig too, and either one gives it the policy.
+    done = {each.pool.name for each in rollouts if each.has_config}
+    problems = {each.pool.name: pools.problem(each) for each in rollouts if each.pool.name not in done}
+    own = problems.pop(pool, None)
+    if own is None or own.severity is Severity.NOTE:
+        return Report(Status.READY, f"pool {pool} needs no more waiting")
+    found = report.held("nodes are rebooting into the SELinux policy", own)
+    # A gate that fails ends the run, so a degraded pool does not give up while another is getting on.
+    hopeful = any(other and other.severity is Severity.WAITING for other in problems.values())
+    outputs = {"conditions": conditions.of(conditions.POOL_UPDATING, own.detail, groups)}
+    return dataclasses.replace(found, outlook=Severity.WAITING if hopeful else found.outlook, outputs=outputs)
+
+
+class _Diagnosis:
+    def __init__(self, settings: NumaSettings, groups: Sequence[Group], seen: Observation) -> None:
+        self.settings, self.groups, self.seen = settings, groups, seen
+        self.members = {group.name: [node for node in seen.nodes if group.selects(node)] for group in groups}
+        self.dropped = [workload for pool, workload in seen.exporters.items() if pool not in self.members]
+
+    def report(self) -> Report:
+        states = [self._state(node) for node in self.seen.nodes]
+        others = [*self._pool_problems(), *self._advice()]
+        for group in self.groups:
+            workload = self._workload(group)
+            others += workload.settling() if workload.daemon_set else [workloads.missing(_describe(workload))]
+        percent = self.settings.wait.min_ready_percent
+        found = report.judge(states, noun="NUMA node", min_ready_percent=percent, others=others)
+
+        # Nodes that wait for a paused pool hold no run back, but their DaemonSet is not ready.
+        broken = {
+            state.name
+            for state in states
+            if state.problem and (state.problem.severity > Severity.NOTE or state.problem.cause == "PoolPaused")
+        }
+        unready = [
+            group
+            for group in self.groups
+            if not self._workload(group).daemon_set
+            or self._workload(group).settling()
+            or any(node.name in broken for node in self.members[group.name])
+        ]
+        outputs = {
+            "conditions": conditions.of(*self._reason(found, unready), self.groups),
+            "nodeGroups": [self._output(group, ready=group not in unready) for group in self.groups],
+            "nodes": {"selected": len(states), "ready": found.ready_nodes},
+        }
+        stale = sorted(self.seen.published - {node.name for node in self.seen.nodes})
+        return dataclasses.replace(found, outputs=outputs, lists={"topologiesOutsideTheGroups": stale})
+
+    def _workload(self, group: Group) -> Workload:
+        return self.seen.exporters.get(group.name) or Workload(
+            self.settings.namespace, names.EXPORTER + group.name, None
+        )
+
+    def _output(self, group: Group, *, ready: bool) -> Json:
+        workload = self._workload(group)
+        return {
+            "pool": group.name,
+            "daemonSet": f"{workload.namespace}/{workload.name}",
+            "ready": ready,
+            "config": group.given.config.model_dump(mode="json", exclude_none=True),
+        }
+
+    def _reason(self, found: Report, unready: Sequence[Group]) -> tuple[str, str]:
+        by_cause = {problem.cause: problem for problem in found.problems}
+        if not found.pending:
+            several = by_cause.get("SeveralPools")
+            return (conditions.INVALID_GROUPS, several.detail) if several else (conditions.AVAILABLE, "")
+        if found.outlook is Severity.FATAL:
+            return conditions.INTERNAL_ERROR, found.problems[0].detail
+        for cause in _POOL_CAUSES:
+            if cause in by_cause:
+                return conditions.POOL_UPDATING, by_cause[cause].detail
+        return conditions.DAEMON_SET_UPDATING, f"{_describe(self._workload(unready[0]))} is not ready"
+
+    def _state(self, node: Node) -> NodeState:
+        # Of two groups that share a node, either one's exporter may hold it.
+        tried = [(self._first_broken_link(group, node), group) for group in self.groups if group.selects(node)]
+        problem, group = min(tried, key=lambda pair: (pair[0] is not None, _is_locked_out(pair[0])))
+        facts = {"pool": group.name, "policy": (group.kubelet or {}).get(kubelet.POLICY, "from the node")}
+        return NodeState(node.name, report.not_ready(node) or problem, facts)
+
+    def _first_broken_link(self, group: Group, node: Node) -> Problem | None:
+        problem = self._workload(group).problem(node, image_key="imageSpec")
+        if _is_locked_out(problem) and (holder := self._dropped_holder(node)):
+            problem = self._hand_over_problem(group, holder, node)
+        if problem is None:
+            return self._publishing_problem(group, node)
+        if problem.cause == "UntoleratedTaint":
+            # A pool cannot leave a node out, so a taint does that. Only a group that is left with none is a fault.
+            severity = Severity.NOTE if self._has_tolerated_node(group) else problem.severity
+            remedy = f"To export its topology, add the taint to nodeGroups[{group.index}].config.tolerations."
+            return dataclasses.replace(problem, severity=severity, remedy=remedy)
+        return self._policy_problem(group, node) or problem
+
+    def _has_tolerated_node(self, group: Group) -> bool:
+        workload = self._workload(group)
+        return bool(workload.pods or dig(workload.daemon_set, "status", "desiredNumberScheduled"))
+
+    def _dropped_holder(self, node: Node) -> Workload | None:
+        return next((workload for workload in self.dropped if node.name in workload.pods), None)
+
+    def _hand_over_problem(self, group: Group, holder: Workload, node: Node) -> Problem | None:
+        """A dropped group's pod keeps ours out, and is deleted only after the wait. So it is judged in its place."""
+        if holder.pods[node.name].ready and _image(holder) == _image(self._workload(group)):
+            return None
+        detail = f"{_describe(holder)} of a dropped group holds the node, and does not show that the new pod will work"
+        remedy = f"Run `kubectl -n {holder.namespace} delete daemonset {holder.name}`, then `pulumi up` again."
+        return Problem("HeldByDroppedGroup", Severity.FATAL, detail, remedy)
+
+    def _policy_problem(self, group: Group, node: Node) -> Problem | None:
+        daemon_set, pool = self._workload(group).daemon_set, pools.pool_of(node, self.seen.layout.pools)
+        if not (daemon_set and pool) or Policy.of(daemon_set) is not Policy.CUSTOM or pool.name in self.seen.rolled_out:
+            return None
+        return pools.problem(pools.Rollout(pool, False)) if pool.paused or group.name in self.seen.policies else None
+
+    def _publishing_problem(self, group: Group, node: Node) -> Problem | None:
+        if node.name in self.seen.published or group.given.config.info_refresh_pause == "Enabled":
+            return None
+        remedy = f"If this lasts, read the log of its exporter in namespace {self.settings.namespace}."
+        return Problem("NotPublished", Severity.WAITING, "the node has no NodeResourceTopology", remedy)
+
+    def _pool_problems(self) -> Iterator[Problem]:
+        for group in self.groups:
+            if group.pool is None:
+                continue
+            daemon_set = self._workload(group).daemon_set
+            unmade = group.policy is Policy.CUSTOM and group.name not in self.seen.policies
+            if unmade or (daemon_set and Policy.of(daemon_set) is not group.policy):
+                severity = Severity.FATAL if unmade and not group.paused else Severity.NOTE
+                detail = f"pool {group.name} is not yet set up for SELinux type {group.policy.value}"
+                yield Problem("PolicyPending", severity, detail, "Run `pulumi up` while the pool is not paused.")
+            if group.policy is Policy.CUSTOM and not unmade:
+                yield from filter(None, [pools.problem(pools.Rollout(group.pool, group.name in self.seen.rolled_out))])
+
+    def _advice(self) -> Iterator[Problem]:
+        """Yield what does not hold a run back, and is likely not what the user meant."""
+
+        def note(cause: str, detail: str, remedy: str, *nodes: str) -> Problem:
+            return Problem(cause, Severity.NOTE, detail, remedy, nodes)
+
+        def pools_where(cause: str, chosen: Sequence[Group], what: str, remedy: str) -> Iterator[Problem]:
+            if chosen:
+                yield note(cause, f"{what}: {text.some(group.name for group in chosen)}", remedy)
+
+        empty = [group for group in self.groups if not self.members[group.name]]
+        yield from pools_where("EmptyGroup", empty, "these have no nodes", "Check the name, unless it is scaled to 0.")
+        silent = [group for group in self.groups if group.given.config.info_refresh_pause == "Enabled"]
+        yield from pools_where("PublishingPaused", silent, "these publish nothing", "Remove infoRefreshPause.")
+        outdated = list(filter(self._is_outdated, self.groups))
+        what = "the KubeletConfig of these has changed since the last run"
+        yield from pools_where("ConfigOutdated", outdated, what, "Run `pulumi up`.")
+
+        for index, count in collections.Counter(group.index for group in self.groups).items():
+            if count > 1 and not self.settings.multiple_pools_per_group:
+                matched = [group for group in self.groups if group.index == index]
+                remedy = "Narrow its selector, or set multiplePoolsPerGroup."
+                yield from pools_where("SeveralPools", matched, f"nodeGroups[{index}] matches several pools", remedy)
+        for group in self.groups:
+            if group.disagreement:
+                detail = f"for pool {group.name}, {group.disagreement}; the newest is published"
+                yield note("KubeletConfigsDisagree", detail, "Keep one KubeletConfig for the pool.")
+        for node in self.seen.nodes:
+            if len(sharing := [group.name for group in self.groups if group.selects(node)]) > 1:
+                detail = f"{text.some(sharing)} select it, and the first exporter to arrive keeps the other out"
+                yield note("SharedNode", detail, "Make the groups' selectors disjoint.", node.name)
+            if holder := self._dropped_holder(node):
+                detail = f"{_describe(holder)} serves it until a run that passes deletes that"
+                yield note("HandOver", detail, "Check `efa-stack status` after the run.", node.name)
+
+    def _is_outdated(self, group: Group) -> bool:
+        live = dig(
+            self._workload(group).daemon_set, "spec", "template", "metadata", "annotations", exporter.CONFIG_HASH
+        )
+        return live not in (None, exporter.config_hash(self.settings, group))
+
+
+def _is_locked_out(problem: Problem | None) -> bool:
+    return problem is not None and problem.cause == "PodUnschedulable"
+
+
+def _describe(workload: Workload) -> str:
+    return f"DaemonSet {workload.namespace}/{workload.name}"
+
+
+def _image(workload: Workload) -> str:
+    return str(dig(workload.daemon_set, "spec", "template", "spec", "containers")[0]["image"])

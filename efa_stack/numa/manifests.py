@@ -1,0 +1,52 @@
+"""The objects that all exporters share."""
+
+from efa_stack.core import manifests, objects
+from efa_stack.core.objects import Api, Json
+from efa_stack.numa import names, topology
+from efa_stack.numa.selinux import Policy
+
+SERVICES = Api("v1", "Service", "services")
+METRICS_PORT = 2112
+METRICS_PORT_NAME = "metrics-port"
+
+# The exporter sets its own pod's readiness gates.
+POD_RULES = [manifests.rule(objects.PODS, "get"), manifests.rule(objects.PODS, "update", subresource="status")]
+CLUSTER_RULES = [
+    manifests.rule(topology.TOPOLOGIES, "create", "update", "patch", "get", "list"),
+    manifests.rule(objects.NODES, "list", "watch"),
+]
+
+
+def role(namespace: str) -> Json:
+    return manifests.new(objects.ROLES, names.ACCOUNT, namespace, rules=POD_RULES)
+
+
+def cluster_role() -> Json:
+    return manifests.new(objects.CLUSTER_ROLES, names.ACCOUNT, rules=CLUSTER_RULES)
+
+
+def binding(api: Api, namespace: str) -> Json:
+    kind = api.kind.removesuffix("Binding")
+    return manifests.binding(api, names.ACCOUNT, namespace, role_kind=kind, role=names.ACCOUNT, account=names.ACCOUNT)
+
+
+def scc(policy: Policy, namespace: str) -> Json:
+    return manifests.scc(
+        policy.scc,
+        namespace,
+        names.ACCOUNT,
+        volumes=["configMap", "downwardAPI", "emptyDir", "hostPath", "projected", "secret"],
+        seLinuxContext={"type": "MustRunAs", "seLinuxOptions": policy.options},
+    )
+
+
+def metrics_service(namespace: str) -> Json:
+    port = {"name": METRICS_PORT_NAME, "protocol": "TCP", "port": METRICS_PORT, "targetPort": METRICS_PORT_NAME}
+    spec = {"selector": names.POD_LABELS, "ports": [port]}
+    manifest = manifests.new(SERVICES, names.METRICS_SERVICE, namespace, spec=spec)
+    manifest["metadata"]["annotations"] = {
+        "service.beta.openshift.io/serving-cert-secret-name": names.METRICS_SECRET,
+        # The provider would wait for endpoints, and the pods cannot start until this Service has given them the Secret.
+        "pulumi.com/skipAwait": "true",
+    }
+    return manifest

@@ -1,0 +1,118 @@
+"""Settings and a snapshot in, the objects to declare out."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from efa_stack.core import manifests as shared
+from efa_stack.core import objects
+from efa_stack.core.objects import Json
+from efa_stack.core.plan import Declared, Plan
+from efa_stack.numa import exporter, manifests, names, selinux, topology
+from efa_stack.numa.groups import Group
+from efa_stack.numa.selinux import Policy
+from efa_stack.numa.settings import KEY, NumaSettings
+from efa_stack.numa.state import Snapshot
+
+CRD = "crd"
+# The start of the key of each of a pool's steps. Its name follows.
+CONFIG, POLICY, ROLLOUT, EXPORTER = "config-", "policy-", "rollout-", "exporter-"
+
+
+def plan(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot) -> Plan:
+    common = common_objects(settings, snapshot)
+    declared = [*common, *policies(groups, snapshot).values()]
+    gated = {group.name for group in awaited(settings, groups)}
+    for group in groups:
+        after = [*(step.key for step in common), CONFIG + group.name]
+        after += [POLICY + group.name] * any(step.key == POLICY + group.name for step in declared)
+        after += [ROLLOUT + group.name] * (group.name in gated)
+        policy = group.policy if group.name in gated else _policy_without_waiting(group, snapshot)
+        daemon_set = exporter.daemon_set(settings, group, policy if snapshot.layout.has_sccs else None)
+        declared.append(Declared(CONFIG + group.name, exporter.config_map(settings, group)))
+        declared.append(Declared(EXPORTER + group.name, daemon_set, after=tuple(after)))
+    return Plan(tuple(declared), tuple(_warnings(settings, groups, snapshot)))
+
+
+def common_objects(settings: NumaSettings, snapshot: Snapshot) -> list[Declared]:
+    namespace = settings.namespace
+    declared = [
+        Declared("account", shared.service_account(names.ACCOUNT, namespace)),
+        Declared("role", manifests.role(namespace)),
+        Declared("cluster-role", manifests.cluster_role()),
+        Declared("binding", manifests.binding(objects.ROLE_BINDINGS, namespace), after=("role",)),
+        Declared("cluster-binding", manifests.binding(objects.CLUSTER_ROLE_BINDINGS, namespace), ("cluster-role",)),
+    ]
+    if snapshot.layout.has_sccs:
+        declared.append(Declared("scc", manifests.scc(Policy.BUILT_IN, namespace)))
+        declared.append(Declared("legacy-scc", manifests.scc(Policy.CUSTOM, namespace)))
+        declared.append(Declared("metrics", manifests.metrics_service(namespace)))
+    # One that we made stays declared when the user says to leave it: dropping it would delete it, and every topology.
+    if snapshot.owns_crd or (settings.install_crd and snapshot.crd is None):
+        declared.append(Declared(CRD, topology.crd(), keep=not settings.install_crd, retain=not settings.install_crd))
+    return declared
+
+
+def policies(groups: Iterable[Group], snapshot: Snapshot) -> dict[str, Declared]:
+    """Return the MachineConfigs by pool. That of a paused pool is neither made, changed nor deleted."""
+    found = {
+        pool.name: _kept(POLICY + pool.name, snapshot.policies[pool.name])
+        for pool in snapshot.layout.pools
+        if pool.paused and pool.name in snapshot.policies
+    }
+    for group in groups:
+        if group.policy is Policy.CUSTOM and not group.paused:
+            assert group.pool and snapshot.layout.release and snapshot.layout.release.version
+            config = selinux.machine_config(group.pool, snapshot.layout.release.version)
+            found[group.name] = Declared(POLICY + group.name, config)
+    return found
+
+
+def awaited(settings: NumaSettings, groups: Iterable[Group]) -> list[Group]:
+    """Return the groups whose exporter is declared only once their nodes have rebooted into the policy."""
+    waits = settings.wait.ready_seconds > 0
+    return [group for group in groups if waits and group.policy is Policy.CUSTOM and not group.paused]
+
+
+def frozen(common: Iterable[Declared], configs: Mapping[str, Json], snapshot: Snapshot) -> Plan:
+    """Declare again all that is live, as what is left out is deleted. `common` are the shared objects that exist."""
+    present = {step.key: step for step in common}
+    declared = [
+        dataclasses.replace(step, keep=True, after=tuple(key for key in step.after if key in present))
+        for step in present.values()
+    ]
+    declared += [_kept(CONFIG + pool, live) for pool, live in configs.items()]
+    declared += [_kept(POLICY + pool, live) for pool, live in snapshot.policies.items()]
+    keys = {step.key for step in declared}
+    for pool, live in snapshot.exporters.items():
+        declared.append(_kept(EXPORTER + pool, live, *present, *sorted(keys & {CONFIG + pool, POLICY + pool})))
+    return Plan(tuple(declared), (f"{KEY}.paused is true, so this run changes none of the component's objects.",))
+
+
+def _kept(key: str, live: Json, *after: str) -> Declared:
+    metadata = {field: live["metadata"].get(field) for field in ("name", "namespace", "labels")}
+    content = {field: live.get(field) for field in ("apiVersion", "kind", "spec", "data")}
+    return Declared(key, objects.compact(content | {"metadata": objects.compact(metadata)}), after, keep=True)
+
+
+def _policy_without_waiting(group: Group, snapshot: Snapshot) -> Policy:
+    """A running exporter keeps its SELinux type while its pool is paused, or its nodes lack the new one."""
+    live = snapshot.exporters.get(group.name)
+    if live is None or group.pool is None:
+        return group.policy
+    lacks_it = group.policy is Policy.CUSTOM and names.POLICY + group.name not in group.pool.sources
+    return Policy.of(live) if group.paused or lacks_it else group.policy
+
+
+def _warnings(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot) -> Iterator[str]:
+    for index, given in enumerate(settings.node_groups):
+        if given.config.info_refresh_mode != "Periodic":
+            yield (
+                f"{KEY}.nodeGroups[{index}].config.infoRefreshMode: nothing sends the exporter events, "
+                f"so it polls every {given.config.info_refresh_period}."
+            )
+    for index, exclude in enumerate(settings.pod_excludes):
+        if not (exclude.namespace and exclude.name):
+            yield f'{KEY}.podExcludes[{index}] matches no pod: it needs both namespace and name. "*" matches any.'
+    needed = {group.name for group in groups if group.policy is Policy.CUSTOM}
+    for pool in sorted(policies(groups, snapshot).keys() - needed):
+        yield f"Pool {pool} is paused, so MachineConfig {names.POLICY}{pool} stays. Run again once it is unpaused."

@@ -1,0 +1,57 @@
+"""What is read from the cluster, as the pure modules receive it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json
+from efa_stack.core.platform import Release
+from efa_stack.core.pools import Pool
+from efa_stack.core.workloads import Workload
+from efa_stack.numa import kubelet
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """How the cluster groups its nodes."""
+
+    release: Release | None = None
+    """None on plain Kubernetes and MicroShift."""
+    has_sccs: bool = False
+    pools: Sequence[Pool] = ()
+    kubelets: Sequence[kubelet.Source] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Snapshot:
+    """The cluster before a run."""
+
+    layout: Layout
+    crd: Json | None = None
+    owns_crd: bool = False
+    exporters: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """Our DaemonSets, by pool."""
+    policies: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """Our MachineConfigs, by pool."""
+    operators: Sequence[str] = ()
+    """The names of the NUMAResourcesOperators."""
+    other_exporters: Sequence[str] = ()
+    nfd_updaters: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    """By DaemonSet of NFD's topology updater, the selected nodes where it runs."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Observation:
+    """The cluster after a run, or now."""
+
+    layout: Layout
+    nodes: Sequence[Node]
+    """Those that a group selects."""
+    exporters: Mapping[str, Workload]
+    """By pool, also of groups that were dropped and that no run has deleted yet."""
+    published: frozenset[str] = frozenset()
+    """The nodes that have a NodeResourceTopology."""
+    policies: frozenset[str] = frozenset()
+    """The pools that have a MachineConfig of ours."""
+    rolled_out: frozenset[str] = frozenset()
+    """The pools whose nodes run one."""

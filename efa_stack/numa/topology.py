@@ -1,0 +1,59 @@
+"""The NodeResourceTopology API."""
+
+from efa_stack.core import manifests, objects
+from efa_stack.core.objects import Api, Json, dig
+
+VERSION = "v1alpha2"
+TOPOLOGIES = Api(f"topology.node.k8s.io/{VERSION}", "NodeResourceTopology", "noderesourcetopologies", namespaced=False)
+CRD_NAME = f"{TOPOLOGIES.plural}.{TOPOLOGIES.group}"
+
+_STRING: Json = {"type": "string"}
+_QUANTITY: Json = {
+    "x-kubernetes-int-or-string": True,
+    "pattern": r"^[-+]?[0-9.]+([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9.]+)?$",
+}
+
+
+def crd() -> Json:
+    zone = _record(
+        {"name": _STRING, "type": _STRING},
+        parent=_STRING,
+        attributes=_named(value=_STRING),
+        costs=_named(value={"type": "integer", "format": "int64"}),
+        resources=_named(capacity=_QUANTITY, allocatable=_QUANTITY, available=_QUANTITY),
+    )
+    zones, policies = _list(zone), _list(_STRING)
+    schemas = {
+        "v1alpha1": _record({"zones": zones, "topologyPolicies": policies}),
+        VERSION: _record({"zones": zones}, topologyPolicies=policies, attributes=_named(value=_STRING)),
+    }
+    spec = {
+        "group": TOPOLOGIES.group,
+        "scope": "Cluster",
+        "names": {"kind": TOPOLOGIES.kind, "plural": TOPOLOGIES.plural, "shortNames": ["node-res-topo"]},
+        "versions": [
+            {"name": name, "served": True, "storage": name == VERSION, "schema": {"openAPIV3Schema": schema}}
+            for name, schema in schemas.items()
+        ],
+    }
+    manifest = manifests.new(objects.CRDS, CRD_NAME, spec=spec)
+    # The API server admits a group under k8s.io only with a link to its review.
+    review = "https://github.com/kubernetes/enhancements/pull/1870"
+    manifest["metadata"]["annotations"] = {"api-approved.kubernetes.io": review}
+    return manifest
+
+
+def serves_exporters(live: Json) -> bool:
+    return any(version["name"] == VERSION and version["served"] for version in dig(live, "spec", "versions"))
+
+
+def _record(required: Json, **optional: Json) -> Json:
+    return {"type": "object", "required": sorted(required), "properties": required | optional}
+
+
+def _list(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+def _named(**fields: Json) -> Json:
+    return _list(_record({"name": _STRING, **fields}))
