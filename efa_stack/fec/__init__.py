@@ -1,0 +1,1 @@
+"""Intel's forward error correction accelerators: policies in, each node's virtual functions (VFs) out."""

@@ -1,0 +1,165 @@
+"""A policy: the `spec` of a SriovFecClusterConfig, and a name.
+
+Nothing guards a node config, and the daemon wipes a card before it finds a fault. So the rules of upstream's schema
+and webhook are all here.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal, Self
+
+import pydantic
+from pydantic import Field
+
+from efa_stack.core import fields, sriov
+from efa_stack.core.settings import Section
+
+PfDriver = Literal["pci-pf-stub", "pci_pf_stub", "igb_uio", "vfio-pci"]
+VfDriver = Literal["pci-pf-stub", "igb_uio", "vfio-pci"]
+"""Those that the device plugin selects."""
+PciAddress = Annotated[
+    str,
+    fields.matching(r"(?i)[0-9a-f]{4}:[0-9a-f]{2}:[01][0-9a-f]\.[0-7]", 'an address in quotes, such as "0000:af:00.0"'),
+    # The inventory is in lower case.
+    pydantic.AfterValidator(str.lower),
+]
+Sha1 = Annotated[str, fields.matching(r"[0-9a-fA-F]{40}", "40 hexadecimal digits")]
+Queues = Annotated[fields.Count, Field(le=32, description="How many queues this VF gets.")]
+
+MOST_N3000_QUEUES = 32
+
+
+class VfQueues(Section):
+    vf0: Queues
+    vf1: Queues
+    vf2: Queues
+    vf3: Queues
+    vf4: Queues
+    vf5: Queues
+    vf6: Queues
+    vf7: Queues
+
+
+class Link(Section):
+    bandwidth: fields.Count = Field(description="The link's weight in the card's bandwidth.")
+    load_balance: fields.Count = Field(description="Its load-balancing watermark.")
+    queues: VfQueues = Field(description=f"At most {MOST_N3000_QUEUES} in all.")
+
+
+class N3000(Section):
+    network_type: Literal["FPGA_5GNR", "FPGA_LTE"] = Field(description="It must be that of the card's image.")
+    pf_mode: Literal[False] | None = Field(None, description="Only `false` is supported.")
+    flr_timeout: fields.Count | None = Field(None, description="The timeout of a reset. Only for `FPGA_LTE`.")
+    uplink: Link = Field(description="The uplink's queues.")
+    downlink: Link = Field(description="The downlink's queues.")
+
+    def violations(self, vf_amount: int) -> Iterator[str]:
+        for name, link in (("uplink", self.uplink), ("downlink", self.downlink)):
+            if (total := sum(link.queues.model_dump().values())) > MOST_N3000_QUEUES:
+                yield f"{name}.queues sum to {total}, and the most is {MOST_N3000_QUEUES}"
+        if self.flr_timeout and self.network_type != "FPGA_LTE":
+            yield "flrTimeout must be 0 or absent unless networkType is FPGA_LTE"
+
+
+class QueueGroups(Section):
+    num_queue_groups: fields.Count = Field(le=16, description="How many queue groups the operation gets.")
+    num_aqs_per_groups: fields.Count = Field(ge=1, le=16, description="The atomic queues in each group.")
+    aq_depth_log2: fields.Count = Field(ge=1, le=12, description="The binary logarithm of each queue's depth.")
+
+
+class Acc100(Section):
+    most_groups: ClassVar[int] = 8
+
+    num_vf_bundles: fields.Count = Field(ge=1, le=16, description="It must equal `vfAmount`.")
+    pf_mode: Literal[False] | None = Field(None, description="Only `false` is supported.")
+    # The CRD has no default, and the daemon would pass 0 on.
+    max_queue_size: Literal[1024] = Field(1024, description="Only 1024 is supported.")
+    uplink_4g: QueueGroups = Field(alias="uplink4G", description="For 4G decoding.")
+    downlink_4g: QueueGroups = Field(alias="downlink4G", description="For 4G encoding.")
+    uplink_5g: QueueGroups = Field(alias="uplink5G", description="For 5G decoding.")
+    downlink_5g: QueueGroups = Field(alias="downlink5G", description="For 5G encoding.")
+
+    def violations(self, vf_amount: int) -> Iterator[str]:
+        if self.num_vf_bundles != vf_amount:
+            yield f"numVfBundles is {self.num_vf_bundles}, and must equal vfAmount, which is {vf_amount}"
+        total = sum(value.num_queue_groups for _, value in self if isinstance(value, QueueGroups))
+        if total > self.most_groups:
+            yield f"numQueueGroups sum to {total}, and the most is {self.most_groups}"
+
+
+class FftLut(Section):
+    fft_url: fields.Url | None = Field(None, description="A `.tar.gz` file that holds the table.")
+    fft_checksum: Sha1 | None = Field(None, description="The file's SHA-1.")
+
+
+class Acc200(Acc100):
+    most_groups: ClassVar[int] = 16
+
+    qfft: QueueGroups = Field(description="For Fourier transforms.")
+    fft_lut: FftLut | None = Field(None, description="A lookup table of window coefficients, in place of the daemon's.")
+
+    @pydantic.field_validator("fft_lut")
+    @classmethod
+    def _empty_is_absent(cls, table: FftLut | None) -> FftLut | None:
+        return None if table == FftLut() else table
+
+    def violations(self, vf_amount: int) -> Iterator[str]:
+        yield from super().violations(vf_amount)
+        if self.fft_lut and not (self.fft_lut.fft_url and self.fft_lut.fft_checksum):
+            yield "fftLut needs both fftUrl and fftChecksum"
+        if self.fft_lut and self.fft_lut.fft_url and not self.fft_lut.fft_url.endswith(".tar.gz"):
+            yield "fftLut.fftUrl must end in .tar.gz"
+
+
+class BbDevConfig(Section):
+    n3000: N3000 | None = Field(None, description="For an N3000, 5G or LTE.")
+    acc100: Acc100 | None = Field(None, description="For an ACC100. Its queue groups sum to at most 8.")
+    acc200: Acc200 | None = Field(None, description="For an ACC200 or VRB1. Its queue groups sum to at most 16.")
+
+    @property
+    def given(self) -> dict[str, N3000 | Acc100]:
+        return {key: config for key, config in self if config}
+
+
+class PhysicalFunction(Section):
+    pf_driver: PfDriver = Field(description="The card's own driver. Under Secure Boot only `vfio-pci` works.")
+    vf_driver: VfDriver = Field(description="The VFs' driver.")
+    vf_amount: fields.Count = Field(ge=1, description="How many VFs to create.")
+    bb_dev_config: BbDevConfig = Field(description="The card's queues, under exactly one key.")
+
+    @pydantic.model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        given = self.bb_dev_config.given
+        found = [] if len(given) == 1 else ["bbDevConfig needs exactly one of n3000, acc100 and acc200"]
+        for key, config in given.items():
+            found += [f"bbDevConfig.{key}: {violation}" for violation in config.violations(self.vf_amount)]
+        if found:
+            raise ValueError("; ".join(found))
+        return self
+
+
+class AcceleratorSelector(Section):
+    vendor_id: sriov.PciId | None = Field(None, alias="vendorID", description="The card's PCI vendor ID.")
+    device_id: sriov.PciId | None = Field(None, alias="deviceID", description="Its PCI device ID.")
+    pci_address: PciAddress | None = Field(None, description="Its address.")
+    driver: PfDriver | None = Field(None, description="The driver that it is bound to now. It must equal `pfDriver`.")
+    max_virtual_functions: fields.Count | None = Field(None, description="Exactly how many VFs it can have.")
+
+
+class Policy(Section):
+    name: fields.ObjectName = Field(description="What messages call it.")
+    node_selector: fields.Labels = Field(default_factory=dict, description="Only nodes with these labels.")
+    accelerator_selector: AcceleratorSelector = Field(
+        default_factory=AcceleratorSelector, description="Only cards that match every given field."
+    )
+    priority: pydantic.StrictInt = Field(0, description="The higher wins a card, and on a tie the later policy.")
+    drain_skip: bool = Field(True, description="`false` drains a node before a change, if all its winners say so.")
+    physical_function: PhysicalFunction = Field(description="What each card that it wins gets.")
+
+    @pydantic.model_validator(mode="after")
+    def _keeps_matching(self) -> Self:
+        if self.accelerator_selector.driver not in (None, self.physical_function.pf_driver):
+            raise ValueError(
+                "acceleratorSelector.driver must equal physicalFunction.pfDriver, or the policy stops matching once "
+                "it is applied and the next run removes its VFs"
+            )
+        return self

@@ -1,0 +1,63 @@
+"""The settings under `efa-stack:fec`."""
+
+from typing import Annotated
+
+import pydantic
+from pydantic import Field
+
+from efa_stack.core import fields, settings, sriov
+from efa_stack.core.approval import Approval
+from efa_stack.core.settings import Section
+from efa_stack.fec.policy import Policy
+
+KEY = "efa-stack:fec"
+
+_INTEL = "registry.connect.redhat.com/intel"
+_VERSION = "v2.12.0"
+
+Uuid = Annotated[str, fields.matching(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "a UUID in lower case")]
+
+
+class Labeler(Section):
+    image: fields.Image = Field(f"{_INTEL}/n3000-labeler:{_VERSION}", description="sriov-fec-operator's labeler.")
+
+
+class Daemon(Section):
+    image: fields.Image = Field(f"{_INTEL}/sriov-fec-daemon:{_VERSION}", description="sriov-fec-operator's daemon.")
+
+
+class DevicePlugin(Section):
+    image: fields.Image = Field(f"{sriov.REPOSITORY}:v3.7.0", description="The SR-IOV network device plugin.")
+    log_level: fields.Count = Field(10, description="Its verbosity.")
+
+
+class FecSettings(settings.ComponentSettings):
+    namespace: fields.Name = Field(
+        "vran-acceleration-operators",
+        description="Made unless it exists. Where sriov-fec-operator is installed, it must be the operator's.",
+    )
+    policies: tuple[Policy, ...] = Field((), description="Each is the `spec` of a SriovFecClusterConfig, and a `name`.")
+    allow_reload: Approval = Field(
+        False,
+        exclude=True,
+        description="Lets a change go ahead that takes devices from running pods: the id that the refusal printed, "
+        "or `true` for any.",
+    )
+    node_selector: fields.Labels = Field(default_factory=dict, description="Only nodes with these labels are touched.")
+    tolerations: tuple[settings.Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all three DaemonSets.")
+    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for all three images.")
+    vfio_token: Uuid = Field(
+        "02bddbbf-bbb0-4d79-886b-91bad3fbb510",
+        description="What a pod presents to open a VF of a `vfio-pci` card. Not a secret. Default: upstream's.",
+    )
+    labeler: Labeler = Field(default_factory=Labeler, description="What finds the nodes that have a card.")
+    daemon: Daemon = Field(default_factory=Daemon, description="What lists and programs a node's cards.")
+    device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises the VFs.")
+
+    @pydantic.field_validator("policies")
+    @classmethod
+    def _names_differ(cls, policies: tuple[Policy, ...]) -> tuple[Policy, ...]:
+        names = [policy.name for policy in policies]
+        if repeated := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"has more than one policy named {', '.join(repeated)}")
+        return policies

@@ -1,0 +1,68 @@
+"""What is read from the cluster, as the pure modules receive it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Api, Json
+from efa_stack.core.platform import Platform
+from efa_stack.core.pods import Pod
+from efa_stack.core.workloads import Workload
+from efa_stack.fec.node_config import NodeConfig
+
+DEPLOYMENTS = Api("apps/v1", "Deployment", "deployments")
+OPERATOR = "sriov-fec-controller-manager"
+POLICY_APIS = (
+    Api("sriovfec.intel.com/v2", "SriovFecClusterConfig", "sriovfecclusterconfigs"),
+    Api("sriovvrb.intel.com/v1", "SriovVrbClusterConfig", "sriovvrbclusterconfigs"),
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Fleet:
+    nodes: Sequence[Node] = ()
+    """Those labelled as having a card, whether selected or not."""
+    configs: Mapping[str, NodeConfig] = dataclasses.field(default_factory=dict)
+    """By node. A config outlives its node."""
+    single_node: bool = False
+    """The whole cluster has one node."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Upstream:
+    """What there is of sriov-fec-operator."""
+
+    namespaces: Sequence[str] = ()
+    """Where its Deployment is."""
+    policies: Sequence[str] = ()
+    """Its policy objects in our namespace, as "Kind namespace/name"."""
+    came_second: bool = False
+    """It was installed while this stack ran the workloads."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Snapshot:
+    """The cluster before a run."""
+
+    platform: Platform
+    fleet: Fleet = dataclasses.field(default_factory=Fleet)
+    upstream: Upstream = dataclasses.field(default_factory=Upstream)
+    foreign_crd: Json | None = None
+    """The node config's CRD, if someone else made it."""
+    daemon_set: Json | None = None
+    """The daemon's."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Observation:
+    """The cluster during or after a run, or now."""
+
+    fleet: Fleet
+    labeler: Workload
+    daemon: Workload
+    plugin: Workload
+    unlabelled: Sequence[Node] = ()
+    """The other nodes that the labeler is meant for."""
+    upstream: Upstream = dataclasses.field(default_factory=Upstream)
+    holders: Sequence[Pod] | None = None
+    """Read only for `efa-stack status`."""

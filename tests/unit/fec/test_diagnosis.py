@@ -1,0 +1,95 @@
+"""When a node is ready, and why not."""
+
+import dataclasses
+
+import pytest
+
+from efa_stack.core.nodes import Node, Taint
+from efa_stack.core.pods import Pod
+from efa_stack.core.report import Severity, Status
+from efa_stack.core.workloads import Workload
+from efa_stack.fec import diagnosis
+from efa_stack.fec.state import Observation, Upstream
+from tests.unit.fec.worlds import ACC100_VFS, acc200, applied, card, config, fleet, node, parse, policy
+
+ONE = parse(policy())
+NOW = 1000.0
+
+
+def workload(names, **pod):
+    pods = {name: Pod("ns", f"pod-{name}", name, **pod) for name in names}
+    return Workload("ns", "workload", {"metadata": {"generation": 1}}, pods, read_at=NOW)
+
+
+def seen(*configs, advertised=2, **changes):
+    names = [each.name for each in configs]
+    nodes = [node(name, allocatable={ACC100_VFS: str(advertised)}) for name in names]
+    running = workload(names)
+    return dataclasses.replace(Observation(fleet(*configs, nodes=nodes), running, running, running), **changes)
+
+
+def verdict(given, observation):
+    found = diagnosis.diagnose(given, observation)
+    return found.status, [problem.cause for problem in found.problems]
+
+
+def test_an_applied_and_advertised_node_is_ready():
+    found = diagnosis.diagnose(ONE, seen(applied(ONE)))
+    assert (found.status, found.problems, found.outputs["resources"]) == (Status.READY, (), {ACC100_VFS: 2})
+    assert found.outputs["afterDestroy"].startswith("VFs are left on a 0000:af:00.0 (2 VFs).")
+
+
+@pytest.mark.parametrize(
+    ("observation", "cause"),
+    [
+        (seen(applied(ONE, observed=1)), "Configuring"),
+        (seen(applied(ONE, reason="InProgress")), "Configuring"),
+        (seen(applied(ONE, vfs=0)), "Configuring"),
+        (seen(applied(ONE, reason="Failed", observed=1)), "ConfigurationFailed"),
+        (seen(config(cards=[card(vfs=2)])), "SpecNotWritten"),
+        (seen(config(cards=[card(device="57c0")])), "PolicyDoesNotFit"),
+        (seen(dataclasses.replace(config(cards=[]), condition={})), "NoInventory"),
+        (seen(applied(ONE), advertised=0), "VfsNotAdvertised"),
+        (seen(applied(ONE), advertised=16), "VfsNotAdvertised"),
+        (seen(applied(ONE), daemon=workload("a", ready=False, reason="CrashLoopBackOff")), "CrashLoop"),
+        (seen(applied(ONE), plugin=workload("a", ready=False, reason="ErrImagePull")), "ImagePullFailed"),
+        (seen(applied(ONE), labeler=Workload("ns", "labeler", None)), "ObjectMissing"),
+        (seen(applied(ONE), upstream=Upstream(policies=["SriovFecClusterConfig ns/x"])), "OperatorConflict"),
+    ],
+)
+def test_the_first_broken_link_is_named(observation, cause):
+    assert verdict(ONE, observation) == (Status.PENDING, [cause])
+
+
+@pytest.mark.parametrize(
+    ("other", "outlook"),
+    [(applied(ONE, "b", reason="InProgress"), Severity.WAITING), (applied(ONE, "b"), Severity.FATAL)],
+)
+def test_a_hopeless_node_ends_the_wait_only_when_the_others_are_done(other, outlook):
+    found = diagnosis.diagnose(ONE, seen(config(cards=[card(device="57c0")]), other))
+    assert (found.status, found.outlook) == (Status.PENDING, outlook)
+
+
+def test_spare_cards_unused_policies_and_ties_are_notes():
+    elsewhere = parse(policy(queues=acc200(), acceleratorSelector={"deviceID": "57c0"}))
+    assert verdict(elsewhere, seen(config(), advertised=0)) == (Status.READY, ["UnmatchedCard", "UnusedPolicy"])
+    assert verdict(parse(policy("q"), policy()), seen(applied(ONE))) == (Status.READY, ["PriorityTie", "UnusedPolicy"])
+
+
+@pytest.mark.parametrize(
+    ("labeler", "taints", "expected"),
+    [
+        (workload("w", ready_since=NOW - 60), (), (Status.NO_DEVICES, [])),
+        (workload("w", ready_since=NOW - 1), (), (Status.PENDING, ["PodStarting"])),
+        (workload("w", ready=False, reason="ErrImagePull"), (), (Status.PENDING, ["ImagePullFailed"])),
+        (workload(""), (Taint("busy", "NoSchedule"),), (Status.NO_DEVICES, ["NotInspected"])),
+    ],
+)
+def test_no_devices_needs_the_labeler_to_have_looked(labeler, taints, expected):
+    observation = seen(labeler=labeler, unlabelled=[Node("w", taints=taints)])
+    assert verdict(parse(), observation) == expected
+    assert bool(diagnosis.undiscovered(parse(), observation)) == (expected[0] is Status.PENDING)
+
+
+def test_a_label_that_outlived_its_card_is_a_note():
+    assert verdict(parse(), seen(config(cards=[]))) == (Status.NO_DEVICES, ["NoCards"])
