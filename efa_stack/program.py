@@ -1,6 +1,8 @@
 """The Pulumi program: stack config in, components declared, one output per component."""
 
+import asyncio
 import signal
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 import pulumi
@@ -13,7 +15,7 @@ from efa_stack.engine.cluster import Cluster
 from efa_stack.engine.component import Component
 
 
-def main() -> None:
+async def main() -> None:
     signal.signal(signal.SIGINT, _interrupted)
     with failures.without_traceback():
         given = config.load(pulumi.runtime.get_config_env())
@@ -23,25 +25,25 @@ def main() -> None:
             protect=given.stack.protect,
             cluster_id=given.stack.cluster_id,
         )
-        components = dict(given.components)
-        _check_all(components, cluster)
+        needed = [_component(key).all_rights(settings, cluster) for key, settings in given.components.items()]
+        cluster.admit(set().union(*needed))
+        # In a thread, so that the provider, which `admit` has declared, starts meanwhile.
+        await asyncio.to_thread(_check_all, given.components, cluster)
 
-    for key, settings in components.items():
+    for key, settings in given.components.items():
         if settings.enabled:
             pulumi.export(key, _component(key)(key, settings, cluster=cluster).outputs)
 
 
-def _check_all(components: dict[str, ComponentSettings], cluster: Cluster) -> None:
+def _check_all(components: Mapping[str, ComponentSettings], cluster: Cluster) -> None:
     """Run every component's checks before any of them declares an object."""
-    needed = [_component(key).all_rights(settings, cluster) for key, settings in components.items()]
-    cluster.admit(set().union(*needed))
     # A component whose key was deleted from the config is being switched off, which has guards of its own.
-    dropped = {record.component for record in cluster.records if record.owner == cluster.owner(record.component)}
-    switched_off = {
-        key: catalog.settings_model(key).model_validate({"enabled": False}) for key in dropped - components.keys()
+    live = {record.component for record in cluster.records if record.owner == cluster.owner(record.component)}
+    dropped = {
+        key: catalog.settings_model(key).model_validate({"enabled": False}) for key in sorted(live - components.keys())
     }
     faults: list[errors.Fault] = []
-    for key, settings in (components | switched_off).items():
+    for key, settings in {**components, **dropped}.items():
         with errors.collect(faults):
             _component(key).check(key, settings, cluster)
     errors.refuse(faults)

@@ -51,9 +51,14 @@ class Stack:
 
         _copy_program(program, self.project, python)
         self.env = _isolated_environment(self.directory, cluster.kubeconfig, python)
-        self.env |= _shortcuts(self.directory, python)
+        self._shortcuts = _shortcuts(self.directory, python)
+        self.env |= self._shortcuts
         self.configure(config or {})
         self.pulumi("stack", "init", name)
+
+    def drop_shortcuts(self) -> None:
+        """Makes each run cost what it costs a user, for a benchmark."""
+        self.env = {name: value for name, value in self.env.items() if name not in self._shortcuts}
 
     def configure(self, config: Mapping[str, Any]) -> None:
         """Replaces the stack's configuration."""

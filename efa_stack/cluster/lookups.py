@@ -11,7 +11,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 
 # Enough names for a message, and few enough that polling a large cluster in mid-scan stays cheap.
-_UNSCANNED_SAMPLE = 50
+UNSCANNED_SAMPLE = 50
 
 
 def records(reader: Reader) -> list[marks.Record]:
@@ -65,12 +65,8 @@ def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.Inst
 
 def survey(reader: Reader, rule: nfd.Rule, node_selector: Mapping[str, str]) -> report.Report:
     """Judge whether NFD has held every selected, Ready node that it knows against the rule."""
-
-    def if_ready(raw: Json) -> nodes.Node | None:
-        return nodes.Node.parse(raw) if objects.is_true(raw, "Ready") else None
-
     unscanned = nodes.selector(node_selector, nfd.KNOWN, f"{rule.scan_label}!={rule.scan}")
-    waiting = reader.items(objects.NODES, if_ready, labels=unscanned, most=_UNSCANNED_SAMPLE)
+    waiting = reader.nodes(unscanned, keep=lambda node: node.ready, most=UNSCANNED_SAMPLE)
     return nfd.survey(bool(waiting) or reader.any_node(nfd.KNOWN), waiting)
 
 
@@ -102,12 +98,12 @@ def workload_of(reader: Reader, daemon_set: Json) -> Workload:
     return Workload(metadata["namespace"], metadata["name"], daemon_set, by_node, refusal, time.time())
 
 
-def holders(reader: Reader, resources: Collection[str]) -> list[Pod]:
-    """Return the pods that hold one of the resources. This reads every running pod, so ask only when it matters."""
+def holders(reader: Reader, prefixes: Collection[str]) -> list[Pod]:
+    """Return the pods that hold a resource whose name starts so. It reads every running pod: ask only if it matters."""
 
     def if_holding(raw: Json) -> Pod | None:
         pod = Pod.parse(raw)
-        return pod if pod.devices.intersection(resources) else None
+        return pod if any(name.startswith(tuple(prefixes)) for name in pod.devices) else None
 
     return reader.items(objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=")
 

@@ -16,7 +16,10 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.rights import Right
 
 PAGE_SIZE = 500
+MAX_UNPAGED_NODES = 750
+"""As many large nodes as parse in about 100 MiB."""
 LIST_ATTEMPTS = 3
+_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 T = TypeVar("T")
@@ -101,20 +104,46 @@ class Reader:
             if not query["continue"] or (most and len(found) >= most):
                 return found[:most]
 
-    def nodes(self, labels: str = "") -> list[Node]:
-        return self.items(objects.NODES, Node.parse, labels=labels)
+    def nodes(self, labels: str = "", *, keep: Callable[[Node], bool] = bool, most: int | None = None) -> list[Node]:
+        """List nodes, from the API server's cache if they are few enough for one answer.
+
+        A paged list can make the server decode every node in etcd, which takes a second at 5,000 however few match.
+        Its cache answers at once and is moments behind, but does not page.
+        """
+
+        def parse(raw: Json) -> Node | None:
+            node = Node.parse(raw)
+            return node if keep(node) else None
+
+        matching = len(self.node_names(labels))
+        if matching > MAX_UNPAGED_NODES:
+            return self.items(objects.NODES, parse, labels=labels, most=most)
+        found = self._cached_nodes(labels, "application/json")["items"] if matching else []
+        return list(filter(None, map(parse, found or [])))[:most]
+
+    def node_names(self, labels: str) -> list[str]:
+        """List names alone. A table row is a hundredth of a node."""
+        return [row["cells"][0] for row in self._cached_nodes(labels, _TABLE, includeObject="None")["rows"] or []]
 
     def any_node(self, labels: str) -> bool:
+        """Ask about labels that most nodes have: the server then stops at the first."""
         return bool(self.items(objects.NODES, objects.path_of, labels=labels, metadata_only=True, most=1))
+
+    def _cached_nodes(self, labels: str, accept: str, **more: str) -> Json:
+        query = {"labelSelector": labels, "resourceVersion": "0", **more}
+        answer: Json = self.connection.request(
+            "GET", path(objects.NODES), query=query, accept=accept, seconds=transport.LIST_SECONDS
+        )
+        return answer
 
     def pods(self, namespace: str, labels: str) -> list[Pod]:
         return self.items(objects.PODS, Pod.parse, namespace=namespace, labels=labels)
 
     def denied(self, rights: Iterable[Right]) -> list[Right]:
         """Return the rights that the user lacks. Asking stores nothing, and every user may ask."""
-        if self._is_admin:
-            return []
         needed = sorted({right for right in rights if self.platform.serves_group(right.group)})
+        if not needed or self._is_admin:
+            return []
         with concurrent.futures.ThreadPoolExecutor(4) as pool:
             return [right for right, held in zip(needed, pool.map(self._may, needed), strict=True) if not held]
 

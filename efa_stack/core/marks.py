@@ -9,6 +9,7 @@ from efa_stack.core.settings import ComponentSettings, S
 
 OWNER = "efa-stack/owner"
 """The annotation on every object of ours: project/stack/component."""
+FIELD_MANAGER = "efa-stack"
 RECORD = "efa-stack/record"
 """The label on a record. Its value is the component's config key."""
 

@@ -1,7 +1,7 @@
 """Node Feature Discovery: our rules for it, and what its labels say about a scan."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from efa_stack.core import errors, manifests, objects, report, rights
 from efa_stack.core.nodes import Node
@@ -103,6 +103,15 @@ def unscanned(node: Node, severity: Severity = Severity.WAITING) -> Problem:
     detail = "NFD's worker has not run on the node" + (f", which is tainted {taints}" if taints else "")
     remedy = "Let NFD's worker tolerate the node's taints, or leave the node out with nodeSelector."
     return Problem("NfdWorkerAbsent", severity, detail, remedy, (node.name,))
+
+
+def unscanned_workers(workers: Iterable[Node], *, any_found: bool) -> list[Problem]:
+    """Name the workers that may have the hardware. `NoDevices` needs evidence, so it waits for a scan under way."""
+
+    def severity(node: Node) -> Severity:
+        return Severity.WAITING if not any_found and node.ready and KNOWN in node.labels else Severity.NOTE
+
+    return [unscanned(node, severity(node)) for node in workers]
 
 
 def survey(knows_nodes: bool, waiting: Sequence[Node]) -> report.Report:

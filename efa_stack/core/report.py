@@ -115,7 +115,8 @@ def judge(states: Iterable[NodeState], *, noun: str, min_ready_percent: int, oth
     needed = -(-counted * min_ready_percent // 100)
     # The mildest problems are the first to heal, so the worst that must heal decides whether waiting helps.
     outlook = sorted(broken)[needed - ready - 1] if ready < needed else Severity.NOTE
-    if nodes and not counted:
+    # With no node to count, only something under way, such as a pool's reboot, can bring one back.
+    if nodes and not counted and all(problem.severity is Severity.NOTE for problem in general):
         outlook = Severity.FATAL
     outlook = max([outlook, *(problem.severity for problem in general)])
 

@@ -38,7 +38,7 @@ class Efa(Component[EfaSettings]):
 
         planned = plan.plan(target, state, machine_config)
         survey = Gate(
-            plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader, target)
+            plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader, target, state)
         )
         return Prepared(
             dataclasses.replace(planned, warnings=(*planned.warnings, *warnings)), (survey,), target.outputs()

@@ -129,10 +129,7 @@ def _advice(target: Target, seen: Observation, selected: Sequence[Node]) -> Iter
             yield note(
                 "FewerAttached", node, f"{instance_type} has {attached} of {most} EFA interfaces", _attach_more(target)
             )
-    for node in seen.unscanned:
-        # `NoDevices` needs evidence, so with no EFA node in sight a scan that is under way is waited for.
-        awaited = not seen.nodes and node.ready and nfd.KNOWN in node.labels
-        yield nfd.unscanned(node, Severity.WAITING if awaited else Severity.NOTE)
+    yield from nfd.unscanned_workers(seen.unscanned, any_found=bool(seen.nodes))
     if len(zones := {node.labels[nodes.ZONE] for node in selected if nodes.ZONE in node.labels}) > 1:
         remedy = f"EFA traffic does not cross zones. Pin each job to one with {nodes.ZONE}."
         yield Problem("SplitZones", Severity.NOTE, f"the EFA nodes are in {text.some(zones)}", remedy)

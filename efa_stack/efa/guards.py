@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import errors, nfd, objects, text
+from efa_stack.core import approval, errors, nfd, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import kmm
@@ -69,9 +69,7 @@ class Change:
 
     @property
     def id(self) -> str:
-        """Names this change from this Module, so that an approval left in the config approves no later one."""
-        origin = [dig(self.live, "metadata", "uid"), dig(self.live, "metadata", "generation")]
-        return f"reload-{objects.digest([origin, self.planned], 8)}"
+        return approval.change_id([self.live] if self.live else [], self.planned)
 
 
 def reload(change: Change, usage: Usage, allowed: bool | str) -> list[str]:
@@ -81,14 +79,10 @@ def reload(change: Change, usage: Usage, allowed: bool | str) -> list[str]:
         return []
     verb = "unloads" if change.planned is None else "loads" if change.is_first else "loads, reloads or unloads"
     effect = f"{verb} the EFA driver on {text.count(len(touched), 'node')} ({text.some(touched)})"
-    holders = [f"{pod} on {pod.node}" for pod in usage.holders if pod.node in touched]
-    if holders and allowed is not True and allowed != change.id:
-        held = f"EFA devices are held by {text.count(len(holders), 'pod')}: {text.some(holders, 10)}"
-        what = f"this change {effect}, and {held}"
-        remedy = f"Wait for these jobs to end, or approve this one change by setting {_ALLOW_RELOAD} to {change.id}."
-        raise errors.Refusal(errors.Fault(KEY, what, remedy))
-    approved = f" {_ALLOW_RELOAD} approves it under {text.count(len(holders), 'pod')}." if holders else ""
-    return [f"This change {effect}, all at once and with no drain.{approved}"]
+    holders = [pod for pod in usage.holders if pod.node in touched]
+    return [
+        approval.require(holders, allowed, change=change.id, effect=effect, devices="EFA devices", key=_ALLOW_RELOAD)
+    ]
 
 
 def switch_to_host(change: Change, usage: Usage) -> None:

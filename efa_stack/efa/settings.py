@@ -6,11 +6,11 @@ import pydantic
 from pydantic import Field
 
 from efa_stack.core import fields, settings
+from efa_stack.core.approval import Approval
 from efa_stack.core.settings import Section
 from efa_stack.efa import hardware
 
 InstallerVersion = Annotated[str, fields.matching(r"\d{1,3}\.\d{1,3}\.\d{1,3}", "a version such as 1.51.0")]
-ReloadId = Annotated[str, fields.matching(r"reload-[0-9a-f]+", "true, false or the id that a refusal printed")]
 
 
 class Source(Section):
@@ -71,20 +71,12 @@ class Driver(Source):
     proxy: Proxy = Field(default_factory=Proxy, description="A proxy for the build's downloads.")
     overrides: tuple[Override, ...] = Field((), description="Another installer or image for some kernel series.")
     future_kernels: bool = Field(True, description="Also serve kernel series that no node has yet.")
-    allow_reload: bool | ReloadId = Field(
+    allow_reload: Approval = Field(
         False,
         exclude=True,
         description="Lets a driver change go ahead while pods hold EFA devices: the id that the refusal printed, "
         "or `true` for any.",
     )
-
-    @pydantic.field_validator("allow_reload", mode="wrap")
-    @classmethod
-    def _one_message(cls, value: object, validate: pydantic.ValidatorFunctionWrapHandler) -> object:
-        try:
-            return validate(value)
-        except pydantic.ValidationError:
-            raise ValueError("must be true, false or the id that a refusal printed") from None
 
     @pydantic.field_validator("overrides")
     @classmethod

@@ -1,5 +1,6 @@
 """The reads of the EFA component. None is per node."""
 
+import concurrent.futures
 import dataclasses
 from collections.abc import Collection, Sequence
 
@@ -16,7 +17,6 @@ from efa_stack.efa.state import Driver, Observation, Snapshot, Usage
 from efa_stack.efa.target import Target
 
 _PLUGIN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
-_UNSCANNED_SAMPLE = 50
 
 
 def read(reader: Reader, wanted: Target) -> Snapshot:
@@ -28,9 +28,12 @@ def read(reader: Reader, wanted: Target) -> Snapshot:
     daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
     others = {} if daemon_set else _other_plugins(reader, wanted)
     selected = _selected_names(reader, settings) if others else ()
+    installation = lookups.nfd_installation(reader, settings.name, settings.namespace)
+    scanned = installation.has_rule and not lookups.survey(reader, labels.RULE, settings.node_selector).pending
     return Snapshot(
         platform=reader.platform,
-        nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
+        nfd=installation,
+        scanned=scanned,
         kmm=features,
         nodes=_efa_nodes(reader) if features else (),
         module=module,
@@ -49,26 +52,32 @@ def usage(reader: Reader, wanted: Target, known: Sequence[Node]) -> Usage:
     return Usage(_node_drivers(reader, wanted), holders, frozenset(unscanned))
 
 
-def survey(reader: Reader, wanted: Target) -> Report:
+def survey(reader: Reader, wanted: Target, before: Snapshot) -> Report:
     """Judge the scan. Once it is complete, `found` holds the selected EFA nodes."""
     scan = lookups.survey(reader, labels.RULE, wanted.settings.node_selector)
     if scan.pending or not wanted.uses_kmm:
         return scan
-    return dataclasses.replace(scan, found=[node for node in _efa_nodes(reader) if node.has(wanted.node_selector)])
+    found = before.nodes if before.scanned else _efa_nodes(reader)
+    return dataclasses.replace(scan, found=[node for node in found if node.has(wanted.node_selector)])
 
 
 def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) -> Report:
     wanted = Target.on(reader.platform, settings)
-    plugin = lookups.workload(reader, settings.namespace, wanted.plugin_name)
-    found = _efa_nodes(reader)
-    capable, unscanned = _nodes_without_efa(reader, settings)
+    # Side by side, the server encodes one long list while we parse another.
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        plugin = pool.submit(lookups.workload, reader, settings.namespace, wanted.plugin_name)
+        driver = pool.submit(_driver, reader, wanted) if wanted.uses_kmm else None
+        # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
+        capable, unscanned = _nodes_without_efa(reader, settings)
+        found = _efa_nodes(reader)
+    labelled = {node.name for node in found}
     config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if settings.tuning.wanted else None
     seen = Observation(
         nodes=found,
-        plugin=plugin,
-        driver=_driver(reader, wanted, found) if wanted.uses_kmm else None,
-        capable=capable,
-        unscanned=unscanned,
+        plugin=plugin.result(),
+        driver=_with_reasons(reader, wanted, driver.result(), found) if driver else None,
+        capable=[node for node in capable if node.name not in labelled],
+        unscanned=[node for node in unscanned if node.name not in labelled],
         nfd_knows_nodes=any(nfd.KNOWN in node.labels for node in found) or reader.any_node(nfd.KNOWN),
         other_plugins=_other_plugins(reader, wanted),
         rollouts=lookups.rollouts(reader, [config]) if config else (),
@@ -83,19 +92,15 @@ def _efa_nodes(reader: Reader) -> list[Node]:
 
 def _selected_names(reader: Reader, settings: EfaSettings) -> set[str]:
     selector = nodes.selector(settings.node_selector, f"{labels.EKS_COMPUTE_TYPE}!=auto")
-    return set(reader.items(objects.NODES, objects.path_of, labels=selector, metadata_only=True))
+    return set(reader.node_names(selector))
 
 
 def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> tuple[list[Node], list[Node]]:
-    def if_worker(raw: Json) -> Node | None:
-        node = Node.parse(raw)
-        return node if node.is_worker else None
-
     without = nodes.selector(settings.node_selector, f"{labels.PRESENT}!=true")
     types = ",".join(hardware.MOST_INTERFACES)
     capable = reader.nodes(f"{without},{nodes.INSTANCE_TYPE} in ({types})")
     others = f"{without},{nodes.INSTANCE_TYPE} notin ({types}),{labels.SCAN}!={labels.RULE.scan}"
-    return capable, reader.items(objects.NODES, if_worker, labels=others, most=_UNSCANNED_SAMPLE)
+    return capable, reader.nodes(others, keep=lambda node: node.is_worker, most=lookups.UNSCANNED_SAMPLE)
 
 
 def _other_plugins(reader: Reader, wanted: Target) -> dict[str, str]:
@@ -133,14 +138,16 @@ def _node_drivers(reader: Reader, wanted: Target) -> dict[str, kmm.NodeDriver]:
     return dict(reader.items(kmm.NODE_CONFIGS, parse))
 
 
-def _driver(reader: Reader, wanted: Target, found: Sequence[Node]) -> Driver:
+def _driver(reader: Reader, wanted: Target) -> Driver:
     module = reader.get(kmm.MODULES, wanted.module_name, wanted.kmm_namespace)
-    if module is None:
-        return Driver(None)
-    driver = Driver(module, _node_drivers(reader, wanted))
+    return Driver(module, _node_drivers(reader, wanted)) if module else Driver(None)
+
+
+def _with_reasons(reader: Reader, wanted: Target, driver: Driver, found: Sequence[Node]) -> Driver:
+    """Add what explains a missing driver, if a node lacks it."""
     selected = [node for node in found if node.ready and node.has(wanted.node_selector)]
     lacking = [node for node in selected if not driver_diagnosis.is_loaded(wanted, driver, node)]
-    if not lacking:
+    if not lacking or (module := driver.module) is None:
         return driver
 
     namespace, ours = wanted.kmm_namespace, f"{kmm.MODULE_LABEL}={wanted.module_name}"
@@ -173,8 +180,7 @@ def _image_states(reader: Reader, wanted: Target, module: Json) -> dict[str, str
 
 
 def _can_build(reader: Reader, architecture: str, tolerations: Collection[Json]) -> bool:
-    def if_free(raw: Json) -> str | None:
-        node = Node.parse(raw)
-        return node.name if node.ready and not node.untolerated(tolerations) else None
+    def is_free(node: Node) -> bool:
+        return node.ready and not node.untolerated(tolerations)
 
-    return bool(reader.items(objects.NODES, if_free, labels=f"{nodes.ARCHITECTURE}={architecture}", most=1))
+    return bool(reader.nodes(f"{nodes.ARCHITECTURE}={architecture}", keep=is_free, most=1))

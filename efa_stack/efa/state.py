@@ -24,6 +24,8 @@ class Snapshot:
     """None if KMM is not installed, or not used."""
     nodes: Sequence[Node] = ()
     """Those labelled as having EFA."""
+    scanned: bool = False
+    """Whether NFD had finished with our rule before `nodes` was read."""
     module: Json | None = None
     daemon_set: Json | None = None
     operators: Sequence[str] = ()

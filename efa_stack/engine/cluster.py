@@ -39,6 +39,7 @@ class Cluster(pulumi.ComponentResource):
         self._declares_namespace: dict[str, bool] = {}
         self._namespaces: dict[str, pulumi.CustomResource] = {}
         self._claims: dict[str, str] = {}
+        self._provider: pulumi.ProviderResource | None = None
         self._granted: set[rights.Right] = set()
         super().__init__("efa-stack:index:Cluster", name, None, opts)
         self._identity = identity.Identity(name)
@@ -57,12 +58,15 @@ class Cluster(pulumi.ComponentResource):
         errors.refuse(rights.missing(self.reader.context, self.reader.denied(asked)))
         self._granted |= asked
         self._identity.confirm(self._uid, self.reader.context, self._cluster_id)
+        # Only now: `destroy` uses the context that is in the state, so it must never hold one that leads elsewhere.
+        self._provider = self._provider or self._declare_provider()
 
-    def claim(self, key: str, name: str) -> None:
-        """Refuse a second component of one kind in this program; the records show only those of earlier runs."""
-        if (first := self._claims.setdefault(key, name)) != name:
-            what = f"is a second {key} component on cluster {self.name}, beside {first}"
-            raise errors.Refusal(errors.Fault(name, what, "A cluster has one of each kind."))
+    def claim(self, what: str, component: str, remedy: str) -> list[errors.Fault]:
+        """Refuse what another component of this run wants too. The cluster shows only the claims of earlier runs."""
+        first = self._claims.setdefault(what, component)
+        return (
+            [] if first == component else [errors.Fault(what, f"is declared by both {first} and {component}", remedy)]
+        )
 
     @functools.cached_property
     def _uid(self) -> str:
@@ -72,9 +76,15 @@ class Cluster(pulumi.ComponentResource):
     def records(self) -> list[marks.Record]:
         return lookups.records(self.reader)
 
-    @functools.cached_property
+    @property
     def provider(self) -> pulumi.ProviderResource:
         """The Kubernetes provider, which a program's own resources may use too."""
+        with failures.without_traceback():
+            self.admit([])
+        assert self._provider
+        return self._provider
+
+    def _declare_provider(self) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
         inputs = {
             "context": self.reader.context,

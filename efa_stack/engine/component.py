@@ -8,7 +8,7 @@ import pulumi
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, marks, plan, report, rights
+from efa_stack.core import errors, marks, objects, plan, report, rights
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
 from efa_stack.core.report import Report, Status
@@ -116,12 +116,12 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
 
         errors.refuse(ownership.rival_faults(cls.key, cluster.records, owner))
         errors.refuse(ownership.rename_faults(cls.key, previous, settings) if previous else [])
-        cluster.claim(cls.key, name)
+        errors.refuse(cluster.claim(f"efa-stack:{cls.key}", name, "A cluster has one component of each kind."))
         prepared = cls.prepare(settings, Site(cluster.reader, owner, previous))
         in_force = previous if prepared.frozen and previous else settings
         record = marks.record(cls.key, in_force)
         declared = (plan.Declared(graph.RECORD, record, keep=prepared.frozen), *prepared.plan.objects)
-        absent = _check_objects(declared, owner, cluster)
+        absent = _check_objects(declared, name, cluster)
         reconfigured = not ours or ours[0].settings != record["data"]["settings"]
         cluster.checked[name] = _Checked(prepared, declared, absent, reconfigured, in_force)
 
@@ -166,7 +166,7 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
             pulumi.log.info(message, resource=self, ephemeral=True)
 
 
-def _check_objects(declared: tuple[plan.Declared, ...], owner: str, cluster: Cluster) -> frozenset[str]:
+def _check_objects(declared: tuple[plan.Declared, ...], name: str, cluster: Cluster) -> frozenset[str]:
     """Refuse objects of our names that are not ours, and return the keys of those that do not exist."""
     faults: list[errors.Fault] = []
     absent = set()
@@ -175,8 +175,9 @@ def _check_objects(declared: tuple[plan.Declared, ...], owner: str, cluster: Clu
             faults += cluster.check_namespace(namespace)
         if step.patch:
             continue
+        faults += cluster.claim(objects.describe(step.manifest), name, "Give each component a namespace of its own.")
         if live := lookups.live(cluster.reader, step.manifest):
-            faults += ownership.faults(live, owner)
+            faults += ownership.faults(live, cluster.owner(name))
         else:
             absent.add(step.key)
     errors.refuse(faults)

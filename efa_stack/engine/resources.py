@@ -5,15 +5,13 @@ import pulumi
 from efa_stack.core import marks
 from efa_stack.core.objects import Json
 
-FIELD_MANAGER = "efa-stack"
-
 
 def declare(
     name: str, manifest: Json, owner: str, options: pulumi.ResourceOptions, *, patch: bool = False
 ) -> pulumi.CustomResource:
     annotations = {
         # A constant manager lets a stack that lost its state own, and so remove, the fields that it wrote before.
-        "pulumi.com/patchFieldManager": FIELD_MANAGER,
+        "pulumi.com/patchFieldManager": marks.FIELD_MANAGER,
         # The object is ours, so `up --refresh` undoes an edit by hand where it would otherwise fail on the conflict.
         "pulumi.com/patchForce": "true",
     }

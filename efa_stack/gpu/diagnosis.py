@@ -191,8 +191,5 @@ def _advice(target: Target, seen: Observation, counted: set[str]) -> Iterator[Pr
             detail = "a GPU Operator left an annotation that stops a new driver pod from clearing the node"
             remedy = f"Run `kubectl annotate node --all {_UPGRADE_ANNOTATION}-`."
             yield Problem("UpgradeAnnotationLeft", Severity.NOTE, detail, remedy, (node.name,))
-    for node in seen.unscanned:
-        # `NoDevices` needs evidence, so with no GPU node in sight a scan that is under way is waited for.
-        awaited = not seen.nodes and node.ready and nfd.KNOWN in node.labels
-        if node.name not in counted:
-            yield nfd.unscanned(node, Severity.WAITING if awaited else Severity.NOTE)
+    others = [node for node in seen.unscanned if node.name not in counted]
+    yield from nfd.unscanned_workers(others, any_found=bool(seen.nodes))

@@ -38,10 +38,6 @@ def survey(reader: Reader, target: Target) -> Report:
 
 
 def observe(reader: Reader, settings: GpuSettings, *, detailed: bool = False) -> Report:
-    def if_other_worker(raw: Json) -> Node | None:
-        node = Node.parse(raw)
-        return node if node.is_worker and node.name not in names else None
-
     target = Target.on(reader.platform, settings)
     # Pods first: a node that is read after its plugin started shows what that plugin advertises, not the last one.
     ours = workloads(reader, settings.namespace)
@@ -51,7 +47,7 @@ def observe(reader: Reader, settings: GpuSettings, *, detailed: bool = False) ->
     seen = Observation(
         nodes=found,
         workloads=ours,
-        unscanned=reader.items(objects.NODES, if_other_worker, labels=unscanned),
+        unscanned=reader.nodes(unscanned, keep=lambda node: node.is_worker and node.name not in names),
         nfd_knows_nodes=bool(found) or reader.any_node(nfd.KNOWN),
         operator_objects=_operator_objects(reader),
         holders=holders(reader) if detailed else None,
@@ -78,12 +74,7 @@ def workloads(reader: Reader, namespace: str) -> dict[str, Workload]:
 
 def holders(reader: Reader) -> list[Pod]:
     """Return the pods that hold a GPU, a MIG slice or a vGPU. The last two have a resource name for each profile."""
-
-    def if_holding(raw: Json) -> Pod | None:
-        pod = Pod.parse(raw)
-        return pod if any(name.startswith("nvidia.com/") for name in pod.devices) else None
-
-    return reader.items(objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=")
+    return lookups.holders(reader, ["nvidia.com/"])
 
 
 def _is_ours(daemon_set: Json, namespace: str) -> bool:

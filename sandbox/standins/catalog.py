@@ -1,6 +1,6 @@
 """Every stand-in. Each decides from the cluster's spec whether it takes part."""
 
-from sandbox.standins import efa_plugins, kubelet
+from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, machine_config, numa, pingpong
 from sandbox.standins.base import StandIn
 from sandbox.standins.kmm import images, loader, modules
 from sandbox.standins.nfd import master
@@ -15,4 +15,10 @@ STAND_INS: tuple[type[StandIn], ...] = (
     images.ImageController,
     loader.Loader,
     efa_plugins.EfaPlugins,
+    gpu.Gpu,
+    numa.Numa,
+    machine_config.MachineConfigOperator,
+    dpu.Dpu,
+    fec.Fec,
+    pingpong.PingPong,
 )

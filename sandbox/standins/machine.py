@@ -87,7 +87,7 @@ class Machine:
     def has_directory(self, path: str) -> bool:
         if path.startswith("/dev/infiniband"):
             return self.uverbs_devices > 0
-        return not path.startswith("/opt/")
+        return path == "/opt/cni/bin" or not path.startswith("/opt/")
 
     def in_use(self, module: str) -> bool:
         return any(module in modules for modules in list(self.holders.values()))

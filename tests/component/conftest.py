@@ -39,7 +39,8 @@ class Server:
                 "resources": [{"kind": kind, "name": f"{kind.lower()}s", "namespaced": scope} for kind, scope in kinds]
             }
         if query is not None:
-            return {"metadata": {}, "items": self._nodes(query["labelSelector"]) if path.endswith("/nodes") else []}
+            items = self._nodes(query["labelSelector"]) if path.endswith("/nodes") else []
+            return {"metadata": {}, "items": items, "rows": [{"cells": [item["metadata"]["name"]]} for item in items]}
         if found := self.objects.get("/".join(path.split("/")[-2:])):
             return found
         raise Rejected(404, errors.Fault(path, "not found"))

@@ -52,7 +52,7 @@ def test_a_cluster_takes_one_component_of_a_kind(engine):
         Efa.check("one", EfaSettings(), cluster)
         Efa("two", EfaSettings(name="two"), cluster=cluster)
 
-    with pytest.raises(pulumi.RunError, match="second efa component"):
+    with pytest.raises(pulumi.RunError, match="efa-stack:efa: is declared by both one and two"):
         engine.run(twice)
 
 

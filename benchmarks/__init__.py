@@ -1,0 +1,1 @@
+"""`make bench`: our runs against a program that does nothing but declare."""

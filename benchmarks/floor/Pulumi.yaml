@@ -1,0 +1,2 @@
+name: floor
+runtime: python
