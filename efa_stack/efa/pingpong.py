@@ -1,0 +1,104 @@
+"""The manifests of the traffic test: two pods that run libfabric's `fi_pingpong`, and their priority class."""
+
+import dataclasses
+import importlib.resources
+from collections.abc import Sequence
+
+from efa_stack.core import manifests, objects
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Api, Json
+
+DEFAULT_IMAGE = "public.ecr.aws/hpc-cloud/nccl-tests:cuda13.0.2-efa1.48.0-ofiv1.19.0-ncclv2.30.4-1-testsv2.18.3"
+RUN_LABEL = "efa-stack/verify"
+PRIORITY_CLASSES = Api("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+PRIORITY_CLASS = "efa-stack-verify"
+EXCHANGE_SECONDS = 60
+"""The limit on the exchange itself, which moves 2 GB."""
+
+_REPORT = "/dev/termination-log"
+_NOBODY = 65534
+_ENVIRONMENT = {
+    "FI_EFA_USE_HUGE_PAGE": "0",
+    "FI_EFA_ENABLE_SHM_TRANSFER": "0",
+    # CUDA's base images ask NVIDIA's runtime for every GPU of the node, a job's included.
+    "NVIDIA_VISIBLE_DEVICES": "void",
+}
+
+
+def priority_class() -> Json:
+    """The Priority admission plugin refuses a pod whose `preemptionPolicy` is not that of its class."""
+    return manifests.new(
+        PRIORITY_CLASSES,
+        PRIORITY_CLASS,
+        # Below a pod without a class, so that a job takes the node from us. Below -10, no autoscaler adds a node.
+        value=-1000,
+        preemptionPolicy="Never",
+        description="For the pods of `efa-stack verify`, which deletes it when it ends.",
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """What the pods of one `efa-stack verify` share."""
+
+    id: str
+    namespace: str
+    resource: str
+    open_shift: bool
+    image: str = DEFAULT_IMAGE
+    start_seconds: int = 600
+    """How long a pod may take to start, its image's pull included."""
+    tolerations: Sequence[Json] = ()
+    pull_secrets: Sequence[str] = ()
+
+    @property
+    def selector(self) -> str:
+        return f"{RUN_LABEL}={self.id}"
+
+    def pod_name(self, node: str) -> str:
+        return f"efa-verify-{self.id}-{objects.digest(node, 8)}"
+
+    def pod(self, node: Node, server_address: str | None = None) -> Json:
+        """Return the server's pod, or with its address the client's."""
+        # The server also waits for the client to start.
+        seconds = EXCHANGE_SECONDS if server_address else self.start_seconds + 2 * EXCHANGE_SECONDS
+        script = importlib.resources.files(__package__).joinpath("pingpong.sh").read_text(encoding="utf-8")
+        container = {
+            "name": "pingpong",
+            "image": self.image,
+            "command": ["/bin/sh", "-c", script, "pingpong"],
+            "args": [_REPORT, str(seconds), *filter(None, [server_address])],
+            "env": manifests.env(_ENVIRONMENT, POD_IP="status.podIP"),
+            "terminationMessagePath": _REPORT,
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            "resources": {
+                "requests": {"cpu": "100m", "memory": "256Mi"},
+                # With every device requested, the scheduler keeps us off a node that a job has taken meanwhile.
+                "limits": {"memory": "2Gi", self.resource: str(node.advertises(self.resource))},
+            },
+            "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+        }
+        # Not `nodeName`, which bypasses the scheduler and can make the kubelet reject a job that was just bound.
+        term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node.name]}]}
+        # OpenShift assigns a user from the namespace's range, and refuses any other.
+        user = {} if self.open_shift else {"runAsUser": _NOBODY}
+        spec = {
+            "restartPolicy": "Never",
+            "priorityClassName": PRIORITY_CLASS,
+            "preemptionPolicy": "Never",
+            "activeDeadlineSeconds": self.start_seconds + seconds + EXCHANGE_SECONDS,
+            "terminationGracePeriodSeconds": 1,
+            "automountServiceAccountToken": False,
+            "affinity": {
+                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+            },
+            "tolerations": list(self.tolerations),
+            "imagePullSecrets": manifests.references(self.pull_secrets),
+            "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}, **user},
+            "containers": [container],
+        }
+        pod = manifests.new(objects.PODS, self.pod_name(node.name), self.namespace, spec=objects.compact(spec))
+        pod["metadata"]["labels"] = {RUN_LABEL: self.id}
+        if self.open_shift:
+            pod["metadata"]["annotations"] = {manifests.REQUIRED_SCC: "restricted-v2"}
+        return pod

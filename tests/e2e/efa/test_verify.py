@@ -1,0 +1,142 @@
+"""`efa-stack verify` against the real scheduler and admission, with a stand-in for fi_pingpong."""
+
+import json
+import os
+import signal
+
+import psutil
+
+from efa_stack.efa import pingpong, traffic
+from sandbox.proxy import write_kubeconfig
+from tests.e2e.support import advertised, causes, refused
+
+P4D = {"efa": {"device": "efa0", "count": 4}}
+
+
+def verify(stack, *flags):
+    run = stack.cli("verify", "--json", "--context", "sandbox", *flags, check=False)
+    assert run.stdout, run.output
+    return run.code, json.loads(run.stdout)
+
+
+def pods_of_the_test(cluster):
+    return cluster.api.list("Pod", selector=pingpong.RUN_LABEL)
+
+
+def leftovers(cluster):
+    return [*pods_of_the_test(cluster), *filter(None, [cluster.api.get("PriorityClass", pingpong.PRIORITY_CLASS)])]
+
+
+def add(cluster, name, count=1, resource="fms.io/efa", **more):
+    names = cluster.add_nodes({"name": name, "count": count, **P4D, **more})
+    cluster.until(lambda: set(names) <= set(advertised(cluster, resource)))
+
+
+def restricted_namespace(cluster):
+    metadata = {"name": "checks", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}
+    cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    cluster.until(lambda: cluster.api.get("ServiceAccount", "default", "checks"))
+    return "--namespace", "checks"
+
+
+def grant(cluster, user, needed):
+    rules = [
+        {"apiGroups": [right.group], "resources": [right.resource], "verbs": [right.verb]}
+        | ({"resourceNames": [right.name]} if right.name else {})
+        for right in needed
+    ]
+    header = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": user}}
+    reads = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}
+    cluster.api.apply(header | {"kind": "ClusterRole", "rules": [reads, *rules]})
+    reference = {"roleRef": {"kind": "ClusterRole", "name": user}, "subjects": [{"kind": "User", "name": user}]}
+    cluster.api.apply(header | {"kind": "ClusterRoleBinding", **reference})
+
+
+def test_verdicts_on_open_shift(start_cluster, new_stack, tmp_path):
+    cluster = start_cluster({"nodeGroups": [{"name": "worker"}], "images": {"example.com/gone": "unpullable"}})
+    stack = new_stack(cluster, {"efa-stack:efa": {"driver": {"mode": "host"}}})
+    stack.up()
+    assert verify(stack)[0] == 3
+
+    add(cluster, "a", 4, taints=[{"key": "nvidia.com/gpu"}])
+    add(cluster, "far", zone="us-east-2b")
+    job = cluster.run_job("a-0", "fms.io/efa")["metadata"]
+    users = {}
+    for user, needed in {"reader": [], "deployer": traffic.RIGHTS}.items():
+        grant(cluster, user, needed)
+        users[user] = ["--kubeconfig", str(write_kubeconfig(tmp_path / user, cluster, token=cluster.token_for(user)))]
+    refused(cluster, lambda check: stack.cli("verify", *users["reader"], check=check), "create, delete pods in")
+
+    code, report = verify(stack, "--all", *restricted_namespace(cluster), *users["deployer"])
+    assert (code, report["status"], report["nodes"]) == (0, "Passed", {"efa": 5, "passed": 3})
+    assert [(pair["server"], pair["client"]) for pair in report["pairs"]] == [("a-1", "a-2"), ("a-3", "a-1")]
+    assert report["pairs"][0]["megabytesPerSecond"] == 10485.76
+    assert causes({"problems": report["skipped"]}) == {"Busy": ["a-0"], "NoPartner": ["far-0"]}
+    assert leftovers(cluster) == []
+
+    unpulled = stack.cli("verify", "--stack", "dev", "--image", "example.com/gone:1", check=False)
+    assert unpulled.code == 1
+    assert "ImageNotPulled on 1 node (a-1)" in unpulled.stdout
+    assert f"Skipped, Busy on 1 node (a-0): EFA devices are held by jobs/{job['name']}" in unpulled.stdout
+
+    add(cluster, "closed", 2, zone="us-east-2c", options={"pingpong": "securityGroup"})
+    add(cluster, "blind", zone="us-east-2b", options={"pingpong": "noDevice"})
+    add(cluster, "limited", options={"pingpong": "lockedMemory"})
+    code, report = verify(stack, "--all")
+    assert (code, report["nodes"]["passed"]) == (1, 3)
+    assert causes(report) == {
+        "SecurityGroup": ["closed-0", "closed-1"],
+        "NoDevice": ["blind-0"],
+        "LockedMemory": ["limited-0"],
+    }
+    assert leftovers(cluster) == []
+    assert cluster.api.get("Pod", job["name"], "jobs")["status"]["phase"] == "Running"
+
+
+def test_no_ending_leaves_a_pod_or_harms_a_job(start_cluster, new_stack):
+    resource = "vpc.amazonaws.com/efa"
+    group = {"name": "p", "count": 2, **P4D, "options": {"pingpong": "hangs"}}
+    cluster = start_cluster({"platform": "kubernetes", "podSecurity": "restricted", "nodeGroups": [group]})
+    stack = new_stack(cluster)
+    assert "Run `pulumi up`" in stack.cli("verify", "--context", "sandbox", check=False).stderr
+    stack.up()
+    flags = ["verify", "--context", "sandbox", *restricted_namespace(cluster)]
+
+    def under_way():
+        running = stack.start_cli(*flags)
+        cluster.until(lambda: [pod["status"]["phase"] for pod in pods_of_the_test(cluster)] == ["Running"] * 2)
+        return running
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        running = under_way()
+        [command] = [child for child in psutil.Process().children() if child.cmdline()[-len(flags) :] == flags]
+        os.kill(command.pid, number)
+        assert running.finish().code == 128 + number
+        assert leftovers(cluster) == []
+
+    running = under_way()
+    container = {"name": "job", "image": "example.com/training:1", "resources": {"limits": {resource: 4}}}
+    metadata = {"name": "job", "namespace": "efa-system"}
+    cluster.api.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}})
+    yielded = running.finish()
+    assert (yielded.code, "NotTested" in yielded.stdout, "Skipped, Busy" in yielded.stdout) == (1, True, True)
+    cluster.until(lambda: cluster.api.get("Pod", "job", "efa-system")["status"]["phase"] == "Running")
+    cluster.api.delete("Pod", "job", "efa-system")
+    cluster.until(lambda: not cluster.api.get("Pod", "job", "efa-system"))
+
+    under_way().kill()
+    abandoned = pods_of_the_test(cluster)
+    assert [pod["spec"]["preemptionPolicy"] for pod in abandoned] == ["Never", "Never"]
+    for pod in abandoned:
+        # The sandbox's kubelet enforces no deadline, so the test plays its passing.
+        assert pod["spec"]["activeDeadlineSeconds"] < 1800
+        cluster.api.patch("Pod", pod["metadata"]["name"], {"spec": {"activeDeadlineSeconds": 1}}, "checks")
+        cluster.api.patch_status("Pod", pod["metadata"]["name"], {"phase": "Failed"}, "checks")
+
+    cluster.pause("kubelet")
+    running = stack.start_cli(*flags, "--timeout", "1")
+    cluster.until(lambda: any("deletionTimestamp" in pod["metadata"] for pod in pods_of_the_test(cluster)))
+    cluster.resume("kubelet")
+    late = running.finish()
+    assert (late.code, "PodNotStarted" in late.stdout) == (1, True), late.output
+    assert leftovers(cluster) == []

@@ -1,0 +1,111 @@
+"""Who is tested with whom, and the verdict."""
+
+import collections
+import datetime
+
+import hypothesis
+import pytest
+from hypothesis import strategies
+
+from efa_stack.core import errors, nodes
+from efa_stack.core.nodes import Node, Taint
+from efa_stack.core.pods import Pod
+from efa_stack.core.report import Problem, Severity
+from efa_stack.efa import pingpong, traffic
+from efa_stack.efa.symptoms import Measurement
+
+RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=True)
+FAST = Measurement(10_000, 100)
+
+
+def node(name, zone="a", kind="p5", devices=4, **more):
+    labels = {nodes.ZONE: zone, nodes.INSTANCE_TYPE: kind}
+    return Node(name, labels, allocatable={RUN.resource: str(devices)}, **more)
+
+
+def play(selection, broken=(), severity=Severity.FATAL):
+    """Return the verdict and the rounds of a test in which the broken nodes have a fault of their own."""
+    results, rounds = [], []
+    while pairs := selection.next_round(results):
+        rounds.append([pair.names for pair in pairs])
+        for pair in pairs:
+            faulty = [name for name in pair.names if name in broken]
+            outcome = Problem("Fault", severity, "", "", (faulty[0],)) if faulty else FAST
+            results.append(traffic.Result(pair, outcome))
+    return selection.verdict(results), rounds
+
+
+def causes(verdict):
+    return {problem.cause: problem.nodes for problem in verdict.problems}
+
+
+@hypothesis.given(
+    strategies.lists(strategies.tuples(strategies.sampled_from("ab"), strategies.sampled_from("xyz")), max_size=12),
+    strategies.sets(strategies.sampled_from("0123")),
+)
+def test_every_node_is_accounted_for_and_pairs_stay_in_their_zone(places, broken):
+    found = {str(number): node(str(number), *place) for number, place in enumerate(places)}
+    verdict, rounds = play(traffic.select(found.values(), [], RUN, every=True), broken)
+
+    assert sorted([*verdict.passed, *sum(causes(verdict).values(), ())]) == sorted(found)
+    assert not verdict.passed & broken
+    for pairs in rounds:
+        assert len(set(sum(pairs, ()))) == 2 * len(pairs)
+        assert all(traffic.zone(found[server]) == traffic.zone(found[client]) for server, client in pairs)
+    working = collections.Counter(traffic.zone(each) for name, each in found.items() if name not in broken)
+    assert len(verdict.passed) == sum(count for count in working.values() if count > 1)
+
+
+def test_the_odd_one_out_waits_for_a_partner_of_its_own_type():
+    found = [node("a", kind="p4d"), node("b", kind="p4d"), node("c", kind="p4d"), node("d"), node("e")]
+    assert play(traffic.select(found, [], RUN, every=True))[1] == [[("a", "b"), ("d", "e")], [("c", "a")]]
+
+
+def test_a_large_cluster_is_tested_in_rounds():
+    verdict, rounds = play(traffic.select([node(f"n{number}") for number in range(200)], [], RUN, every=True))
+    assert ([len(pairs) for pairs in rounds], len(verdict.passed)) == ([32, 32, 32, 4], 200)
+
+
+def test_one_pair_is_enough_unless_a_job_takes_it():
+    selection = traffic.select([node(name) for name in "abcd"], [], RUN, every=False)
+    assert play(selection)[1] == [[("a", "b")]]
+    assert play(selection, {"a"})[0].status == "Failed"
+    verdict, rounds = play(selection, {"a"}, Severity.NOTE)
+    assert (verdict.status, rounds) == ("Passed", [[("a", "b")], [("b", "c")]])
+
+
+def test_nodes_that_cannot_be_tested_are_named_and_the_run_is_not_green():
+    found = [
+        node("busy"),
+        node("down", ready=False),
+        node("drained", taints=(Taint("node.kubernetes.io/unschedulable", "NoSchedule"),)),
+        node("tainted", taints=(Taint("team", "NoSchedule"),)),
+        node("empty", devices=0),
+        node("alone"),
+    ]
+    jobs = [Pod("jobs", "train", "busy")]
+    verdict, _ = play(traffic.select(found, jobs, RUN, every=False))
+    assert verdict.status == "NotTested"
+    assert causes(verdict) == {
+        "Busy": ("busy",),
+        "NodeNotReady": ("down",),
+        "Cordoned": ("drained",),
+        "Tainted": ("tainted",),
+        "NotAdvertised": ("empty",),
+        "NoPartner": ("alone",),
+    }
+    assert play(traffic.select(found, jobs, RUN, every=True))[0].status == "Failed"
+
+
+def test_named_nodes_are_tested_though_cordoned():
+    found = [node("a"), node("b"), node("c", taints=(Taint("node.kubernetes.io/unschedulable", "NoSchedule"),))]
+    run = pingpong.Run("1", "efa-system", RUN.resource, open_shift=True, tolerations=[{"operator": "Exists"}])
+    assert play(traffic.select(found, [], run, named=["c", "b"], every=False))[0].passed == {"b", "c"}
+    with pytest.raises(errors.Refusal, match="--node: d is not an EFA node"):
+        traffic.select(found, [], run, named=["a", "d"], every=False)
+
+
+@pytest.mark.parametrize(("minute", "abandoned"), [(9, False), (11, True)])
+def test_the_pod_of_another_run_is_left_alone_until_its_deadline(minute, abandoned):
+    pod = {"metadata": {"creationTimestamp": "2026-01-01T00:00:00Z"}, "spec": {"activeDeadlineSeconds": 600}}
+    assert traffic.is_abandoned(pod, datetime.datetime(2026, 1, 1, 0, minute, tzinfo=datetime.UTC)) == abandoned
