@@ -2,7 +2,7 @@
 
 import typer
 
-from efa_stack.cli import common, status
+from efa_stack.cli import common, migrate, status, verify
 
 app = typer.Typer(
     help="Look at, test and migrate the clusters that efa-stack manages.",
@@ -11,6 +11,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("status")(common.reporting_refusals(status.status))
+app.command("verify")(common.reporting_refusals(verify.verify))
+app.command("import")(common.reporting_refusals(migrate.migrate))
 
 
 @app.callback()

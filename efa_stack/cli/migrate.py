@@ -1,0 +1,111 @@
+"""`efa-stack import`: an `EfaDriver` as stack config, and the commands for its hand-over. It changes nothing."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+import yaml
+
+from efa_stack import config
+from efa_stack.cli import common
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors, objects, text
+from efa_stack.core.objects import Json
+from efa_stack.efa import dumps, kmm, migration, rights
+
+
+def migrate(
+    file: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE]", help="A saved EfaDriver in YAML or JSON, or -. Default: the cluster's."),
+    ] = None,
+    stack: Annotated[
+        str | None, typer.Option("--stack", "-s", help="The stack that takes over. Default: the selected stack.")
+    ] = None,
+    context: Annotated[str | None, typer.Option(help="The kubeconfig context. Default: the stack's.")] = None,
+    kubeconfig: common.Kubeconfig = None,
+    project: Annotated[str | None, typer.Option(help="The Pulumi project. Default: the name in Pulumi.yaml.")] = None,
+    operator_namespace: Annotated[str | None, typer.Option(help="Default: found on the cluster.")] = None,
+    name: Annotated[str | None, typer.Option(help="The EfaDriver to take, if there are several.")] = None,
+    keep_driver: Annotated[
+        bool, typer.Option("--keep-driver", help="Go on loading the operator's driver image, so that nothing reloads.")
+    ] = False,
+    script: Annotated[
+        Path | None, typer.Option(help="Write the commands to this file, not to standard error.", dir_okay=False)
+    ] = None,
+) -> None:
+    """Turn an EfaDriver of ocp-efa-operator into stack config, and print the commands that hand its objects over.
+
+    The config goes to standard output and the commands to standard error. Nothing in the cluster is changed.
+    """
+    if file is None:
+        reader = common.connect(None if context else stack, context, kubeconfig)
+        where, found = f"context {reader.context}", _live_drivers(reader)
+    else:
+        where = "standard input" if file == "-" else file
+        reader, found = None, dumps.objects_in(_read(file), where)
+    driver = migration.choose(found, where, name)
+
+    namespace = operator_namespace or migration.operator_namespace(driver, found)
+    if context and not reader and (keep_driver or not namespace):
+        reader = Reader.connect(context, kubeconfig)
+    if reader:
+        found = [*_live_objects(reader, driver), *found]
+    namespace = namespace or migration.operator_namespace(driver, found)
+    warnings = []
+    if not namespace:
+        namespace = migration.USUAL_NAMESPACE
+        what = f"is not given, and the operator's DaemonSet was not found, so {namespace} is assumed"
+        warnings.append(errors.Fault("--operator-namespace", what, "`kubectl get daemonsets -A` shows the right one."))
+
+    settings = migration.convert(driver, namespace)
+    if keep_driver:
+        settings["driver"] = migration.kept_driver(driver, found)
+    warnings += migration.obstacles(settings)
+    path = str(Path(kubeconfig).expanduser().absolute()) if kubeconfig else None
+    destination = migration.Destination(project or _project_name(), stack, context, path)
+    commands = migration.script(driver, namespace, destination)
+    if script:
+        _write(script, commands)
+    typer.echo(migration.stack_file(settings, destination), nl=False)
+    typer.echo(f"# Add the config to the stack, then run {script} with `sh`." if script else commands, err=True)
+    # As comments, so that standard error stays a script.
+    for line in "\n".join(f"warning: {warning}" for warning in warnings).splitlines():
+        typer.echo(f"# {line}", err=True)
+
+
+def _live_drivers(reader: Reader) -> list[Json]:
+    return reader.items(rights.EFA_DRIVERS, lambda raw: raw) if reader.serves(rights.EFA_DRIVERS) else []
+
+
+def _live_objects(reader: Reader, driver: migration.EfaDriver) -> list[Json]:
+    labels = f"{migration.OPERATOR_LABEL}={driver.name}"
+    found = reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, labels=labels)
+    module = reader.get(kmm.MODULES, driver.module_name, driver.spec.kmm_namespace)
+    return [*found, module] if module else found
+
+
+def _read(file: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    except OSError as error:
+        raise errors.Refusal(errors.Fault(file, f"cannot be read: {error.strerror}")) from None
+
+
+def _write(path: Path, content: str) -> None:
+    try:
+        path.write_text(content, encoding="utf-8")
+    except OSError as error:
+        raise errors.Refusal(errors.Fault("--script", f"{path} cannot be written: {error.strerror}")) from None
+
+
+def _project_name() -> str:
+    """Return the name of the project that Pulumi would find from here, or that of our own."""
+    folders = [Path.cwd(), *Path.cwd().parents]
+    project = next(filter(Path.is_file, (folder / "Pulumi.yaml" for folder in folders)), None)
+    try:
+        return str(yaml.safe_load(project.read_bytes())["name"]) if project else config.NAMESPACE
+    except (OSError, yaml.YAMLError, KeyError, TypeError) as error:
+        what = f"gives no project name: {text.clip(str(error))}"
+        raise errors.Refusal(errors.Fault(str(project), what, "Repair it, or give --project.")) from None

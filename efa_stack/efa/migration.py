@@ -1,0 +1,193 @@
+"""An `EfaDriver` of ocp-efa-operator, turned into stack config and the commands that hand its objects over."""
+
+import dataclasses
+import importlib.resources
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import yaml
+
+from efa_stack.core import errors, fields, marks, objects, settings, text
+from efa_stack.core.objects import Json
+from efa_stack.efa import kmm, rights, target
+from efa_stack.efa.settings import EfaSettings, InstallerVersion
+
+OPERATOR_LABEL = "ocp-efa-operator.fms.io"
+USUAL_NAMESPACE = "ocp-efa-operator"
+"""Where the operator's README installs it."""
+
+
+class Spec(settings.Section):
+    """An EfaDriver's `spec`, with the defaults of the operator's CRD."""
+
+    kmm_namespace: fields.Name = "openshift-kmm"
+    aws_efa_installer_ver: InstallerVersion = "1.26.1"
+    device_plugin_service_account: fields.Name = "ocp-efa-operator-efa-device-plugin-sa"
+    open_shift: bool = True
+    node_selector: fields.Labels = {}  # noqa: RUF012 (pydantic copies it)
+    efa_device_plugin_image: fields.Image = target.IBM.image
+    image_pull_secrets: fields.ObjectNames = ()
+
+
+class _Identity(settings.Section):
+    name: fields.ObjectName
+
+
+@dataclasses.dataclass(frozen=True)
+class EfaDriver:
+    name: str
+    spec: Spec
+    ignored: tuple[str, ...] = ()
+    """Further EfaDrivers, for which the operator has made nothing."""
+
+    @property
+    def module_name(self) -> str:
+        return f"{self.name}-efa"
+
+
+@dataclasses.dataclass(frozen=True)
+class Destination:
+    """The stack that takes over. What is None, the commands ask Pulumi for."""
+
+    project: str
+    stack: str | None = None
+    context: str | None = None
+    kubeconfig: str | None = None
+
+
+def choose(found: Sequence[Json], where: str, name: str | None = None) -> EfaDriver:
+    """Return the EfaDriver that the operator acts on, or the named one."""
+    active: list[tuple[str, object]] = []
+    ignored = []
+    for raw in _of_kind(found, rights.EFA_DRIVERS.kind):
+        own = settings.parse(_Identity, {"name": _at(raw, "metadata", "name")}, f"{where}: EfaDriver metadata").name
+        if _at(raw, "status", "condition") == "Ignored":
+            ignored.append(own)
+        elif name in (None, own) and (own, raw.get("spec")) not in active:
+            active.append((own, raw.get("spec")))
+    if not active:
+        what = f"has no EfaDriver{f' named {name}' if name else ''}{' that is not Ignored' if ignored else ''}"
+        if kinds := {repr(raw.get("kind")) for raw in found if raw.get("kind") != rights.EFA_DRIVERS.kind}:
+            what += f" (other kinds in it: {text.clip(text.some(kinds))})"
+        raise errors.Refusal(errors.Fault(where, what, "`kubectl get efadrivers -o yaml` prints what is needed."))
+    if len(active) > 1:
+        what = f"has {len(active)} different EfaDrivers ({text.some(own for own, _ in active)})"
+        raise errors.Refusal(errors.Fault(where, what, "A stack takes one. Choose it with --name, or remove the rest."))
+    [(own, spec)] = active
+    return EfaDriver(own, settings.parse(Spec, spec, f"EfaDriver {own}: spec"), tuple(sorted(set(ignored) - {own})))
+
+
+def operator_namespace(driver: EfaDriver, found: Sequence[Json]) -> str | None:
+    """Return the namespace of the operator's DaemonSet, if that is among the objects."""
+    plugin = _named(found, "DaemonSet", f"{driver.module_name}-device-plugin")
+    namespace: str | None = _at(plugin, "metadata", "namespace")
+    return namespace
+
+
+def convert(driver: EfaDriver, namespace: str) -> Json:
+    """Return the value of `efa-stack:efa`. It spells out the operator's defaults, because ours differ."""
+    spec = driver.spec
+    return objects.compact(
+        {
+            "name": driver.name,
+            "namespace": namespace,
+            "kmmNamespace": spec.kmm_namespace,
+            "openShift": spec.open_shift,
+            "nodeSelector": dict(sorted(spec.node_selector.items())),
+            "imagePullSecrets": list(spec.image_pull_secrets),
+            "driver": {"mode": "build", "installerVersion": spec.aws_efa_installer_ver},
+            "devicePlugin": {
+                "flavor": target.IBM.name,
+                "image": spec.efa_device_plugin_image,
+                "serviceAccount": spec.device_plugin_service_account,
+            },
+        }
+    )
+
+
+def kept_driver(driver: EfaDriver, found: Sequence[Json]) -> Json:
+    """Return a `driver` section that names the images that the operator built, so that KMM reloads nothing."""
+    mappings = _at(_named(found, kmm.MODULES.kind, driver.module_name), "spec", "moduleLoader", "container")
+    images = {}
+    for mapping in _at(mappings, "kernelMappings") or []:
+        if series := re.fullmatch(r".*:linux-(\d+\.\d+)", str(_at(mapping, "containerImage"))):
+            images[series[1]] = series[0]
+    if not images:
+        what = f"needs Module {driver.spec.kmm_namespace}/{driver.module_name} as the operator made it, and found none"
+        raise errors.Refusal(errors.Fault("--keep-driver", what, "Give --context, or add the Module to the file."))
+    (_, image), *others = sorted(images.items())
+    section = {
+        "mode": "prebuilt",
+        "image": image,
+        "overrides": [{"series": series, "image": image} for series, image in others],
+        "futureKernels": False,
+        "installerVersion": driver.spec.aws_efa_installer_ver,
+    }
+    return objects.compact(section)
+
+
+def obstacles(config: Json) -> list[errors.Fault]:
+    """Return what `pulumi up` will ask for. Config that it could not even load is refused here."""
+    parsed = settings.parse(EfaSettings, config, target.KEY)
+    return list(target.Target(parsed, bool(parsed.open_shift)).faults())
+
+
+def stack_file(config: Json, destination: Destination) -> str:
+    cluster = {"kubernetes:context": destination.context, "kubernetes:kubeconfig": destination.kubeconfig}
+    document = yaml.safe_dump({"config": objects.compact(cluster) | {target.KEY: config}}, sort_keys=False)
+    return document if destination.context else f"# The stack also needs kubernetes:context.\n{document}"
+
+
+def script(driver: EfaDriver, namespace: str, destination: Destination) -> str:
+    """Return the hand-over as a POSIX shell script. Users' text stands in its first lines only, and is quoted."""
+    values = {
+        "project": destination.project,
+        "name": driver.name,
+        "namespace": namespace,
+        "kmm_namespace": driver.spec.kmm_namespace,
+        "account": driver.spec.device_plugin_service_account,
+        "has_scc": str(driver.spec.open_shift).lower(),
+        "drivers": " ".join([*driver.ignored, driver.name]),
+        "mark": marks.OWNER,
+        "manager": marks.FIELD_MANAGER,
+    }
+    lines = [
+        "#!/bin/sh",
+        "# Hands the objects of ocp-efa-operator over to efa-stack. It restarts no plugin and reloads no driver.",
+        "# Run it as a file, with `sh`. It stops at the first error, and can be run again.",
+        "set -eu",
+        *_destination_lines(destination),
+        *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
+        "",
+        importlib.resources.files(__package__).joinpath("hand_over.sh").read_text(encoding="utf-8"),
+    ]
+    return "\n".join(lines)
+
+
+def _destination_lines(destination: Destination) -> Iterator[str]:
+    yield f"stack={shlex.quote(destination.stack) if destination.stack else '$(pulumi stack --show-name)'}"
+    # Never kubectl's current context, which may be another cluster's.
+    ask = 'pulumi config get --stack "$stack" kubernetes:'
+    yield f"context={shlex.quote(destination.context) if destination.context else f'$({ask}context)'}"
+    if destination.context or destination.kubeconfig:
+        yield f"kubeconfig={shlex.quote(destination.kubeconfig or '')}"
+    else:
+        yield f"kubeconfig=$({ask}kubeconfig 2>/dev/null || true)"
+        yield 'case $kubeconfig in "~/"*) kubeconfig=$HOME/${kubeconfig#"~/"} ;; esac'
+
+
+def _of_kind(found: Sequence[Json], kind: str) -> list[Json]:
+    return [raw for raw in found if raw.get("kind") == kind]
+
+
+def _named(found: Sequence[Json], kind: str, name: str) -> Json | None:
+    return next((raw for raw in _of_kind(found, kind) if _at(raw, "metadata", "name") == name), None)
+
+
+def _at(value: object, *path: str) -> Any:
+    """Like `objects.dig`, for a file that no API server has checked."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
