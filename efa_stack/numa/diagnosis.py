@@ -63,7 +63,9 @@ class _Diagnosis:
         others = [*self._pool_problems(), *self._advice()]
         for group in self.groups:
             workload = self._workload(group)
-            others += workload.settling() if workload.daemon_set else [workloads.missing(_describe(workload))]
+            others += workload.settling()
+            if not (workload.daemon_set or self._awaited(group)):
+                others.append(workloads.missing(_describe(workload)))
         percent = self.settings.wait.min_ready_percent
         found = report.judge(states, noun="NUMA node", min_ready_percent=percent, others=others)
 
@@ -122,6 +124,8 @@ class _Diagnosis:
         return NodeState(node.name, report.not_ready(node) or problem, facts)
 
     def _first_broken_link(self, group: Group, node: Node) -> Problem | None:
+        if awaited := self._awaited(group):
+            return awaited
         problem = self._workload(group).problem(node, image_key="imageSpec")
         if _is_locked_out(problem) and (holder := self._dropped_holder(node)):
             problem = self._hand_over_problem(group, holder, node)
@@ -133,6 +137,13 @@ class _Diagnosis:
             remedy = f"To export its topology, add the taint to nodeGroups[{group.index}].config.tolerations."
             return dataclasses.replace(problem, severity=severity, remedy=remedy)
         return self._policy_problem(group, node) or problem
+
+    def _awaited(self, group: Group) -> Problem | None:
+        """Return the rollout for which a run has held the group's first DaemonSet back."""
+        if self._workload(group).daemon_set or not group.pool or group.paused:
+            return None
+        under_way = group.policy is Policy.CUSTOM and group.name in self.seen.policies - self.seen.rolled_out
+        return pools.problem(pools.Rollout(group.pool, False)) if under_way else None
 
     def _has_tolerated_node(self, group: Group) -> bool:
         workload = self._workload(group)

@@ -115,6 +115,12 @@ def test_a_pod_that_lacks_its_policy_is_explained_by_the_pool():
     )
 
 
+def test_a_daemon_set_that_waits_for_its_pool_is_not_missing_until_the_pool_is_done():
+    wanted = settings(GPU_CUSTOM)
+    assert causes(diagnose(wanted, [A], {}, policies=GPU_ONLY)) == {"PoolUpdating": ["a"]}
+    assert causes(diagnose(wanted, [A], {}, policies=GPU_ONLY, rolled_out=GPU_ONLY)) == {"ObjectMissing": ["a"]}
+
+
 def test_a_paused_pool_holds_no_other_back():
     wanted, layout = settings("worker", GPU_CUSTOM), open_shift(pool("worker"), pool("gpu", paused=True))
     exporters = {"gpu": workload(wanted, "gpu", a=NO_POLICY), "worker": workload(wanted, "worker", w={})}
