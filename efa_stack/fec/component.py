@@ -50,7 +50,8 @@ class Fec(Component[FecSettings]):
         daemon_stays = bool(state.upstream.namespaces)
         touches = [] if daemon_stays else guards.restarts(state.fleet, state.daemon_set, None)
         warnings = guards.reload(touches, snapshot.holders(reader, touches), settings.allow_reload)
-        return (*warnings, f"fec is switched off. {diagnosis.leftovers(state.fleet, daemon_stays=daemon_stays)}")
+        left = diagnosis.leftovers(state.fleet, daemon_stays=daemon_stays)
+        return (*warnings, "\n".join(["fec is switched off.", *left]))
 
 
 def _survey(reader: Reader, settings: FecSettings, planned: Plan) -> Gate:

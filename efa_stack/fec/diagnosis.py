@@ -54,20 +54,21 @@ def conflicts(settings: FecSettings, seen: Observation) -> list[Problem]:
     ]
 
 
-def leftovers(fleet: Fleet, *, daemon_stays: bool) -> str:
-    """Say what removing the component leaves. `destroy` runs no program, but it prints the outputs."""
+def leftovers(fleet: Fleet, *, daemon_stays: bool) -> list[str]:
+    """Say what removing the component leaves, in lines short enough that Pulumi prints them whole."""
     if not (cards := _configured_cards(fleet)):
-        return "No VFs are left."
-    later = (
-        "The operator's daemon keeps them until their node configs are emptied, which the same steps do later too."
-        if daemon_stays
-        else "Those of a vfio-pci card stop working. To remove them later, reboot the node or write 0 to "
-        "/sys/bus/pci/devices/<address>/sriov_numvfs."
-    )
-    return (
-        f"VFs are left on {text.some(cards, report.MAX_LISTED)}. "
-        f"To remove them first, set `policies: []` and run `pulumi up`. {later}"
-    )
+        return ["No VFs are left."]
+    lines = [f"VFs are left on {card}." for card in cards[: report.MAX_LISTED]]
+    if len(cards) > len(lines):
+        lines.append(f"`efa-stack status` lists all {len(cards)} cards, until the component is removed.")
+    lines.append("To remove them first, set `policies: []` and run `pulumi up`.")
+    if daemon_stays:
+        return [*lines, "Otherwise the operator's daemon keeps them, and the same step removes them later."]
+    return [
+        *lines,
+        "Otherwise nothing advertises them, and those of a vfio-pci card stop working.",
+        "To remove them later, reboot the node or write 0 to /sys/bus/pci/devices/<address>/sriov_numvfs.",
+    ]
 
 
 def _configured_cards(fleet: Fleet) -> list[str]:

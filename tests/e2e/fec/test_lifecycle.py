@@ -47,7 +47,7 @@ def test_the_example_from_first_preview_to_destroy(start_cluster, new_stack):
 
     assert "drains it first for policy acc200" in stack.preview().output
     assert cluster.writes == []
-    stack.up()
+    first = stack.up()
     assert advertised(cluster, ACC100_VFS) == {"acc100-0": 16, "acc100-1": 16}
     assert advertised(cluster, ACC200_VFS) == {"acc200-0": 4}
     programmed = history(cluster)
@@ -59,6 +59,7 @@ def test_the_example_from_first_preview_to_destroy(start_cluster, new_stack):
     outputs = stack.outputs()["fec"]
     assert (outputs["status"], outputs["resources"]) == ("Ready", {ACC100_VFS: 32, ACC200_VFS: 4})
     assert causes(outputs) == {"UnmatchedCard": ["n3000-0"]}
+    assert [line in first.output for line in outputs["afterDestroy"]] == [True] * 7
 
     assert stack.preview().steps == []
     assert stack.up("--refresh").steps == []
@@ -75,8 +76,9 @@ def test_the_example_from_first_preview_to_destroy(start_cluster, new_stack):
     assert history(cluster)["acc200-0"][3:] == ["drain", f"wipe {FIRST}", f"wipe {SECOND}"]
     assert cluster.api.get(CONFIG, "n3000-0", NAMESPACE)["metadata"]["generation"] == 1
 
-    farewell = stack.destroy().output
-    assert f"VFs are left on acc100-0 {FIRST} (2 VFs), acc100-1 {FIRST} (2 VFs)." in farewell
+    left = stack.outputs()["fec"]["afterDestroy"]
+    assert left[:2] == [f"VFs are left on acc100-{number} {FIRST} (2 VFs)." for number in (0, 1)]
+    stack.destroy()
     assert marked(cluster, CRD) == {}
     gone = [(each.kind, each.name) for each in cluster.deletions]
     daemons = [at for at, (kind, name) in enumerate(gone) if name.startswith("sriov-fec-daemonset")]
@@ -149,7 +151,8 @@ def test_beside_the_operator_only_the_specs_are_written(start_cluster, new_stack
     stack.configure(config())
     stack.up()
     assert advertised(cluster, ACC100_VFS) == advertised(cluster, ACC200_VFS) == {}
-    assert "No VFs are left." in stack.destroy().output
+    assert stack.outputs()["fec"]["afterDestroy"] == ["No VFs are left."]
+    stack.destroy()
     assert [each["spec"] for each in cluster.api.list(CONFIG)] == [
         {"physicalFunctions": [], "drainSkip": True},
         {"physicalFunctions": [], "drainSkip": False},

@@ -36,7 +36,7 @@ def verdict(given, observation):
 def test_an_applied_and_advertised_node_is_ready():
     found = diagnosis.diagnose(ONE, seen(applied(ONE)))
     assert (found.status, found.problems, found.outputs["resources"]) == (Status.READY, (), {ACC100_VFS: 2})
-    assert found.outputs["afterDestroy"].startswith("VFs are left on a 0000:af:00.0 (2 VFs).")
+    assert found.outputs["afterDestroy"][0] == "VFs are left on a 0000:af:00.0 (2 VFs)."
 
 
 @pytest.mark.parametrize(
