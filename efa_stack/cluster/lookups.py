@@ -88,7 +88,7 @@ def workload_of(reader: Reader, daemon_set: Json) -> Workload:
         return Pod.parse(raw) if any(owner["uid"] == metadata["uid"] for owner in owners) else None
 
     selector = nodes.selector(dig(daemon_set, "spec", "selector", "matchLabels", default={}))
-    pods = reader.items(objects.PODS, if_owned, namespace=metadata["namespace"], labels=selector)
+    pods = reader.recent(objects.PODS, if_owned, namespace=metadata["namespace"], labels=selector)
     refusal = ""
     if len(pods) < dig(daemon_set, "status", "desiredNumberScheduled", default=0):
         fields = f"involvedObject.uid={metadata['uid']},reason=FailedCreate"

@@ -12,13 +12,13 @@ from efa_stack.core import objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
-from efa_stack.core.pods import Pod
 from efa_stack.core.rights import Right
 
 PAGE_SIZE = 500
-MAX_UNPAGED_NODES = 750
+MAX_UNPAGED = 750
 """As many large nodes as parse in about 100 MiB."""
 LIST_ATTEMPTS = 3
+_JSON = "application/json"
 _TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
 _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
@@ -81,7 +81,7 @@ class Reader:
     ) -> list[T]:
         """List objects page by page, keeping only what `parse` returns for each, and no more than `most`."""
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(min(most or PAGE_SIZE, PAGE_SIZE))}
-        accept = _METADATA_LIST if metadata_only else "application/json"
+        accept = _METADATA_LIST if metadata_only else _JSON
         found: list[T] = []
         attempts = 1
         while True:
@@ -104,40 +104,47 @@ class Reader:
             if not query["continue"] or (most and len(found) >= most):
                 return found[:most]
 
-    def nodes(self, labels: str = "", *, keep: Callable[[Node], bool] = bool, most: int | None = None) -> list[Node]:
-        """List nodes, from the API server's cache if they are few enough for one answer.
+    def recent(
+        self,
+        api: Api,
+        parse: Callable[[Json], T | None],
+        *,
+        namespace: str | None = None,
+        labels: str = "",
+        most: int | None = None,
+    ) -> list[T]:
+        """Like `items`, but from the API server's cache if the objects are few enough for one answer.
 
-        A paged list can make the server decode every node in etcd, which takes a second at 5,000 however few match.
+        A paged list can make the server decode every object in etcd: a second for 5,000 nodes, however few match.
         Its cache answers at once and is moments behind, but does not page.
         """
+        matching = len(self.names(api, namespace=namespace, labels=labels))
+        if matching > MAX_UNPAGED:
+            return self.items(api, parse, namespace=namespace, labels=labels, most=most)
+        found = self._cached(path(api, namespace), _JSON, labelSelector=labels)["items"] if matching else []
+        return [item for item in map(parse, found or []) if item is not None][:most]
 
+    def names(self, api: Api, *, namespace: str | None = None, labels: str = "") -> list[str]:
+        """List names alone, from the server's cache. A table row is a hundredth of a node."""
+        table = self._cached(path(api, namespace), _TABLE, labelSelector=labels, includeObject="None")
+        return [row["cells"][0] for row in table["rows"] or []]
+
+    def _cached(self, where: str, accept: str, **query: str) -> Json:
+        answer: Json = self.connection.request(
+            "GET", where, query=query | {"resourceVersion": "0"}, accept=accept, seconds=transport.LIST_SECONDS
+        )
+        return answer
+
+    def nodes(self, labels: str = "", *, keep: Callable[[Node], bool] = bool, most: int | None = None) -> list[Node]:
         def parse(raw: Json) -> Node | None:
             node = Node.parse(raw)
             return node if keep(node) else None
 
-        matching = len(self.node_names(labels))
-        if matching > MAX_UNPAGED_NODES:
-            return self.items(objects.NODES, parse, labels=labels, most=most)
-        found = self._cached_nodes(labels, "application/json")["items"] if matching else []
-        return list(filter(None, map(parse, found or [])))[:most]
-
-    def node_names(self, labels: str) -> list[str]:
-        """List names alone. A table row is a hundredth of a node."""
-        return [row["cells"][0] for row in self._cached_nodes(labels, _TABLE, includeObject="None")["rows"] or []]
+        return self.recent(objects.NODES, parse, labels=labels, most=most)
 
     def any_node(self, labels: str) -> bool:
         """Ask about labels that most nodes have: the server then stops at the first."""
         return bool(self.items(objects.NODES, objects.path_of, labels=labels, metadata_only=True, most=1))
-
-    def _cached_nodes(self, labels: str, accept: str, **more: str) -> Json:
-        query = {"labelSelector": labels, "resourceVersion": "0", **more}
-        answer: Json = self.connection.request(
-            "GET", path(objects.NODES), query=query, accept=accept, seconds=transport.LIST_SECONDS
-        )
-        return answer
-
-    def pods(self, namespace: str, labels: str) -> list[Pod]:
-        return self.items(objects.PODS, Pod.parse, namespace=namespace, labels=labels)
 
     def denied(self, rights: Iterable[Right]) -> list[Right]:
         """Return the rights that the user lacks. Asking stores nothing, and every user may ask."""

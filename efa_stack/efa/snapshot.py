@@ -92,7 +92,7 @@ def _efa_nodes(reader: Reader) -> list[Node]:
 
 def _selected_names(reader: Reader, settings: EfaSettings) -> set[str]:
     selector = nodes.selector(settings.node_selector, f"{labels.EKS_COMPUTE_TYPE}!=auto")
-    return set(reader.node_names(selector))
+    return set(reader.names(objects.NODES, labels=selector))
 
 
 def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> tuple[list[Node], list[Node]]:
@@ -135,7 +135,7 @@ def _node_drivers(reader: Reader, wanted: Target) -> dict[str, kmm.NodeDriver]:
     def parse(raw: Json) -> tuple[str, kmm.NodeDriver]:
         return raw["metadata"]["name"], kmm.NodeDriver.parse(raw, wanted.kmm_namespace, wanted.module_name)
 
-    return dict(reader.items(kmm.NODE_CONFIGS, parse))
+    return dict(reader.recent(kmm.NODE_CONFIGS, parse))
 
 
 def _driver(reader: Reader, wanted: Target) -> Driver:

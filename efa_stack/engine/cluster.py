@@ -42,8 +42,8 @@ class Cluster(pulumi.ComponentResource):
         self._provider: pulumi.ProviderResource | None = None
         self._granted: set[rights.Right] = set()
         super().__init__("efa-stack:index:Cluster", name, None, opts)
-        self._identity = identity.Identity(name)
         with failures.without_traceback():
+            self._identity = identity.Identity(name)
             errors.refuse(_kubeconfig_faults(kubeconfig))
             self.reader = Reader.connect(context, kubeconfig)
             self.platform = self.reader.platform

@@ -4,18 +4,37 @@ The provider cannot see that a context was repointed. So the UID of the kube-sys
 output, and compared on the next run.
 """
 
+import time
+
 import pulumi
 
-from efa_stack.core import errors
+from efa_stack.core import errors, objects, text
+from efa_stack.core.objects import Json
+
+
+# A file backend rewrites its files in place as the run begins, and a read at that moment finds one empty.
+_READ_PAUSES = (0.1, 0.3, 1.0)
+
+
+def _previous_outputs() -> Json:
+    """Return what a StackReference to this stack would, but at once, so that this check comes before all others."""
+    stack = f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}"
+    pauses = iter(_READ_PAUSES)
+    while True:
+        try:
+            answer = pulumi.runtime.invoke("pulumi:pulumi:readStackOutputs", {"name": stack}).value
+            return dict(objects.dig(answer, "outputs", default={}))
+        except Exception as error:  # The SDK raises nothing narrower.
+            if (pause := next(pauses, None)) is None:
+                what = f"its last outputs cannot be read: {text.clip(str(error))}"
+                raise errors.Refusal(errors.Fault(f"stack {stack}", what, "Check the state backend.")) from None
+            time.sleep(pause)
 
 
 class Identity:
     def __init__(self, cluster_name: str) -> None:
         self._output = f"{cluster_name}Id"
-        stack = f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}"
-        # What a StackReference reads, but at once, so that this check comes before all others.
-        answer = pulumi.runtime.invoke("pulumi:pulumi:readStackOutputs", {"name": stack}).value or {}
-        self._previous: str | None = answer.get("outputs", {}).get(self._output)
+        self._previous: str | None = _previous_outputs().get(self._output)
         if self._previous:
             # Exported now, so that a run that is refused for any reason does not forget it.
             pulumi.export(self._output, self._previous)

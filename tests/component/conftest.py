@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import logging
 
 import pulumi
 import pytest
@@ -10,6 +11,9 @@ from pulumi.runtime import mocks, stack
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.transport import Rejected
 from efa_stack.core import errors
+
+# As in Pulumi's own launcher: a failed run leaves futures that nobody awaits.
+logging.getLogger("asyncio").setLevel(logging.CRITICAL)
 
 APIS = {
     "v1": {"Namespace": False, "ConfigMap": True, "ServiceAccount": True},
@@ -57,7 +61,6 @@ class Engine(pulumi.runtime.Mocks):
     preview: bool = False
     after: dict = dataclasses.field(default_factory=dict)
     """The logical names of the registered resources, each with those that it depends on."""
-    previous_outputs: dict = dataclasses.field(default_factory=dict)
 
     def new_resource(self, args):
         if self.preview:
@@ -68,7 +71,7 @@ class Engine(pulumi.runtime.Mocks):
         return args.name, args.inputs
 
     def call(self, args):
-        return {"outputs": self.previous_outputs}
+        return {}
 
     def run(self, program):
         after = self.after
