@@ -1,0 +1,56 @@
+"""The docs and the shipped files agree with the code."""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from efa_stack import config
+from tools import reference
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCE = "\n".join(path.read_text() for path in sorted((ROOT / "efa_stack").rglob("*.py")))
+STACK_FILES = [ROOT / "Pulumi.dev.yaml", *sorted((ROOT / "examples").glob("Pulumi.*.yaml"))]
+SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "efa_stack" / "settings.schema.json").read_text()))
+
+
+def test_the_generated_files_are_current():
+    stale = [path.name for path, text in reference.files().items() if not path.exists() or path.read_text() != text]
+    assert stale == [], "run `make docs`"
+
+
+@pytest.mark.parametrize("path", STACK_FILES, ids=lambda path: path.name)
+def test_a_stack_file_fits_the_models_and_the_schema(path):
+    document = yaml.safe_load(path.read_text())
+    SCHEMA.validate(document)
+    values = {key: value if isinstance(value, str) else json.dumps(value) for key, value in document["config"].items()}
+    assert config.load(values).context == values["kubernetes:context"]
+
+
+def test_the_schema_refuses_a_misspelt_key():
+    assert not SCHEMA.is_valid({"config": {"kubernetes:context": "a", "efa-stack:efa": {"driver": {"mdoe": "host"}}}})
+
+
+def test_every_cause_has_an_entry():
+    causes = set(re.findall(r'(?:Problem|note)\(\s*"(\w+)"', SOURCE))
+    entries = set(re.findall(r"^\| `(\w+)` \|", "\n".join(page.read_text() for page in PAGES), re.MULTILINE))
+    assert len(causes) > 40
+    assert causes - entries == set()
+
+
+def test_every_page_that_a_message_names_exists():
+    assert [page for page in set(re.findall(r"docs/[\w-]+\.md", SOURCE)) if not (ROOT / page).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
