@@ -1,6 +1,7 @@
 """Node Feature Discovery: our rules for it, and what its labels say about a scan."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 
 from efa_stack.core import errors, manifests, objects, report, rights
@@ -39,7 +40,7 @@ class Rule:
     entries: Sequence[Json]
     scan_label: str
 
-    @property
+    @functools.cached_property
     def scan(self) -> str:
         return objects.digest(list(self.entries))
 

@@ -1,6 +1,7 @@
 """Kernel series, and the regular expressions by which KMM tells them apart."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterable
 
@@ -56,6 +57,7 @@ def major_minor(kernel: str) -> str:
     return ".".join(kernel.split(".")[:2])
 
 
+@functools.cache
 def in_image_name(kernel: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]", "_", as_kmm_reads(kernel))
 

@@ -1,7 +1,6 @@
 """Kernel Module Management as we read it: its features, and what a Module means for a node."""
 
 import dataclasses
-import json
 import re
 from collections.abc import Mapping
 
@@ -48,13 +47,13 @@ class Load:
     kernel: str
     image: str
     removes: tuple[str, ...]
-    modprobe: str
+    modprobe: Json
     pull_policy: str = "IfNotPresent"
 
     @classmethod
     def parse(cls, config: Json) -> "Load":
         removes = config.get("inTreeModulesToRemove") or filter(None, [config.get("inTreeModuleToRemove")])
-        modprobe = json.dumps({"dirName": "/opt", **config["modprobe"]}, sort_keys=True)
+        modprobe = {"dirName": "/opt", **config["modprobe"]}
         policy = config.get("imagePullPolicy") or "IfNotPresent"
         return cls(config["kernelVersion"], config["containerImage"], tuple(removes), modprobe, policy)
 

@@ -54,10 +54,11 @@ def usage(reader: Reader, wanted: Target, known: Sequence[Node]) -> Usage:
 
 def survey(reader: Reader, wanted: Target, before: Snapshot) -> Report:
     """Judge the scan. Once it is complete, `found` holds the selected EFA nodes."""
-    scan = lookups.survey(reader, labels.RULE, wanted.settings.node_selector)
-    if scan.pending or not wanted.uses_kmm:
-        return scan
-    found = before.nodes if before.scanned else _efa_nodes(reader)
+    if before.scanned:
+        scan, found = nfd.survey(True, []), before.nodes
+    else:
+        scan = lookups.survey(reader, labels.RULE, wanted.settings.node_selector)
+        found = _efa_nodes(reader) if wanted.uses_kmm and not scan.pending else []
     return dataclasses.replace(scan, found=[node for node in found if node.has(wanted.node_selector)])
 
 
