@@ -22,5 +22,6 @@ def document() -> str:
         kubeconfig=(str | None, pydantic.Field(None, alias="kubernetes:kubeconfig", description="One file's path.")),
         **sections,
     )
-    schema = pydantic.create_model("StackFile", config=(keys, ...)).model_json_schema()
+    stack_file: type[pydantic.BaseModel] = pydantic.create_model("StackFile", config=(keys, ...))
+    schema = stack_file.model_json_schema()
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=1) + "\n"

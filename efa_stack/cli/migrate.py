@@ -12,7 +12,8 @@ from efa_stack.cli import common
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects, text
 from efa_stack.core.objects import Json
-from efa_stack.efa import dumps, kmm, migration, rights
+from efa_stack.efa import dumps, kmm, migration
+from efa_stack.efa.state import EFA_DRIVERS
 
 
 def migrate(
@@ -76,7 +77,7 @@ def migrate(
 
 
 def _live_drivers(reader: Reader) -> list[Json]:
-    return reader.items(rights.EFA_DRIVERS, lambda raw: raw) if reader.serves(rights.EFA_DRIVERS) else []
+    return reader.items(EFA_DRIVERS, lambda raw: raw) if reader.serves(EFA_DRIVERS) else []
 
 
 def _live_objects(reader: Reader, driver: migration.EfaDriver) -> list[Json]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, nfd, nodes, objects, pools, report
-from efa_stack.core.objects import Json, dig
+from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
@@ -24,10 +24,16 @@ def live(reader: Reader, manifest: Json) -> Json | None:
     return reader.get(api, manifest["metadata"]["name"], manifest["metadata"].get("namespace")) if api else None
 
 
-def names_of(reader: Reader, api_version: str, kind: str, namespace: str | None = None) -> list[str]:
+def names_of(reader: Reader, api: Api, namespace: str | None = None) -> list[str]:
     """Return the objects of a kind that may not be installed, such as another operator's."""
-    api = reader.find(api_version, kind)
-    return reader.items(api, objects.path_of, namespace=namespace, metadata_only=True) if api else []
+    served = reader.find(api.api_version, api.kind)
+    return reader.items(served, objects.path_of, namespace=namespace, metadata_only=True) if served else []
+
+
+def namespaces_running(reader: Reader, deployment: str) -> list[str]:
+    """Return the namespaces that have a Deployment of this name."""
+    named = f"metadata.name={deployment}"
+    return reader.items(objects.DEPLOYMENTS, lambda raw: raw["metadata"]["namespace"], fields=named, metadata_only=True)
 
 
 def release(reader: Reader) -> Release | None:
@@ -57,10 +63,8 @@ def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.Inst
     if not served:
         return nfd.Installation(None)
     # The old group comes first here, because OpenShift's operator copies a rule from there to the new one.
-    for api in reversed(served):
-        if reader.get(api, rule_name, namespace):
-            return nfd.Installation(api, has_rule=True)
-    return nfd.Installation(served[0], knows_nodes=reader.any_node(nfd.KNOWN))
+    live_in = next((api for api in reversed(served) if reader.get(api, rule_name, namespace)), None)
+    return nfd.Installation(live_in or served[0], live_in is not None, reader.any_node(nfd.KNOWN))
 
 
 def survey(reader: Reader, rule: nfd.Rule, node_selector: Mapping[str, str]) -> report.Report:

@@ -7,7 +7,7 @@ from typing import Annotated
 import pydantic
 
 from efa_stack.core import errors, objects, text
-from efa_stack.core.pods import Pod
+from efa_stack.core.pods import Pod, located
 
 
 def _checked(value: object) -> object:
@@ -27,13 +27,22 @@ def change_id(live: Iterable[objects.Json], planned: object) -> str:
     return f"reload-{objects.digest([origin, planned], 8)}"
 
 
-def require(holders: Iterable[Pod], given: bool | str, *, change: str, effect: str, devices: str, key: str) -> str:
+def require(
+    holders: Iterable[Pod],
+    given: bool | str,
+    *,
+    change: str,
+    effect: str,
+    devices: str,
+    key: str,
+    manner: str = ", all at once and with no drain",
+) -> str:
     """Refuse a change under pods unless the setting `key` approves it. Return the warning that says what it does."""
-    listed = [f"{pod} on {pod.node}" for pod in holders]
+    listed = located(holders)
     pods = text.count(len(listed), "pod")
     if listed and given is not True and given != change:
         what = f"this change {effect}, and {devices} are held by {pods}: {text.some(listed, 10)}"
         remedy = f"Wait for these jobs to end, or approve this one change by setting {key} to {change}."
         raise errors.Refusal(errors.Fault(key.partition(".")[0], what, remedy))
     approved = f" {key} approves it under {pods}." if listed else ""
-    return f"This change {effect}, all at once and with no drain.{approved}"
+    return f"This change {effect}{manner}.{approved}"

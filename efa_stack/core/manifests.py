@@ -7,6 +7,8 @@ from efa_stack.core.objects import Api, Json
 
 TEMPLATE_HASH = "efa-stack/template"
 """A pod annotation that tells a pod of the current template from an older one."""
+CONFIG_HASH = "efa-stack/config"
+"""A pod annotation for a program that reads its config once, at start: it changes when the config does."""
 REQUIRED_SCC = "openshift.io/required-scc"
 PRIVILEGED_SCC_ROLE = "system:openshift:scc:privileged"
 DEVICE_PLUGINS = "/var/lib/kubelet/device-plugins"

@@ -19,10 +19,6 @@ def owner_of(obj: Json) -> str | None:
     return owner
 
 
-def stack_of(owner: str) -> str:
-    return "/".join(owner.split("/")[:2])
-
-
 @dataclasses.dataclass(frozen=True)
 class Record:
     """A ConfigMap that is made first and deleted last.

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, objects, report, rights
+from efa_stack.core import errors, manifests, objects, report, rights, workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.report import Problem, Severity
@@ -31,6 +31,9 @@ class Installation:
     """Where the component's rule belongs. None if NFD is not installed."""
     has_rule: bool = False
     knows_nodes: bool = True
+
+
+WORKING = Installation(None, has_rule=True)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,7 +93,14 @@ def faults(installation: Installation) -> list[errors.Fault]:
     return []
 
 
-def not_running() -> Problem:
+def problems(installation: Installation, rule_name: str) -> list[Problem]:
+    """Return what keeps NFD from labelling any node for us."""
+    if not installation.has_rule:
+        return [workloads.missing(f"{RULE_KIND} {rule_name}")]
+    return [] if installation.knows_nodes else [_not_running()]
+
+
+def _not_running() -> Problem:
     return Problem("NfdNotRunning", Severity.FATAL, "NFD is installed but has labelled no node", _START)
 
 
@@ -118,7 +128,7 @@ def unscanned_workers(workers: Iterable[Node], *, any_found: bool) -> list[Probl
 def survey(knows_nodes: bool, waiting: Sequence[Node]) -> report.Report:
     """Judge a scan by the Ready nodes that NFD knows and has not yet held against the rule."""
     if not knows_nodes:
-        return report.held("NFD has not scanned the nodes", not_running())
+        return report.held("NFD has not scanned the nodes", _not_running())
     if waiting:
         return report.held("NFD has not scanned every node", *map(unscanned, waiting))
     return report.Report(report.Status.READY, "NFD has scanned the nodes")

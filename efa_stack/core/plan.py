@@ -1,7 +1,7 @@
 """What a component wants declared, as plain data. The engine turns it into Pulumi resources."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from efa_stack.core.objects import Json
@@ -35,6 +35,9 @@ class Plan:
     objects: tuple[Declared, ...]
     """In any order. Namespaces are not among them: the engine provides those that the objects name."""
     warnings: tuple[str, ...] = ()
+
+    def warning_of(self, more: Iterable[str]) -> "Plan":
+        return Plan(self.objects, (*self.warnings, *more))
 
     def manifest(self, key: str) -> Json:
         return next(declared.manifest for declared in self.objects if declared.key == key)

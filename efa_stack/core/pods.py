@@ -2,7 +2,7 @@
 
 import dataclasses
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from efa_stack.core import objects
 from efa_stack.core.objects import Json, dig
@@ -47,6 +47,10 @@ class Pod:
             devices=_devices(spec),
             **_trouble(dig(raw, "status", default={})),
         )
+
+
+def located(pods: Iterable[Pod]) -> list[str]:
+    return sorted(f"{pod} on {pod.node}" for pod in pods)
 
 
 def _ready_since(raw: Json) -> float:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 
 from efa_stack.core import errors, manifests, objects
-from efa_stack.core.objects import Api
+from efa_stack.core.objects import Api, Json
 
 READ_VERBS = ("get", "list", "watch")
 
@@ -45,6 +45,21 @@ def to_grant_privileged(namespace: str) -> list[Right]:
         *to_declare(objects.ROLE_BINDINGS, namespace),
         *to(objects.CLUSTER_ROLES, "bind", namespace=namespace, name=manifests.PRIVILEGED_SCC_ROLE),
     ]
+
+
+def to_grant(rules: Iterable[Json], namespace: str = "") -> list[Right]:
+    """Return what it takes to declare and bind a role: a Role in `namespace`, or else a ClusterRole.
+
+    RBAC lets a user grant only what they hold. The alternative, `escalate`, would let them grant anything.
+    """
+    apis = (
+        (objects.ROLES, objects.ROLE_BINDINGS) if namespace else (objects.CLUSTER_ROLES, objects.CLUSTER_ROLE_BINDINGS)
+    )
+    found = [right for api in apis for right in to_declare(api, namespace)]
+    for rule in rules:
+        [group], [resource] = rule["apiGroups"], rule["resources"]
+        found += [Right(group, resource, verb, namespace) for verb in rule["verbs"]]
+    return found
 
 
 def of_every_component(namespace: str) -> list[Right]:

@@ -11,8 +11,6 @@ NAME = "sriov-device-plugin"
 REPOSITORY = "ghcr.io/k8snetworkplumbingwg/sriov-network-device-plugin"
 PREFIX = "intel.com"
 """Of the resources in a config that names none."""
-CONFIG_HASH = "efa-stack/config"
-"""A pod annotation that rolls the pods of a program that reads its config once, at start."""
 
 PciId = Annotated[str, fields.matching(r"[0-9a-f]{4}", 'four lower-case hexadecimal digits in quotes, such as "8086"')]
 
@@ -52,7 +50,7 @@ def daemon_set(
         NAME,
         config["metadata"]["namespace"],
         selector=selector,
-        annotations={**annotations, CONFIG_HASH: objects.digest(config["data"])},
+        annotations={**annotations, manifests.CONFIG_HASH: objects.digest(config["data"])},
         pod=spec | pod,
         strategy=manifests.rolling(),
     )

@@ -31,4 +31,4 @@ def observe(reader: Reader, settings: DpuSettings, *, detailed: bool = False) ->
 
 
 def _operators(reader: Reader) -> list[str]:
-    return lookups.names_of(reader, state.OPERATOR_CONFIGS.api_version, state.OPERATOR_CONFIGS.kind)
+    return lookups.names_of(reader, state.OPERATOR_CONFIGS)

@@ -1,7 +1,5 @@
 """The `Efa` component."""
 
-import dataclasses
-
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.efa import guards, module, plan, rights, snapshot, tuning
@@ -40,9 +38,7 @@ class Efa(Component[EfaSettings]):
         survey = Gate(
             plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader, target, state)
         )
-        return Prepared(
-            dataclasses.replace(planned, warnings=(*planned.warnings, *warnings)), (survey,), target.outputs()
-        )
+        return Prepared(planned.warning_of(warnings), (survey,), target.outputs())
 
     @staticmethod
     def check_removal(settings: EfaSettings, previous: EfaSettings, reader: Reader) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from efa_stack.core import nfd, nodes, pools, report, text, workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import dig
+from efa_stack.core.pods import located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.efa import driver_diagnosis, hardware, kmm, labels, manifests
 from efa_stack.efa.state import Observation
@@ -99,8 +100,7 @@ def _advertising_problem(target: Target, node: Node) -> Problem | None:
 
 
 def _cluster_problems(target: Target, seen: Observation) -> Iterator[Problem]:
-    if not seen.nfd_knows_nodes:
-        yield nfd.not_running()
+    yield from nfd.problems(seen.nfd, target.settings.name)
     if seen.driver and dig(seen.driver.module, "metadata", "deletionTimestamp"):
         remedy = "It goes once KMM is running, the pods that hold devices have ended, and dead nodes are deleted."
         yield Problem("ModuleDeleting", Severity.FATAL, f"Module {target.module_name} is being deleted", remedy)
@@ -160,6 +160,6 @@ def _lists(seen: Observation) -> dict[str, list[str]]:
         elif loaded and deleting:
             blockers.append(f"{node.name}: KMM has not unloaded the driver")
     return {
-        "podsHoldingDevices": sorted(f"{pod} on {pod.node}" for pod in seen.holders),
+        "podsHoldingDevices": located(seen.holders),
         "nodesBlockingDelete": blockers,
     }

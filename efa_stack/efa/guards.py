@@ -7,8 +7,9 @@ from efa_stack.core import approval, errors, nfd, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import kmm
+from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Snapshot, Usage
-from efa_stack.efa.target import KEY, Target
+from efa_stack.efa.target import Target
 
 _ALLOW_RELOAD = f"{KEY}.driver.allowReload"
 

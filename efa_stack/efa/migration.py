@@ -11,8 +11,9 @@ import yaml
 
 from efa_stack.core import errors, fields, marks, objects, settings, text
 from efa_stack.core.objects import Json
-from efa_stack.efa import kmm, rights, target
-from efa_stack.efa.settings import EfaSettings, InstallerVersion
+from efa_stack.efa import kmm, target
+from efa_stack.efa.settings import KEY, EfaSettings, InstallerVersion
+from efa_stack.efa.state import EFA_DRIVERS
 
 OPERATOR_LABEL = "ocp-efa-operator.fms.io"
 USUAL_NAMESPACE = "ocp-efa-operator"
@@ -61,7 +62,7 @@ def choose(found: Sequence[Json], where: str, name: str | None = None) -> EfaDri
     """Return the EfaDriver that the operator acts on, or the named one."""
     active: list[tuple[str, object]] = []
     ignored = []
-    for raw in _of_kind(found, rights.EFA_DRIVERS.kind):
+    for raw in _of_kind(found, EFA_DRIVERS.kind):
         own = settings.parse(_Identity, {"name": _at(raw, "metadata", "name")}, f"{where}: EfaDriver metadata").name
         if _at(raw, "status", "condition") == "Ignored":
             ignored.append(own)
@@ -69,7 +70,7 @@ def choose(found: Sequence[Json], where: str, name: str | None = None) -> EfaDri
             active.append((own, raw.get("spec")))
     if not active:
         what = f"has no EfaDriver{f' named {name}' if name else ''}{' that is not Ignored' if ignored else ''}"
-        if kinds := {repr(raw.get("kind")) for raw in found if raw.get("kind") != rights.EFA_DRIVERS.kind}:
+        if kinds := {repr(raw.get("kind")) for raw in found if raw.get("kind") != EFA_DRIVERS.kind}:
             what += f" (other kinds in it: {text.clip(text.some(kinds))})"
         raise errors.Refusal(errors.Fault(where, what, "`kubectl get efadrivers -o yaml` prints what is needed."))
     if len(active) > 1:
@@ -130,13 +131,13 @@ def kept_driver(driver: EfaDriver, found: Sequence[Json]) -> Json:
 
 def obstacles(config: Json) -> list[errors.Fault]:
     """Return what `pulumi up` will ask for. Config that it could not even load is refused here."""
-    parsed = settings.parse(EfaSettings, config, target.KEY)
+    parsed = settings.parse(EfaSettings, config, KEY)
     return list(target.Target(parsed, bool(parsed.open_shift)).faults())
 
 
 def stack_file(config: Json, destination: Destination) -> str:
     cluster = {"kubernetes:context": destination.context, "kubernetes:kubeconfig": destination.kubeconfig}
-    document = yaml.safe_dump({"config": objects.compact(cluster) | {target.KEY: config}}, sort_keys=False)
+    document = yaml.safe_dump({"config": objects.compact(cluster) | {KEY: config}}, sort_keys=False)
     return document if destination.context else f"# The stack also needs kubernetes:context.\n{document}"
 
 

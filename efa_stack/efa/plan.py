@@ -6,8 +6,9 @@ from efa_stack.core import manifests as shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Later, Plan
 from efa_stack.efa import labels, manifests, module
+from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Snapshot
-from efa_stack.efa.target import KEY, Target
+from efa_stack.efa.target import Target
 
 RULE = "rule"
 SURVEY = "survey"

@@ -1,13 +1,10 @@
 """The rights that the EFA component needs."""
 
 from efa_stack.core import nfd, objects, pools, rights
-from efa_stack.core.objects import Api
 from efa_stack.core.platform import Platform, rights_for_release
-from efa_stack.efa import kmm
+from efa_stack.efa import kmm, state
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
-
-EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
 
 WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}})
 """The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
@@ -22,7 +19,7 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         # Other plugins, and the pods that hold devices, can be in any namespace.
         *rights.to(objects.DAEMON_SETS, "list"),
         *rights.to(objects.PODS, "list"),
-        *rights.to(EFA_DRIVERS, "list"),
+        *rights.to(state.EFA_DRIVERS, "list"),
         *rights.to(kmm.MODULES, "get", namespace=target.kmm_namespace),
         *rights.to(pools.MACHINE_CONFIGS, "get"),
     ]

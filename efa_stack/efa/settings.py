@@ -10,6 +10,8 @@ from efa_stack.core.approval import Approval
 from efa_stack.core.settings import Section
 from efa_stack.efa import hardware
 
+KEY = "efa-stack:efa"
+
 InstallerVersion = Annotated[str, fields.matching(r"\d{1,3}\.\d{1,3}\.\d{1,3}", "a version such as 1.51.0")]
 
 

@@ -11,7 +11,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
-from efa_stack.efa import diagnosis, driver_diagnosis, hardware, kmm, labels, rights, target, tuning
+from efa_stack.efa import diagnosis, driver_diagnosis, hardware, kmm, labels, state, target, tuning
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Driver, Observation, Snapshot, Usage
 from efa_stack.efa.target import Target
@@ -38,7 +38,7 @@ def read(reader: Reader, wanted: Target) -> Snapshot:
         nodes=_efa_nodes(reader) if features else (),
         module=module,
         daemon_set=daemon_set,
-        operators=lookups.names_of(reader, rights.EFA_DRIVERS.api_version, rights.EFA_DRIVERS.kind),
+        operators=lookups.names_of(reader, state.EFA_DRIVERS),
         other_plugins={node: other for node, other in others.items() if node in selected},
         machines=_machines(reader, settings),
     )
@@ -67,6 +67,7 @@ def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) ->
     # Side by side, the server encodes one long list while we parse another.
     with concurrent.futures.ThreadPoolExecutor() as pool:
         plugin = pool.submit(lookups.workload, reader, settings.namespace, wanted.plugin_name)
+        installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
         driver = pool.submit(_driver, reader, wanted) if wanted.uses_kmm else None
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         capable, unscanned = _nodes_without_efa(reader, settings)
@@ -79,7 +80,7 @@ def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) ->
         driver=_with_reasons(reader, wanted, driver.result(), found) if driver else None,
         capable=[node for node in capable if node.name not in labelled],
         unscanned=[node for node in unscanned if node.name not in labelled],
-        nfd_knows_nodes=any(nfd.KNOWN in node.labels for node in found) or reader.any_node(nfd.KNOWN),
+        nfd=installation.result(),
         other_plugins=_other_plugins(reader, wanted),
         rollouts=lookups.rollouts(reader, [config]) if config else (),
         holders=lookups.holders(reader, target.RESOURCES) if detailed else None,

@@ -4,14 +4,16 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core import pools
-from efa_stack.core.nfd import Installation
+from efa_stack.core.nfd import WORKING, Installation
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Json
+from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import kmm, tuning
 from efa_stack.efa.kmm import Features
+
+EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Observation:
     """Selected nodes without that label whose instance type can have EFA."""
     unscanned: Sequence[Node] = ()
     """A sample of the other selected workers that lack the current scan label."""
-    nfd_knows_nodes: bool = True
+    nfd: Installation = WORKING
     other_plugins: Mapping[str, str] = dataclasses.field(default_factory=dict)
     rollouts: Sequence[pools.Rollout] = ()
     holders: Sequence[Pod] | None = None

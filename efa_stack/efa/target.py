@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from efa_stack.core import errors, objects
 from efa_stack.core.platform import Platform
 from efa_stack.efa import hardware, labels, recipe
-from efa_stack.efa.settings import EfaSettings, Source
+from efa_stack.efa.settings import KEY, EfaSettings, Source
 
-KEY = "efa-stack:efa"
 INTERNAL_REGISTRY = "image-registry.openshift-image-registry.svc:5000"
 # KMM's webhook allows 41 from 2.7 on. Its node labels hold both names.
 MAX_MODULE_AND_NAMESPACE = 40

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from efa_stack.core import errors, pools, text
 from efa_stack.core.objects import Json
 from efa_stack.core.pools import Pool
-from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.target import KEY
+from efa_stack.efa.settings import KEY, EfaSettings
 
 # ContainerRuntimeConfig has no field for ulimits, and a pod cannot raise the limit that it inherits from CRI-O.
 _MEMLOCK = {"/etc/crio/crio.conf.d/99-efa-memlock.conf": '[crio.runtime]\ndefault_ulimits = ["memlock=-1:-1"]\n'}

@@ -11,7 +11,6 @@ import pulumi
 from efa_stack.core import errors, objects, text
 from efa_stack.core.objects import Json
 
-
 # A file backend rewrites its files in place as the run begins, and a read at that moment finds one empty.
 _READ_PAUSES = (0.1, 0.3, 1.0)
 

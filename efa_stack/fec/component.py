@@ -39,7 +39,7 @@ class Fec(Component[FecSettings]):
             touches += guards.restarts(state.fleet, state.daemon_set, planned.manifest(plan.DAEMON))
         warnings = guards.reload(touches, snapshot.holders(reader, touches), settings.allow_reload)
         return Prepared(
-            dataclasses.replace(planned, warnings=(*planned.warnings, *warnings)),
+            planned.warning_of(warnings),
             (_survey(reader, settings, planned),),
             {"workloads": "sriov-fec-operator" if state.upstream.namespaces else "efa-stack"},
         )

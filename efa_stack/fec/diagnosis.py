@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import report, text, workloads
 from efa_stack.core.nodes import Node
+from efa_stack.core.pods import located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.fec import guards, hardware, matching
 from efa_stack.fec.matching import Assignment
@@ -33,7 +34,7 @@ def diagnose(settings: FecSettings, seen: Observation) -> Report:
     }
     lists = {
         "configuredCards": _configured_cards(seen.fleet),
-        "podsHoldingDevices": sorted(f"{pod} on {pod.node}" for pod in seen.holders or ()),
+        "podsHoldingDevices": located(seen.holders or ()),
     }
     return dataclasses.replace(found, outlook=min(outlook, found.outlook), outputs=outputs, lists=lists)
 

@@ -109,5 +109,6 @@ def reload(touches: Sequence[Touch], holders: Iterable[Pod], allowed: bool | str
     effect = " and ".join(f"{verb} {text.count(len(each), 'node')} ({text.some(each)})" for verb, each in names.items())
     change = approval.change_id([], [[touch.node.name, touch.cause] for touch in touches])
     hit = victims(touches, holders)
-    approval.require(hit, allowed, change=change, effect=effect, devices="devices there", key=_ALLOW)
-    return [f"This change {effect}." + (f" {_ALLOW} approves it under {text.count(len(hit), 'pod')}." if hit else "")]
+    return [
+        approval.require(hit, allowed, change=change, effect=effect, devices="devices there", key=_ALLOW, manner="")
+    ]

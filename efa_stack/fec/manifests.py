@@ -76,7 +76,7 @@ def labeler(settings: FecSettings) -> Json:
         LABELER,
         settings.namespace,
         selector={"app": LABELER},
-        annotations={sriov.CONFIG_HASH: objects.digest(accelerators(settings)["data"])},
+        annotations={manifests.CONFIG_HASH: objects.digest(accelerators(settings)["data"])},
         pod=pod,
         strategy=manifests.rolling(),
     )
@@ -119,7 +119,7 @@ def daemon(settings: FecSettings, platform: Platform) -> Json:
         DAEMON,
         settings.namespace,
         selector={"app": DAEMON},
-        annotations=daemons.privileged(platform) | {sriov.CONFIG_HASH: read_at_start},
+        annotations=daemons.privileged(platform) | {manifests.CONFIG_HASH: read_at_start},
         pod=pod,
         strategy=manifests.rolling(),
     )

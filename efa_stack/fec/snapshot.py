@@ -61,13 +61,10 @@ def _fleet(reader: Reader, settings: FecSettings) -> Fleet:
 
 
 def _upstream(reader: Reader, settings: FecSettings) -> Upstream:
-    named = f"metadata.name={state.OPERATOR}"
-    namespaces = reader.items(
-        state.DEPLOYMENTS, lambda raw: raw["metadata"]["namespace"], fields=named, metadata_only=True
-    )
+    namespaces = lookups.namespaces_running(reader, state.OPERATOR)
     policies = []
     for api in state.POLICY_APIS:
-        names = lookups.names_of(reader, api.api_version, api.kind, settings.namespace)
+        names = lookups.names_of(reader, api, settings.namespace)
         policies += [f"{api.kind} {name}" for name in names]
     # The operator overwrites our other objects, marks and all. It has no ConfigMap of this name.
     token = reader.get(objects.CONFIG_MAPS, manifests.TOKEN, settings.namespace) if namespaces else None

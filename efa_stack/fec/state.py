@@ -10,7 +10,6 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 from efa_stack.fec.node_config import NodeConfig
 
-DEPLOYMENTS = Api("apps/v1", "Deployment", "deployments")
 OPERATOR = "sriov-fec-controller-manager"
 POLICY_APIS = (
     Api("sriovfec.intel.com/v2", "SriovFecClusterConfig", "sriovfecclusterconfigs"),

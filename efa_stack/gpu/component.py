@@ -1,7 +1,5 @@
 """The `Gpu` component."""
 
-import dataclasses
-
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.engine.component import Component, Prepared, Site
@@ -29,11 +27,11 @@ class Gpu(Component[GpuSettings]):
         change = guards.Change(state.daemon_sets, plan.daemon_sets(planned), state.nodes, target.node_labels)
         if target.mode == "host" and change.stopped:
             guards.switch_to_host(target, state.nodes, snapshot.workloads(reader, settings.namespace).values())
-        warnings = (*planned.warnings, *_guard_jobs(reader, change, settings))
+        warnings = _guard_jobs(reader, change, settings)
         survey = Gate(
             plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader, target)
         )
-        return Prepared(dataclasses.replace(planned, warnings=warnings), (survey,), target.outputs())
+        return Prepared(planned.warning_of(warnings), (survey,), target.outputs())
 
     @staticmethod
     def check_removal(settings: GpuSettings, previous: GpuSettings, reader: Reader) -> tuple[str, ...]:

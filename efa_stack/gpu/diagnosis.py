@@ -8,14 +8,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from efa_stack.core import nfd, nodes, report, text
+from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import dig
-from efa_stack.core.pods import Pod
+from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
 from efa_stack.gpu import driver, guards, labels, manifests, pods, variants
 from efa_stack.gpu.state import Observation
-from efa_stack.gpu.target import DRIVER, DRIVERS, PLUGIN, RESOURCE, TOOLKIT, Part, Target
+from efa_stack.gpu.target import DRIVER, DRIVERS, PLUGIN, RESOURCE, RULE_NAME, TOOLKIT, Part, Target
 from efa_stack.gpu.variants import System
 
 _UPGRADE_ANNOTATION = "nvidia.com/gpu-driver-upgrade-enabled"
@@ -51,7 +52,7 @@ def diagnose(target: Target, seen: Observation) -> Report:
     drivers = [name for name, workload in seen.workloads.items() if _is_current_driver(target, workload, selected)]
     outputs = target.outputs() | {"nodes": counts, "drivers": sorted(drivers)[: report.MAX_LISTED]}
     lists = {"outdatedPods": outdated} | ({} if seen.holders is None else {"podsHoldingDevices": seen.holders})
-    listed = {key: sorted(f"{pod} on {pod.node}" for pod in entries) for key, entries in lists.items()}
+    listed = {key: located(entries) for key, entries in lists.items()}
     return dataclasses.replace(found, outputs=outputs, lists=listed)
 
 
@@ -151,8 +152,8 @@ def _host_driver() -> Problem:
 
 
 def _has_old_config(workload: Workload, pod: Pod) -> bool:
-    current = dig(workload.daemon_set, "spec", "template", "metadata", "annotations", pods.CONFIG)
-    return bool(pod.annotations.get(pods.CONFIG) != current)
+    current = dig(workload.daemon_set, "spec", "template", "metadata", "annotations", CONFIG_HASH)
+    return bool(pod.annotations.get(CONFIG_HASH) != current)
 
 
 def _outdated_pods(seen: Observation) -> list[Pod]:
@@ -174,8 +175,7 @@ def _outdated_note(pod: Pod) -> Problem:
 
 
 def _cluster_problems(seen: Observation) -> Iterator[Problem]:
-    if not seen.nfd_knows_nodes:
-        yield nfd.not_running()
+    yield from nfd.problems(seen.nfd, RULE_NAME)
     if seen.operator_objects:
         detail = f"NVIDIA's GPU Operator is at work too: {text.some(seen.operator_objects)}"
         yield Problem("GpuOperatorPresent", Severity.FATAL, detail, guards.OPERATOR_REMEDY)

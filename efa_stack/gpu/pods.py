@@ -12,8 +12,6 @@ from efa_stack.gpu.target import DRIVERS, PARTS, PLUGIN, Part, Target
 
 PART = "efa-stack/gpu-part"
 COMPONENT = "app.kubernetes.io/component"
-CONFIG = "efa-stack/config"
-"""A pod annotation that hashes what the pod does. Unlike the template's hash, it leaves out where the pod may run."""
 
 CREATED = "DirectoryOrCreate"
 FROM_HOST = "HostToContainer"
@@ -100,7 +98,10 @@ def daemon_set(
     }
     # The driver manager finds the pods that it must wait for by `app`.
     shared = {PART: part.key, COMPONENT: part.name, "app": f"{part.name}-daemonset", **(extra_labels or {})}
-    annotations = {CONFIG: config, "kubectl.kubernetes.io/default-container": pod["containers"][0]["name"]}
+    annotations = {
+        manifests.CONFIG_HASH: config,
+        "kubectl.kubernetes.io/default-container": pod["containers"][0]["name"],
+    }
     manifest = manifests.daemon_set(
         name,
         settings.namespace,

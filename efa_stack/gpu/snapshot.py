@@ -2,13 +2,13 @@
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, nfd, nodes, objects
+from efa_stack.core import marks, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import diagnosis, labels, pods, rights
+from efa_stack.gpu import diagnosis, labels, pods, state
 from efa_stack.gpu.settings import GpuSettings
 from efa_stack.gpu.state import Observation, Snapshot
 from efa_stack.gpu.target import RULE_NAME, Target
@@ -24,12 +24,12 @@ def read(reader: Reader, target: Target) -> Snapshot:
         daemon_sets=[each for each in every if _is_ours(each, namespace)],
         other_daemon_sets=[each for each in every if not _is_ours(each, namespace)],
         operator_objects=_operator_objects(reader),
-        operator_deployments=reader.items(
-            rights.DEPLOYMENTS, objects.path_of, fields="metadata.name=gpu-operator", metadata_only=True
-        ),
+        operator_deployments=[
+            f"{where}/{state.OPERATOR}" for where in lookups.namespaces_running(reader, state.OPERATOR)
+        ],
         release=lookups.release(reader) if builds else None,
         toolkit_images=lookups.driver_toolkit(reader) if target.mode == "toolkit" else None,
-        proxy=reader.get(rights.PROXIES, "cluster") if builds and reader.serves(rights.PROXIES) else None,
+        proxy=reader.get(state.PROXIES, "cluster") if builds and reader.serves(state.PROXIES) else None,
     )
 
 
@@ -48,7 +48,7 @@ def observe(reader: Reader, settings: GpuSettings, *, detailed: bool = False) ->
         nodes=found,
         workloads=ours,
         unscanned=reader.nodes(unscanned, keep=lambda node: node.is_worker and node.name not in names),
-        nfd_knows_nodes=bool(found) or reader.any_node(nfd.KNOWN),
+        nfd=lookups.nfd_installation(reader, RULE_NAME, settings.namespace),
         operator_objects=_operator_objects(reader),
         holders=holders(reader) if detailed else None,
     )
@@ -86,7 +86,7 @@ def _is_ours(daemon_set: Json, namespace: str) -> bool:
 def _operator_objects(reader: Reader) -> list[str]:
     found: set[str] = set()
     for version in reader.platform.api_versions:
-        if version.startswith(f"{rights.OPERATOR_GROUP}/"):
-            for kind in rights.OPERATOR_KINDS:
-                found.update(f"{kind} {name}" for name in lookups.names_of(reader, version, kind))
+        if version.startswith(f"{state.OPERATOR_GROUP}/"):
+            for kind, plural in state.OPERATOR_KINDS.items():
+                found.update(f"{kind} {name}" for name in lookups.names_of(reader, objects.Api(version, kind, plural)))
     return sorted(found)

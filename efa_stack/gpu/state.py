@@ -3,12 +3,17 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core.nfd import Installation
+from efa_stack.core.nfd import WORKING, Installation
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Json
+from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
+
+PROXIES = Api("config.openshift.io/v1", "Proxy", "proxies", namespaced=False)
+OPERATOR_GROUP = "nvidia.com"
+OPERATOR_KINDS = {"ClusterPolicy": "clusterpolicies", "NVIDIADriver": "nvidiadrivers", "GPUCluster": "gpuclusters"}
+OPERATOR = "gpu-operator"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Observation:
     """Ours by name, including those that the run is about to delete."""
     unscanned: Sequence[Node] = ()
     """The other selected workers that lack the current scan label."""
-    nfd_knows_nodes: bool = True
+    nfd: Installation = WORKING
     operator_objects: Sequence[str] = ()
     holders: Sequence[Pod] | None = None
     """Read only for `efa-stack status`."""

@@ -1,6 +1,5 @@
 """The `Numa` component."""
 
-import dataclasses
 import functools
 
 from efa_stack.cluster.reader import Reader
@@ -45,7 +44,7 @@ class Numa(Component[NumaSettings]):
             Gate(plan.ROLLOUT + pool, (plan.POLICY + pool,), seconds, functools.partial(probe, pool))
             for pool in awaited
         ]
-        planned = dataclasses.replace(planned, warnings=(*planned.warnings, *warnings))
+        planned = planned.warning_of(warnings)
         return Prepared(planned, tuple(gates), _outputs(paused=False))
 
     @staticmethod

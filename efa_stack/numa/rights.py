@@ -1,14 +1,9 @@
 """The rights that the NUMA component needs."""
 
-from collections.abc import Iterable, Iterator
-
 from efa_stack.core import objects, pools, rights
-from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform, rights_for_release
-from efa_stack.numa import kubelet, manifests, topology
+from efa_stack.numa import kubelet, manifests, state, topology
 from efa_stack.numa.settings import NumaSettings
-
-OPERATORS = Api("nodetopology.openshift.io/v1", "NUMAResourcesOperator", "numaresourcesoperators", namespaced=False)
 
 WIDEST = NumaSettings.model_validate({"nodeGroups": [{"poolName": "worker"}], "allowReboot": ["worker"]})
 """Settings that need every right, for the shipped ClusterRoles."""
@@ -21,14 +16,11 @@ def needed(settings: NumaSettings, platform: Platform) -> list[rights.Right]:
         # Other publishers can be in any namespace.
         *rights.to(objects.DAEMON_SETS, "list"),
         *rights.to(objects.PODS, "list"),
-        *rights.to(OPERATORS, "list"),
+        *rights.to(state.OPERATORS, "list"),
         *rights.to(objects.CRDS, "get", name=topology.CRD_NAME),
-        # RBAC lets a user grant only what that user has.
-        *_granted_by(manifests.POD_RULES, namespace),
-        *_granted_by(manifests.CLUSTER_RULES),
+        *rights.to_grant(manifests.POD_RULES, namespace),
+        *rights.to_grant(manifests.CLUSTER_RULES),
     ]
-    for api in (objects.ROLES, objects.ROLE_BINDINGS, objects.CLUSTER_ROLES, objects.CLUSTER_ROLE_BINDINGS):
-        found += rights.to_declare(api, namespace)
     if settings.install_crd:
         found += rights.to_declare(objects.CRDS)
     if platform.open_shift:
@@ -38,9 +30,3 @@ def needed(settings: NumaSettings, platform: Platform) -> list[rights.Right]:
         may_write = settings.allow_reboot or any(group.asks_for_custom_policy for group in settings.node_groups)
         found += [right for right in pools.rights_for_configs() if may_write or not right.writes]
     return found
-
-
-def _granted_by(rules: Iterable[Json], namespace: str = "") -> Iterator[rights.Right]:
-    for rule in rules:
-        [group], [resource] = rule["apiGroups"], rule["resources"]
-        yield from (rights.Right(group, resource, verb, namespace) for verb in rule["verbs"])

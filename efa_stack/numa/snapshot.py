@@ -10,7 +10,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
 from efa_stack.core.report import Report
-from efa_stack.numa import diagnosis, groups, kubelet, names, rights, topology
+from efa_stack.numa import diagnosis, groups, kubelet, names, state, topology
 from efa_stack.numa.groups import Group
 from efa_stack.numa.settings import NumaSettings
 from efa_stack.numa.state import Layout, Observation, Snapshot
@@ -39,7 +39,7 @@ def read(reader: Reader, owner: str, known: Layout, chosen: Sequence[Group]) -> 
         owns_crd=crd is not None and marks.owner_of(crd) == owner,
         exporters=_by_pool(ours, objects.DAEMON_SETS),
         policies=policies(reader, known),
-        operators=lookups.names_of(reader, rights.OPERATORS.api_version, rights.OPERATORS.kind),
+        operators=lookups.names_of(reader, state.OPERATORS),
         other_exporters=[objects.path_of(each) for each in others if _is_exporter(each)],
         nfd_updaters=_nfd_updaters(reader, others, chosen),
     )

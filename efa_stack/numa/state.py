@@ -4,11 +4,13 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Json
+from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
 from efa_stack.core.pools import Pool
 from efa_stack.core.workloads import Workload
 from efa_stack.numa import kubelet
+
+OPERATORS = Api("nodetopology.openshift.io/v1", "NUMAResourcesOperator", "numaresourcesoperators", namespaced=False)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from efa_stack.core import errors, marks, objects, settings, sriov
+from efa_stack.core import errors, marks, objects, settings
+from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
@@ -101,7 +102,7 @@ def test_a_change_of_the_plugins_config_rolls_only_the_plugin():
     other = {"devicePlugin": {"devices": ["1889"]}}
     assert template("daemon", **other) == template("daemon")
     before, after = (template("plugin", **given)["metadata"]["annotations"] for given in ({}, other))
-    assert before[sriov.CONFIG_HASH] != after[sriov.CONFIG_HASH]
+    assert before[CONFIG_HASH] != after[CONFIG_HASH]
 
 
 def test_the_attachment_names_the_daemons_resource_and_cni():

@@ -54,7 +54,18 @@ WORKER = Pod("efa-system", "kmm-worker-a-aws-efa", "a", ready=False)
 
 BROKEN = [
     (healthy(DEFAULT, [node(more_labels={labels.SCAN: "old"})]), "NotScanned", Severity.WAITING, "master"),
-    (replace(healthy(DEFAULT, []), nfd_knows_nodes=False), "NfdNotRunning", Severity.FATAL, "NodeFeatureDiscovery"),
+    (
+        replace(healthy(DEFAULT, []), nfd=replace(nfd.WORKING, knows_nodes=False)),
+        "NfdNotRunning",
+        Severity.FATAL,
+        "NodeFeatureDiscovery",
+    ),
+    (
+        replace(healthy(DEFAULT, []), nfd=replace(nfd.WORKING, has_rule=False)),
+        "ObjectMissing",
+        Severity.FATAL,
+        "NodeFeatureRule aws",
+    ),
     (unloaded(module=None), "ObjectMissing", Severity.FATAL, "--refresh"),
     (
         unloaded(module=healthy(target(driver={"peerMemory": True}), []).driver.module),

@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from efa_stack.core import nodes
+from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Severity, Status
@@ -16,7 +17,7 @@ from tests.unit.gpu.worlds import daemon_sets, node, scanned, target
 GENERIC = target()
 EIGHT = {"nvidia.com/gpu": "8"}
 CRASHING = {"ready": False, "reason": "CrashLoopBackOff"}
-OLD = {"annotations": {pods.CONFIG: "old"}}
+OLD = {"annotations": {CONFIG_HASH: "old"}}
 
 
 def running(wanted, **changes):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import strategies
 
 from efa_stack.core import errors, marks, nodes
+from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.platform import Release
 from efa_stack.gpu import driver, labels, manifests, pods, variants
 from efa_stack.gpu.settings import GpuSettings
@@ -31,7 +32,7 @@ def tags(found, part=DRIVER):
 
 
 def config(found):
-    return of_part(found, DRIVER)[0]["spec"]["template"]["metadata"]["annotations"][pods.CONFIG]
+    return of_part(found, DRIVER)[0]["spec"]["template"]["metadata"]["annotations"][CONFIG_HASH]
 
 
 KERNELS = strategies.from_regex(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?", fullmatch=True)
