@@ -17,7 +17,7 @@ from sandbox.workspace import Stack
 RATIO_LIMITS = {50: 1.25, 5000: 1.6}
 MEMORY_LIMIT_MIB = 250
 WAIT_LIMIT_SECONDS = 2
-ROUNDS = 7
+ROUNDS = 15
 WAITS = 3
 SET_UP_SECONDS = 1800
 

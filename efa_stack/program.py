@@ -25,9 +25,7 @@ async def main() -> None:
             protect=given.stack.protect,
             cluster_id=given.stack.cluster_id,
         )
-        needed = [_component(key).all_rights(settings, cluster) for key, settings in given.components.items()]
-        cluster.admit(set().union(*needed))
-        # In a thread, so that the provider, which `admit` has declared, starts meanwhile.
+        # In a thread, so that the provider starts meanwhile.
         await asyncio.to_thread(_check_all, given.components, cluster)
 
     for key, settings in given.components.items():
@@ -37,6 +35,8 @@ async def main() -> None:
 
 def _check_all(components: Mapping[str, ComponentSettings], cluster: Cluster) -> None:
     """Run every component's checks before any of them declares an object."""
+    needed = [_component(key).all_rights(settings, cluster) for key, settings in components.items()]
+    cluster.admit(set().union(*needed))
     # A component whose key was deleted from the config is being switched off, which has guards of its own.
     live = {record.component for record in cluster.records if record.owner == cluster.owner(record.component)}
     dropped = {

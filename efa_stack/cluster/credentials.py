@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import kubernetes
+import urllib3
 import yaml
 
 from efa_stack.core import errors, text
@@ -27,11 +28,11 @@ class Credentials:
     def __init__(self, context: str, kubeconfig: str | None) -> None:
         self._where = f"context {context}"
         self._lock = threading.Lock()
-        self.configuration: Any = kubernetes.client.Configuration()
+        self._configuration: Any = kubernetes.client.Configuration()
         files = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
         try:
             self._guarded(
-                lambda: kubernetes.config.load_kube_config(files, context, self.configuration, persist_config=False)
+                lambda: kubernetes.config.load_kube_config(files, context, self._configuration, persist_config=False)
             )
         except (kubernetes.config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError, KeyError) as error:
             # A YAML error quotes the file, which holds tokens.
@@ -42,11 +43,13 @@ class Credentials:
             raise errors.Refusal(
                 errors.Fault(self._where, f"cannot be loaded from {files}: {reason}", remedy)
             ) from None
+        self.server: str = self._configuration.host
+        self.pool: urllib3.PoolManager = kubernetes.client.rest.RESTClientObject(self._configuration).pool_manager
 
     def headers(self) -> dict[str, str]:
         """Return the authorization header, renewed by the credential plugin if it is about to expire."""
         with self._lock:
-            token = self._guarded(lambda: self.configuration.get_api_key_with_prefix("BearerToken"))
+            token = self._guarded(lambda: self._configuration.get_api_key_with_prefix("BearerToken"))
         return {"Authorization": token} if token else {}
 
     def _guarded(self, action: Callable[[], T]) -> T:

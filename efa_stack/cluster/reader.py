@@ -126,8 +126,16 @@ class Reader:
 
     def names(self, api: Api, *, namespace: str | None = None, labels: str = "") -> list[str]:
         """List names alone, from the server's cache. A table row is a hundredth of a node."""
+        return [row["Name"] for row in self._rows(api, namespace, labels)]
+
+    def kernels(self, labels: str) -> set[str]:
+        """Return the kernel versions that the matching nodes run, from the server's cache."""
+        return {row["Kernel-Version"].partition(" ")[0] for row in self._rows(objects.NODES, None, labels)}
+
+    def _rows(self, api: Api, namespace: str | None, labels: str) -> list[Json]:
         table = self._cached(path(api, namespace), _TABLE, labelSelector=labels, includeObject="None")
-        return [row["cells"][0] for row in table["rows"] or []]
+        columns = [column["name"] for column in table["columnDefinitions"] or []]
+        return [dict(zip(columns, row["cells"], strict=True)) for row in table["rows"] or []]
 
     def _cached(self, where: str, accept: str, **query: str) -> Json:
         answer: Json = self.connection.request(

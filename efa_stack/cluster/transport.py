@@ -7,10 +7,8 @@ import urllib.parse
 from collections.abc import Mapping
 from typing import Any
 
-import kubernetes
 import urllib3
 
-from efa_stack.cluster import credentials
 from efa_stack.core import errors, text
 
 CONNECT_SECONDS = 5
@@ -35,10 +33,13 @@ class Rejected(errors.Refusal):
 
 class Transport:
     def __init__(self, context: str, kubeconfig: str | None = None) -> None:
+        # Imported here, so that a run can have its provider start during the fifth of a second that this takes.
+        from efa_stack.cluster import credentials
+
         self.context = context
         self._credentials = credentials.Credentials(context, kubeconfig)
-        self._server = self._credentials.configuration.host
-        self._pool = kubernetes.client.rest.RESTClientObject(self._credentials.configuration).pool_manager
+        self._server = self._credentials.server
+        self._pool = self._credentials.pool
 
     def request(
         self,

@@ -2,9 +2,10 @@
 
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
-from efa_stack.efa import guards, module, plan, rights, snapshot, tuning
+from efa_stack.core.objects import Json
+from efa_stack.efa import guards, kmm, module, plan, rights, snapshot, tuning
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.state import Snapshot
+from efa_stack.efa.state import Snapshot, Usage
 from efa_stack.efa.target import Target
 from efa_stack.engine.component import Component, Prepared, Site
 from efa_stack.engine.graph import Gate
@@ -36,7 +37,7 @@ class Efa(Component[EfaSettings]):
 
         planned = plan.plan(target, state, machine_config)
         survey = Gate(
-            plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader, target, state)
+            plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader, target)
         )
         return Prepared(planned.warning_of(warnings), (survey,), target.outputs())
 
@@ -44,22 +45,28 @@ class Efa(Component[EfaSettings]):
     def check_removal(settings: EfaSettings, previous: EfaSettings, reader: Reader) -> tuple[str, ...]:
         target = Target.on(reader.platform, previous)
         state = snapshot.read(reader, target)
-        change = guards.Change(state.module, None, state.nodes)
         warnings = tuning.guard(settings, state.machines, None)
-        if change.matters:
-            warnings += guards.reload(change, snapshot.usage(reader, target, state.nodes), settings.driver.allow_reload)
+        if disturbance := _disturbance(reader, target, state.module, None):
+            warnings += guards.reload(*disturbance, settings.driver.allow_reload)
         return tuple(warnings)
 
 
 def _guard_driver(reader: Reader, target: Target, state: Snapshot) -> list[str]:
     planned = None
     if target.uses_kmm and state.kmm:
-        selected = [node for node in state.nodes if node.has(target.node_selector)]
-        planned = module.module(target, state.kmm, module.mappings(target, state.module, selected))
-    change = guards.Change(state.module, planned, state.nodes)
-    if not change.matters:
+        planned = module.module(target, state.kmm, module.mappings(target, state.module, state.series))
+    if not (disturbance := _disturbance(reader, target, state.module, planned)):
         return []
-    usage = snapshot.usage(reader, target, state.nodes)
     if planned is None:
-        guards.switch_to_host(change, usage)
-    return guards.reload(change, usage, target.settings.driver.allow_reload)
+        guards.switch_to_host(*disturbance)
+    return guards.reload(*disturbance, target.settings.driver.allow_reload)
+
+
+def _disturbance(
+    reader: Reader, target: Target, live: Json | None, planned: Json | None
+) -> tuple[guards.Change, Usage] | None:
+    """Read the nodes only if the Module changes, and the pods only if that reaches a node."""
+    if kmm.instructions(live) == kmm.instructions(planned):
+        return None
+    change = guards.Change(live, planned, snapshot.efa_nodes(reader))
+    return (change, snapshot.usage(reader, target, change.nodes)) if change.matters else None

@@ -5,9 +5,7 @@ import functools
 import re
 from collections.abc import Iterable
 
-from efa_stack.core.nodes import Node
-
-_MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
+MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 # Ubuntu's and Bottlerocket's strings name no machine. RE2 has no lookahead, so this says "the last part is none".
 _NO_MACHINE = r"(.*\.)?[^.ax][^.]*$"
 
@@ -28,16 +26,16 @@ class Series:
     def regexp(self) -> str:
         start = "^" + "".join(rf"{number}\." for number in self.version)
         # The optional end is for +rt and +64k.
-        return start + (rf".*\.{_MACHINES[self.architecture]}(\+.*)?$" if self.names_machine else _NO_MACHINE)
+        return start + (rf".*\.{MACHINES[self.architecture]}(\+.*)?$" if self.names_machine else _NO_MACHINE)
 
     @classmethod
-    def of(cls, node: Node) -> "Series | None":
+    def of(cls, kernel: str, architecture: str) -> "Series | None":
         """Return None for a kernel string that KMM or we cannot serve."""
-        version = re.match(r"(\d+)\.(\d+)\.", node.kernel)
-        if not version or node.architecture not in _MACHINES:
+        version = re.match(r"(\d+)\.(\d+)\.", kernel)
+        if not version:
             return None
-        candidates = [cls((int(version[1]), int(version[2])), node.architecture, named) for named in (True, False)]
-        return next((series for series in candidates if re.search(series.regexp, as_kmm_reads(node.kernel))), None)
+        candidates = [cls((int(version[1]), int(version[2])), architecture, named) for named in (True, False)]
+        return next((series for series in candidates if re.search(series.regexp, as_kmm_reads(kernel))), None)
 
     @classmethod
     def from_regexp(cls, regexp: str, build_architecture: str | None) -> "Series | None":
@@ -45,7 +43,7 @@ class Series:
         if not (version := re.match(r"\^(\d+)\\\.(\d+)\\\.", regexp)):
             return None
         numbers = (int(version[1]), int(version[2]))
-        candidates = [*(cls(numbers, name) for name in _MACHINES), cls(numbers, build_architecture or "amd64", False)]
+        candidates = [*(cls(numbers, name) for name in MACHINES), cls(numbers, build_architecture or "amd64", False)]
         return next((series for series in candidates if series.regexp == regexp), None)
 
 
@@ -67,7 +65,7 @@ def served(known: Iterable[Series], *, overridden: Iterable[str], tails: bool, b
     by_regexp: dict[str, Series] = {}
     for series in known:
         by_regexp.setdefault(series.regexp, series)
-    ends = [Series((), architecture) for architecture in _MACHINES]
+    ends = [Series((), architecture) for architecture in MACHINES]
     # A build must pick an architecture, and only the nodes seen so far can say which a bare kernel string has.
     bare = sorted({series.architecture for series in by_regexp.values() if not series.names_machine})
     if len(bare) == 1 or not builds:

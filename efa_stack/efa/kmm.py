@@ -136,6 +136,14 @@ def image_for(template: str, node: Node) -> str:
     return re.sub(r"\$\{?KERNEL_(FULL_)?VERSION\}?", kernels.in_image_name(node.kernel), template)
 
 
+def instructions(module: Json | None) -> object:
+    """Return all that decides what a Module loads where. Two that agree in it are the same to every node."""
+    spec = dig(module, "spec", default={})
+    container = dig(spec, "moduleLoader", "container", default={}) | {"kernelVersion": ""}
+    loads = [(each.get("regexp"), each.get("literal"), Load.parse(container | each)) for each in mappings(spec)]
+    return spec.get("selector"), spec.get("tolerations"), spec.get(TRIGGER), loads
+
+
 def load_for(spec: Json | None, node: Node) -> Load | None:
     """Return what a Module's spec makes KMM load on a node, or None if it leaves the node without."""
     if spec is None or not node.has(spec["selector"]) or node.untolerated(spec.get("tolerations", [])):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from efa_stack.core import manifests, nodes, objects
-from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import kernels, kmm, recipe
 from efa_stack.efa.kernels import Series
@@ -45,16 +44,15 @@ def module(target: Target, features: kmm.Features, mappings: object) -> Json:
     return manifests.new(kmm.MODULES, target.module_name, target.kmm_namespace, spec=objects.compact(spec))
 
 
-def mappings(target: Target, live: Json | None, found: Iterable[Node]) -> list[Json]:
+def mappings(target: Target, live: Json | None, surveyed: Iterable[Series]) -> list[Json]:
     """Return the kernel mappings. Those of the live Module stay, so that a pool at zero finds its own again."""
     driver = target.settings.driver
     before = [
         Series.from_regexp(mapping.get("regexp", ""), kmm.build_architecture(mapping))
         for mapping in kmm.mappings(objects.dig(live, "spec"))
     ]
-    surveyed = sorted(filter(None, map(Series.of, found)))
     served = kernels.served(
-        [*filter(None, before), *surveyed],
+        [*filter(None, before), *sorted(surveyed)],
         overridden=[override.series for override in driver.overrides],
         tails=driver.future_kernels,
         builds=target.mode == "build",

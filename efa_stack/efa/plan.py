@@ -12,7 +12,7 @@ from efa_stack.efa.target import Target
 
 RULE = "rule"
 SURVEY = "survey"
-"""The gate after the rule, which finds the EFA nodes."""
+"""The gate after the rule, which finds the EFA nodes' kernel series."""
 TUNING = "tuning"
 
 

@@ -6,12 +6,13 @@ from collections.abc import Collection, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, nfd, nodes, objects, pools
+from efa_stack.core import marks, nodes, objects, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
-from efa_stack.efa import diagnosis, driver_diagnosis, hardware, kmm, labels, state, target, tuning
+from efa_stack.efa import diagnosis, driver_diagnosis, hardware, kernels, kmm, labels, state, target, tuning
+from efa_stack.efa.kernels import Series
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Driver, Observation, Snapshot, Usage
 from efa_stack.efa.target import Target
@@ -28,14 +29,11 @@ def read(reader: Reader, wanted: Target) -> Snapshot:
     daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
     others = {} if daemon_set else _other_plugins(reader, wanted)
     selected = _selected_names(reader, settings) if others else ()
-    installation = lookups.nfd_installation(reader, settings.name, settings.namespace)
-    scanned = installation.has_rule and not lookups.survey(reader, labels.RULE, settings.node_selector).pending
     return Snapshot(
         platform=reader.platform,
-        nfd=installation,
-        scanned=scanned,
+        nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
         kmm=features,
-        nodes=_efa_nodes(reader) if features else (),
+        series=_series(reader, wanted) if wanted.uses_kmm else (),
         module=module,
         daemon_set=daemon_set,
         operators=lookups.names_of(reader, state.EFA_DRIVERS),
@@ -52,14 +50,10 @@ def usage(reader: Reader, wanted: Target, known: Sequence[Node]) -> Usage:
     return Usage(_node_drivers(reader, wanted), holders, frozenset(unscanned))
 
 
-def survey(reader: Reader, wanted: Target, before: Snapshot) -> Report:
-    """Judge the scan. Once it is complete, `found` holds the selected EFA nodes."""
-    if before.scanned:
-        scan, found = nfd.survey(True, []), before.nodes
-    else:
-        scan = lookups.survey(reader, labels.RULE, wanted.settings.node_selector)
-        found = _efa_nodes(reader) if wanted.uses_kmm and not scan.pending else []
-    return dataclasses.replace(scan, found=[node for node in found if node.has(wanted.node_selector)])
+def survey(reader: Reader, wanted: Target) -> Report:
+    """Judge the scan. Once it is complete, `found` holds the kernel series of the selected EFA nodes."""
+    scan = lookups.survey(reader, labels.RULE, wanted.settings.node_selector)
+    return scan if scan.pending or not wanted.uses_kmm else dataclasses.replace(scan, found=_series(reader, wanted))
 
 
 def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) -> Report:
@@ -71,7 +65,7 @@ def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) ->
         driver = pool.submit(_driver, reader, wanted) if wanted.uses_kmm else None
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         capable, unscanned = _nodes_without_efa(reader, settings)
-        found = _efa_nodes(reader)
+        found = efa_nodes(reader)
     labelled = {node.name for node in found}
     config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if settings.tuning.wanted else None
     seen = Observation(
@@ -88,8 +82,16 @@ def observe(reader: Reader, settings: EfaSettings, *, detailed: bool = False) ->
     return diagnosis.diagnose(wanted, seen)
 
 
-def _efa_nodes(reader: Reader) -> list[Node]:
+def efa_nodes(reader: Reader) -> list[Node]:
     return reader.nodes(f"{labels.PRESENT}=true")
+
+
+def _series(reader: Reader, wanted: Target) -> list[Series]:
+    found: list[Series | None] = []
+    for architecture in kernels.MACHINES:
+        selector = nodes.selector(wanted.node_selector, f"{nodes.ARCHITECTURE}={architecture}")
+        found += [Series.of(kernel, architecture) for kernel in reader.kernels(selector)]
+    return list(filter(None, found))
 
 
 def _selected_names(reader: Reader, settings: EfaSettings) -> set[str]:

@@ -11,6 +11,7 @@ from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import kmm, tuning
+from efa_stack.efa.kernels import Series
 from efa_stack.efa.kmm import Features
 
 EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
@@ -24,10 +25,8 @@ class Snapshot:
     nfd: Installation
     kmm: Features | None = None
     """None if KMM is not installed, or not used."""
-    nodes: Sequence[Node] = ()
-    """Those labelled as having EFA."""
-    scanned: bool = False
-    """Whether NFD had finished with our rule before `nodes` was read."""
+    series: Sequence[Series] = ()
+    """Those of the selected EFA nodes."""
     module: Json | None = None
     daemon_set: Json | None = None
     operators: Sequence[str] = ()

@@ -34,20 +34,24 @@ class Cluster(pulumi.ComponentResource):
         self.protect = protect
         self.checked: dict[str, Any] = {}
         """What the checks of each component found, by its name."""
+        self._context = context
         self._kubeconfig = kubeconfig
         self._cluster_id = cluster_id
         self._declares_namespace: dict[str, bool] = {}
         self._namespaces: dict[str, pulumi.CustomResource] = {}
         self._claims: dict[str, str] = {}
-        self._provider: pulumi.ProviderResource | None = None
         self._granted: set[rights.Right] = set()
         super().__init__("efa-stack:index:Cluster", name, None, opts)
         with failures.without_traceback():
-            self._identity = identity.Identity(name)
+            self._identity = identity.Identity(name, context, kubeconfig)
             errors.refuse(_kubeconfig_faults(kubeconfig))
-            self.reader = Reader.connect(context, kubeconfig)
-            self.platform = self.reader.platform
+        # `destroy` uses the context that is in the state, so a new one gets there only after `admit` has checked it.
+        self._provider = self._declare_provider() if self._identity.has_same_route else None
         self.register_outputs({})
+
+    @functools.cached_property
+    def reader(self) -> Reader:
+        return Reader.connect(self._context, self._kubeconfig)
 
     def owner(self, component: str) -> str:
         return f"{pulumi.get_project()}/{pulumi.get_stack()}/{component}"
@@ -57,9 +61,7 @@ class Cluster(pulumi.ComponentResource):
         asked = {right for right in needed if not (right.writes and pulumi.runtime.is_dry_run())} - self._granted
         errors.refuse(rights.missing(self.reader.context, self.reader.denied(asked)))
         self._granted |= asked
-        self._identity.confirm(self._uid, self.reader.context, self._cluster_id)
-        # Only now: `destroy` uses the context that is in the state, so it must never hold one that leads elsewhere.
-        self._provider = self._provider or self._declare_provider()
+        self._identity.confirm(self._uid, self._cluster_id)
 
     def claim(self, what: str, component: str, remedy: str) -> list[errors.Fault]:
         """Refuse what another component of this run wants too. The cluster shows only the claims of earlier runs."""
@@ -81,13 +83,13 @@ class Cluster(pulumi.ComponentResource):
         """The Kubernetes provider, which a program's own resources may use too."""
         with failures.without_traceback():
             self.admit([])
-        assert self._provider
+        self._provider = self._provider or self._declare_provider()
         return self._provider
 
     def _declare_provider(self) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
         inputs = {
-            "context": self.reader.context,
+            "context": self._context,
             "kubeconfig": self._kubeconfig or "",
             # Without a constant here, another URL for the same cluster replaces, and so deletes, every object.
             "clusterIdentifier": "efa-stack",

@@ -79,9 +79,8 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         return ()
 
     def __init__(self, name: str, settings: S, *, cluster: Cluster, opts: pulumi.ResourceOptions | None = None) -> None:
-        with failures.without_traceback():
-            if name not in cluster.checked:
-                self.check(name, settings, cluster)
+        if name not in cluster.checked:
+            self.check(name, settings, cluster)
         checked: _Checked[S] | None = cluster.checked[name]
         super().__init__(f"efa-stack:index:{self.key.capitalize()}", name, None, opts)
         if checked is None:
@@ -95,9 +94,10 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         needed = rights.of_every_component(settings.namespace)
         if not settings.enabled:
             return [right for right in needed if not right.writes and not right.namespace]
-        return [*needed, *cls.needs(settings, cluster.platform)]
+        return [*needed, *cls.needs(settings, cluster.reader.platform)]
 
     @classmethod
+    @failures.without_traceback()
     def check(cls, name: str, settings: S, cluster: Cluster) -> None:
         """Make every check that can refuse a run, and declare nothing.
 

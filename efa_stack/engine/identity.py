@@ -31,15 +31,23 @@ def _previous_outputs() -> Json:
 
 
 class Identity:
-    def __init__(self, cluster_name: str) -> None:
-        self._output = f"{cluster_name}Id"
-        self._previous: str | None = _previous_outputs().get(self._output)
-        if self._previous:
-            # Exported now, so that a run that is refused for any reason does not forget it.
-            pulumi.export(self._output, self._previous)
+    def __init__(self, cluster_name: str, context: str, kubeconfig: str | None) -> None:
+        self._context = context
+        self._id_output, self._route_output = f"{cluster_name}Id", f"{cluster_name}Context"
+        self._route = f"{context} in {kubeconfig}" if kubeconfig else context
+        outputs = _previous_outputs()
+        self._stored = {key: outputs[key] for key in (self._id_output, self._route_output) if key in outputs}
+        # Exported now, so that a run that is refused for any reason does not forget them.
+        for key, value in self._stored.items():
+            pulumi.export(key, value)
 
-    def confirm(self, live: str, context: str, pinned: str | None) -> None:
-        expected = pinned or self._previous or live
+    @property
+    def has_same_route(self) -> bool:
+        """Whether the context and kubeconfig are named as in the last run."""
+        return bool(self._stored.get(self._route_output) == self._route)
+
+    def confirm(self, live: str, pinned: str | None) -> None:
+        expected = pinned or self._stored.get(self._id_output, live)
         if live != expected:
             source = "efa-stack:clusterId is" if pinned else "this stack was run on"
             remedy = (
@@ -47,7 +55,6 @@ class Identity:
                 "and follow docs/state.md."
             )
             what = f"leads to another cluster: its id is {live}, and {source} {expected}"
-            raise errors.Refusal(errors.Fault(f"context {context}", what, remedy))
-        if live != self._previous:
-            self._previous = live
-            pulumi.export(self._output, live)
+            raise errors.Refusal(errors.Fault(f"context {self._context}", what, remedy))
+        pulumi.export(self._id_output, live)
+        pulumi.export(self._route_output, self._route)

@@ -44,7 +44,8 @@ class Server:
             }
         if query is not None:
             items = self._nodes(query["labelSelector"]) if path.endswith("/nodes") else []
-            return {"metadata": {}, "items": items, "rows": [{"cells": [item["metadata"]["name"]]} for item in items]}
+            rows = [{"cells": [item["metadata"]["name"]]} for item in items]
+            return {"metadata": {}, "items": items, "columnDefinitions": [{"name": "Name"}], "rows": rows}
         if found := self.objects.get("/".join(path.split("/")[-2:])):
             return found
         raise Rejected(404, errors.Fault(path, "not found"))

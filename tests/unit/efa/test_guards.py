@@ -1,3 +1,4 @@
+import copy
 from dataclasses import replace
 
 import pytest
@@ -6,7 +7,7 @@ from efa_stack.core import errors, nodes
 from efa_stack.core.nodes import Taint
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
-from efa_stack.efa import guards
+from efa_stack.efa import guards, kmm
 from efa_stack.efa.state import Usage
 from tests.unit.efa.worlds import SNAPSHOT, drivers, live_module, node, target
 
@@ -34,7 +35,17 @@ def change_to(live=LIVE, **settings):
     ],
 )
 def test_which_nodes_a_change_touches(settings, touched):
-    assert change_to(**settings).touched(USAGE) == touched
+    change = change_to(**settings)
+    assert change.touched(USAGE) == touched
+    # A run reads the nodes only where these differ.
+    assert not touched or kmm.instructions(change.live) != kmm.instructions(change.planned)
+
+
+def test_the_defaults_that_the_server_adds_are_no_change():
+    stored = copy.deepcopy(LIVE)
+    container = stored["spec"]["moduleLoader"]["container"]
+    container |= {"imagePullPolicy": "IfNotPresent", "modprobe": container["modprobe"] | {"dirName": "/opt"}}
+    assert kmm.instructions(stored) == kmm.instructions(LIVE) != kmm.instructions(None)
 
 
 def test_a_change_that_spares_the_busy_node_goes_ahead():

@@ -7,7 +7,7 @@ from hypothesis import given, strategies
 from efa_stack.core import nodes
 from efa_stack.core.nodes import Taint
 from efa_stack.efa import kmm, labels, manifests, module, plan
-from tests.unit.efa.worlds import SNAPSHOT, declared, live_module, node, target
+from tests.unit.efa.worlds import SNAPSHOT, declared, live_module, node, series, target
 
 AMD64 = [
     "4.18.0-372.69.1.el8_6.x86_64",
@@ -70,8 +70,8 @@ def test_a_node_gets_the_same_config_whether_or_not_the_survey_saw_it(others, jo
 @given(strategies.permutations(NODES), strategies.integers(0, len(NODES)))
 def test_mappings_ignore_node_order_and_outlive_their_nodes(shuffled, remaining):
     live = live_module(target(), NODES)
-    assert module.mappings(target(), None, shuffled) == kmm.mappings(live["spec"])
-    assert module.mappings(target(), live, shuffled[:remaining]) == kmm.mappings(live["spec"])
+    assert module.mappings(target(), None, series(shuffled)) == kmm.mappings(live["spec"])
+    assert module.mappings(target(), live, series(shuffled[:remaining])) == kmm.mappings(live["spec"])
 
 
 def test_an_override_takes_its_series_and_no_longer_one():

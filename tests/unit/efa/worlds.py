@@ -10,6 +10,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import kmm, labels, manifests, module
 from efa_stack.efa import plan as efa_plan
+from efa_stack.efa.kernels import Series
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Driver, Observation, Snapshot
 from efa_stack.efa.target import Target
@@ -42,14 +43,18 @@ def node(name="a", attached=4, more_labels=None, **fields):
     return Node(name, {key: value for key, value in found.items() if value is not None}, **(defaults | fields))
 
 
+def series(found):
+    return [Series.of(each.kernel, each.architecture) for each in found]
+
+
 def declared(wanted, found=(), **snapshot):
     """Return the plan's manifests by key, as they are once the survey has found these nodes."""
     objects = efa_plan.plan(wanted, dataclasses.replace(SNAPSHOT, **snapshot)).objects
-    return {step.key: plan.fill(step.manifest, lambda later: later.compute(found)) for step in objects}
+    return {step.key: plan.fill(step.manifest, lambda later: later.compute(series(found))) for step in objects}
 
 
 def live_module(wanted, found=(), features=None):
-    manifest = module.module(wanted, features or kmm.Features(), module.mappings(wanted, None, found))
+    manifest = module.module(wanted, features or kmm.Features(), module.mappings(wanted, None, series(found)))
     manifest["metadata"] |= {"uid": "1", "generation": 1, "finalizers": ["kmm"]}
     return manifest
 
