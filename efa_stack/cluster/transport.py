@@ -66,7 +66,9 @@ class Transport:
             else:
                 if response.status < 300:
                     return self._parse(response)
-                if response.status != 429 and response.status < 500:
+                # A 410 for a later page is final: the caller must start its list again.
+                may_pass = (429,) if query and "continue" in query else (410, 429)
+                if response.status < 500 and response.status not in may_pass:
                     raise self._rejected(response, method, path)
                 reason = f"HTTP {response.status} {_message(response)}"
                 retry_after = response.headers.get("Retry-After", "")

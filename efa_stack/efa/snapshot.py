@@ -149,6 +149,11 @@ def _driver(reader: Reader, wanted: Target) -> Driver:
 
 def _with_reasons(reader: Reader, wanted: Target, driver: Driver, found: Sequence[Node]) -> Driver:
     """Add what explains a missing driver, if a node lacks it."""
+
+    def if_for_module(raw: Json) -> Json | None:
+        labelled = dig(raw, "metadata", "labels", kmm.MODULE_LABEL) == wanted.module_name
+        return raw if labelled or raw["metadata"]["name"].startswith(f"{wanted.module_name}-pull-pod-") else None
+
     selected = [node for node in found if node.ready and node.has(wanted.node_selector)]
     lacking = [node for node in selected if not driver_diagnosis.is_loaded(wanted, driver, node)]
     if not lacking or (module := driver.module) is None:
@@ -156,7 +161,8 @@ def _with_reasons(reader: Reader, wanted: Target, driver: Driver, found: Sequenc
 
     namespace, ours = wanted.kmm_namespace, f"{kmm.MODULE_LABEL}={wanted.module_name}"
     features = _features(reader) or kmm.Features()
-    pods = reader.items(objects.PODS, lambda raw: raw, namespace=namespace, labels=ours)
+    # Not by KMM's label, which its pull pods lack. The selector only spares us the DaemonSets' pods.
+    pods = reader.items(objects.PODS, if_for_module, namespace=namespace, labels="!controller-revision-hash")
     builds = list(filter(None, map(kmm.Build.from_pod, pods)))
     if on_open_shift := reader.serves(kmm.BUILDS):
         builds = reader.items(kmm.BUILDS, kmm.Build.from_build, namespace=namespace, labels=ours)

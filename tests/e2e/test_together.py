@@ -35,7 +35,11 @@ def job_nodes(cluster):
 def test_five_components_in_one_stack(start_cluster, new_stack):
     cluster = start_cluster(CLUSTERS / "everything.yaml")
     config = examples()
-    stack = new_stack(cluster, config)
+    stack = new_stack(cluster)
+    stack.preview()
+    asked = " ".join(request.uri for request in cluster.requests if request.agent == "efa-stack")
+    assert "fms.io" in asked
+    assert [word for word in ("10de", "gpu", "topolog", "kubeletconfig", "sriov", "dpu") if word in asked] == []
     stack.env["KUBECONFIG"] = grant(cluster, "deployer", *(f"{key}-deployer" for key in KEYS))
 
     # One component's refusal comes before any other's writes.

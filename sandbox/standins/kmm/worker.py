@@ -72,7 +72,13 @@ def run(container: Container, world: World) -> Outcome:
         return _extract(config, machine, world)
     changes_before = len(machine.history)
     module = config["modprobe"].get("moduleName", entry["name"])
-    outcome = _load(module, config, machine, world) if action == "Load" else _unload([module], machine)
+    arguments = dig(config, f"modprobe.args.{action.lower()}", [])
+    modules = [*(word for word in arguments if not word.startswith("-")), module]
+    if action == "Load":
+        # Without --all, modprobe takes every word after the first for a parameter.
+        outcome = _load(modules if "--all" in arguments else modules[:1], config, machine, world)
+    else:
+        outcome = _unload(modules, machine)
     if len(machine.history) > changes_before:
         world.machine_changed(machine)
     return outcome
@@ -90,7 +96,8 @@ def _extract(config: Object, machine: Machine, world: World) -> Outcome:
     return Exited()
 
 
-def _load(module: str, config: Object, machine: Machine, world: World) -> Exited:
+def _load(modules: list[str], config: Object, machine: Machine, world: World) -> Exited:
+    module = modules[0]
     if config["kernelVersion"] != machine.kernel.removesuffix("+"):
         return Exited(
             1, f"modprobe: FATAL: Module {module} not found in directory /tmp/opt/lib/modules/{machine.kernel}"
@@ -104,7 +111,8 @@ def _load(module: str, config: Object, machine: Machine, world: World) -> Exited
         )
     image = config["containerImage"]
     build = world.registry.built.get(image)
-    machine.load(module, Driver(image, build.supports) if build else Driver(image))
+    for each in modules:
+        machine.load(each, Driver(image, build.supports) if build else Driver(image))
     return Exited()
 
 

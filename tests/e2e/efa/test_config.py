@@ -9,6 +9,7 @@ TYPED = """\
 config:
   kubernetes:context: sandbox
   efa-stack:protect: "false"
+  efa-stack:gpu:
   efa-stack:efa:
     enabled: "true"
     kmm_namespace: kmm
@@ -73,4 +74,5 @@ def test_config_as_people_type_it(start_cluster, new_stack):
     assert (recorded["kmmNamespace"], recorded["imagePullSecrets"]) == ("kmm", ["regcred"])
     assert recorded["tolerations"] == [{"operator": "Exists"}]
     assert {"installerVersion": "1.50.0", "futureKernels": False, "buildJobs": 2}.items() <= recorded["driver"].items()
+    assert stack.outputs()["gpu"]["status"] == "NoDevices"
     assert "NotSelected" in json.dumps(stack.outputs())

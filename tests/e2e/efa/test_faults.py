@@ -60,11 +60,11 @@ def test_an_api_server_that_misbehaves(start_cluster, new_stack, proxy_for, tmp_
         proxy.fail(lists_efa_nodes, 429),
         proxy.fail(lists_efa_nodes, 410),
         proxy.fail(lists_efa_nodes, 500, times=6),
-        proxy.hang(lambda request: ours(request) and request.path.endswith("/modules/aws-efa")),
     ]
     running.wait_for("HTTP 500")
-    running.wait_for("timed out")
     cluster.until(lambda: all(fault.hits == fault.times for fault in faults))
+    proxy.hang(lambda request: ours(request) and request.path.endswith("/modules/aws-efa"))
+    running.wait_for("timed out")
     cluster.restart_apiserver()
     cluster.resume("kmm")
     running.finish(check=True)

@@ -71,8 +71,10 @@ def test_nodes_come_and_go_with_no_further_run(start_cluster, new_stack):
     histories = [list(cluster.machine(name).history) for name in names]
 
     cluster.cordon("p4d-0")
+    cluster.set_ready("p4d-1", False)
     assert changed(stack.up()) == {"efa-module": "update"}
-    assert stack.outputs()["efa"]["nodes"] == {"efa": 3, "ready": 3}
+    assert stack.outputs()["efa"]["nodes"] == {"efa": 3, "ready": 2}
+    assert causes(stack.outputs()["efa"])["NodeNotReady"] == ["p4d-1"]
     assert [cluster.machine(name).history for name in names] == histories
 
     for name in names:
@@ -148,6 +150,43 @@ def test_plain_kubernetes_builds_and_then_loads_what_was_built(start_cluster, ne
     assert changed(stack.up()) == {"efa-record": "update", "efa-module": "update", "efa-dockerfile": "delete"}
     assert cluster.machine("ubuntu-0").history == history
     assert stack.outputs()["efa"]["nodes"] == {"efa": 3, "ready": 3}
+
+    stack.configure({"efa-stack:efa": {"driver": {"mode": "prebuilt", "image": "example.com/efa:v2"}}})
+    running = stack.start("up")
+    running.wait_for("DriverImageMissing on 3 nodes")
+    cluster.push_image("example.com/efa:v2")
+    running.finish(check=True)
+    assert cluster.machine("ubuntu-0").driver == "example.com/efa:v2"
+
+
+def test_a_locked_down_build_for_real_time_and_64k_kernels(start_cluster, new_stack):
+    tainted = {"efa": {"device": "efa2"}, "taints": [{"key": "dedicated", "effect": "NoSchedule"}]}
+    groups = [
+        {"name": "rt", "kernel": "5.14.0-427.68.1.el9_4.x86_64+rt", **tainted},
+        {"name": "arm", "kernel": "6.12.0-231.12.el10nv.aarch64+64k", "arch": "arm64", **tainted},
+    ]
+    cluster = start_cluster({"nodeGroups": [{"name": "worker"}, *groups]})
+    driver = {
+        "peerMemory": True,
+        "signing": {"keySecret": "key", "certSecret": "cert"},
+        "registrySecret": "push",
+        "proxy": {"https": "http://proxy.example.com:3128"},
+        "image": "example.com/efa",
+        "overrides": [{"series": "6.12", "installerVersion": "1.50.0", "image": "example.com/efa-next"}],
+    }
+    stack = new_stack(cluster, {"efa-stack:efa": {"driver": driver, "devicePlugin": {"image": MULTI_ARCH_PLUGIN}}})
+
+    running = stack.start("up")
+    running.wait_for("NoBuildNode on 1 node (arm-0)")
+    cluster.add_nodes({"name": "arm-builder", "arch": "arm64"})
+    running.finish(check=True)
+    assert cluster.machine("rt-0").driver.startswith("example.com/efa:5.14.0-427.68.1.el9_4.x86_64_rt-")
+    assert cluster.machine("arm-0").driver.startswith("example.com/efa-next:6.12.0-231.12.el10nv.aarch64_64k-")
+    assert {build.arch: "1.50.0" in build.arguments["EFA_INSTALLER_URL"] for build in cluster.builds} == {
+        "amd64": False,
+        "arm64": True,
+    }
+    assert stack.up("--refresh").steps == []
 
 
 def test_a_pasted_efadriver_spec_on_the_oldest_kmm(start_cluster, new_stack):
