@@ -21,9 +21,8 @@ def test_missing_prerequisites_are_named_together(start_cluster, new_stack):
 def test_what_others_own_is_left_alone(start_cluster, new_stack):
     cluster = start_cluster(SMALL | {"nfd": "installed"})
     stack = new_stack(cluster)
-    cluster.api.create(crds.define("EfaDriver", "efa.fms.io/v1alpha1", namespaced=False))
+    crds.install(cluster.api, [crds.define("EfaDriver", "efa.fms.io/v1alpha1", namespaced=False)])
     driver = {"apiVersion": "efa.fms.io/v1alpha1", "kind": "EfaDriver", "metadata": {"name": "ocp"}}
-    cluster.until(lambda: cluster.api.get("CustomResourceDefinition", "efadrivers.efa.fms.io")["status"]["conditions"])
     cluster.api.create(driver)
     refused(cluster, stack.up, "installed but not running", "NodeFeatureDiscovery", "EfaDriver ocp", "efa-stack import")
     cluster.api.delete("EfaDriver", "ocp")
