@@ -144,7 +144,9 @@ def _build_problem(target: Target, driver: Driver, node: Node, image: str) -> Pr
 
 
 def clear_command(target: Target) -> str:
-    return f"`kubectl -n {target.kmm_namespace} delete moduleimagesconfig,modulebuildsignconfig {target.module_name}`"
+    # The second owns the first, and a Module that has built nothing yet has only the second.
+    kinds = "modulebuildsignconfig,moduleimagesconfig"
+    return f"`kubectl -n {target.kmm_namespace} delete {kinds} {target.module_name} --ignore-not-found`"
 
 
 def _retry(target: Target, driver: Driver, build: kmm.Build | None) -> str:

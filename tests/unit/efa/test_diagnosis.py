@@ -93,7 +93,7 @@ BROKEN = [
         unloaded(image_states={IMAGE: "DoesNotExist"}, features=KMM_2_4),
         "BuildFailed",
         Severity.FATAL,
-        "delete moduleimagesconfig,",
+        "delete modulebuildsignconfig,",
     ),
     (unloaded(builds=[FAILED_BUILD], features=KMM_2_3), "BuildFailed", Severity.FATAL, "delete build/aws-efa-build"),
     (unloaded(builds=[replace(FAILED_BUILD, image="old")], features=KMM_2_4), "BuildFailed", Severity.STUCK, "earlier"),
