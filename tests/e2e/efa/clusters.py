@@ -3,11 +3,18 @@
 P4D = {"name": "p4d", "count": 2, "efa": {"device": "efa0", "count": 4}}
 SMALL = {"nodeGroups": [{"name": "worker"}, P4D]}
 ALL_OFFERED = {"p4d-0": 4, "p4d-1": 4}
+EL10 = {"kernel": "6.12.0-211.22.1.el10_2.x86_64", "osImage": "Red Hat Enterprise Linux CoreOS 10.2.20260622-0"}
 MULTI_ARCH_PLUGIN = "example.com/ocp-efa-device-plugin:v1"
 
 
 def efa(**settings):
     return {"efa-stack:efa": settings}
+
+
+def plugin_pods(cluster):
+    """Return the name of our plugin's pod on each node."""
+    pods = cluster.api.list("Pod", "efa-system", "efa-stack/pod")
+    return {pod["spec"].get("nodeName"): pod["metadata"]["name"] for pod in pods}
 
 
 def aws_chart_plugin():

@@ -5,8 +5,8 @@ import re
 import shlex
 import subprocess
 
-from tests.e2e.efa.clusters import ALL_OFFERED, MULTI_ARCH_PLUGIN, P4D, SMALL, aws_chart_plugin, efa
-from tests.e2e.support import advertised, causes, failed, status
+from tests.e2e.efa.clusters import ALL_OFFERED, EL10, MULTI_ARCH_PLUGIN, P4D, SMALL, aws_chart_plugin, efa, plugin_pods
+from tests.e2e.support import advertised, causes, changed, failed, status
 
 
 def node(name, device="efa1", **more):
@@ -14,7 +14,6 @@ def node(name, device="efa1", **more):
 
 
 def test_each_broken_node_is_named_with_its_first_broken_link(start_cluster, new_stack):
-    el10 = {"kernel": "6.12.0-211.22.1.el10_2.x86_64", "osImage": "Red Hat Enterprise Linux CoreOS 10.2.20260622-0"}
     groups = [
         {"name": "worker"},
         P4D,
@@ -23,7 +22,7 @@ def test_each_broken_node_is_named_with_its_first_broken_link(start_cluster, new
         node("dead", faults=["notReady"]),
         node("unscanned", instanceType="p5.48xlarge", faults=["noNfdWorker"]),
         node("tainted", taints=[{"key": "dedicated", "value": "x", "effect": "NoSchedule"}]),
-        node("no-toolkit", faults=["noDriverToolkit"], **el10),
+        node("no-toolkit", faults=["noDriverToolkit"], **EL10),
         node("new-device", device="efa4"),
         node("arm", arch="arm64"),
         node("b200", attached=8, otherUverbs=2, instanceType="p6-b200.48xlarge"),
@@ -130,3 +129,42 @@ def test_a_survey_that_fails_replaces_an_old_ready(start_cluster, new_stack):
     assert failed(stack, "efa", "NotScanned").steps == []
     assert stack.outputs()["efa"]["resourceName"] == "fms.io/efa"
     assert advertised(cluster) == ALL_OFFERED
+
+
+def test_a_new_kernel_and_edits_by_hand_are_named_and_their_remedies_work(start_cluster, new_stack):
+    cluster = start_cluster(SMALL)
+    stack = new_stack(cluster, efa(driver={"futureKernels": False}))
+    stack.up()
+
+    def remedy_once_shown(cause, *nodes):
+        def shown():
+            code, report = status(stack)
+            return (code, causes(report["efa"])) == (1, {cause: list(nodes)}) and report["efa"]["problems"][0]
+
+        return cluster.until(shown)["remedy"]
+
+    [new] = cluster.add_nodes(P4D | {"name": "new", "count": 1, **EL10})
+    assert "`pulumi up`" in remedy_once_shown("NoKernelMapping", new)
+    assert changed(stack.up()) == {"efa-module": "update"}
+    assert advertised(cluster) == ALL_OFFERED | {new: 4}
+
+    cluster.api.patch("SecurityContextConstraints", "aws-efa-device-plugin", {"allowPrivilegedContainer": False})
+    cluster.settle()
+    before = plugin_pods(cluster)
+    cluster.api.delete("Pod", before.pop(new), "efa-system")
+    assert "`pulumi up --refresh`" in remedy_once_shown("SccRefused", new)
+    assert changed(stack.up("--refresh"))["efa-scc"] == "update"
+    assert advertised(cluster) == ALL_OFFERED | {new: 4}
+    # A refresh also updates a DaemonSet that lacks a pod, which must restart no other.
+    assert before.items() < plugin_pods(cluster).items()
+
+
+def test_eks_auto_mode_nodes_are_left_to_their_own_plugin(start_cluster, new_stack):
+    auto = P4D | {"name": "auto", "count": 1, "labels": {"eks.amazonaws.com/compute-type": "auto"}}
+    cluster = start_cluster({"platform": "kubernetes", "nodeGroups": [P4D, auto]})
+    stack = new_stack(cluster)
+
+    assert "EksAutoMode on 1 node (auto-0)" in stack.up().output
+    outputs = stack.outputs()["efa"]
+    assert (outputs["status"], outputs["nodes"]) == ("Ready", {"efa": 2, "ready": 2})
+    assert plugin_pods(cluster).keys() == ALL_OFFERED.keys()

@@ -1,13 +1,8 @@
 """From a new cluster to `destroy`, on each platform."""
 
 from sandbox.proxy import write_kubeconfig
-from tests.e2e.efa.clusters import MULTI_ARCH_PLUGIN, P4D
+from tests.e2e.efa.clusters import EL10, MULTI_ARCH_PLUGIN, P4D, plugin_pods
 from tests.e2e.support import CLUSTERS, advertised, causes, changed, failed, marked, status
-
-
-def plugin_nodes(cluster):
-    pods = cluster.api.list("Pod", "efa-system", "efa-stack/pod")
-    return {pod["spec"]["nodeName"] for pod in pods}
 
 
 def our_labels(cluster):
@@ -28,7 +23,7 @@ def test_a_mixed_cluster_from_first_preview_to_destroy(start_cluster, new_stack)
 
     offered = {"efa0-0": 4, "efa1-0": 32, "efa2-0": 16, "efa3-0": 2, "efa4-0": 1, "arm-0": 1}
     assert advertised(cluster) == offered
-    assert plugin_nodes(cluster) == set(offered)
+    assert plugin_pods(cluster).keys() == offered.keys()
     outputs = stack.outputs()["efa"]
     assert outputs | {"kernels": len(outputs["kernels"])} == {
         "status": "Ready",
@@ -65,8 +60,7 @@ def test_nodes_come_and_go_with_no_further_run(start_cluster, new_stack):
     assert causes(stack.outputs()["efa"]) == {"NfdWorkerAbsent": ["unscanned-0"]}
     assert status(stack)[0] == 3
 
-    rhel10 = {"kernel": "6.12.0-211.22.1.el10_2.x86_64", "osImage": "Red Hat Enterprise Linux CoreOS 10.2.20260622-0"}
-    names = [*cluster.add_nodes(P4D), *cluster.add_nodes({"name": "new", "efa": {"device": "efa3"}, **rhel10})]
+    names = [*cluster.add_nodes(P4D), *cluster.add_nodes({"name": "new", "efa": {"device": "efa3"}, **EL10})]
     cluster.until(lambda: set(advertised(cluster)) == set(names))
     histories = [list(cluster.machine(name).history) for name in names]
 

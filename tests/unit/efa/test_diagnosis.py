@@ -179,6 +179,20 @@ def test_a_kernel_that_joined_after_the_run_has_no_mapping_without_future_kernel
     assert only_problem(seen, wanted).cause == "NoKernelMapping"
 
 
+def test_two_architectures_cannot_share_a_build_for_a_kernel_that_names_no_machine():
+    ubuntu = node(kernel="6.8.0-1021-aws")
+    seen = replace(unloaded(found=ubuntu), nodes=[replace(ubuntu, architecture="arm64")])
+    problem = only_problem(seen)
+    assert (problem.cause, problem.severity) == ("NoKernelMapping", Severity.FATAL)
+    assert "two architectures" in problem.detail
+
+
+@pytest.mark.parametrize(("since_2_1", "cause"), [(False, "KmmTooOld"), (True, "Building")])
+def test_a_real_time_kernel_needs_a_kmm_that_can_name_its_image(since_2_1, cause):
+    real_time = node(kernel="5.14.0-427.68.1.el9_4.x86_64+rt")
+    assert only_problem(unloaded(found=real_time, features=replace(KMM_2_3, in_tree_list=since_2_1))).cause == cause
+
+
 def test_a_node_that_rebooted_has_no_driver_until_kmm_says_so_again():
     seen = healthy(DEFAULT, [node(boot_id="second")])
     stale = {"a": replace(seen.driver.nodes["a"], boot_id="first")}
