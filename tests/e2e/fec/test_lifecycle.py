@@ -127,6 +127,26 @@ def test_faulty_nodes_do_not_stop_the_others_and_drift_is_mended(start_cluster, 
     assert "deletionTimestamp" not in cluster.api.get(CRD, CRD_NAME)["metadata"]
 
 
+def test_a_node_that_never_lists_its_cards_holds_up_no_other(start_cluster, new_stack):
+    spec = {"kmm": "absent", "nfd": "absent", "options": {"fec": {}}}
+    cluster = start_cluster(spec | {"nodeGroups": [group("good", count=2)]})
+    stack = new_stack(cluster, config(tolerations=[]))
+    stack.up()
+
+    labelled = {"fpga.intel.com/intel-accelerator-present": ""}
+    [silent] = cluster.add_nodes(group("silent", labels=labelled, taints=[{"key": "dedicated"}]))
+    stack.configure(config(ACC100, tolerations=[], wait={"discoverySeconds": 2, "readySeconds": 2}))
+    run = failed(stack, "fec", "UntoleratedTaint")
+    assert causes(stack.outputs()["fec"])["UntoleratedTaint"] == [silent]
+    assert {"fec-node-good-0", "fec-node-good-1"} <= changed(run).keys()
+    cluster.until(lambda: advertised(cluster, ACC100_VFS) == {"good-0": 16, "good-1": 16})
+
+    cluster.api.patch("Node", silent, {"spec": {"taints": []}})
+    stack.configure(config(ACC100, tolerations=[]))
+    stack.up()
+    assert history(cluster) == {name: [f"program {FIRST}"] for name in ("good-0", "good-1", silent)}
+
+
 def test_beside_the_operator_only_the_specs_are_written(start_cluster, new_stack):
     groups = [group("acc100"), group("acc200", "57c0")]
     cluster = start_cluster(

@@ -173,6 +173,47 @@ def test_kernels_and_pools_come_and_go_on_plain_kubernetes(start_cluster, new_st
     assert [each["metadata"]["name"] for each in cluster.api.list("DaemonSet")] == ["nvidia-device-plugin"]
 
 
+def test_a_listed_target_serves_a_new_kernel_with_no_further_run(start_cluster, new_stack):
+    cluster = start_cluster({"platform": "kubernetes", "nodeGroups": [{"name": "p5", **UBUNTU}]})
+    coming = {"os": "ubuntu", "osVersion": "24.04", "kernel": "6.14.0-1-aws"}
+    stack = new_stack(cluster, gpu_alone(driver={"mode": "precompiled", "targets": [coming]}))
+    stack.up()
+
+    cluster.reboot("p5-0", kernel=coming["kernel"])
+    cluster.until(lambda: loaded(cluster, "p5-0") == "driver:595-6.14.0-1-aws-ubuntu24.04")
+    cluster.until(lambda: status(stack)[0] == 0)
+    before = uids(cluster, "driver")
+
+    stack.configure(gpu_alone(driver={"mode": "precompiled"}))
+    stack.up()
+    assert drivers(cluster) == ["595-6.14.0-1-aws-ubuntu24.04"]
+    assert uids(cluster, "driver") == before
+
+
+def test_the_clusters_proxy_reaches_the_driver_and_injected_certificates_are_no_drift(start_cluster, new_stack):
+    cluster = start_cluster({"kmm": "absent", "nodeGroups": [{"name": "p5", "pci": H100}]})
+    cluster.world.install_crds([crds.define("Proxy", "config.openshift.io/v1", namespaced=False, plural="proxies")])
+    cluster.api.discover()
+    proxy = {"httpsProxy": "http://proxy.example.com:3128", "trustedCA": {"name": "corporate"}}
+    cluster.api.create(
+        {"apiVersion": "config.openshift.io/v1", "kind": "Proxy", "metadata": {"name": "cluster"}, "spec": proxy}
+    )
+    stack = new_stack(cluster, gpu_alone())
+    stack.env["KUBECONFIG"] = deployer_with_only_the_listed_rights(cluster)
+    stack.up()
+
+    pod = pods(cluster, "driver")["p5-0"]["spec"]
+    assert {"name": "HTTPS_PROXY", "value": proxy["httpsProxy"]} in pod["containers"][0]["env"]
+    [bundle] = cluster.api.list("ConfigMap", NAMESPACE, "config.openshift.io/inject-trusted-cabundle=true")
+    name = bundle["metadata"]["name"]
+    assert name in [volume["configMap"]["name"] for volume in pod["volumes"] if "configMap" in volume]
+
+    injected = {"ca-bundle.crt": "certificates"}
+    cluster.api.patch("ConfigMap", name, {"data": injected}, NAMESPACE)
+    assert stack.up("--refresh").steps == []
+    assert cluster.api.get("ConfigMap", name, NAMESPACE)["data"] == injected
+
+
 def test_vgpu_a_missing_driver_toolkit_and_the_operator_with_the_least_rights(start_cluster, new_stack):
     groups = [{"name": "worker"}, {"name": "p5", "count": 0, "pci": H100}]
     cluster = start_cluster({"version": "4.18", "kmm": "absent", "nodeGroups": groups})
