@@ -42,12 +42,11 @@ class Cluster(pulumi.ComponentResource):
         self._claims: dict[str, str] = {}
         self._granted: set[rights.Right] = set()
         super().__init__("efa-stack:index:Cluster", name, None, opts)
+        self._identity = identity.Identity(self, name, context, kubeconfig)
         with failures.without_traceback():
-            self._identity = identity.Identity(name, context, kubeconfig)
             errors.refuse(_kubeconfig_faults(kubeconfig))
         # `destroy` uses the context that is in the state, so a new one gets there only after `admit` has checked it.
-        self._provider = self._declare_provider() if self._identity.has_same_route else None
-        self.register_outputs({})
+        self._early_provider = self._declare_provider() if self._identity.has_same_route else None
 
     @functools.cached_property
     def reader(self) -> Reader:
@@ -78,13 +77,14 @@ class Cluster(pulumi.ComponentResource):
     def records(self) -> list[marks.Record]:
         return lookups.records(self.reader)
 
-    @property
+    @functools.cached_property
     def provider(self) -> pulumi.ProviderResource:
         """The Kubernetes provider, which a program's own resources may use too."""
         with failures.without_traceback():
             self.admit([])
-        self._provider = self._provider or self._declare_provider()
-        return self._provider
+        # Only now, so that a first run which was refused on the wrong cluster does not tie the stack to it.
+        self._identity.store(self._uid)
+        return self._early_provider or self._declare_provider()
 
     def _declare_provider(self) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.

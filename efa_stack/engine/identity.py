@@ -1,53 +1,38 @@
 """The guard against running a stack on another cluster than last time.
 
-The provider cannot see that a context was repointed. So the UID of the kube-system namespace is kept as a stack
-output, and compared on the next run.
+The provider cannot see that a context was repointed. So the UID of the kube-system namespace is kept as an output of
+the `Cluster` resource, and compared on the next run. A stack output would not do: an interrupted run stores none.
 """
-
-import time
 
 import pulumi
 
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, objects
 from efa_stack.core.objects import Json
 
-# A file backend rewrites its files in place as the run begins, and a read at that moment finds one empty.
-_READ_PAUSES = (0.1, 0.3, 1.0)
+_ID, _ROUTE = "clusterId", "clusterContext"
 
 
-def _previous_outputs() -> Json:
-    """Return what a StackReference to this stack would, but at once, so that this check comes before all others."""
-    stack = f"{pulumi.get_organization()}/{pulumi.get_project()}/{pulumi.get_stack()}"
-    pauses = iter(_READ_PAUSES)
-    while True:
-        try:
-            answer = pulumi.runtime.invoke("pulumi:pulumi:readStackOutputs", {"name": stack}).value
-            return dict(objects.dig(answer, "outputs", default={}))
-        except Exception as error:  # The SDK raises nothing narrower.
-            if (pause := next(pauses, None)) is None:
-                what = f"its last outputs cannot be read: {text.clip(str(error))}"
-                raise errors.Refusal(errors.Fault(f"stack {stack}", what, "Check the state backend.")) from None
-            time.sleep(pause)
+def _previous_outputs(resource: pulumi.Resource) -> Json:
+    """A resource keeps its outputs until it registers new ones. An invoke, unlike an Output, gives them at once."""
+    answer = pulumi.runtime.invoke("pulumi:pulumi:getResource", {"urn": resource.urn}).value
+    return dict(objects.dig(answer, "state", default={}))
 
 
 class Identity:
-    def __init__(self, cluster_name: str, context: str, kubeconfig: str | None) -> None:
-        self._context = context
-        self._id_output, self._route_output = f"{cluster_name}Id", f"{cluster_name}Context"
+    def __init__(self, cluster: pulumi.ComponentResource, name: str, context: str, kubeconfig: str | None) -> None:
+        self._cluster, self._name, self._context = cluster, name, context
         self._route = f"{context} in {kubeconfig}" if kubeconfig else context
-        outputs = _previous_outputs()
-        self._stored = {key: outputs[key] for key in (self._id_output, self._route_output) if key in outputs}
-        # Exported now, so that a run that is refused for any reason does not forget them.
-        for key, value in self._stored.items():
-            pulumi.export(key, value)
+        self._stored = _previous_outputs(cluster)
+        # Exported now, so that a run that is refused for any reason still shows them.
+        self._export(self._stored)
 
     @property
     def has_same_route(self) -> bool:
         """Whether the context and kubeconfig are named as in the last run."""
-        return bool(self._stored.get(self._route_output) == self._route)
+        return bool(self._stored.get(_ROUTE) == self._route)
 
     def confirm(self, live: str, pinned: str | None) -> None:
-        expected = pinned or self._stored.get(self._id_output, live)
+        expected = pinned or self._stored.get(_ID, live)
         if live != expected:
             source = "efa-stack:clusterId is" if pinned else "this stack was run on"
             remedy = (
@@ -56,5 +41,12 @@ class Identity:
             )
             what = f"leads to another cluster: its id is {live}, and {source} {expected}"
             raise errors.Refusal(errors.Fault(f"context {self._context}", what, remedy))
-        pulumi.export(self._id_output, live)
-        pulumi.export(self._route_output, self._route)
+
+    def store(self, live: str) -> None:
+        outputs = {_ID: live, _ROUTE: self._route}
+        self._cluster.register_outputs(outputs)
+        self._export(outputs)
+
+    def _export(self, outputs: Json) -> None:
+        for key, value in outputs.items():
+            pulumi.export(self._name + key.removeprefix("cluster"), value)

@@ -56,13 +56,6 @@ def test_a_cluster_takes_one_component_of_a_kind(engine):
         engine.run(twice)
 
 
-def test_the_last_cluster_is_remembered_through_a_failed_read_of_the_state(engine):
-    answers = [({}, [("name", "failed to load checkpoint: EOF")]), {"outputs": {"clusterId": "another"}}]
-    engine.call = lambda _: answers.pop(0)
-    with pytest.raises(pulumi.RunError, match="its id is uid, and this stack was run on another"):
-        engine.run(program())
-
-
 def test_a_kubeconfig_given_as_contents_is_refused_and_not_repeated(engine):
     with pytest.raises(pulumi.RunError, match="is not the path of a file") as refusal:
         engine.run(lambda: Cluster(context="canned", kubeconfig="token: hunter2\n" * 100))

@@ -1,7 +1,10 @@
 """What stops a run before any write."""
 
+import functools
 import re
 import shutil
+
+import pytest
 
 from sandbox import crds
 from sandbox.proxy import write_kubeconfig
@@ -67,6 +70,44 @@ def test_a_stack_stays_on_its_cluster(start_cluster, new_stack, tmp_path):
     stack.up("--refresh")
     assert advertised(second) == advertised(first) == ALL_OFFERED
     assert stack.outputs()["clusterId"] == new_id
+
+
+def test_a_stack_is_tied_to_no_cluster_before_its_first_write_or_after_destroy(start_cluster, new_stack, tmp_path):
+    wrong, right = start_cluster(SMALL | {"kmm": "absent"}), start_cluster(SMALL)
+    kubeconfig = shutil.copy(wrong.kubeconfig, tmp_path / "config")
+    stack = new_stack(right, {"kubernetes:kubeconfig": str(kubeconfig)})
+    refused(wrong, stack.up, "Kernel Module Management: is not installed")
+
+    write_kubeconfig(kubeconfig, right)
+    stack.up()
+    stack.destroy()
+    write_kubeconfig(kubeconfig, wrong)
+    refused(wrong, stack.up, "Kernel Module Management: is not installed")
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_an_interrupted_first_run_is_not_continued_on_another_cluster(start_cluster, new_stack, tmp_path, killed):
+    first, second = start_cluster(SMALL), start_cluster(SMALL)
+    kubeconfig = shutil.copy(first.kubeconfig, tmp_path / "config")
+    stack = new_stack(first, {"kubernetes:kubeconfig": str(kubeconfig)})
+    first.pause("kmm")
+    running = stack.start("up")
+    running.wait_for("KmmNotRunning")
+    if killed:
+        running.kill()
+        stack.pulumi("cancel", "--yes")
+    else:
+        running.interrupt()
+        running.finish()
+
+    write_kubeconfig(kubeconfig, second)
+    for attempt in (stack.preview, stack.up, functools.partial(stack.up, "--refresh")):
+        refused(second, attempt, "leads to another cluster")
+
+    write_kubeconfig(kubeconfig, first)
+    first.resume("kmm")
+    stack.up()
+    assert advertised(first) == ALL_OFFERED
 
 
 def test_the_driver_does_not_change_under_a_job(start_cluster, new_stack):
