@@ -133,9 +133,13 @@ def test_no_ending_leaves_a_pod_or_harms_a_job(start_cluster, new_stack):
         cluster.api.patch("Pod", pod["metadata"]["name"], {"spec": {"activeDeadlineSeconds": 1}}, "checks")
         cluster.api.patch_status("Pod", pod["metadata"]["name"], {"phase": "Failed"}, "checks")
 
+    def phases_of_deleted_pods():
+        return [pod["status"]["phase"] for pod in pods_of_the_test(cluster) if "deletionTimestamp" in pod["metadata"]]
+
     cluster.pause("kubelet")
     running = stack.start_cli(*flags, "--timeout", "1")
-    cluster.until(lambda: any("deletionTimestamp" in pod["metadata"] for pod in pods_of_the_test(cluster)))
+    # The abandoned pods, which are Failed, are deleted first.
+    cluster.until(lambda: "Pending" in phases_of_deleted_pods())
     cluster.resume("kubelet")
     late = running.finish()
     assert (late.code, "PodNotStarted" in late.stdout) == (1, True), late.output
