@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 
 import psutil
 
@@ -132,6 +133,7 @@ def test_no_ending_leaves_a_pod_or_harms_a_job(start_cluster, new_stack):
         assert pod["spec"]["activeDeadlineSeconds"] < 1800
         cluster.api.patch("Pod", pod["metadata"]["name"], {"spec": {"activeDeadlineSeconds": 1}}, "checks")
         cluster.api.patch_status("Pod", pod["metadata"]["name"], {"phase": "Failed"}, "checks")
+    time.sleep(1)  # The youngest pod must be older than that deadline.
 
     def phases_of_deleted_pods():
         return [pod["status"]["phase"] for pod in pods_of_the_test(cluster) if "deletionTimestamp" in pod["metadata"]]
