@@ -7,9 +7,8 @@ import time
 
 import psutil
 
-from efa_stack.efa import pingpong, traffic
-from sandbox.proxy import write_kubeconfig
-from tests.e2e.support import advertised, causes, refused
+from efa_stack.efa import pingpong
+from tests.e2e.support import advertised, causes, grant, refused
 
 P4D = {"efa": {"device": "efa0", "count": 4}}
 
@@ -40,20 +39,7 @@ def restricted_namespace(cluster):
     return "--namespace", "checks"
 
 
-def grant(cluster, user, needed):
-    rules = [
-        {"apiGroups": [right.group], "resources": [right.resource], "verbs": [right.verb]}
-        | ({"resourceNames": [right.name]} if right.name else {})
-        for right in needed
-    ]
-    header = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": user}}
-    reads = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}
-    cluster.api.apply(header | {"kind": "ClusterRole", "rules": [reads, *rules]})
-    reference = {"roleRef": {"kind": "ClusterRole", "name": user}, "subjects": [{"kind": "User", "name": user}]}
-    cluster.api.apply(header | {"kind": "ClusterRoleBinding", **reference})
-
-
-def test_verdicts_on_open_shift(start_cluster, new_stack, tmp_path):
+def test_verdicts_on_open_shift(start_cluster, new_stack):
     cluster = start_cluster({"nodeGroups": [{"name": "worker"}], "images": {"example.com/gone": "unpullable"}})
     stack = new_stack(cluster, {"efa-stack:efa": {"driver": {"mode": "host"}}})
     stack.up()
@@ -62,13 +48,11 @@ def test_verdicts_on_open_shift(start_cluster, new_stack, tmp_path):
     add(cluster, "a", 4, taints=[{"key": "nvidia.com/gpu"}])
     add(cluster, "far", zone="us-east-2b")
     job = cluster.run_job("a-0", "fms.io/efa")["metadata"]
-    users = {}
-    for user, needed in {"reader": [], "deployer": traffic.RIGHTS}.items():
-        grant(cluster, user, needed)
-        users[user] = ["--kubeconfig", str(write_kubeconfig(tmp_path / user, cluster, token=cluster.token_for(user)))]
-    refused(cluster, lambda check: stack.cli("verify", *users["reader"], check=check), "create, delete pods in")
+    as_reader = "--kubeconfig", grant(cluster, "reader", "efa-reader")
+    as_tester = "--kubeconfig", grant(cluster, "deployer", "efa-reader", "efa-verify")
+    refused(cluster, lambda check: stack.cli("verify", *as_reader, check=check), "create, delete pods in")
 
-    code, report = verify(stack, "--all", *restricted_namespace(cluster), *users["deployer"])
+    code, report = verify(stack, "--all", *restricted_namespace(cluster), *as_tester)
     assert (code, report["status"], report["nodes"]) == (0, "Passed", {"efa": 5, "passed": 3})
     assert [(pair["server"], pair["client"]) for pair in report["pairs"]] == [("a-1", "a-2"), ("a-3", "a-1")]
     assert report["pairs"][0]["megabytesPerSecond"] == 10485.76
