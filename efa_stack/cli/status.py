@@ -95,7 +95,7 @@ def _print_json(sections: list[Section], one_line: bool) -> None:
 
 def _document(section: Section) -> Json:
     report = section.report
-    problems = [problem.output() | {"nodes": list(problem.nodes)} for problem in report.problems]
+    problems = [problem.output(every_node=True) for problem in report.problems]
     nodes = [
         {"name": state.name, "ready": state.problem is None, **state.facts}
         | ({"cause": state.problem.cause, "detail": state.problem.detail} if state.problem else {})

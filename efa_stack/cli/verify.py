@@ -84,7 +84,7 @@ def _check_option(option: str, kind: Any, value: object) -> None:
 def _print_json(verdict: traffic.Verdict) -> None:
     def entries(*, notes: bool) -> list[Json]:
         chosen = [problem for problem in verdict.problems if (problem.severity is Severity.NOTE) == notes]
-        return [problem.output() | {"nodes": list(problem.nodes)} for problem in chosen]
+        return [problem.output(every_node=True) for problem in chosen]
 
     document = {
         "status": verdict.status,

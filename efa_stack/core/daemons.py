@@ -8,10 +8,10 @@ from efa_stack.core.platform import Platform
 
 def declare(key: str, daemon_set: Json, *needs: Declared) -> list[Declared]:
     """Return `needs`, the pods' account, its grant if they ask for OpenShift's `privileged` SCC, and the DaemonSet."""
-    template, namespace = daemon_set["spec"]["template"], daemon_set["metadata"]["namespace"]
-    account = template["spec"]["serviceAccountName"]
+    namespace = daemon_set["metadata"]["namespace"]
+    account = daemon_set["spec"]["template"]["spec"]["serviceAccountName"]
     before = [*needs, Declared(f"{key}-account", manifests.service_account(account, namespace))]
-    if template["metadata"]["annotations"].get(manifests.REQUIRED_SCC) == "privileged":
+    if manifests.pod_annotation(daemon_set, manifests.REQUIRED_SCC) == "privileged":
         before.append(Declared(f"{key}-grant", manifests.privileged_grant(account, namespace)))
     return [*before, Declared(key, daemon_set, after=tuple(step.key for step in before))]
 

@@ -116,6 +116,12 @@ def daemon_set(
     return new(objects.DAEMON_SETS, name, namespace, spec=spec)
 
 
+def pod_annotation(daemon_set: Json | None, key: str) -> str | None:
+    """Return an annotation that a DaemonSet gives its new pods."""
+    value: str | None = objects.dig(daemon_set, "spec", "template", "metadata", "annotations", key)
+    return value
+
+
 def rolling(max_unavailable: str = "100%") -> Json:
     """Return an update strategy. Pods on dead nodes use up any smaller allowance, and can stall a rollout for good."""
     return {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": max_unavailable}}

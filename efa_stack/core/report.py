@@ -43,14 +43,13 @@ class Problem:
         where = f" on {text.count(len(self.nodes), 'node')} ({text.some(self.nodes)})" if self.nodes else ""
         return f"{self.cause}{where}: {self.detail}\n    {self.remedy}"
 
-    def output(self) -> Json:
-        sample = list(self.nodes[: text.SAMPLE_SIZE])
+    def output(self, *, every_node: bool = False) -> Json:
         return {
             "cause": self.cause,
             "detail": self.detail,
             "remedy": self.remedy,
             "count": len(self.nodes),
-            "nodes": sample,
+            "nodes": list(self.nodes if every_node else self.nodes[: text.SAMPLE_SIZE]),
         }
 
 

@@ -31,8 +31,8 @@ class Workload:
     read_at: float = math.inf
 
     def is_outdated(self, pod: Pod) -> bool:
-        current = dig(self.daemon_set, "spec", "template", "metadata", "annotations", manifests.TEMPLATE_HASH)
-        return bool(pod.annotations.get(manifests.TEMPLATE_HASH) != current)
+        current = manifests.pod_annotation(self.daemon_set, manifests.TEMPLATE_HASH)
+        return pod.annotations.get(manifests.TEMPLATE_HASH) != current
 
     def problem(self, node: Node, *, image_key: str) -> Problem | None:
         """Return the first reason why the node has no ready, current pod. `image_key` is the setting for its image."""

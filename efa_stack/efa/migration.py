@@ -110,9 +110,9 @@ def convert(driver: EfaDriver, namespace: str) -> Json:
 
 def kept_driver(driver: EfaDriver, found: Sequence[Json]) -> Json:
     """Return a `driver` section that names the images that the operator built, so that KMM reloads nothing."""
-    mappings = _at(_named(found, kmm.MODULES.kind, driver.module_name), "spec", "moduleLoader", "container")
+    module = _named(found, kmm.MODULES.kind, driver.module_name)
     images = {}
-    for mapping in _at(mappings, "kernelMappings") or []:
+    for mapping in _at(module, "spec", "moduleLoader", "container", "kernelMappings") or []:
         if series := re.fullmatch(r".*:linux-(\d+\.\d+)", str(_at(mapping, "containerImage"))):
             images[series[1]] = series[0]
     if not images:

@@ -69,7 +69,7 @@ class Selection:
         if not self.every and not all(result.skipped for result in results):
             return []
         decided = _decided(results)
-        passed = _decided(result for result in results if isinstance(result.outcome, Measurement))
+        passed = _passed(results)
         unfit = _decided(result for result in results if len(result.decides) == 1)
         zones = collections.defaultdict(list)
         for node in self.free:
@@ -109,7 +109,7 @@ class Verdict:
 
     @property
     def passed(self) -> set[str]:
-        return _decided(result for result in self.results if isinstance(result.outcome, Measurement))
+        return _passed(self.results)
 
     @property
     def status(self) -> str:
@@ -178,6 +178,10 @@ def _peers(node: Node, of_its_zone: Sequence[Node]) -> list[Node]:
 
 def _decided(results: Iterable[Result]) -> set[str]:
     return set().union(*(result.decides for result in results))
+
+
+def _passed(results: Iterable[Result]) -> set[str]:
+    return _decided(result for result in results if isinstance(result.outcome, Measurement))
 
 
 def _alone(node: Node) -> Problem:

@@ -66,11 +66,11 @@ def writes(assignments: Iterable[Assignment]) -> list[Touch]:
 
 def restarts(fleet: Fleet, live: Json | None, planned: Json | None) -> list[Touch]:
     """Return what a change of the daemon's DaemonSet touches. A vfio-pci card relies on a process in its pod."""
-    path = ("spec", "template", "metadata", "annotations", manifests.TEMPLATE_HASH)
-    if dig(live, *path) == dig(planned, *path):
+    before, after = (manifests.pod_annotation(each, manifests.TEMPLATE_HASH) for each in (live, planned))
+    if before == after:
         return []
     verb = "restarts the daemon, which resets the vfio-pci cards of" if planned else "stops the vfio-pci cards of"
-    cause = [dig(live, "metadata", "uid"), dig(live, "metadata", "generation"), dig(planned, *path)]
+    cause = [dig(live, "metadata", "uid"), dig(live, "metadata", "generation"), after]
     return [
         Touch(node, verb, bool(planned) and config.drains, cause)
         for node in fleet.nodes

@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from efa_stack.core import nfd, nodes, report, text
-from efa_stack.core.manifests import CONFIG_HASH
+from efa_stack.core.manifests import CONFIG_HASH, pod_annotation
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import dig
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
@@ -152,8 +151,7 @@ def _host_driver() -> Problem:
 
 
 def _has_old_config(workload: Workload, pod: Pod) -> bool:
-    current = dig(workload.daemon_set, "spec", "template", "metadata", "annotations", CONFIG_HASH)
-    return bool(pod.annotations.get(CONFIG_HASH) != current)
+    return pod.annotations.get(CONFIG_HASH) != pod_annotation(workload.daemon_set, CONFIG_HASH)
 
 
 def _outdated_pods(seen: Observation) -> list[Pod]:

@@ -7,7 +7,7 @@ import collections
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import errors, pools, report, text, workloads
+from efa_stack.core import errors, manifests, pools, report, text, workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
@@ -221,9 +221,7 @@ class _Diagnosis:
                 yield note("HandOver", detail, "Check `efa-stack status` after the run.", node.name)
 
     def _is_outdated(self, group: Group) -> bool:
-        live = dig(
-            self._workload(group).daemon_set, "spec", "template", "metadata", "annotations", exporter.CONFIG_HASH
-        )
+        live = manifests.pod_annotation(self._workload(group).daemon_set, exporter.CONFIG_HASH)
         return live not in (None, exporter.config_hash(self.settings, group))
 
 

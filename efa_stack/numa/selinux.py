@@ -3,7 +3,7 @@
 import enum
 
 from efa_stack.core import manifests, pools
-from efa_stack.core.objects import Json, dig
+from efa_stack.core.objects import Json
 from efa_stack.numa import names
 
 BUILT_IN_SINCE = (4, 18)
@@ -42,7 +42,7 @@ class Policy(enum.Enum):
 
     @classmethod
     def of(cls, daemon_set: Json) -> "Policy":
-        required = dig(daemon_set, "spec", "template", "metadata", "annotations", manifests.REQUIRED_SCC)
+        required = manifests.pod_annotation(daemon_set, manifests.REQUIRED_SCC)
         return cls.CUSTOM if required == cls.CUSTOM.scc else cls.BUILT_IN
 
 
