@@ -1,17 +1,37 @@
-"""The components by config key. Each has the same modules under the same names, imported only when used."""
+"""The components by config key. Each is imported only when it is used."""
 
-import importlib
-from types import ModuleType
+from typing import Any
 
 from efa_stack.core.settings import ComponentSettings
+from efa_stack.preflight.definition import Definition
 
 KEYS = ("efa", "gpu", "numa", "dpu", "fec")
 
 
-def module(key: str, name: str) -> ModuleType:
-    return importlib.import_module(f"efa_stack.{key}.{name}")
+def definition(key: str) -> Definition[Any]:
+    match key:
+        case "efa":
+            from efa_stack.efa import definition as efa
+
+            return efa.DEFINITION
+        case "gpu":
+            from efa_stack.gpu import definition as gpu
+
+            return gpu.DEFINITION
+        case "numa":
+            from efa_stack.numa import definition as numa
+
+            return numa.DEFINITION
+        case "dpu":
+            from efa_stack.dpu import definition as dpu
+
+            return dpu.DEFINITION
+        case "fec":
+            from efa_stack.fec import definition as fec
+
+            return fec.DEFINITION
+    raise KeyError(key)
 
 
 def settings_model(key: str) -> type[ComponentSettings]:
-    model: type[ComponentSettings] = getattr(module(key, "settings"), f"{key.capitalize()}Settings")
-    return model
+    return definition(key).settings

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import pulumi
 
+import efa_stack
 from efa_stack import catalog, config
 from efa_stack.core import errors
 from efa_stack.core.settings import ComponentSettings
@@ -50,7 +51,7 @@ def _check_all(components: Mapping[str, ComponentSettings], cluster: Cluster) ->
 
 
 def _component(key: str) -> type[Component[Any]]:
-    found: type[Component[Any]] = getattr(catalog.module(key, "component"), key.capitalize())
+    found: type[Component[Any]] = getattr(efa_stack, key.capitalize())
     return found
 
 

@@ -12,7 +12,8 @@ from efa_stack.cli import common
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects, text
 from efa_stack.core.objects import Json
-from efa_stack.efa import dumps, kmm, migration
+from efa_stack.efa.driver import kmm
+from efa_stack.efa.migrate import dumps, migration
 from efa_stack.efa.state import EFA_DRIVERS
 
 

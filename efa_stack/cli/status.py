@@ -1,6 +1,5 @@
 """`efa-stack status`: the diagnosis of each component on a cluster, as it is now."""
 
-import dataclasses
 import json
 import re
 import time
@@ -10,24 +9,14 @@ import rich.console
 import rich.table
 import typer
 
-from efa_stack import catalog
-from efa_stack.cli import common
-from efa_stack.cluster import lookups, transport
-from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, rights
+from efa_stack.cli import common, installed
+from efa_stack.cli.installed import Diagnosed
+from efa_stack.cluster import transport
 from efa_stack.core.objects import Json
-from efa_stack.core.report import NodeState, Report, Status
-from efa_stack.core.settings import ComponentSettings
+from efa_stack.core.report import NodeState, Status
 
 WATCH_SECONDS = 1.5
 MAX_ROWS = 40
-
-
-@dataclasses.dataclass(frozen=True)
-class Section:
-    key: str
-    owner: str
-    report: Report
 
 
 def status(
@@ -43,12 +32,12 @@ def status(
     """
     reader = common.connect(stack, context, kubeconfig)
     show = _print_json if as_json else _print_text
-    sections = _observe(reader)
+    sections = installed.diagnose(reader)
     show(sections, watch)
     while watch and _exit_code(sections) == common.EXIT_NOT_READY:
         time.sleep(WATCH_SECONDS)
         try:
-            latest = _observe(reader)
+            latest = installed.diagnose(reader)
         except transport.Unavailable as outage:
             typer.echo(f"warning: {outage}", err=True)
             continue
@@ -57,43 +46,18 @@ def status(
     raise typer.Exit(_exit_code(sections))
 
 
-def installed(reader: Reader) -> list[tuple[str, str, ComponentSettings]]:
-    """Return the key, owner and settings of each component on the cluster, once the user may read all of it."""
-    errors.refuse(rights.missing(reader.context, reader.denied(rights.to(objects.CONFIG_MAPS, "list"))))
-    records = [record for record in lookups.records(reader) if record.component in catalog.KEYS]
-    records.sort(key=lambda record: catalog.KEYS.index(record.component))
-    found = [
-        (record.component, record.owner, record.load(catalog.settings_model(record.component))) for record in records
-    ]
-    needed: list[rights.Right] = []
-    for key, _, settings in found:
-        needed += rights.of_every_component(settings.namespace)
-        needed += catalog.module(key, "rights").needed(settings, reader.platform)
-    errors.refuse(
-        rights.missing(reader.context, reader.denied(right for right in needed if right.verb in ("get", "list")))
-    )
-    return found
-
-
-def _observe(reader: Reader) -> list[Section]:
-    return [
-        Section(key, owner, catalog.module(key, "snapshot").observe(reader, settings, detailed=True))
-        for key, owner, settings in installed(reader)
-    ]
-
-
-def _exit_code(sections: list[Section]) -> int:
+def _exit_code(sections: list[Diagnosed]) -> int:
     statuses = {section.report.status for section in sections}
     if not statuses or Status.PENDING in statuses:
         return common.EXIT_NOT_READY
     return common.EXIT_NO_DEVICES if Status.NO_DEVICES in statuses else 0
 
 
-def _print_json(sections: list[Section], one_line: bool) -> None:
+def _print_json(sections: list[Diagnosed], one_line: bool) -> None:
     typer.echo(json.dumps({section.key: _document(section) for section in sections}, indent=None if one_line else 2))
 
 
-def _document(section: Section) -> Json:
+def _document(section: Diagnosed) -> Json:
     report = section.report
     problems = [problem.output(every_node=True) for problem in report.problems]
     nodes = [
@@ -104,7 +68,7 @@ def _document(section: Section) -> Json:
     return report.output() | {"owner": section.owner, "problems": problems, "nodeStates": nodes, **report.lists}
 
 
-def _print_text(sections: list[Section], _: bool) -> None:
+def _print_text(sections: list[Diagnosed], _: bool) -> None:
     # Messages quote other programs, so nothing in them is markup. Unwrapped, a command in a remedy can be copied.
     console = rich.console.Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     if not sections:

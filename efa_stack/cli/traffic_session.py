@@ -16,7 +16,7 @@ from efa_stack.cluster.writer import Writer
 from efa_stack.core import errors, nodes, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem
-from efa_stack.efa import pingpong, symptoms, traffic
+from efa_stack.efa.verify import pingpong, symptoms, traffic
 
 POLL_SECONDS = 0.5
 REMOVAL_SECONDS = 30

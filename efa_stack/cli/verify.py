@@ -10,13 +10,14 @@ import rich.console
 import rich.table
 import typer
 
-from efa_stack.cli import common, status, traffic_session
+from efa_stack.cli import common, installed, traffic_session
 from efa_stack.cluster import lookups
 from efa_stack.core import errors, fields, nodes, rights, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa import pingpong, target, traffic
+from efa_stack.efa import target
 from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.verify import pingpong, traffic
 
 _EXIT_CODES = {"Passed": 0, "NoDevices": common.EXIT_NO_DEVICES}
 
@@ -45,17 +46,17 @@ def verify(
     if node and len(set(node)) < 2:
         raise errors.Refusal(errors.Fault("--node", "names one node", "Give it again for a partner in the same zone."))
     reader = common.connect(stack, context, kubeconfig)
-    settings = next((found for _, _, found in status.installed(reader) if isinstance(found, EfaSettings)), None)
+    settings = next((found for _, _, found in installed.components(reader) if isinstance(found, EfaSettings)), None)
     if settings is None:
         typer.echo("error: EFA is not installed on this cluster. Run `pulumi up`.", err=True)
         raise typer.Exit(common.EXIT_NOT_READY)
 
-    installed = target.Target.on(reader.platform, settings)
+    wanted = target.Target.on(reader.platform, settings)
     namespace = namespace or settings.namespace
     run = pingpong.Run(
         id=secrets.token_hex(4),
         namespace=namespace,
-        resource=installed.flavor.resource,
+        resource=wanted.flavor.resource,
         open_shift=reader.platform.open_shift,
         image=image.strip(),
         start_seconds=timeout,
@@ -67,7 +68,7 @@ def verify(
 
     session = traffic_session.Session(reader, run)
     session.remove_abandoned()
-    found = reader.nodes(nodes.selector(installed.node_selector))
+    found = reader.nodes(nodes.selector(wanted.node_selector))
     selection = traffic.select(found, lookups.holders(reader, target.RESOURCES), run, named=node or (), every=every)
     verdict = selection.verdict(session.test(selection))
     (_print_json if as_json else _print_text)(verdict)

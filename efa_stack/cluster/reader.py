@@ -1,6 +1,7 @@
 """Generic reads. A read that fails raises; it is never an empty result."""
 
 import concurrent.futures
+import copy
 import dataclasses
 import functools
 import urllib.parse
@@ -30,10 +31,20 @@ class Reader:
         self.connection = connection
         self.context = connection.context
         self._discovered: dict[str, dict[str, Api]] = {}
+        self._may_lag = False
 
     @classmethod
     def connect(cls, context: str, kubeconfig: str | None = None) -> "Reader":
         return cls(transport.Transport(context, kubeconfig))
+
+    def cached(self) -> "Reader":
+        """Return a reader whose long lists come from the API server's cache, which is moments behind.
+
+        That will do for a wait, which looks again. A guard looks once, so it never uses one.
+        """
+        lagging = copy.copy(self)
+        lagging._may_lag = True
+        return lagging
 
     @functools.cached_property
     def platform(self) -> Platform:
@@ -113,34 +124,36 @@ class Reader:
         labels: str = "",
         most: int | None = None,
     ) -> list[T]:
-        """Like `items`, but from the API server's cache if the objects are few enough for one answer.
+        """Like `items`, but a `cached` reader asks the API server's cache if the objects are few enough for one answer.
 
         A paged list can make the server decode every object in etcd: a second for 5,000 nodes, however few match.
         Its cache answers at once and is moments behind, but does not page.
         """
+        if not self._may_lag:
+            return self.items(api, parse, namespace=namespace, labels=labels, most=most)
         matching = len(self.names(api, namespace=namespace, labels=labels))
         if matching > MAX_UNPAGED:
             return self.items(api, parse, namespace=namespace, labels=labels, most=most)
-        found = self._cached(path(api, namespace), _JSON, labelSelector=labels)["items"] if matching else []
+        found = self._unpaged(path(api, namespace), _JSON, labelSelector=labels)["items"] if matching else []
         return [item for item in map(parse, found or []) if item is not None][:most]
 
     def names(self, api: Api, *, namespace: str | None = None, labels: str = "") -> list[str]:
-        """List names alone, from the server's cache. A table row is a hundredth of a node."""
+        """List names alone. A table row is a hundredth of a node."""
         return [row["Name"] for row in self._rows(api, namespace, labels)]
 
     def kernels(self, labels: str) -> set[str]:
-        """Return the kernel versions that the matching nodes run, from the server's cache."""
+        """Return the kernel versions that the matching nodes run."""
         return {row["Kernel-Version"].partition(" ")[0] for row in self._rows(objects.NODES, None, labels)}
 
     def _rows(self, api: Api, namespace: str | None, labels: str) -> list[Json]:
-        table = self._cached(path(api, namespace), _TABLE, labelSelector=labels, includeObject="None")
+        table = self._unpaged(path(api, namespace), _TABLE, labelSelector=labels, includeObject="None")
         columns = [column["name"] for column in table["columnDefinitions"] or []]
         return [dict(zip(columns, row["cells"], strict=True)) for row in table["rows"] or []]
 
-    def _cached(self, where: str, accept: str, **query: str) -> Json:
-        answer: Json = self.connection.request(
-            "GET", where, query=query | {"resourceVersion": "0"}, accept=accept, seconds=transport.LIST_SECONDS
-        )
+    def _unpaged(self, where: str, accept: str, **query: str) -> Json:
+        if self._may_lag:
+            query["resourceVersion"] = "0"
+        answer: Json = self.connection.request("GET", where, query=query, accept=accept, seconds=transport.LIST_SECONDS)
         return answer
 
     def nodes(self, labels: str = "", *, keep: Callable[[Node], bool] = bool, most: int | None = None) -> list[Node]:

@@ -1,7 +1,8 @@
 """Approving one change that disturbs running jobs."""
 
+import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated
 
 import pydantic
@@ -19,6 +20,29 @@ def _checked(value: object) -> object:
 
 
 Approval = Annotated[bool | str, pydantic.BeforeValidator(_checked)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Disturbance:
+    """One part of a change that jobs on some nodes would notice."""
+
+    effect: str
+    """What it does, as the words after "this change"."""
+    nodes: Collection[str]
+    identity: object
+    """JSON data that tells it from any earlier or later one."""
+
+
+def approve(
+    disturbances: Sequence[Disturbance], holders: Iterable[Pod], given: bool | str, *, devices: str, key: str
+) -> list[str]:
+    """Like `require`, with one id for all that a run disturbs."""
+    if not disturbances:
+        return []
+    affected = [pod for pod in holders if any(pod.node in part.nodes for part in disturbances)]
+    change = change_id([], [part.identity for part in disturbances])
+    effect = " and ".join(part.effect for part in disturbances)
+    return [require(affected, given, change=change, effect=effect, devices=devices, key=key)]
 
 
 def change_id(live: Iterable[objects.Json], planned: object) -> str:

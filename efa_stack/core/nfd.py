@@ -5,6 +5,7 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 
 from efa_stack.core import errors, manifests, objects, report, rights, workloads
+from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.report import Problem, Severity
@@ -101,7 +102,7 @@ def problems(installation: Installation, rule_name: str) -> list[Problem]:
 
 
 def _not_running() -> Problem:
-    return Problem("NfdNotRunning", Severity.FATAL, "NFD is installed but has labelled no node", _START)
+    return Problem(Shared.NFD_NOT_RUNNING, Severity.FATAL, "NFD is installed but has labelled no node", _START)
 
 
 def unscanned(node: Node, severity: Severity = Severity.WAITING) -> Problem:
@@ -109,11 +110,11 @@ def unscanned(node: Node, severity: Severity = Severity.WAITING) -> Problem:
     if KNOWN in node.labels:
         detail = "NFD knows the node but has not applied our rule to it"
         remedy = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
-        return Problem("NotScanned", severity, detail, remedy, (node.name,))
+        return Problem(Shared.NOT_SCANNED, severity, detail, remedy, (node.name,))
     taints = ", ".join(map(str, node.untolerated([])))
     detail = "NFD's worker has not run on the node" + (f", which is tainted {taints}" if taints else "")
     remedy = "Let NFD's worker tolerate the node's taints, or leave the node out with nodeSelector."
-    return Problem("NfdWorkerAbsent", severity, detail, remedy, (node.name,))
+    return Problem(Shared.NFD_WORKER_ABSENT, severity, detail, remedy, (node.name,))
 
 
 def unscanned_workers(workers: Iterable[Node], *, any_found: bool) -> list[Problem]:

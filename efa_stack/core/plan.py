@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from efa_stack.core.objects import Json
+from efa_stack.core.report import Report
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +42,19 @@ class Plan:
 
     def manifest(self, key: str) -> Json:
         return next(declared.manifest for declared in self.objects if declared.key == key)
+
+
+@dataclasses.dataclass(frozen=True)
+class Gate:
+    """A wait between objects. An object is behind it if it lists the key in `after`."""
+
+    key: str
+    after: tuple[str, ...]
+    seconds: int
+    probe: Callable[[], Report]
+    """Called in a thread until its report is not pending. That report's `found` feeds the `Later` leaves."""
+    adds: Callable[[Any], Plan] | None = None
+    """Patches for objects that only the gate can find. The next run must plan them under the same keys."""
 
 
 def fill(value: Any, resolve: Callable[[Later], object]) -> Any:

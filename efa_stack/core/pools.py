@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from efa_stack.core import errors, manifests, nodes, objects, rights, text
+from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.report import Problem, Severity
 
@@ -172,12 +173,12 @@ def problem(rollout: Rollout) -> Problem | None:
     if pool.paused:
         detail = f"pool {pool.name} is paused, so its nodes lack our MachineConfig and are not waited for"
         remedy = f"Unpause it when its nodes may reboot: `oc edit machineconfigpool {pool.name}`."
-        return Problem("PoolPaused", Severity.NOTE, detail, remedy)
+        return Problem(Shared.POOL_PAUSED, Severity.NOTE, detail, remedy)
     remedy = f"See `oc describe machineconfigpool {pool.name}`. A pod that cannot be evicted holds a node's drain."
     if pool.degraded:
         return Problem(
-            "PoolDegraded", Severity.STUCK, f"pool {pool.name} is degraded: {text.clip(pool.degraded)}", remedy
+            Shared.POOL_DEGRADED, Severity.STUCK, f"pool {pool.name} is degraded: {text.clip(pool.degraded)}", remedy
         )
     updated = 0 if pool.settled else pool.updated_machines
     detail = f"pool {pool.name} has updated {updated} of {text.count(pool.machines, 'node')}"
-    return Problem("PoolUpdating", Severity.WAITING, detail, remedy)
+    return Problem(Shared.POOL_UPDATING, Severity.WAITING, detail, remedy)

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from efa_stack.core import text
+from efa_stack.core.causes import Cause, Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 
 MAX_LISTED = 12
 """The most entries of a list in an output or a message."""
+STUCK_SECONDS = 120
+"""How long a problem that rarely heals, or an API server that does not answer, is given."""
 
 
 class Status(enum.StrEnum):
@@ -32,8 +35,7 @@ class Severity(enum.IntEnum):
 
 @dataclasses.dataclass(frozen=True)
 class Problem:
-    cause: str
-    """A stable identifier, with an entry of that name in the troubleshooting page."""
+    cause: Cause
     severity: Severity
     detail: str
     remedy: str
@@ -45,7 +47,7 @@ class Problem:
 
     def output(self, *, every_node: bool = False) -> Json:
         return {
-            "cause": self.cause,
+            "cause": str(self.cause),
             "detail": self.detail,
             "remedy": self.remedy,
             "count": len(self.nodes),
@@ -126,7 +128,7 @@ def judge(states: Iterable[NodeState], *, noun: str, min_ready_percent: int, oth
 
 def grouped(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     """Return one problem per cause, the worst first. It has the detail of its worst and first node."""
-    by_cause: dict[str, list[Problem]] = {}
+    by_cause: dict[Cause, list[Problem]] = {}
     for problem in sorted(problems, key=lambda problem: -problem.severity):
         by_cause.setdefault(problem.cause, []).append(problem)
     return tuple(map(_merged, by_cause.values()))
@@ -146,7 +148,7 @@ def not_ready(node: Node) -> Problem | None:
     if node.ready:
         return None
     return Problem(
-        "NodeNotReady",
+        Shared.NODE_NOT_READY,
         Severity.NOTE,
         "the node is NotReady, so it is not waited for",
         "Repair or delete the node. It is set up when it returns, with no further run.",

@@ -74,6 +74,7 @@ class Wait(Section):
     min_ready_percent: fields.Count = Field(
         100, ge=1, le=100, description="The share of the nodes that must work. NotReady nodes do not count."
     )
+    min_nodes: fields.Count = Field(0, description="The fewest nodes that must work, however many are NotReady.")
 
 
 class ComponentSettings(Section):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 
 from efa_stack.core import manifests, nodes, text
+from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
@@ -44,7 +45,7 @@ class Workload:
         if pod.terminating or self.is_outdated(pod):
             detail = f"the {self.name} pod is from before the last change"
             remedy = f"If this lasts, see `kubectl -n {self.namespace} rollout status daemonset/{self.name}`."
-            return Problem("PodOutdated", Severity.WAITING, detail, remedy)
+            return Problem(Shared.POD_OUTDATED, Severity.WAITING, detail, remedy)
         return None if pod.ready else pod_problem(pod, node, image_key=image_key)
 
     def settling(self) -> list[Problem]:
@@ -57,7 +58,7 @@ class Workload:
         if not (changed and young):
             return []
         detail = f"the new {self.name} pods have not yet run for {SETTLE_SECONDS} s"
-        return [Problem("PodStarting", Severity.WAITING, detail, "If this lasts, the pods keep restarting.")]
+        return [Problem(Shared.POD_STARTING, Severity.WAITING, detail, "If this lasts, the pods keep restarting.")]
 
     def _no_pod(self, node: Node) -> Problem:
         tolerations = dig(self.daemon_set, "spec", "template", "spec", "tolerations", default=[])
@@ -66,20 +67,20 @@ class Workload:
         if "PodSecurity" in self.refusal:
             label = "pod-security.kubernetes.io/enforce=privileged"
             remedy = f"Run `kubectl label --overwrite namespace {self.namespace} {label}`."
-            return Problem("PodSecurityRefused", Severity.STUCK, text.clip(self.refusal), remedy)
+            return Problem(Shared.POD_SECURITY_REFUSED, Severity.STUCK, text.clip(self.refusal), remedy)
         if "security context constraint" in self.refusal:
             remedy = "If our SCC or its grant was edited or deleted, `pulumi up --refresh` restores it."
-            return Problem("SccRefused", Severity.STUCK, text.clip(self.refusal), remedy)
+            return Problem(Shared.SCC_REFUSED, Severity.STUCK, text.clip(self.refusal), remedy)
         if self.refusal:
             remedy = f"Exempt namespace {self.namespace} from the quota or admission policy that the message names."
-            return Problem("PodRefused", Severity.STUCK, text.clip(self.refusal), remedy)
+            return Problem(Shared.POD_REFUSED, Severity.STUCK, text.clip(self.refusal), remedy)
         remedy = f"If this lasts, see `kubectl -n {self.namespace} describe daemonset {self.name}`."
-        return Problem("PodStarting", Severity.WAITING, f"{self.name} has no pod on the node yet", remedy)
+        return Problem(Shared.POD_STARTING, Severity.WAITING, f"{self.name} has no pod on the node yet", remedy)
 
 
 def missing(what: str) -> Problem:
     remedy = "Run `pulumi up --refresh`, unless a run is making or removing it now."
-    return Problem("ObjectMissing", Severity.FATAL, f"{what} does not exist", remedy)
+    return Problem(Shared.OBJECT_MISSING, Severity.FATAL, f"{what} does not exist", remedy)
 
 
 def taint_problem(node: Node, tolerations: list[Json]) -> Problem | None:
@@ -87,7 +88,7 @@ def taint_problem(node: Node, tolerations: list[Json]) -> Problem | None:
         return None
     detail = f"the taint {taints[0]} is not tolerated"
     # Cloud providers and CNI plugins taint a new node for its first moments.
-    return Problem("UntoleratedTaint", Severity.STUCK, detail, "Add it to `tolerations`, or leave the node out.")
+    return Problem(Shared.UNTOLERATED_TAINT, Severity.STUCK, detail, "Add it to `tolerations`, or leave the node out.")
 
 
 def pod_problem(pod: Pod, node: Node, *, image_key: str) -> Problem:
@@ -102,16 +103,18 @@ def pod_problem(pod: Pod, node: Node, *, image_key: str) -> Problem:
                 "ECR needs a login: give the nodes' IAM role ECR read rights (a pull secret's token lasts 12 hours), "
                 f"and set {image_key} to your region's registry or to a mirror."
             )
-        return Problem("ImagePullFailed", Severity.STUCK, f"{pod.image} cannot be pulled: {message}", remedy)
+        return Problem(Shared.IMAGE_PULL_FAILED, Severity.STUCK, f"{pod.image} cannot be pulled: {message}", remedy)
     if pod.reason in ("CrashLoopBackOff", "Error", "OOMKilled", "RunContainerError", "StartError"):
         remedy = f"Read `kubectl -n {pod.namespace} logs {pod.name} -c {pod.container} --previous`."
-        return Problem("CrashLoop", Severity.STUCK, f"container {pod.container} keeps exiting: {message}", remedy)
+        return Problem(Shared.CRASH_LOOP, Severity.STUCK, f"container {pod.container} keeps exiting: {message}", remedy)
     remedy = f"If this lasts, see `kubectl -n {pod.namespace} describe pod {pod.name}`."
     if pod.reason == "Unschedulable":
-        return Problem("PodUnschedulable", Severity.WAITING, f"the pod does not fit the node: {message}", remedy)
-    return Problem("PodStarting", Severity.WAITING, f"{pod.container or pod.name} is not ready yet", remedy)
+        return Problem(Shared.POD_UNSCHEDULABLE, Severity.WAITING, f"the pod does not fit the node: {message}", remedy)
+    return Problem(Shared.POD_STARTING, Severity.WAITING, f"{pod.container or pod.name} is not ready yet", remedy)
 
 
 def no_image_for(node: Node, image: str, image_key: str) -> Problem:
     remedy = f"Set {image_key} to an image that has {node.architecture}, or leave these nodes out with nodeSelector."
-    return Problem("NoImageForArchitecture", Severity.FATAL, f"{image} is not built for {node.architecture}", remedy)
+    return Problem(
+        Shared.NO_IMAGE_FOR_ARCHITECTURE, Severity.FATAL, f"{image} is not built for {node.architecture}", remedy
+    )

@@ -8,6 +8,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.dpu import guards, manifests
+from efa_stack.dpu.causes import DpuCause
 from efa_stack.dpu.settings import BASELINE_IMAGE, CARD_RESOURCE, DpuSettings
 from efa_stack.dpu.state import Observation
 
@@ -59,8 +60,8 @@ def _first_broken_link(settings: DpuSettings, seen: Observation, node: Node) -> 
             "Create the card's VFs with the vendor's tools, or set devicePlugin.vendors, devices and drivers to "
             f"theirs. For new VFs, run {_restart(settings, sriov.NAME)}."
         )
-        return Problem("NoVirtualFunctions", Severity.STUCK, detail, remedy)
-    return Problem("VendorPluginAbsent", Severity.STUCK, detail, _start_vendor_plugin(settings))
+        return Problem(DpuCause.NO_VIRTUAL_FUNCTIONS, Severity.STUCK, detail, remedy)
+    return Problem(DpuCause.VENDOR_PLUGIN_ABSENT, Severity.STUCK, detail, _start_vendor_plugin(settings))
 
 
 def _daemon_problem(seen: Observation, node: Node) -> Problem | None:
@@ -81,19 +82,19 @@ def _cluster_problems(settings: DpuSettings, seen: Observation) -> Iterator[Prob
         yield workloads.missing(f"NetworkAttachmentDefinition {settings.namespace}/{manifests.ATTACHMENT}")
     if seen.operators:
         detail = f"dpu-operator has DpuOperatorConfig {text.some(seen.operators)}"
-        yield Problem("SecondDaemon", Severity.FATAL, detail, guards.ONE_DAEMON)
+        yield Problem(DpuCause.SECOND_DAEMON, Severity.FATAL, detail, guards.ONE_DAEMON)
 
 
 def _advice(settings: DpuSettings, seen: Observation) -> Iterator[Problem]:
     if not seen.nodes:
         detail = f"no node has the labels {nodes.selector(settings.node_selector)}"
-        yield Problem("NoNodeSelected", Severity.NOTE, detail, "Label the DPU nodes, or set nodeSelector.")
+        yield Problem(DpuCause.NO_NODE_SELECTED, Severity.NOTE, detail, "Label the DPU nodes, or set nodeSelector.")
     elif settings.mode == "host":
         detail = "pods attach only through the vendor's plugin, and the API does not show whether a host runs one"
-        yield Problem("VendorPluginUnchecked", Severity.NOTE, detail, _start_vendor_plugin(settings))
+        yield Problem(DpuCause.VENDOR_PLUGIN_UNCHECKED, Severity.NOTE, detail, _start_vendor_plugin(settings))
     elif settings.daemon.image == BASELINE_IMAGE:
         detail = f"{BASELINE_IMAGE} does not start its CNI server on a card, so pods get devices but cannot attach"
-        yield Problem("CniServerAbsent", Severity.NOTE, detail, "Set daemon.image to a build that starts it.")
+        yield Problem(DpuCause.CNI_SERVER_ABSENT, Severity.NOTE, detail, "Set daemon.image to a build that starts it.")
 
 
 def _start_vendor_plugin(settings: DpuSettings) -> str:

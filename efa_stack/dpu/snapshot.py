@@ -3,8 +3,7 @@
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import nodes, objects, sriov
-from efa_stack.core.report import Report
-from efa_stack.dpu import diagnosis, manifests, state
+from efa_stack.dpu import manifests, state
 from efa_stack.dpu.settings import DpuSettings
 from efa_stack.dpu.state import Observation, Snapshot
 
@@ -18,16 +17,15 @@ def read(reader: Reader) -> Snapshot:
     )
 
 
-def observe(reader: Reader, settings: DpuSettings, *, detailed: bool = False) -> Report:
+def observe(reader: Reader, settings: DpuSettings) -> Observation:
     on_hosts = settings.mode == "host"
-    seen = Observation(
+    return Observation(
         daemon=lookups.workload(reader, settings.namespace, manifests.DAEMON),
         plugin=lookups.workload(reader, settings.namespace, sriov.NAME) if on_hosts else None,
         nodes=reader.nodes(nodes.selector(settings.node_selector)),
         lacks_attachment=not on_hosts and not lookups.live(reader, manifests.attachment(settings)),
         operators=_operators(reader),
     )
-    return diagnosis.diagnose(settings, seen)
 
 
 def _operators(reader: Reader) -> list[str]:

@@ -21,7 +21,7 @@ RULE = nfd.Rule(
     entries=[
         nfd.entry("efa", _efa(*hardware.DEVICES), {PRESENT: "true"}, count=COUNT),
         nfd.entry("pci-devices", [nfd.any_pci_device()], {}, count=PCI_COUNT),
-        *(nfd.entry(device, _efa(device), {DEVICE: device}) for device in ("efa0", *hardware.FIRST_DRIVER)),
+        *(nfd.entry(device, _efa(device), {DEVICE: device}) for device in hardware.DEVICES[:5]),
     ],
     scan_label=SCAN,
 )

@@ -2,7 +2,8 @@
 
 from efa_stack.core import nfd, objects, pools, rights
 from efa_stack.core.platform import Platform, rights_for_release
-from efa_stack.efa import kmm, state
+from efa_stack.efa import state
+from efa_stack.efa.driver import kmm
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
 
@@ -20,12 +21,12 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         *rights.to(objects.DAEMON_SETS, "list"),
         *rights.to(objects.PODS, "list"),
         *rights.to(state.EFA_DRIVERS, "list"),
-        *rights.to(kmm.MODULES, "get", namespace=target.kmm_namespace),
+        *rights.to(kmm.MODULES, "get", namespace=target.driver.namespace),
         *rights.to(pools.MACHINE_CONFIGS, "get"),
     ]
     if target.open_shift:
         found += rights.to_declare(objects.SCCS)
-    if target.uses_kmm:
+    if target.driver.uses_kmm:
         found += _for_kmm(target)
     if settings.tuning.wanted or settings.tuning.allow_reboot:
         found += FOR_TUNING
@@ -33,7 +34,7 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
 
 
 def _for_kmm(target: Target) -> list[rights.Right]:
-    namespace = target.kmm_namespace
+    namespace = target.driver.namespace
     found = [
         *rights.to(objects.CRDS, "get", name=kmm.MODULE_CRD),
         *rights.to_declare(kmm.MODULES, namespace),

@@ -8,7 +8,7 @@ from pydantic import Field
 from efa_stack.core import fields, settings
 from efa_stack.core.approval import Approval
 from efa_stack.core.settings import Section
-from efa_stack.efa import hardware
+from efa_stack.efa.driver import installers
 
 KEY = "efa-stack:efa"
 
@@ -17,7 +17,7 @@ InstallerVersion = Annotated[str, fields.matching(r"\d{1,3}\.\d{1,3}\.\d{1,3}", 
 
 class Source(Section):
     installer_version: InstallerVersion | None = Field(
-        None, description=f"The AWS EFA installer that holds the driver. Default: {hardware.DEFAULT_INSTALLER}."
+        None, description=f"The AWS EFA installer that holds the driver. Default: {installers.DEFAULT_INSTALLER}."
     )
     installer_sha256: fields.Sha256 | None = Field(
         None, description="The tarball's checksum. Required unless the version's is built in."

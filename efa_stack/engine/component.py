@@ -1,43 +1,20 @@
 """The life of every component: check, declare, wait, report."""
 
-import abc
 import dataclasses
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pulumi
 
 from efa_stack.cluster import lookups
-from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, marks, objects, plan, report, rights
 from efa_stack.core.objects import Json
-from efa_stack.core.platform import Platform
 from efa_stack.core.report import Report, Status
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.engine import failures, graph, ownership, waiting
 from efa_stack.engine.cluster import Cluster
+from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 S = TypeVar("S", bound=ComponentSettings)
-
-
-@dataclasses.dataclass(frozen=True)
-class Site(Generic[S]):
-    """Where a component is about to be declared."""
-
-    reader: Reader
-    owner: str
-    """The mark on this component's objects."""
-    previous: S | None
-    """The settings of the last run, or None on a first one."""
-
-
-@dataclasses.dataclass(frozen=True)
-class Prepared:
-    plan: plan.Plan
-    gates: tuple[graph.Gate, ...] = ()
-    outputs: Json = dataclasses.field(default_factory=dict)
-    """The outputs that follow from the settings, which even a failed wait stores."""
-    frozen: bool = False
-    """The plan keeps what is live. So the record stays too, its settings are reported on, and nothing is awaited."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,40 +26,19 @@ class _Checked(Generic[S]):
     in_force: S
 
 
-class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
-    key: ClassVar[str]
-    """Its key in stack config."""
+class Component(pulumi.ComponentResource, Generic[S]):
+    _definition: ClassVar[Definition[Any]]
 
     outputs: pulumi.Output[Json]
     """The report of this run, also of one that fails. Empty when the component is disabled."""
     ready: pulumi.Output[Json]
     """The same, but only if the run passes. Use it for resources that must come after."""
 
-    @staticmethod
-    @abc.abstractmethod
-    def needs(settings: S, platform: Platform) -> list[rights.Right]:
-        """Return the rights that it needs beyond those of every component."""
-
-    @staticmethod
-    @abc.abstractmethod
-    def prepare(settings: S, site: Site[S]) -> Prepared:
-        """Read the cluster, apply the guards and plan. Raise a `Refusal` to stop the run before any write."""
-
-    @staticmethod
-    @abc.abstractmethod
-    def observe(reader: Reader, settings: S) -> Report:
-        """Read the cluster and diagnose it."""
-
-    @staticmethod
-    def check_removal(settings: S, previous: S, reader: Reader) -> tuple[str, ...]:
-        """Apply the guards for switching a live component off. Return warnings, or raise a `Refusal`."""
-        return ()
-
     def __init__(self, name: str, settings: S, *, cluster: Cluster, opts: pulumi.ResourceOptions | None = None) -> None:
         if name not in cluster.checked:
             self.check(name, settings, cluster)
         checked: _Checked[S] | None = cluster.checked[name]
-        super().__init__(f"efa-stack:index:{self.key.capitalize()}", name, None, opts)
+        super().__init__(f"efa-stack:index:{self._definition.key.capitalize()}", name, None, opts)
         if checked is None:
             self.outputs = self.ready = pulumi.Output.from_input({})
         else:
@@ -94,7 +50,7 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         needed = rights.of_every_component(settings.namespace)
         if not settings.enabled:
             return [right for right in needed if not right.writes and not right.namespace]
-        return [*needed, *cls.needs(settings, cluster.reader.platform)]
+        return [*needed, *cls._definition.needs(settings, cluster.reader.platform)]
 
     @classmethod
     @failures.without_traceback()
@@ -106,20 +62,25 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         """
         cluster.admit(cls.all_rights(settings, cluster))
         owner = cluster.owner(name)
-        ours = [record for record in cluster.records if (record.component, record.owner) == (cls.key, owner)]
+        ours = [
+            record for record in cluster.records if (record.component, record.owner) == (cls._definition.key, owner)
+        ]
         previous = ours[0].load(type(settings)) if ours else None
+        site = Site(cluster.reader, lambda live: marks.owner_of(live) == owner, previous)
         if not settings.enabled:
-            for warning in cls.check_removal(settings, previous, cluster.reader) if previous else ():
+            for warning in cls._definition.check_removal(settings, site) if previous else ():
                 pulumi.log.warn(warning)
             cluster.checked[name] = None
             return
 
-        errors.refuse(ownership.rival_faults(cls.key, cluster.records, owner))
-        errors.refuse(ownership.rename_faults(cls.key, previous, settings) if previous else [])
-        errors.refuse(cluster.claim(f"efa-stack:{cls.key}", name, "A cluster has one component of each kind."))
-        prepared = cls.prepare(settings, Site(cluster.reader, owner, previous))
+        errors.refuse(ownership.rival_faults(cls._definition.key, cluster.records, owner))
+        errors.refuse(ownership.rename_faults(cls._definition.key, previous, settings) if previous else [])
+        errors.refuse(
+            cluster.claim(f"efa-stack:{cls._definition.key}", name, "A cluster has one component of each kind.")
+        )
+        prepared = cls._definition.prepare(settings, site)
         in_force = previous if prepared.frozen and previous else settings
-        record = marks.record(cls.key, in_force)
+        record = marks.record(cls._definition.key, in_force)
         declared = (plan.Declared(graph.RECORD, record, keep=prepared.frozen), *prepared.plan.objects)
         absent = _check_objects(declared, name, cluster)
         reconfigured = not ours or ours[0].settings != record["data"]["settings"]
@@ -139,7 +100,7 @@ class Component(pulumi.ComponentResource, Generic[S], abc.ABC):
         def probe() -> Report:
             if checked.reconfigured and pulumi.runtime.is_dry_run():
                 return Report(Status.PENDING, "the change has not been made")
-            return self.observe(cluster.reader, checked.in_force)
+            return self._definition.observe(cluster.reader.cached(), checked.in_force, Look())
 
         def publish(outcome: waiting.Outcome) -> Json:
             self._log(name, outcome)

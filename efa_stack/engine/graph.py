@@ -14,25 +14,13 @@ import pulumi
 
 from efa_stack.cluster import lookups
 from efa_stack.core import objects, plan, report, workloads
+from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
 from efa_stack.engine import failures, resources, waiting
 from efa_stack.engine.cluster import Cluster
 
 RECORD = "record"
 _LAST = "ready"
-
-
-@dataclasses.dataclass(frozen=True)
-class Gate:
-    """A wait between objects. An object is behind it if it lists the key in `after`."""
-
-    key: str
-    after: tuple[str, ...]
-    seconds: int
-    probe: Callable[[], Report]
-    """Called in a thread until its report is not pending. That report's `found` feeds the `Later` leaves."""
-    adds: Callable[[Any], Iterable[plan.Declared]] | None = None
-    """Patches for objects that only the gate can find. The next run must plan them under the same keys."""
 
 
 class Graph:
@@ -107,7 +95,10 @@ class Graph:
     def _add(self, gate: Gate, outcome: waiting.Outcome) -> pulumi.Input[waiting.Outcome]:
         if outcome.failure or gate.adds is None:
             return outcome
-        added = [dataclasses.replace(new, after=(*gate.after, *new.after)) for new in gate.adds(outcome.report.found)]
+        late = gate.adds(outcome.report.found)
+        for warning in late.warnings:
+            pulumi.log.warn(warning)
+        added = [dataclasses.replace(new, after=(*gate.after, *new.after)) for new in late.objects]
         # These skip the ownership check, and a run that does not get here drops them. Only for such is that harmless.
         assert all(new.patch and new.retain for new in added)
         return pulumi.Output.all(*(self._declare(new).id for new in added)).apply(lambda _: outcome)

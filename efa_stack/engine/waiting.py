@@ -7,12 +7,11 @@ from collections.abc import Awaitable, Callable
 
 from efa_stack.cluster import transport
 from efa_stack.core import errors, report
-from efa_stack.core.report import Problem, Report, Severity
+from efa_stack.core.causes import Shared
+from efa_stack.core.report import STUCK_SECONDS, Problem, Report, Severity
 
 FIRST_POLL_SECONDS = 0.2
 POLL_SECONDS = 1.0
-STUCK_SECONDS = 120
-"""How long a problem that rarely heals, or an API server that does not answer, is given."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,6 +58,7 @@ def _look(probe: Callable[[], Report]) -> Report:
     except errors.Refusal as refusal:
         severity = Severity.STUCK if isinstance(refusal, transport.Unavailable) else Severity.FATAL
         problems = [
-            Problem("ReadFailed", severity, f"{fault.where}: {fault.what}", fault.remedy) for fault in refusal.faults
+            Problem(Shared.READ_FAILED, severity, f"{fault.where}: {fault.what}", fault.remedy)
+            for fault in refusal.faults
         ]
         return report.held("the cluster cannot be read", *problems)

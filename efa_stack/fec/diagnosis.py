@@ -8,10 +8,12 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import report, text, workloads
+from efa_stack.core.causes import Cause, Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.fec import guards, hardware, matching
+from efa_stack.fec.causes import FecCause
 from efa_stack.fec.matching import Assignment
 from efa_stack.fec.settings import FecSettings
 from efa_stack.fec.state import Fleet, Observation
@@ -50,7 +52,7 @@ def undiscovered(settings: FecSettings, seen: Observation) -> list[Problem]:
 
 def conflicts(settings: FecSettings, seen: Observation) -> list[Problem]:
     return [
-        Problem("OperatorConflict", Severity.FATAL, f"{fault.where} {fault.what}", fault.remedy)
+        Problem(FecCause.OPERATOR_CONFLICT, Severity.FATAL, f"{fault.where} {fault.what}", fault.remedy)
         for fault in guards.upstream_faults(settings, seen.upstream)
     ]
 
@@ -123,7 +125,9 @@ def _inventory_problem(settings: FecSettings, seen: Observation, node: Node) -> 
         return problem
     config = seen.fleet.configs.get(node.name)
     if config is None or not config.condition:
-        return Problem("NoInventory", Severity.WAITING, "the daemon has not listed the cards", _read_log(settings))
+        return Problem(
+            FecCause.NO_INVENTORY, Severity.WAITING, "the daemon has not listed the cards", _read_log(settings)
+        )
     return None
 
 
@@ -131,20 +135,24 @@ def _spec_problem(settings: FecSettings, assignment: Assignment) -> Problem | No
     config = assignment.config
     if assignment.misfits:
         remedy = "The node was left as it is. Correct the policy, or narrow its selectors."
-        return Problem("PolicyDoesNotFit", Severity.FATAL, "; ".join(assignment.misfits), remedy)
+        return Problem(FecCause.POLICY_DOES_NOT_FIT, Severity.FATAL, "; ".join(assignment.misfits), remedy)
     if assignment.needs_write:
         remedy = "The node is new, its config was edited or deleted, or pods held its devices. Run `pulumi up`."
-        return Problem("SpecNotWritten", Severity.FATAL, "its node config is not what the policies give", remedy)
+        return Problem(
+            FecCause.SPEC_NOT_WRITTEN, Severity.FATAL, "its node config is not what the policies give", remedy
+        )
     if config.condition["reason"] == "Failed":
         detail = f"the daemon failed: {text.clip(config.condition['message'])}"
-        return Problem("ConfigurationFailed", Severity.STUCK, detail, "Mend what the message names. It keeps trying.")
+        return Problem(
+            FecCause.CONFIGURATION_FAILED, Severity.STUCK, detail, "Mend what the message names. It keeps trying."
+        )
     if not config.is_applied:
         detail = "the daemon has not applied the spec yet; nodes take turns"
-        return Problem("Configuring", Severity.WAITING, detail, _read_log(settings))
+        return Problem(FecCause.CONFIGURING, Severity.WAITING, detail, _read_log(settings))
     for card, policy in assignment.winners.items():
         if card.vfs != (wanted := policy.physical_function.vf_amount):
             detail = f"the card at {card.address} has {card.vfs} of {text.count(wanted, 'VF')}"
-            return Problem("Configuring", Severity.WAITING, detail, _read_log(settings))
+            return Problem(FecCause.CONFIGURING, Severity.WAITING, detail, _read_log(settings))
     return None
 
 
@@ -157,7 +165,7 @@ def _advertising_problem(assignment: Assignment) -> Problem | None:
         if not wanted[model.resource] <= advertised <= present:
             detail = f"it advertises {advertised} {model.resource} and has {text.count(present, 'VF')}"
             remedy = "If this lasts, read the device plugin's log, and delete its pod to make it look again."
-            return Problem("VfsNotAdvertised", Severity.WAITING, detail, remedy)
+            return Problem(FecCause.VFS_NOT_ADVERTISED, Severity.WAITING, detail, remedy)
     return None
 
 
@@ -170,12 +178,12 @@ def _labeler_problems(seen: Observation) -> Iterator[Problem]:
             # Its pod is ready before it has looked, and it leaves no sign on a node that has no card.
             if abs(labeler.read_at - labeler.pods[node.name].ready_since) < workloads.SETTLE_SECONDS:
                 detail, remedy = "the labeler is looking for cards", "If this lasts, its pod keeps restarting."
-                yield Problem("PodStarting", Severity.WAITING, detail, remedy, (node.name,))
-        elif problem.cause != "UntoleratedTaint":
+                yield Problem(Shared.POD_STARTING, Severity.WAITING, detail, remedy, (node.name,))
+        elif problem.cause != Shared.UNTOLERATED_TAINT:
             yield dataclasses.replace(problem, nodes=(node.name,))
         elif node.is_worker:
             detail = f"the labeler cannot look for cards: {problem.detail}"
-            yield Problem("NotInspected", Severity.NOTE, detail, problem.remedy, (node.name,))
+            yield Problem(FecCause.NOT_INSPECTED, Severity.NOTE, detail, problem.remedy, (node.name,))
 
 
 def _cluster_problems(settings: FecSettings, seen: Observation) -> Iterator[Problem]:
@@ -191,20 +199,20 @@ def _advice(settings: FecSettings, seen: Observation, assignments: Mapping[str, 
     used: set[str] = set()
     for name, each in assignments.items():
         used.update(policy.name for policy in each.winners.values())
-        yield from _notes("PriorityTie", name, each.ties, "Give the policies different priorities.")
+        yield from _notes(FecCause.PRIORITY_TIE, name, each.ties, "Give the policies different priorities.")
         spare = [card for card in each.config.cards if card not in each.winners and card.device in hardware.MODELS]
         details = [f"no policy matches the {hardware.MODELS[card.device].name} at {card.address}" for card in spare]
-        yield from _notes("UnmatchedCard", name, details, "Add a policy, if the card is to have VFs.")
+        yield from _notes(FecCause.UNMATCHED_CARD, name, details, "Add a policy, if the card is to have VFs.")
     if cardless := _cardless(seen.fleet):
         remedy = f"If the card was taken out, remove the node's label {hardware.LABEL}."
-        yield Problem("NoCards", Severity.NOTE, "the daemon lists no card", remedy, tuple(cardless))
+        yield Problem(FecCause.NO_CARDS, Severity.NOTE, "the daemon lists no card", remedy, tuple(cardless))
     unused = {policy.name for policy in settings.policies} - used
     if unused and not undiscovered(settings, seen):
         remedy = "Check its selectors and priority. Run `pulumi up` again when a node for it has joined."
-        yield Problem("UnusedPolicy", Severity.NOTE, f"no card goes to policy {text.some(unused)}", remedy)
+        yield Problem(FecCause.UNUSED_POLICY, Severity.NOTE, f"no card goes to policy {text.some(unused)}", remedy)
 
 
-def _notes(cause: str, node: str, details: Sequence[str], remedy: str) -> list[Problem]:
+def _notes(cause: Cause, node: str, details: Sequence[str], remedy: str) -> list[Problem]:
     return [Problem(cause, Severity.NOTE, "; ".join(details), remedy, (node,))] if details else []
 
 

@@ -1,25 +1,25 @@
 """The reads of the FEC component. None is per node."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from efa_stack.cluster import lookups, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, nodes, objects, sriov
+from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.report import Report
-from efa_stack.fec import diagnosis, guards, hardware, manifests, node_config, state
+from efa_stack.fec import guards, hardware, manifests, node_config, state
 from efa_stack.fec.node_config import NodeConfig
 from efa_stack.fec.settings import FecSettings
 from efa_stack.fec.state import Fleet, Observation, Snapshot, Upstream
 
 
-def read(reader: Reader, settings: FecSettings, owner: str | None = None) -> Snapshot:
+def read(reader: Reader, settings: FecSettings, owns: Callable[[Json], bool]) -> Snapshot:
     crd = reader.get(objects.CRDS, node_config.CRD)
     return Snapshot(
         platform=reader.platform,
         fleet=_fleet(reader, settings),
         upstream=_upstream(reader, settings),
-        foreign_crd=crd if crd and marks.owner_of(crd) != owner else None,
+        foreign_crd=crd if crd and not owns(crd) else None,
         daemon_set=reader.get(objects.DAEMON_SETS, manifests.DAEMON, settings.namespace),
     )
 
@@ -28,7 +28,7 @@ def holders(reader: Reader, touches: Sequence[guards.Touch]) -> list[Pod]:
     return lookups.holders(reader, guards.resources_at_risk(touches)) if touches else []
 
 
-def look(reader: Reader, settings: FecSettings, *, detailed: bool = False) -> Observation:
+def observe(reader: Reader, settings: FecSettings, *, detailed: bool = False) -> Observation:
     # In the order in which things happen, so that no node slips between the unlabelled and the labelled.
     return Observation(
         labeler=lookups.workload(reader, settings.namespace, manifests.LABELER),
@@ -39,10 +39,6 @@ def look(reader: Reader, settings: FecSettings, *, detailed: bool = False) -> Ob
         upstream=_upstream(reader, settings),
         holders=lookups.holders(reader, hardware.RESOURCES) if detailed else None,
     )
-
-
-def observe(reader: Reader, settings: FecSettings, *, detailed: bool = False) -> Report:
-    return diagnosis.diagnose(settings, look(reader, settings, detailed=detailed))
 
 
 def _fleet(reader: Reader, settings: FecSettings) -> Fleet:

@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from efa_stack.core import nfd, nodes, report, text
+from efa_stack.core.causes import Shared
 from efa_stack.core.manifests import CONFIG_HASH, pod_annotation
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
 from efa_stack.gpu import driver, guards, labels, manifests, pods, variants
+from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.state import Observation
 from efa_stack.gpu.target import DRIVER, DRIVERS, PLUGIN, RESOURCE, RULE_NAME, TOOLKIT, Part, Target
 from efa_stack.gpu.variants import System
@@ -88,26 +90,28 @@ def _broken_links(target: Target, seen: Observation, node: Node) -> Iterator[Pro
     for workload in seen.workloads.values():
         if (pod := workload.pods.get(node.name)) and not pods.selects(workload.daemon_set, node):
             remedy = f"If this lasts, see `kubectl -n {pod.namespace} describe pod {pod.name}`."
-            yield Problem("OldPodLeaving", Severity.WAITING, f"the pod of {workload.name} has yet to stop", remedy)
+            yield Problem(
+                GpuCause.OLD_POD_LEAVING, Severity.WAITING, f"the pod of {workload.name} has yet to stop", remedy
+            )
     for part in parts:
         yield from _part_problems(target, seen, part, node)
     attached, advertised = labels.attached(node), node.advertises(RESOURCE)
     if PLUGIN in parts and advertised < attached:
         detail = f"it advertises {advertised} {RESOURCE} and has {attached} attached"
         remedy = "If this lasts, read the plugin's log, and the node's dmesg for Xid errors."
-        yield Problem("NotAdvertised", Severity.WAITING, detail, remedy)
+        yield Problem(Shared.NOT_ADVERTISED, Severity.WAITING, detail, remedy)
 
 
 def _unserved(target: Target, seen: Observation, part: Part, system: System) -> Iterator[Problem]:
     if missing := variants.missing_labels(target, part, system):
         remedy = "Enable NFD's `system` and `kernel` label sources, then run `pulumi up`."
-        yield Problem("NodeLabelsMissing", Severity.FATAL, f"the node lacks {', '.join(missing)}", remedy)
+        yield Problem(GpuCause.NODE_LABELS_MISSING, Severity.FATAL, f"the node lacks {', '.join(missing)}", remedy)
     elif (variant := variants.variant_for(target, part, system)).name not in seen.workloads:
         remedy = (
             "Run `pulumi up`, with --refresh if the DaemonSet was deleted by hand. "
             f"To be ready before a node is, list its system in {part.setting}.targets."
         )
-        yield Problem("RunNeeded", Severity.FATAL, f"no {part.name} DaemonSet serves {variant.system}", remedy)
+        yield Problem(GpuCause.RUN_NEEDED, Severity.FATAL, f"no {part.name} DaemonSet serves {variant.system}", remedy)
 
 
 def _part_problems(target: Target, seen: Observation, part: Part, node: Node) -> Iterator[Problem]:
@@ -115,11 +119,15 @@ def _part_problems(target: Target, seen: Observation, part: Part, node: Node) ->
     workload = seen.workloads.get(name, Workload(target.settings.namespace, name, None))
     if (value := node.labels.get(labels.deploy(part.key))) != "true":
         remedy = "NVIDIA's driver manager pauses a part while it reloads the driver. If this lasts, read its log."
-        yield Problem("PartPaused", Severity.WAITING, f"{labels.deploy(part.key)} is {value or 'not set'}", remedy)
+        yield Problem(
+            GpuCause.PART_PAUSED, Severity.WAITING, f"{labels.deploy(part.key)} is {value or 'not set'}", remedy
+        )
     configured, actual = manifests.configured_runtime(workload.daemon_set), manifests.runtime_of(node)
     if part is TOOLKIT and configured and actual != configured:
         remedy = "The toolkit serves containerd or CRI-O. Run `pulumi up`, or keep to one of them with nodeSelector."
-        yield Problem("OtherRuntime", Severity.FATAL, f"the node runs {actual}, and the toolkit {configured}", remedy)
+        yield Problem(
+            GpuCause.OTHER_RUNTIME, Severity.FATAL, f"the node runs {actual}, and the toolkit {configured}", remedy
+        )
     if part is not PLUGIN:
         workload = _OnDelete(**vars(workload))
     if problem := workload.problem(node, image_key=f"{part.setting}.image"):
@@ -134,20 +142,22 @@ def _explained(target: Target, workload: Workload, pod: Pod, problem: Problem) -
         return _host_driver()
     if failing and _has_old_config(workload, pod):
         detail = f"the pod fails, and is from before the last change: {problem.detail}"
-        return Problem("OutdatedPodFailing", Severity.FATAL, detail, _replace(pod))
-    if problem.cause == "CrashLoop" and driver.NO_BUILDER_IMAGE in pod.labels:
+        return Problem(GpuCause.OUTDATED_POD_FAILING, Severity.FATAL, detail, _replace(pod))
+    if problem.cause == Shared.CRASH_LOOP and driver.NO_BUILDER_IMAGE in pod.labels:
         detail = f"the Driver Toolkit has no image for this RHCOS, and without it {problem.detail}"
         remedy = "Repair ImageStream openshift/driver-toolkit and run `pulumi up`, or use mode precompiled."
-        return Problem("NoDriverToolkit", Severity.FATAL, detail, remedy)
-    if problem.cause == "PodStarting" and pod.container == manifests.DRIVER_CHECK and target.mode == "host":
+        return Problem(Shared.NO_DRIVER_TOOLKIT, Severity.FATAL, detail, remedy)
+    if problem.cause == Shared.POD_STARTING and pod.container == manifests.DRIVER_CHECK and target.mode == "host":
         remedy = "If this lasts, the node image has no working driver: choose another driver.mode."
-        return Problem("HostDriverAbsent", Severity.WAITING, "the toolkit is waiting for the node's own driver", remedy)
+        return Problem(
+            GpuCause.HOST_DRIVER_ABSENT, Severity.WAITING, "the toolkit is waiting for the node's own driver", remedy
+        )
     return problem
 
 
 def _host_driver() -> Problem:
     remedy = "Set driver.mode to host, or leave these nodes out with nodeSelector."
-    return Problem("HostDriverPresent", Severity.FATAL, "the node image has a driver of its own", remedy)
+    return Problem(GpuCause.HOST_DRIVER_PRESENT, Severity.FATAL, "the node image has a driver of its own", remedy)
 
 
 def _has_old_config(workload: Workload, pod: Pod) -> bool:
@@ -169,14 +179,14 @@ def _replace(pod: Pod) -> str:
 def _outdated_note(pod: Pod) -> Problem:
     detail = "a driver or toolkit pod is from before the last change, which is not in effect there"
     remedy = f"{_replace(pod)} `efa-stack status` lists every such pod."
-    return Problem("DriverOutdated", Severity.NOTE, detail, remedy, (pod.node,))
+    return Problem(GpuCause.DRIVER_OUTDATED, Severity.NOTE, detail, remedy, (pod.node,))
 
 
 def _cluster_problems(seen: Observation) -> Iterator[Problem]:
     yield from nfd.problems(seen.nfd, RULE_NAME)
     if seen.operator_objects:
         detail = f"NVIDIA's GPU Operator is at work too: {text.some(seen.operator_objects)}"
-        yield Problem("GpuOperatorPresent", Severity.FATAL, detail, guards.OPERATOR_REMEDY)
+        yield Problem(GpuCause.GPU_OPERATOR_PRESENT, Severity.FATAL, detail, guards.OPERATOR_REMEDY)
 
 
 def _advice(target: Target, seen: Observation, counted: set[str]) -> Iterator[Problem]:
@@ -184,10 +194,10 @@ def _advice(target: Target, seen: Observation, counted: set[str]) -> Iterator[Pr
     for node in seen.nodes:
         if not target.parts_on(node):
             detail = f"it has GPUs, and nodeSelector, {labels.OPERANDS} or {labels.WORKLOAD} leaves it out"
-            yield Problem("NotSelected", Severity.NOTE, detail, "Change that to add it.", (node.name,))
+            yield Problem(Shared.NOT_SELECTED, Severity.NOTE, detail, "Change that to add it.", (node.name,))
         elif node.annotations.get(_UPGRADE_ANNOTATION) == "true":
             detail = "a GPU Operator left an annotation that stops a new driver pod from clearing the node"
             remedy = f"Run `kubectl annotate node --all {_UPGRADE_ANNOTATION}-`."
-            yield Problem("UpgradeAnnotationLeft", Severity.NOTE, detail, remedy, (node.name,))
+            yield Problem(GpuCause.UPGRADE_ANNOTATION_LEFT, Severity.NOTE, detail, remedy, (node.name,))
     others = [node for node in seen.unscanned if node.name not in counted]
     yield from nfd.unscanned_workers(others, any_found=bool(seen.nodes))

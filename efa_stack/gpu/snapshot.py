@@ -8,8 +8,7 @@ from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import diagnosis, labels, pods, state
-from efa_stack.gpu.settings import GpuSettings
+from efa_stack.gpu import labels, pods, state
 from efa_stack.gpu.state import Observation, Snapshot
 from efa_stack.gpu.target import RULE_NAME, Target
 
@@ -37,14 +36,14 @@ def survey(reader: Reader, target: Target) -> Report:
     return lookups.survey(reader, target.rule, target.settings.node_selector)
 
 
-def observe(reader: Reader, settings: GpuSettings, *, detailed: bool = False) -> Report:
-    target = Target.on(reader.platform, settings)
+def observe(reader: Reader, target: Target, *, detailed: bool) -> Observation:
+    settings = target.settings
     # Pods first: a node that is read after its plugin started shows what that plugin advertises, not the last one.
     ours = workloads(reader, settings.namespace)
     found = gpu_nodes(reader)
     names = {node.name for node in found}
     unscanned = nodes.selector(settings.node_selector, f"{labels.SCAN}!={target.rule.scan}")
-    seen = Observation(
+    return Observation(
         nodes=found,
         workloads=ours,
         unscanned=reader.nodes(unscanned, keep=lambda node: node.is_worker and node.name not in names),
@@ -52,7 +51,6 @@ def observe(reader: Reader, settings: GpuSettings, *, detailed: bool = False) ->
         operator_objects=_operator_objects(reader),
         holders=holders(reader) if detailed else None,
     )
-    return diagnosis.diagnose(target, seen)
 
 
 def gpu_nodes(reader: Reader) -> list[Node]:

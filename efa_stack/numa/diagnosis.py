@@ -8,17 +8,19 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from efa_stack.core import errors, manifests, pools, report, text, workloads
+from efa_stack.core.causes import Cause, Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
 from efa_stack.core.workloads import Workload
 from efa_stack.numa import conditions, exporter, kubelet, names
+from efa_stack.numa.causes import NumaCause
 from efa_stack.numa.groups import Group
 from efa_stack.numa.selinux import Policy
 from efa_stack.numa.settings import NumaSettings
 from efa_stack.numa.state import Observation
 
-_POOL_CAUSES = ("PoolUpdating", "PoolDegraded")
+_POOL_CAUSES = (Shared.POOL_UPDATING, Shared.POOL_DEGRADED)
 
 
 def diagnose(settings: NumaSettings, groups: Sequence[Group], seen: Observation) -> Report:
@@ -28,7 +30,7 @@ def diagnose(settings: NumaSettings, groups: Sequence[Group], seen: Observation)
 def invalid(refusal: errors.Refusal) -> Report:
     """Report on groups that fitted the cluster at the last run, and no longer do."""
     problems = [
-        Problem("InvalidNodeGroup", Severity.FATAL, f"{fault.where}: {fault.what}", fault.remedy)
+        Problem(NumaCause.INVALID_NODE_GROUP, Severity.FATAL, f"{fault.where}: {fault.what}", fault.remedy)
         for fault in refusal.faults
     ]
     found = report.held("the node groups no longer fit the cluster", *problems)
@@ -73,7 +75,7 @@ class _Diagnosis:
         broken = {
             state.name
             for state in states
-            if state.problem and (state.problem.severity > Severity.NOTE or state.problem.cause == "PoolPaused")
+            if state.problem and (state.problem.severity > Severity.NOTE or state.problem.cause == Shared.POOL_PAUSED)
         }
         unready = [
             group
@@ -107,7 +109,7 @@ class _Diagnosis:
     def _reason(self, found: Report, unready: Sequence[Group]) -> tuple[str, str]:
         by_cause = {problem.cause: problem for problem in found.problems}
         if not found.pending:
-            several = by_cause.get("SeveralPools")
+            several = by_cause.get(NumaCause.SEVERAL_POOLS)
             return (conditions.INVALID_GROUPS, several.detail) if several else (conditions.AVAILABLE, "")
         if found.outlook is Severity.FATAL:
             return conditions.INTERNAL_ERROR, found.problems[0].detail
@@ -131,7 +133,7 @@ class _Diagnosis:
             problem = self._hand_over_problem(group, holder, node)
         if problem is None:
             return self._publishing_problem(group, node)
-        if problem.cause == "UntoleratedTaint":
+        if problem.cause == Shared.UNTOLERATED_TAINT:
             # A pool cannot leave a node out, so a taint does that. Only a group that is left with none is a fault.
             severity = Severity.NOTE if self._has_tolerated_node(group) else problem.severity
             remedy = f"To export its topology, add the taint to nodeGroups[{group.index}].config.tolerations."
@@ -158,7 +160,7 @@ class _Diagnosis:
             return None
         detail = f"{_describe(holder)} of a dropped group holds the node, and does not show that the new pod will work"
         remedy = f"Run `kubectl -n {holder.namespace} delete daemonset {holder.name}`, then `pulumi up` again."
-        return Problem("HeldByDroppedGroup", Severity.FATAL, detail, remedy)
+        return Problem(NumaCause.HELD_BY_DROPPED_GROUP, Severity.FATAL, detail, remedy)
 
     def _policy_problem(self, group: Group, node: Node) -> Problem | None:
         daemon_set, pool = self._workload(group).daemon_set, pools.pool_of(node, self.seen.layout.pools)
@@ -170,7 +172,7 @@ class _Diagnosis:
         if node.name in self.seen.published or group.given.config.info_refresh_pause == "Enabled":
             return None
         remedy = f"If this lasts, read the log of its exporter in namespace {self.settings.namespace}."
-        return Problem("NotPublished", Severity.WAITING, "the node has no NodeResourceTopology", remedy)
+        return Problem(NumaCause.NOT_PUBLISHED, Severity.WAITING, "the node has no NodeResourceTopology", remedy)
 
     def _pool_problems(self) -> Iterator[Problem]:
         for group in self.groups:
@@ -181,44 +183,50 @@ class _Diagnosis:
             if unmade or (daemon_set and Policy.of(daemon_set) is not group.policy):
                 severity = Severity.FATAL if unmade and not group.paused else Severity.NOTE
                 detail = f"pool {group.name} is not yet set up for SELinux type {group.policy.value}"
-                yield Problem("PolicyPending", severity, detail, "Run `pulumi up` while the pool is not paused.")
+                yield Problem(
+                    NumaCause.POLICY_PENDING, severity, detail, "Run `pulumi up` while the pool is not paused."
+                )
             if group.policy is Policy.CUSTOM and not unmade:
                 yield from filter(None, [pools.problem(pools.Rollout(group.pool, group.name in self.seen.rolled_out))])
 
     def _advice(self) -> Iterator[Problem]:
         """Yield what does not hold a run back, and is likely not what the user meant."""
 
-        def note(cause: str, detail: str, remedy: str, *nodes: str) -> Problem:
+        def note(cause: Cause, detail: str, remedy: str, *nodes: str) -> Problem:
             return Problem(cause, Severity.NOTE, detail, remedy, nodes)
 
-        def pools_where(cause: str, chosen: Sequence[Group], what: str, remedy: str) -> Iterator[Problem]:
+        def pools_where(cause: Cause, chosen: Sequence[Group], what: str, remedy: str) -> Iterator[Problem]:
             if chosen:
                 yield note(cause, f"{what}: {text.some(group.name for group in chosen)}", remedy)
 
         empty = [group for group in self.groups if not self.members[group.name]]
-        yield from pools_where("EmptyGroup", empty, "these have no nodes", "Check the name, unless it is scaled to 0.")
+        yield from pools_where(
+            NumaCause.EMPTY_GROUP, empty, "these have no nodes", "Check the name, unless it is scaled to 0."
+        )
         silent = [group for group in self.groups if group.given.config.info_refresh_pause == "Enabled"]
-        yield from pools_where("PublishingPaused", silent, "these publish nothing", "Remove infoRefreshPause.")
+        yield from pools_where(NumaCause.PUBLISHING_PAUSED, silent, "these publish nothing", "Remove infoRefreshPause.")
         outdated = list(filter(self._is_outdated, self.groups))
         what = "the KubeletConfig of these has changed since the last run"
-        yield from pools_where("ConfigOutdated", outdated, what, "Run `pulumi up`.")
+        yield from pools_where(NumaCause.CONFIG_OUTDATED, outdated, what, "Run `pulumi up`.")
 
         for index, count in collections.Counter(group.index for group in self.groups).items():
             if count > 1 and not self.settings.multiple_pools_per_group:
                 matched = [group for group in self.groups if group.index == index]
                 remedy = "Narrow its selector, or set multiplePoolsPerGroup."
-                yield from pools_where("SeveralPools", matched, f"nodeGroups[{index}] matches several pools", remedy)
+                yield from pools_where(
+                    NumaCause.SEVERAL_POOLS, matched, f"nodeGroups[{index}] matches several pools", remedy
+                )
         for group in self.groups:
             if group.disagreement:
                 detail = f"for pool {group.name}, {group.disagreement}; the newest is published"
-                yield note("KubeletConfigsDisagree", detail, "Keep one KubeletConfig for the pool.")
+                yield note(NumaCause.KUBELET_CONFIGS_DISAGREE, detail, "Keep one KubeletConfig for the pool.")
         for node in self.seen.nodes:
             if len(sharing := [group.name for group in self.groups if group.selects(node)]) > 1:
                 detail = f"{text.some(sharing)} select it, and the first exporter to arrive keeps the other out"
-                yield note("SharedNode", detail, "Make the groups' selectors disjoint.", node.name)
+                yield note(NumaCause.SHARED_NODE, detail, "Make the groups' selectors disjoint.", node.name)
             if holder := self._dropped_holder(node):
                 detail = f"{_describe(holder)} serves it until a run that passes deletes that"
-                yield note("HandOver", detail, "Check `efa-stack status` after the run.", node.name)
+                yield note(NumaCause.HAND_OVER, detail, "Check `efa-stack status` after the run.", node.name)
 
     def _is_outdated(self, group: Group) -> bool:
         live = manifests.pod_annotation(self._workload(group).daemon_set, exporter.CONFIG_HASH)
@@ -226,7 +234,7 @@ class _Diagnosis:
 
 
 def _is_locked_out(problem: Problem | None) -> bool:
-    return problem is not None and problem.cause == "PodUnschedulable"
+    return problem is not None and problem.cause == Shared.POD_UNSCHEDULABLE
 
 
 def _describe(workload: Workload) -> str:

@@ -1,16 +1,15 @@
 """The reads of the NUMA component. None is per node."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, marks, nodes, objects, pools
+from efa_stack.core import nodes, objects, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
-from efa_stack.core.report import Report
-from efa_stack.numa import diagnosis, groups, kubelet, names, state, topology
+from efa_stack.numa import kubelet, names, state, topology
 from efa_stack.numa.groups import Group
 from efa_stack.numa.settings import NumaSettings
 from efa_stack.numa.state import Layout, Observation, Snapshot
@@ -28,15 +27,15 @@ def layout(reader: Reader, settings: NumaSettings) -> Layout:
     return found
 
 
-def read(reader: Reader, owner: str, known: Layout, chosen: Sequence[Group]) -> Snapshot:
+def read(reader: Reader, owns: Callable[[Json], bool], known: Layout, chosen: Sequence[Group]) -> Snapshot:
     daemon_sets = lookups.daemon_sets(reader)
-    ours = [each for each in daemon_sets if marks.owner_of(each) == owner]
-    others = [each for each in daemon_sets if marks.owner_of(each) != owner]
+    ours = [each for each in daemon_sets if owns(each)]
+    others = [each for each in daemon_sets if not owns(each)]
     crd = reader.get(objects.CRDS, topology.CRD_NAME)
     return Snapshot(
         layout=known,
         crd=crd,
-        owns_crd=crd is not None and marks.owner_of(crd) == owner,
+        owns_crd=crd is not None and owns(crd),
         exporters=_by_pool(ours, objects.DAEMON_SETS),
         policies=policies(reader, known),
         operators=lookups.names_of(reader, state.OPERATORS),
@@ -63,30 +62,23 @@ def existing(reader: Reader, declared: Iterable[Declared]) -> list[Declared]:
     return [step for step in declared if lookups.live(reader, step.manifest)]
 
 
-def rollout(reader: Reader, chosen: Sequence[Group], awaited: Mapping[str, Json], pool: str) -> Report:
-    """Judge one pool's gate. `awaited` has the MachineConfig of each pool that has such a gate."""
-    found = lookups.rollouts(reader, awaited.values())
-    return diagnosis.rollout(pool, chosen, [each for each in found if each.pool.name in awaited])
+def rollouts(reader: Reader, awaited: Mapping[str, Json]) -> list[pools.Rollout]:
+    """`awaited` has the MachineConfig of each pool that has a gate."""
+    return [each for each in lookups.rollouts(reader, awaited.values()) if each.pool.name in awaited]
 
 
-def observe(reader: Reader, settings: NumaSettings, *, detailed: bool = False) -> Report:
-    known = layout(reader, settings)
-    try:
-        chosen = groups.resolve(settings, known)
-    except errors.Refusal as refusal:
-        return diagnosis.invalid(refusal)
+def observe(reader: Reader, settings: NumaSettings, known: Layout, chosen: Sequence[Group]) -> Observation:
     live = policies(reader, known)
-    rollouts = lookups.rollouts(reader, live.values()) if live else []
+    progress = lookups.rollouts(reader, live.values()) if live else []
     daemon_sets = _by_pool(lookups.daemon_sets(reader, settings.namespace), objects.DAEMON_SETS)
-    seen = Observation(
+    return Observation(
         layout=known,
         nodes=_nodes(reader, chosen),
         exporters={pool: lookups.workload_of(reader, daemon_set) for pool, daemon_set in daemon_sets.items()},
         published=_published(reader),
         policies=frozenset(live),
-        rolled_out=frozenset(each.pool.name for each in rollouts if each.has_config),
+        rolled_out=frozenset(each.pool.name for each in progress if each.has_config),
     )
-    return diagnosis.diagnose(settings, chosen, seen)
 
 
 def _by_pool(listed: Iterable[Json], api: objects.Api) -> dict[str, Json]:

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from efa_stack.efa import recipe
+from efa_stack.efa.driver import recipe
 from tests.build import images, installers, kernels, kmm, mirror
 
 PACKAGES = {

@@ -2,7 +2,7 @@
 
 import re
 
-from efa_stack.efa import recipe
+from efa_stack.efa.driver import recipe
 from tests.build import images, kernels
 
 

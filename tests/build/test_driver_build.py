@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from efa_stack.efa import recipe
+from efa_stack.efa.driver import recipe
 from tests.build import installers
 
 EL8 = "RHEL8/x86_64/efa-driver/efa-2.5.0-1.el8.x86_64.rpm"

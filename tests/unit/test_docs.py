@@ -1,5 +1,6 @@
 """The docs and the shipped files agree with the code."""
 
+import importlib
 import json
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 from efa_stack import config
+from efa_stack.core.causes import Cause
 from tools import reference
 
 ROOT = Path(__file__).parents[2]
@@ -36,7 +38,9 @@ def test_the_schema_refuses_a_misspelt_key():
 
 
 def test_every_cause_has_an_entry():
-    causes = set(re.findall(r'(?:Problem|note)\(\s*"(\w+)"', SOURCE))
+    for path in (ROOT / "efa_stack").rglob("causes.py"):
+        importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    causes = {cause.value for kind in Cause.__subclasses__() for cause in kind}
     entries = set(re.findall(r"^\| `(\w+)` \|", "\n".join(page.read_text() for page in PAGES), re.MULTILINE))
     assert len(causes) > 40
     assert causes - entries == set()

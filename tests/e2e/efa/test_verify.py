@@ -7,7 +7,7 @@ import time
 
 import psutil
 
-from efa_stack.efa import pingpong
+from efa_stack.efa.verify import pingpong
 from tests.e2e.support import advertised, causes, grant, refused
 
 P4D = {"efa": {"device": "efa0", "count": 4}}

@@ -6,11 +6,12 @@ from efa_stack.core import nfd, nodes
 from efa_stack.core.nodes import Taint
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Severity, Status
-from efa_stack.efa import diagnosis, driver_diagnosis, kmm, labels
+from efa_stack.efa import diagnosis, labels
+from efa_stack.efa.driver import kmm
 from tests.unit.efa.worlds import healthy, node, target
 
 DEFAULT = target()
-IMAGE = driver_diagnosis.wanted_image(DEFAULT, node())
+IMAGE = DEFAULT.driver.image_on(node())
 NO_EFA = {labels.PRESENT: None, labels.COUNT: None}
 
 

@@ -1,4 +1,5 @@
 import copy
+import re
 from dataclasses import replace
 
 import pytest
@@ -7,19 +8,32 @@ from efa_stack.core import errors, nodes
 from efa_stack.core.nodes import Taint
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
-from efa_stack.efa import guards, kmm
-from efa_stack.efa.state import Usage
+from efa_stack.efa import guards
+from efa_stack.efa.driver import guards as driver_guards
+from efa_stack.efa.driver import kmm
+from efa_stack.efa.driver.state import Usage
 from tests.unit.efa.worlds import SNAPSHOT, drivers, live_module, node, target
 
 BUSY = node("busy", more_labels={nodes.ZONE: "a"}, taints=(Taint("gpu", "NoSchedule"),))
 IDLE = node("idle", more_labels={nodes.ZONE: "b"}, kernel="6.12.0-212.el10.x86_64")
 NODES = [BUSY, IDLE]
 LIVE = live_module(target(), NODES)
-USAGE = Usage(drivers(LIVE, NODES), [Pod("ml", "train-0", "busy")])
+USAGE = Usage(drivers(LIVE, NODES))
+HOLDERS = [Pod("ml", "train-0", "busy")]
+
+
+def reload(change, usage, allowed):
+    return guards.approve(driver_guards.reload(change, usage), HOLDERS, allowed)
+
+
+def printed_id(change):
+    with pytest.raises(errors.Refusal) as refusal:
+        reload(change, USAGE, False)
+    return re.findall(r"reload-\w+", str(refusal.value))[0]
 
 
 def change_to(live=LIVE, **settings):
-    return guards.Change(live, live_module(target(**settings), NODES), NODES)
+    return driver_guards.Change(live, live_module(target(**settings), NODES), NODES)
 
 
 @pytest.mark.parametrize(
@@ -49,17 +63,17 @@ def test_the_defaults_that_the_server_adds_are_no_change():
 
 
 def test_a_change_that_spares_the_busy_node_goes_ahead():
-    [warning] = guards.reload(change_to(nodeSelector={nodes.ZONE: "a"}), USAGE, False)
+    [warning] = reload(change_to(nodeSelector={nodes.ZONE: "a"}), USAGE, False)
     assert "on 1 node (idle)" in warning
 
 
 def test_only_the_printed_id_or_true_approves_a_reload():
     change = change_to(driver={"installerVersion": "1.50.0"})
     later = replace(change, live=LIVE | {"metadata": {"uid": "1", "generation": 3}})
-    for approval in (False, change_to(driver={"installerVersion": "1.49.0"}).id, later.id):
-        with pytest.raises(errors.Refusal, match=f"ml/train-0 on busy\n.*{change.id}"):
-            guards.reload(change, USAGE, approval)
-    assert guards.reload(change, USAGE, change.id) == guards.reload(change, USAGE, True) != []
+    for approval in (False, printed_id(change_to(driver={"installerVersion": "1.49.0"})), printed_id(later)):
+        with pytest.raises(errors.Refusal, match=f"ml/train-0 on busy\n.*{printed_id(change)}"):
+            reload(change, USAGE, approval)
+    assert reload(change, USAGE, printed_id(change)) == reload(change, USAGE, True) != []
 
 
 def test_after_a_failed_upgrade_a_retry_is_guarded_and_a_rollback_is_free():
@@ -72,9 +86,9 @@ def test_after_a_failed_upgrade_a_retry_is_guarded_and_a_rollback_is_free():
 
 
 def test_a_first_install_is_refused_under_a_job_that_uses_the_nodes_own_driver():
-    first = guards.Change(None, LIVE, [])
+    first = driver_guards.Change(None, LIVE, [])
     with pytest.raises(errors.Refusal, match="loads the EFA driver on 1 node"):
-        guards.reload(first, Usage({}, USAGE.holders, frozenset({"busy"})), False)
+        reload(first, Usage({}, frozenset({"busy"})), False)
 
 
 @pytest.mark.parametrize(

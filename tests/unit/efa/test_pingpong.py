@@ -7,8 +7,8 @@ import pytest
 
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Severity
-from efa_stack.efa import pingpong, symptoms
-from efa_stack.efa.symptoms import Measurement, Side
+from efa_stack.efa.verify import pingpong, symptoms
+from efa_stack.efa.verify.symptoms import Measurement, Side
 
 RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=False)
 LISTENING = Side("server", phase="Running", address="192.0.2.1")

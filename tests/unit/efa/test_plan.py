@@ -6,7 +6,9 @@ from hypothesis import given, strategies
 
 from efa_stack.core import nodes
 from efa_stack.core.nodes import Taint
-from efa_stack.efa import kmm, labels, manifests, module, plan
+from efa_stack.efa import labels, plan, plugin
+from efa_stack.efa.driver import kmm, module
+from efa_stack.efa.driver.state import DriverSnapshot
 from tests.unit.efa.worlds import SNAPSHOT, declared, live_module, node, series, target
 
 AMD64 = [
@@ -70,8 +72,8 @@ def test_a_node_gets_the_same_config_whether_or_not_the_survey_saw_it(others, jo
 @given(strategies.permutations(NODES), strategies.integers(0, len(NODES)))
 def test_mappings_ignore_node_order_and_outlive_their_nodes(shuffled, remaining):
     live = live_module(target(), NODES)
-    assert module.mappings(target(), None, series(shuffled)) == kmm.mappings(live["spec"])
-    assert module.mappings(target(), live, series(shuffled[:remaining])) == kmm.mappings(live["spec"])
+    assert module.mappings(target().driver, None, series(shuffled)) == kmm.mappings(live["spec"])
+    assert module.mappings(target().driver, live, series(shuffled[:remaining])) == kmm.mappings(live["spec"])
 
 
 def test_an_override_takes_its_series_and_no_longer_one():
@@ -98,8 +100,8 @@ def test_the_hashes_are_frozen():
         "peerMemory": True,
         "signing": {"keySecret": "key", "certSecret": "cert"},
     }
-    hashes = [target(driver=driver).driver_image().template.rpartition("-")[2] for driver in ({}, everything)]
-    assert [*hashes, module.rebuild_trigger(target()), labels.RULE.scan] == [
+    hashes = [target(driver=driver).driver.image().template.rpartition("-")[2] for driver in ({}, everything)]
+    assert [*hashes, module.rebuild_trigger(target().driver), labels.RULE.scan] == [
         "6b985a3938",
         "567db2217b",
         136496602,
@@ -123,9 +125,9 @@ def test_the_hashes_are_frozen():
 )
 def test_whatever_can_cure_a_build_retries_it_and_only_inputs_rename_the_image(driver, new_image):
     changed = target(driver=driver)
-    assert module.rebuild_trigger(changed) != module.rebuild_trigger(target())
-    assert module.dockerfile(changed) != module.dockerfile(target())
-    assert (changed.driver_image().template != target().driver_image().template) == new_image
+    assert module.rebuild_trigger(changed.driver) != module.rebuild_trigger(target().driver)
+    assert module.dockerfile(changed.driver) != module.dockerfile(target().driver)
+    assert (changed.driver.image().template != target().driver.image().template) == new_image
 
 
 def test_a_locked_down_build():
@@ -152,10 +154,10 @@ def test_no_passing_taint_unloads_the_driver(taint):
 
 def test_an_old_kmm_gets_no_field_that_it_lacks():
     old = kmm.Features(False, False, False, False)
-    spec = declared(target(), kmm=old)["module"]["spec"]
+    spec = declared(target(), driver=DriverSnapshot(old))["module"]["spec"]
     assert spec.keys() == {"selector", "moduleLoader"}
     assert spec["moduleLoader"]["container"].keys() == {"modprobe", "inTreeModuleToRemove", "kernelMappings"}
-    assert "older than 2.3" in plan.plan(target(), replace(SNAPSHOT, kmm=old)).warnings[0]
+    assert "older than 2.3" in plan.plan(target(), replace(SNAPSHOT, driver=DriverSnapshot(old))).warnings[0]
     assert kmm.load_for(spec, node()) == kmm.load_for(declared(target())["module"]["spec"], node())
 
 
@@ -203,6 +205,6 @@ def test_the_plugin_starts_only_once_every_efa_device_exists(tmp_path, bound, no
         (pci / "device").write_text(f"{device}\n")
     for number in nodes_in_dev:
         (tmp_path / f"dev/infiniband/uverbs{number}").mkdir(parents=True)
-    script = f"sleep() {{ exit 7; }}\n{manifests.WAIT_FOR_DEVICES}"
+    script = f"sleep() {{ exit 7; }}\n{plugin.WAIT_FOR_DEVICES}"
     done = subprocess.run(["sh", "-c", script, "wait", tmp_path / "sys", tmp_path / "dev"], capture_output=True)
     assert (done.returncode, done.stderr) == (0 if starts else 7, b"")

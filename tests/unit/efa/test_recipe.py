@@ -3,7 +3,7 @@ import hashlib
 
 import pytest
 
-from efa_stack.efa import recipe
+from efa_stack.efa.driver import recipe
 
 DEFAULT = recipe.Recipe(installer_url="https://mirror.example/efa.tar.gz", installer_sha256="ab" * 32)
 EVERYTHING = recipe.Recipe(

@@ -11,8 +11,8 @@ from efa_stack.core import errors, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa import pingpong, traffic
-from efa_stack.efa.symptoms import Measurement
+from efa_stack.efa.verify import pingpong, traffic
+from efa_stack.efa.verify.symptoms import Measurement
 
 RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=True)
 FAST = Measurement(10_000, 100)

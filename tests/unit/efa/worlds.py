@@ -8,16 +8,18 @@ from efa_stack.core.objects import SCCS, Api
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
-from efa_stack.efa import kmm, labels, manifests, module
+from efa_stack.efa import labels, plugin
 from efa_stack.efa import plan as efa_plan
-from efa_stack.efa.kernels import Series
+from efa_stack.efa.driver import kmm, module
+from efa_stack.efa.driver.kernels import Series
+from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.state import Driver, Observation, Snapshot
+from efa_stack.efa.state import Observation, Snapshot
 from efa_stack.efa.target import Target
 
 KERNEL = "5.14.0-570.49.1.el9_6.x86_64"
 RULES = Api("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", "nodefeaturerules")
-SNAPSHOT = Snapshot(Platform(frozenset({SCCS.api_version})), nfd.Installation(RULES), kmm.Features())
+SNAPSHOT = Snapshot(Platform(frozenset({SCCS.api_version})), nfd.Installation(RULES), DriverSnapshot(kmm.Features()))
 
 
 def target(open_shift=True, **settings):
@@ -33,7 +35,7 @@ def node(name="a", attached=4, more_labels=None, **fields):
         labels.SCAN: labels.RULE.scan,
         nodes.INSTANCE_TYPE: "p4d.24xlarge",
         nodes.ZONE: "us-east-2a",
-        target().driver_ready_label: "",
+        target().driver.ready_label: "",
     } | (more_labels or {})
     defaults = {
         "kernel": KERNEL,
@@ -54,7 +56,9 @@ def declared(wanted, found=(), **snapshot):
 
 
 def live_module(wanted, found=(), features=None):
-    manifest = module.module(wanted, features or kmm.Features(), module.mappings(wanted, None, series(found)))
+    manifest = module.module(
+        wanted.driver, features or kmm.Features(), module.mappings(wanted.driver, None, series(found))
+    )
     manifest["metadata"] |= {"uid": "1", "generation": 1, "finalizers": ["kmm"]}
     return manifest
 
@@ -65,9 +69,13 @@ def drivers(live, found):
 
 
 def healthy(wanted, found):
-    daemon_set = manifests.daemon_set(wanted, None)
+    daemon_set = plugin.daemon_set(wanted, None)
     annotations = daemon_set["spec"]["template"]["metadata"]["annotations"]
     pods = {each.name: Pod("efa-system", f"plugin-{each.name}", each.name, annotations=annotations) for each in found}
     live = live_module(wanted, found)
-    driver = Driver(live, drivers(live, found), toolkit_tags=frozenset({"9.6.20250925-0"})) if wanted.uses_kmm else None
+    driver = (
+        KmmStatus(live, drivers(live, found), toolkit_tags=frozenset({"9.6.20250925-0"}))
+        if wanted.driver.uses_kmm
+        else None
+    )
     return Observation(found, Workload("efa-system", wanted.plugin_name, daemon_set, pods), driver)

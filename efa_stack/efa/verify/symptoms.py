@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 
 from efa_stack.core import text
+from efa_stack.core.causes import Cause
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa import pingpong
+from efa_stack.efa.verify import pingpong
+from efa_stack.efa.verify.causes import TrafficCause
 
 PATIENCE_SECONDS = 8
 """How long the scheduler gets to see that our last pod has gone, and a pod to report why its peer lost it."""
@@ -21,22 +23,34 @@ _TIMED_OUT = (124, 143)
 _PULL_FAILURES = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _START_FAILURES = ("CreateContainerConfigError", "CreateContainerError")
 
-_REMEDIES = {
-    "NoDevice": "libfabric sees no EFA device in the pod. Run `efa-stack status`; if the node is ready, the image's "
-    "libfabric may lack the EFA provider or be older than the device.",
-    "LockedMemory": "Lift the runtime's limit on locked memory. On OpenShift, set efa-stack:efa.tuning.lockedMemory.",
-    "SecurityGroup": "The nodes' security group must allow all traffic in and out, each rule naming the group itself. "
-    "An egress rule for 0.0.0.0/0 does not cover EFA.",
-    "NoControlConnection": "Let the pods reach each other on TCP port 47592: check the namespace's NetworkPolicies.",
-    "ImageUnusable": "Give --image one that has sh, timeout, fi_info and fi_pingpong for the node's architecture.",
-    "ImageNotPulled": "Give --image one that the node can pull, and --pull-secret if it needs one.",
-    "PodNotStarted": "The first pull of a large image takes minutes: raise --timeout, or give --image a smaller one.",
-    "TestFailed": "Check the node with `efa-stack status`, and its kernel log for the efa driver.",
+_REMEDIES: dict[Cause, str] = {
+    TrafficCause.NO_DEVICE: (
+        "libfabric sees no EFA device in the pod. Run `efa-stack status`; if the node is ready, the image's libfabric"
+        " may lack the EFA provider or be older than the device."
+    ),
+    TrafficCause.LOCKED_MEMORY: (
+        "Lift the runtime's limit on locked memory. On OpenShift, set efa-stack:efa.tuning.lockedMemory."
+    ),
+    TrafficCause.SECURITY_GROUP: (
+        "The nodes' security group must allow all traffic in and out, each rule naming the group itself. An egress "
+        "rule for 0.0.0.0/0 does not cover EFA."
+    ),
+    TrafficCause.NO_CONTROL_CONNECTION: (
+        "Let the pods reach each other on TCP port 47592: check the namespace's NetworkPolicies."
+    ),
+    TrafficCause.IMAGE_UNUSABLE: (
+        "Give --image one that has sh, timeout, fi_info and fi_pingpong for the node's architecture."
+    ),
+    TrafficCause.IMAGE_NOT_PULLED: "Give --image one that the node can pull, and --pull-secret if it needs one.",
+    TrafficCause.POD_NOT_STARTED: (
+        "The first pull of a large image takes minutes: raise --timeout, or give --image a smaller one."
+    ),
+    TrafficCause.TEST_FAILED: "Check the node with `efa-stack status`, and its kernel log for the efa driver.",
 }
 _OF_ONE_NODE = {
-    "ImageUnusable": r"the image has no \w+|exec format error|/bin/sh.*(no such file|not found)",
-    "LockedMemory": r"Cannot allocate memory|fi_getinfo: -12\b",
-    "NoDevice": r"fi_getinfo.*-61\b",
+    TrafficCause.IMAGE_UNUSABLE: r"the image has no \w+|exec format error|/bin/sh.*(no such file|not found)",
+    TrafficCause.LOCKED_MEMORY: r"Cannot allocate memory|fi_getinfo: -12\b",
+    TrafficCause.NO_DEVICE: r"fi_getinfo.*-61\b",
 }
 _UNANSWERED = r"Unresponsive receiver|Unreachable remote"
 
@@ -94,11 +108,11 @@ def judge(sides: Sequence[Side], start_seconds: int, since_first_end: float = 0)
         if problem := _of_one_node(side, start_seconds):
             return problem
     if unanswered := [side for side in sides if re.search(_UNANSWERED, side.message)]:
-        return _failure("SecurityGroup", unanswered[0].words, sides)
+        return _failure(TrafficCause.SECURITY_GROUP, unanswered[0].words, sides)
     failed = [side for side in sides if side.phase == "Failed"] or [last] * last.ended
     if not failed:
         overdue = last.age > start_seconds + 2 * pingpong.EXCHANGE_SECONDS
-        return _failure("TestFailed", "the pods did not end in time", sides) if overdue else None
+        return _failure(TrafficCause.TEST_FAILED, "the pods did not end in time", sides) if overdue else None
     if not all(side.ended for side in sides) and since_first_end < PATIENCE_SECONDS:
         return None
     return _of_the_pair(sides, failed)
@@ -108,17 +122,17 @@ def _of_one_node(side: Side, start_seconds: int) -> Problem | None:
     again = "Run this again when the node is free."
     if side.removed:
         detail = "the test's pod was removed, as it is when a job needs the node"
-        return Problem("Busy", Severity.NOTE, detail, again, (side.node,))
+        return Problem(TrafficCause.BUSY, Severity.NOTE, detail, again, (side.node,))
     if side.reason == "Unschedulable":
         waited = side.age > PATIENCE_SECONDS
-        return Problem("Busy", Severity.NOTE, side.words, again, (side.node,)) if waited else None
+        return Problem(TrafficCause.BUSY, Severity.NOTE, side.words, again, (side.node,)) if waited else None
     if side.reason in _PULL_FAILURES:
-        return _failure("ImageNotPulled", side.words, [side])
+        return _failure(TrafficCause.IMAGE_NOT_PULLED, side.words, [side])
     if side.reason in _START_FAILURES:
-        return _failure("ImageUnusable", side.words, [side])
+        return _failure(TrafficCause.IMAGE_UNUSABLE, side.words, [side])
     if side.phase == "Pending" and side.age > start_seconds:
         detail = f"the pod did not start in {start_seconds} s ({side.words or 'the node has not reported on it'})"
-        return _failure("PodNotStarted", detail, [side])
+        return _failure(TrafficCause.POD_NOT_STARTED, detail, [side])
     for cause, pattern in _OF_ONE_NODE.items():
         if side.phase == "Failed" and re.search(pattern, side.message):
             return _failure(cause, side.words, [side])
@@ -132,11 +146,13 @@ def _of_the_pair(sides: Sequence[Side], failed: Sequence[Side]) -> Problem:
     if server is not client and (server not in failed or "remote connection closed" in server.message):
         if hung and _CONNECTED in client.message:
             detail = f"the pods connected over TCP, but nothing came back over EFA in {pingpong.EXCHANGE_SECONDS} s"
-            return _failure("SecurityGroup", detail, sides)
+            return _failure(TrafficCause.SECURITY_GROUP, detail, sides)
         if hung or "failed to connect" in client.message:
-            return _failure("NoControlConnection", f"the client cannot reach the server: {client.words}", sides)
-    return _failure("TestFailed", "; ".join(f"on {side.node}, {side.words}" for side in failed), sides)
+            return _failure(
+                TrafficCause.NO_CONTROL_CONNECTION, f"the client cannot reach the server: {client.words}", sides
+            )
+    return _failure(TrafficCause.TEST_FAILED, "; ".join(f"on {side.node}, {side.words}" for side in failed), sides)
 
 
-def _failure(cause: str, detail: str, sides: Sequence[Side]) -> Problem:
+def _failure(cause: Cause, detail: str, sides: Sequence[Side]) -> Problem:
     return Problem(cause, Severity.FATAL, detail, _REMEDIES[cause], tuple(side.node for side in sides))

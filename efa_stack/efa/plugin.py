@@ -48,7 +48,7 @@ def daemon_set(target: Target, live: Json | None) -> Json:
         "automountServiceAccountToken": False,
         "priorityClassName": "system-node-critical",
         "imagePullSecrets": manifests.references(settings.image_pull_secrets),
-        "nodeSelector": target.node_selector | ({target.driver_ready_label: ""} if target.uses_kmm else {}),
+        "nodeSelector": target.node_selector | ({target.driver.ready_label: ""} if target.driver.uses_kmm else {}),
         "affinity": manifests.node_affinity(placement),
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
         **(_aws_pod(target) if target.flavor is AWS else _ibm_pod(target)),

@@ -11,7 +11,8 @@ import yaml
 
 from efa_stack.core import errors, fields, marks, objects, settings, text
 from efa_stack.core.objects import Json
-from efa_stack.efa import kmm, target
+from efa_stack.efa import target
+from efa_stack.efa.driver import kmm
 from efa_stack.efa.settings import KEY, EfaSettings, InstallerVersion
 from efa_stack.efa.state import EFA_DRIVERS
 
@@ -132,7 +133,7 @@ def kept_driver(driver: EfaDriver, found: Sequence[Json]) -> Json:
 def obstacles(config: Json) -> list[errors.Fault]:
     """Return what `pulumi up` will ask for. Config that it could not even load is refused here."""
     parsed = settings.parse(EfaSettings, config, KEY)
-    return list(target.Target(parsed, bool(parsed.open_shift)).faults())
+    return list(target.Target(parsed, bool(parsed.open_shift)).driver.faults())
 
 
 def stack_file(config: Json, destination: Destination) -> str:

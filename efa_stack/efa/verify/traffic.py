@@ -6,12 +6,14 @@ import datetime
 from collections.abc import Collection, Iterable, Sequence
 
 from efa_stack.core import errors, nodes, objects, report, rights, text
+from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa import pingpong
-from efa_stack.efa.symptoms import Measurement
+from efa_stack.efa.verify import pingpong
+from efa_stack.efa.verify.causes import TrafficCause
+from efa_stack.efa.verify.symptoms import Measurement
 
 PAIRS_AT_ONCE = 32
 """A guess at how many pulls of one large image a registry bears."""
@@ -154,18 +156,24 @@ def is_abandoned(pod: Json, now: datetime.datetime) -> bool:
 
 def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run, *, is_named: bool, every: bool) -> Problem | None:
     if not node.ready:
-        return Problem("NodeNotReady", Severity.NOTE, "the node is NotReady", "Repair or delete the node.")
+        return Problem(Shared.NODE_NOT_READY, Severity.NOTE, "the node is NotReady", "Repair or delete the node.")
     if jobs:
         detail = f"EFA devices are held by {text.some(jobs)}"
-        return Problem("Busy", Severity.NOTE, detail, "Run this again when the node is free.")
+        return Problem(TrafficCause.BUSY, Severity.NOTE, detail, "Run this again when the node is free.")
     if not is_named and any(taint.key == _CORDON for taint in node.taints):
-        return Problem("Cordoned", Severity.NOTE, "the node is cordoned", "Name it and a partner with --node.")
+        return Problem(
+            TrafficCause.CORDONED, Severity.NOTE, "the node is cordoned", "Name it and a partner with --node."
+        )
     if not node.advertises(run.resource):
         severity = Severity.FATAL if every else Severity.NOTE
-        return Problem("NotAdvertised", severity, f"the node offers no {run.resource}", "`efa-stack status` says why.")
+        return Problem(
+            Shared.NOT_ADVERTISED, severity, f"the node offers no {run.resource}", "`efa-stack status` says why."
+        )
     if taints := node.untolerated(run.tolerations):
         detail = f"the node is tainted {', '.join(map(str, taints))}"
-        return Problem("Tainted", Severity.NOTE, detail, "The test's pods have the tolerations of efa-stack:efa.")
+        return Problem(
+            TrafficCause.TAINTED, Severity.NOTE, detail, "The test's pods have the tolerations of efa-stack:efa."
+        )
     return None
 
 
@@ -186,4 +194,4 @@ def _passed(results: Iterable[Result]) -> set[str]:
 
 def _alone(node: Node) -> Problem:
     detail = f"no other node of {zone(node) or 'its zone'} is free and working"
-    return Problem("NoPartner", Severity.NOTE, detail, "EFA traffic does not cross zones.", (node.name,))
+    return Problem(TrafficCause.NO_PARTNER, Severity.NOTE, detail, "EFA traffic does not cross zones.", (node.name,))

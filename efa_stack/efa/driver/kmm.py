@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from efa_stack.core import nodes
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
-from efa_stack.efa import kernels
+from efa_stack.efa.driver import kernels
 
 _API_VERSION = "kmm.sigs.x-k8s.io/v1beta1"
 MODULES = Api(_API_VERSION, "Module", "modules")

@@ -1,0 +1,94 @@
+"""The manifests of the driver: its Dockerfile and the KMM Module."""
+
+from collections.abc import Iterable
+
+from efa_stack.core import manifests, nodes, objects
+from efa_stack.core.objects import Json
+from efa_stack.efa.driver import kernels, kmm, recipe
+from efa_stack.efa.driver.kernels import Series
+from efa_stack.efa.driver.source import KernelDriver
+
+# The CRD wants at least one mapping, also while there is no kernel to map.
+_NO_KERNEL = "^$"
+
+
+def dockerfile(driver: KernelDriver) -> Json:
+    # Before 2.6, KMM on OpenShift replaces a failed build only when this text changes.
+    text = f"{recipe.dockerfile(driver.image().recipe)}# build {rebuild_trigger(driver)}\n"
+    return manifests.config_map(driver.dockerfile_name, driver.namespace, {"dockerfile": text})
+
+
+def rebuild_trigger(driver: KernelDriver) -> int:
+    """Return a number that changes with each image's name, and with whatever else can cure a failed build."""
+    images = [
+        driver.image(series).template for series in [None, *(entry.series for entry in driver.settings.overrides)]
+    ]
+    return int(
+        objects.digest(
+            [images, _proxy_arguments(driver), driver.settings.registry_secret, driver.settings.build_attempt], 7
+        ),
+        16,
+    )
+
+
+def module(driver: KernelDriver, features: kmm.Features, mappings: object) -> Json:
+    container = {
+        "modprobe": recipe.modprobe(peer_memory=driver.settings.peer_memory),
+        **({"inTreeModulesToRemove": ["efa"]} if features.in_tree_list else {"inTreeModuleToRemove": "efa"}),
+        "kernelMappings": mappings,
+    }
+    # KMM unloads the driver from a node with a taint that the Module does not tolerate, a mere cordon included.
+    tolerations = [*(entry.manifest() for entry in driver.tolerations), *nodes.tolerate_transient_taints()]
+    spec = {
+        "selector": dict(driver.node_selector),
+        "moduleLoader": {"serviceAccountName": driver.loader_account, "container": container},
+        "imageRepoSecret": {"name": driver.settings.registry_secret} if driver.settings.registry_secret else None,
+        "tolerations": tolerations if features.tolerations else None,
+        kmm.TRIGGER: rebuild_trigger(driver) if features.rebuild_trigger else None,
+    }
+    return manifests.new(kmm.MODULES, driver.module_name, driver.namespace, spec=objects.compact(spec))
+
+
+def mappings(driver: KernelDriver, live: Json | None, surveyed: Iterable[Series]) -> list[Json]:
+    """Return the kernel mappings. Those of the live Module stay, so that a pool at zero finds its own again."""
+    before = [
+        Series.from_regexp(mapping.get("regexp", ""), kmm.build_architecture(mapping))
+        for mapping in kmm.mappings(objects.dig(live, "spec"))
+    ]
+    served = kernels.served(
+        [*filter(None, before), *sorted(surveyed)],
+        overridden=[override.series for override in driver.settings.overrides],
+        tails=driver.settings.future_kernels,
+        builds=driver.mode == "build",
+    )
+    idle = {"regexp": _NO_KERNEL, "containerImage": driver.image().template}
+    return [_mapping(driver, series) for series in served] or [idle]
+
+
+def _mapping(driver: KernelDriver, series: Series) -> Json:
+    image = driver.image(series.major_minor)
+    mapping: Json = {"regexp": series.regexp, "containerImage": image.template}
+    if driver.mode != "build":
+        return mapping
+    arguments = recipe.build_args(image.recipe) | _proxy_arguments(driver)
+    # `build` stands here only: KMM drops a mapping's build selector when the container has a `build` too.
+    mapping["build"] = {
+        "dockerfileConfigMap": {"name": driver.dockerfile_name},
+        "buildArgs": [{"name": name, "value": value} for name, value in sorted(arguments.items())],
+        "selector": {nodes.ARCHITECTURE: series.architecture},
+    }
+    if signing := driver.settings.signing:
+        mapping["sign"] = {
+            "keySecret": {"name": signing.key_secret},
+            "certSecret": {"name": signing.cert_secret},
+            "filesToSign": recipe.module_files(image.recipe),
+        }
+    return mapping
+
+
+def _proxy_arguments(driver: KernelDriver) -> dict[str, str]:
+    """A proxy changes how the inputs arrive and not what they are, so it is no part of the image's name."""
+    proxy = driver.settings.proxy
+    values = {"HTTP_PROXY": proxy.http, "HTTPS_PROXY": proxy.https, "NO_PROXY": proxy.no_proxy}
+    upper = {name: value for name, value in values.items() if value}
+    return upper | {name.lower(): value for name, value in upper.items()}

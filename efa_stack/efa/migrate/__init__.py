@@ -1,0 +1,1 @@
+"""Taking over from ocp-efa-operator, behind `efa-stack import`."""

@@ -1,0 +1,1 @@
+"""The traffic test behind `efa-stack verify`."""

@@ -1,0 +1,18 @@
+"""Why a traffic test failed or left a node out."""
+
+from efa_stack.core.causes import Cause
+
+
+class TrafficCause(Cause):
+    BUSY = "Busy"
+    CORDONED = "Cordoned"
+    IMAGE_NOT_PULLED = "ImageNotPulled"
+    IMAGE_UNUSABLE = "ImageUnusable"
+    LOCKED_MEMORY = "LockedMemory"
+    NO_CONTROL_CONNECTION = "NoControlConnection"
+    NO_DEVICE = "NoDevice"
+    NO_PARTNER = "NoPartner"
+    POD_NOT_STARTED = "PodNotStarted"
+    SECURITY_GROUP = "SecurityGroup"
+    TAINTED = "Tainted"
+    TEST_FAILED = "TestFailed"

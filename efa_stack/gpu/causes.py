@@ -1,0 +1,17 @@
+"""Why a node offers no GPUs."""
+
+from efa_stack.core.causes import Cause
+
+
+class GpuCause(Cause):
+    DRIVER_OUTDATED = "DriverOutdated"
+    GPU_OPERATOR_PRESENT = "GpuOperatorPresent"
+    HOST_DRIVER_ABSENT = "HostDriverAbsent"
+    HOST_DRIVER_PRESENT = "HostDriverPresent"
+    NODE_LABELS_MISSING = "NodeLabelsMissing"
+    OLD_POD_LEAVING = "OldPodLeaving"
+    OTHER_RUNTIME = "OtherRuntime"
+    OUTDATED_POD_FAILING = "OutdatedPodFailing"
+    PART_PAUSED = "PartPaused"
+    RUN_NEEDED = "RunNeeded"
+    UPGRADE_ANNOTATION_LEFT = "UpgradeAnnotationLeft"
