@@ -10,7 +10,7 @@ from efa_stack.core.report import Problem, Severity
 from efa_stack.efa import labels
 from efa_stack.efa.driver import installers, kernels, kmm
 from efa_stack.efa.driver.causes import DriverCause
-from efa_stack.efa.driver.source import KernelDriver
+from efa_stack.efa.driver.source import KernelDriver, tag_of
 from efa_stack.efa.driver.state import KmmStatus
 
 
@@ -27,6 +27,17 @@ def problem(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | No
         or _unbuilt(driver, status, node)
         or _unloaded(driver, status, node)
     )
+
+
+def loaded_version(driver: KernelDriver, status: KmmStatus | None, node: Node) -> str:
+    """Return the version of our driver that the node runs, or else its image's tag. It is "" if none is loaded."""
+    if status is None:
+        return "host"
+    loaded = status.nodes.get(node.name, kmm.NodeDriver()).on(node)
+    if loaded is None:
+        return ""
+    version = status.version_in(driver, loaded.image, node)
+    return installers.dotted(version) if version else tag_of(loaded.image)
 
 
 def too_old_for_device(driver: KernelDriver, node: Node) -> Problem | None:
@@ -72,7 +83,7 @@ def _unmapped(driver: KernelDriver, status: KmmStatus, spec: Json, node: Node) -
             DriverCause.NO_KERNEL_MAPPING, Severity.FATAL, f"the Module has no mapping for kernel {node.kernel}", remedy
         )
     load = kmm.load_for(spec, node)
-    if load is None or load.image != driver.image_on(node):
+    if load is None or load.image != status.wanted_image(driver, node):
         detail = f"Module {driver.module_name} does not give the node the driver that the settings ask for"
         return Problem(DriverCause.MODULE_CHANGED, Severity.FATAL, detail, "Run `pulumi up --refresh`.")
     if kmm.build_architecture(mapping) not in (None, node.architecture):
@@ -86,7 +97,7 @@ def _unmapped(driver: KernelDriver, status: KmmStatus, spec: Json, node: Node) -
 
 
 def _unbuilt(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | None:
-    image = driver.image_on(node)
+    image = status.wanted_image(driver, node)
     wanted = status.nodes.get(node.name, kmm.NodeDriver()).wanted
     state = status.image_states.get(image)
     if state == "Exists" or (wanted and wanted.image == image):
@@ -164,7 +175,7 @@ def _unloaded(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem:
     if loaded and loaded != kmm.load_for(dig(status.module, "spec"), node):
         remedy = "It unloads once no pod holds an EFA device; `efa-stack status` lists those pods."
         return Problem(DriverCause.OLD_DRIVER_LOADED, Severity.WAITING, f"the node still runs {loaded.image}", remedy)
-    if found := _unpullable(driver, status, driver.image_on(node)):
+    if found := _unpullable(driver, status, status.wanted_image(driver, node)):
         return found
     worker = next((pod for pod in status.pods if pod.node == node.name and pod.name.startswith("kmm-worker-")), None)
     if worker and worker.reason in ("CrashLoopBackOff", "Error"):

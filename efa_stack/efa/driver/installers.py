@@ -39,6 +39,10 @@ def installer_url(version: str) -> str:
     return f"https://efa-installer.amazonaws.com/aws-efa-installer-{version}.tar.gz"
 
 
+def driver_with_checksum(sha256: str) -> Version | None:
+    return next((installer.driver for installer in INSTALLERS.values() if installer.sha256 == sha256), None)
+
+
 def first_driver_for_kernel(kernel: str) -> Version | None:
     """Return the first of AWS's drivers that compiles for a kernel, where its release notes name one."""
     series = re.match(r"(\d+)\.(\d+)", kernel)

@@ -132,6 +132,11 @@ def build_architecture(mapping: Json) -> str | None:
     return selector.get(nodes.ARCHITECTURE)
 
 
+def build_argument(mapping: Json | None, name: str) -> str:
+    arguments = dig(mapping, "build", "buildArgs", default=[])
+    return next((str(argument["value"]) for argument in arguments if argument["name"] == name), "")
+
+
 def image_for(template: str, node: Node) -> str:
     return re.sub(r"\$\{?KERNEL_(FULL_)?VERSION\}?", kernels.in_image_name(node.kernel), template)
 

@@ -9,6 +9,7 @@ import importlib.resources
 import shlex
 
 DEFAULT_BASE_IMAGE = "registry.access.redhat.com/ubi9/ubi-minimal:latest"
+INSTALLER_SHA256 = "EFA_INSTALLER_SHA256"
 
 _DRIVER = "efa"
 _PEER_MEMORY = "efa_nv_peermem"
@@ -63,7 +64,7 @@ def build_args(recipe: Recipe) -> dict[str, str]:
     """Return the Module's `buildArgs`. They reach the script as environment variables and are never parsed as code."""
     arguments = {
         "EFA_INSTALLER_URL": recipe.installer_url,
-        "EFA_INSTALLER_SHA256": recipe.installer_sha256.lower(),
+        INSTALLER_SHA256: recipe.installer_sha256.lower(),
         "EFA_CMAKE_URL": recipe.cmake_url,
         "EFA_CMAKE_SHA256": recipe.cmake_sha256 and recipe.cmake_sha256.lower(),
         "EFA_BUILD_JOBS": str(recipe.jobs),

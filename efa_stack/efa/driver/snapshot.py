@@ -48,9 +48,10 @@ def node_drivers(reader: Reader, driver: KernelDriver) -> dict[str, kmm.NodeDriv
     return dict(reader.recent(kmm.NODE_CONFIGS, parse))
 
 
-def observe(reader: Reader, driver: KernelDriver) -> KmmStatus:
+def observe(reader: Reader, driver: KernelDriver, *, partial: bool = False) -> KmmStatus:
+    """`partial` is that of the `Look`."""
     module = reader.get(kmm.MODULES, driver.module_name, driver.namespace)
-    return KmmStatus(module, node_drivers(reader, driver)) if module else KmmStatus(None)
+    return KmmStatus(module, node_drivers(reader, driver), partial=partial) if module else KmmStatus(None)
 
 
 def with_reasons(reader: Reader, driver: KernelDriver, status: KmmStatus, found: Sequence[Node]) -> KmmStatus:

@@ -1,6 +1,8 @@
 """One driver: where it comes from, the names of its images, and the Module that loads it."""
 
 import dataclasses
+import functools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import errors, objects
@@ -24,6 +26,18 @@ class DriverImage:
     """The image's name, with KMM's variable for the kernel."""
     from_installer: bool = True
     """False for a prebuilt image with a tag of the user's, whose driver version we cannot know."""
+
+    @property
+    def driver_version(self) -> installers.Version | None:
+        installer = installers.INSTALLERS.get(self.installer_version)
+        return installer.driver if installer and self.from_installer else None
+
+    def describe(self) -> str:
+        if not self.from_installer:
+            return f"the driver tagged {tag_of(self.template)}"
+        if self.driver_version is None:
+            return f"the driver of AWS's installer {self.installer_version}"
+        return f"AWS's driver {installers.dotted(self.driver_version)} (installer {self.installer_version})"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +72,30 @@ class KernelDriver:
     def ready_label(self) -> str:
         return f"kmm.node.kubernetes.io/{self.namespace}.{self.module_name}.ready"
 
+    def describe(self) -> str:
+        """Return, for example, "AWS's driver 3.3.1 (installer 1.51.0), built in the cluster"."""
+        if not self.uses_kmm:
+            return "the nodes' own driver"
+        origin = "from a prebuilt image"
+        if self.mode == "build":
+            origin = "built and signed in the cluster" if self.settings.signing else "built in the cluster"
+        overrides = [
+            f"; on {override.series} kernels, {self.image(override.series).describe()}"
+            for override in self.settings.overrides
+        ]
+        return f"{self.image().describe()}, {origin}{''.join(overrides)}"
+
+    @functools.cached_property
+    def versions_by_digest(self) -> dict[str, installers.Version]:
+        """The driver behind each end of a tag that these settings give, or would give with another installer."""
+        images = [self.image(), *(self.image(override.series) for override in self.settings.overrides)]
+        recipes = [(image.recipe, image.driver_version) for image in images]
+        for version, installer in installers.INSTALLERS.items():
+            url, sha256 = installers.installer_url(version), installer.sha256 or ""
+            steps = dataclasses.replace(self.image().recipe, installer_url=url, installer_sha256=sha256)
+            recipes.append((steps, installer.driver))
+        return {self._digest(steps): version for steps, version in recipes if version}
+
     def image(self, series: str | None = None) -> DriverImage:
         """Return the driver for the kernels of a major.minor, or for those that have no override."""
         if series not in self._images:
@@ -84,10 +122,13 @@ class KernelDriver:
         repository = source.image or f"{INTERNAL_REGISTRY}/{self.namespace}/{self.module_name}-kmm"
         if _has_tag(repository):
             return DriverImage(version, steps, repository, from_installer=False)
+        return DriverImage(version, steps, f"{repository}:${{KERNEL_FULL_VERSION}}-{self._digest(steps)}")
+
+    def _digest(self, steps: recipe.Recipe) -> str:
         # KMM's only cache key is the image's name. Nothing may be added to this hash for a config that exists today.
-        signing = [driver.signing.key_secret, driver.signing.cert_secret] if driver.signing else None
-        inputs = objects.digest([recipe.dockerfile(steps), recipe.build_args(steps), signing])
-        return DriverImage(version, steps, f"{repository}:${{KERNEL_FULL_VERSION}}-{inputs}")
+        signing = self.settings.signing
+        secrets = [signing.key_secret, signing.cert_secret] if signing else None
+        return objects.digest([recipe.dockerfile(steps), recipe.build_args(steps), secrets])
 
     def _source(self, series: str | None) -> Source:
         """Return where a series' driver comes from, with the version and its built-in checksum filled in."""
@@ -141,6 +182,11 @@ class KernelDriver:
             built_in = ", ".join(version for version, known in installers.INSTALLERS.items() if known.sha256)
             remedy = f"Copy it from AWS's page on verifying the EFA installer. Built in: {built_in}."
             yield errors.Fault(f"{where}.installerSha256", f"is required for {source.installer_version}", remedy)
+
+
+def tag_of(image: str) -> str:
+    """Return the tag or digest, which unlike the repository is never a secret setting's whole value."""
+    return re.split("[:@]", image.rpartition("/")[2], maxsplit=1)[-1]
 
 
 def _has_tag(image: str) -> bool:
