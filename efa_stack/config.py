@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -31,10 +31,15 @@ class StackConfig:
     stack: StackSettings
     components: Mapping[str, settings.ComponentSettings]
     """Those that are configured, whether enabled or not. `efa` always is."""
+    warnings: tuple[str, ...] = ()
+    """For values that are accepted, but may not be what their author wrote."""
 
 
-def load(values: Mapping[str, str]) -> StackConfig:
-    """Return the configuration, or raise one refusal with all its faults."""
+def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackConfig:
+    """Return the configuration, or raise one refusal with all its faults.
+
+    No warning shows a value from under one of `secret_keys`, which are top-level keys such as `efa-stack:efa`.
+    """
     faults = [*_unknown_keys(values)]
     if not values.get(_CONTEXT):
         remedy = f"Run `pulumi config set {_CONTEXT} NAME`, with a name from `kubectl config get-contexts`."
