@@ -1,0 +1,19 @@
+- context: airgap
+  spec:
+    platform: openshift
+    version: "4.20"
+    kmm: "2.7"
+    nodeGroups:
+      - {name: control-plane, role: control-plane}
+      - {name: worker}
+      - name: p4d
+        count: 2
+        instanceType: p4d.24xlarge
+        efa: {device: efa0, count: 4}
+  objects:
+    - {apiVersion: v1, kind: Namespace, metadata: {name: efa-system}}
+    - apiVersion: v1
+      kind: Secret
+      metadata: {name: mirror-login, namespace: efa-system}
+      type: kubernetes.io/dockerconfigjson
+      stringData: {.dockerconfigjson: "{}"}

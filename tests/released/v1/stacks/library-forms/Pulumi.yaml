@@ -1,0 +1,5 @@
+name: library-forms
+runtime:
+  name: python
+  options:
+    virtualenv: .venv

@@ -1,0 +1,2 @@
+config:
+  kubernetes:context: sandbox

@@ -1,0 +1,5 @@
+name: library
+runtime:
+  name: python
+  options:
+    virtualenv: .venv

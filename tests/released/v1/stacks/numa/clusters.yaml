@@ -1,0 +1,17 @@
+- context: prod-a
+  spec:
+    platform: openshift
+    version: "4.20"
+    kmm: absent
+    nodeGroups:
+      - {name: worker}
+      - name: p5
+        count: 2
+        labels: {node-role.kubernetes.io/training: ""}
+        taints: [{key: nvidia.com/gpu, effect: NoSchedule}]
+    options:
+      numa: {}
+      machineConfig:
+        pools:
+          - name: training
+            kubelet: {cpuManagerPolicy: static, topologyManagerPolicy: single-numa-node, topologyManagerScope: pod}
