@@ -20,3 +20,8 @@ def clip(message: str, most: int = 300) -> str:
     """Return someone else's message as one bounded line. Its end is kept, as that is where the cause tends to be."""
     line = " ".join(message.split())
     return line if len(line) <= most else f"{line[: most // 2]} ... {line[-most // 2 :]}"
+
+
+def printable(message: str) -> str:
+    """Return text that a terminal shows and does not obey: every control character but the newline is spelt out."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in message)
