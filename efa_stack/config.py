@@ -2,17 +2,23 @@
 
 import dataclasses
 import difflib
+import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated
 
 from pydantic import Field
 
 from efa_stack import catalog
-from efa_stack.core import errors, fields, settings
+from efa_stack.core import advice, errors, fields, settings, text
 
 NAMESPACE = "efa-stack"
 _CONTEXT = "kubernetes:context"
 _KUBECONFIG = "kubernetes:kubeconfig"
+# Pulumi puts the whole config into this one variable, and Linux starts no program with a longer one (MAX_ARG_STRLEN,
+# execve(2)). By then none of our code runs, so all that we can do is to warn before.
+_VARIABLE = "PULUMI_CONFIG"
+_MAX_VARIABLE_KIB = 128
+_WARN_FROM_KIB = 100
 
 
 class StackSettings(settings.Section):
@@ -46,11 +52,15 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
         faults.append(errors.Fault(_CONTEXT, "is required, so that a run never depends on the current context", remedy))
 
     components = {}
+    numbers: list[str] = []
     for key in catalog.KEYS:
         where = f"{NAMESPACE}:{key}"
         if key == "efa" or where in values:
             with errors.collect(faults):
-                components[key] = settings.load(catalog.settings_model(key), values.get(where, ""), where)
+                model, document = catalog.settings_model(key), values.get(where, "")
+                components[key] = settings.load(model, document, where)
+                for path, number in settings.numbers_for_text(model, document, where).items():
+                    numbers.append(path if where in secret_keys else f"{path} as {number}")
 
     stack = StackSettings()
     try:
@@ -61,11 +71,30 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
         faults += [dataclasses.replace(fault, where=fault.where.replace(".", ":")) for fault in refusal.faults]
 
     errors.refuse(faults)
-    return StackConfig(values[_CONTEXT], values.get(_KUBECONFIG) or None, stack, components)
+    warnings = (*_number_warnings(numbers), *_size_warnings(values))
+    return StackConfig(values[_CONTEXT], values.get(_KUBECONFIG) or None, stack, components, warnings)
+
+
+def _number_warnings(numbers: Collection[str]) -> Iterator[str]:
+    if numbers:
+        yield (
+            f"Text arrived as a number: {text.some(numbers, 10)}. YAML changes numbers, such as 0123 to 83 and 2.0 "
+            "to 2. In the stack file, write what you mean in quotes."
+        )
+
+
+def _size_warnings(values: Mapping[str, str]) -> Iterator[str]:
+    encoded = json.dumps(dict(values), separators=(",", ":"), ensure_ascii=False)
+    kibibytes = len(f"{_VARIABLE}={encoded}".encode()) // 1024
+    if kibibytes >= _WARN_FROM_KIB:
+        yield (
+            f"The stack's config takes {kibibytes} KiB as Pulumi encodes it. From {_MAX_VARIABLE_KIB} KiB on, Pulumi "
+            'cannot start this program on Linux, and fails with "argument list too long". Shorten the longest lists.'
+        )
 
 
 def _stack_keys() -> list[str]:
-    return [str(field.alias) for field in StackSettings.model_fields.values()]
+    return settings.keys(StackSettings)
 
 
 def _unknown_keys(values: Mapping[str, str]) -> Iterator[errors.Fault]:
@@ -74,15 +103,14 @@ def _unknown_keys(values: Mapping[str, str]) -> Iterator[errors.Fault]:
         namespace, _, name = key.partition(":")
         # Keys of other packages, such as `pulumi:tags`, are not ours to judge.
         if namespace in catalog.KEYS or difflib.get_close_matches(namespace, [NAMESPACE, "kubernetes"], cutoff=0.8):
-            yield errors.Fault(key, "is not a setting", _advice(name, known))
+            yield errors.Fault(text.clip(text.printable(key)), "is not a setting", _advice(name, known))
 
 
 def _advice(name: str, known: list[str]) -> str:
     by_name = {entry.partition(":")[2]: entry for entry in known}
-    if close := settings.closest(name, by_name):
+    if close := advice.closest(name, by_name):
         return f"Did you mean {by_name[close]}?"
-    efa_keys = [str(field.alias) for field in catalog.settings_model("efa").model_fields.values()]
-    if section := settings.closest(name.partition(".")[0], efa_keys):
+    if section := advice.closest(name.partition(".")[0], settings.keys(catalog.settings_model("efa"))):
         return f"Did you mean {section} under {NAMESPACE}:efa? `pulumi config set` needs --path for nested keys."
     if name.partition(".")[0] in by_name:
         return "`pulumi config set` needs --path for nested keys."

@@ -5,11 +5,14 @@ that mean nothing there.
 """
 
 import re
-from typing import Annotated
+from typing import Annotated, Final
 
 import pydantic
+import pydantic_core
 
 KERNEL_VARIABLE = "${KERNEL_FULL_VERSION}"
+NUMBER_FOR_TEXT: Final = "number_for_text"
+"""As a validation's context, it makes each whole number in a text setting an error of this type."""
 
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _SUBDOMAIN = rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*"
@@ -18,23 +21,31 @@ _PATH_PART = r"[a-z0-9](?:[-a-z0-9._]*[a-z0-9])?"
 _REPOSITORY = rf"(?:[A-Za-z0-9][-A-Za-z0-9.]*(?::\d{{1,5}})?/)?{_PATH_PART}(?:/{_PATH_PART})*"
 _DIGEST = r"(?:@sha256:[0-9a-f]{64})?"
 _KERNEL = re.escape(KERNEL_VARIABLE)
+# How Pulumi 3.125 hands over an unquoted 2024-01-02: as Go prints a time.
+_GO_TIME = r"\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+ [-+]\d{4} \S+"
 
 
 def _as_text(value: object) -> object:
-    """Undo YAML's and `pulumi config set`'s guess at a type, where that loses nothing."""
+    """Undo YAML's and `pulumi config set`'s guess at a type. A whole number may have been 0123 or 2.0."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int):
         return str(value)
     if isinstance(value, float):
         raise ValueError("was read as a number, which turns 1.10 into 1.1: put it in quotes")
+    if isinstance(value, str) and re.fullmatch(_GO_TIME, value):
+        raise ValueError("was read as a date: put it in quotes")
     return value.strip() if isinstance(value, str) else value
 
 
 def matching(pattern: str, expected: str, most: int = 253) -> pydantic.BeforeValidator:
     """Return a validator for text that fits `pattern` whole. Use it as `Annotated[str, matching(...)]`."""
 
-    def check(value: object) -> str:
+    def check(value: object, info: pydantic.ValidationInfo) -> str:
+        if info.context == NUMBER_FOR_TEXT and type(value) is int:
+            raise pydantic_core.PydanticCustomError(NUMBER_FOR_TEXT, "is a number")
+        if isinstance(value, dict | list):
+            raise ValueError(f"is a {'map' if isinstance(value, dict) else 'list'}, and must be one text: {expected}")
         value = _as_text(value)
         if isinstance(value, str) and len(value) > most:
             raise ValueError(f"is longer than {most} characters")

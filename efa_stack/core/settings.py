@@ -1,17 +1,16 @@
 """The base of every component's settings, and the errors for config that does not fit."""
 
-import difflib
 import json
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import pydantic
 from pydantic import Field, alias_generators
 
-from efa_stack.core import errors, fields
+from efa_stack.core import advice, errors, fields, text
 
-# Stack config is typed by people. Anything larger is a mistake, and would not fit the record's ConfigMap for long.
+# What bounds a record, which anyone may have edited. Stack config meets Pulumi's limit first: see `config`.
 MAX_CONFIG_BYTES = 256 * 1024
 
 
@@ -102,20 +101,28 @@ def parse(model: type[S], data: object, where: str) -> S:
 
 def load(model: type[S], document: str, where: str) -> S:
     """Like `parse`, from the JSON in which Pulumi and a component's record hold settings."""
+    return parse(model, _decoded(document, where), where)
+
+
+def numbers_for_text(model: type[Section], document: str, where: str) -> dict[str, int]:
+    """Return, by key, the numbers that `load` takes for text."""
+    try:
+        model.model_validate(_decoded(document, where) or {}, context=fields.NUMBER_FOR_TEXT)
+    except pydantic.ValidationError as invalid:
+        numbers = [error for error in invalid.errors() if error["type"] == fields.NUMBER_FOR_TEXT]
+        return {_key(error, where): error["input"] for error in numbers}
+    return {}
+
+
+def _decoded(document: str, where: str) -> object:
     if len(document) > MAX_CONFIG_BYTES:
         raise errors.Refusal(errors.Fault(where, f"is larger than {MAX_CONFIG_BYTES // 1024} KiB"))
     try:
-        data = json.loads(document or "null")
-    except json.JSONDecodeError:
+        return json.loads(document or "null")
+    except ValueError:
         raise errors.Refusal(errors.Fault(where, _SHAPES["model_type"])) from None
-    return parse(model, data, where)
-
-
-def closest(key: str, known: Iterable[str]) -> str | None:
-    """Return the known key that `key` looks like a misspelling of."""
-    by_spelling = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(key.lower().replace("_", ""), by_spelling, n=1, cutoff=0.7)
-    return by_spelling[close[0]] if close else None
+    except RecursionError:
+        raise errors.Refusal(errors.Fault(where, "is nested far deeper than any setting")) from None
 
 
 _SHAPES = {
@@ -129,33 +136,42 @@ _SHAPES = {
 
 def _fault(model: type[Section], error: Mapping[str, Any], where: str) -> errors.Fault:
     # The value is never repeated: Pulumi hands over nested secrets as plain text.
-    location = [part for part in error["loc"] if part != "[key]"]
-    key = where + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
     if error["type"] == "extra_forbidden":
-        return errors.Fault(key, "is not a setting", _advice(model, location))
+        return errors.Fault(_key(error, where), "is not a setting", _advice(model, error["loc"], error["input"]))
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    return errors.Fault(key, _SHAPES.get(error["type"], message))
+    return errors.Fault(_key(error, where), _SHAPES.get(error["type"], message))
 
 
-def _advice(root: type[Section], location: list[Any]) -> str:
+def _key(error: Mapping[str, Any], where: str) -> str:
+    location = [part for part in error["loc"] if part != "[key]"]
+    return where + "".join(f"[{part}]" if isinstance(part, int) else f".{_shown(part)}" for part in location)
+
+
+def _shown(key: str) -> str:
+    return text.clip(text.printable(key))
+
+
+def _advice(root: type[Section], location: tuple[Any, ...], value: object) -> str:
     model = root
     for part in location[:-1]:
         model = sections(model).get(alias_generators.to_camel(str(part)), model)
     key = str(location[-1])
-    known = [str(field.alias) for field in model.model_fields.values()]
     if key in model.model_fields:
         return f"It is given twice: remove it or {model.model_fields[key].alias}."
+    below: list[str] = []
     for name, section in sections(model).items():
-        if key in (field.alias for field in section.model_fields.values()):
-            return f"Did you mean {name}.{key}?"
-    close = closest(key, known)
-    return f"Did you mean {close}?" if close else f"The keys here are {', '.join(known)}."
+        below += [f"{name}.{inner}" for inner in keys(section)]
+    return advice.for_unknown_key(_shown(key), value, keys(model), below)
+
+
+def keys(model: type[Section]) -> list[str]:
+    return [str(field.alias) for field in model.model_fields.values()]
 
 
 def sections(model: type[Section]) -> dict[str, type[Section]]:
     """Return the model's keys that hold a section, or a list of them, with the section's class."""
-    found = {str(field.alias): _section_in(field.annotation) for field in model.model_fields.values()}
-    return {key: section for key, section in found.items() if section}
+    by_key = {str(field.alias): _section_in(field.annotation) for field in model.model_fields.values()}
+    return {key: section for key, section in by_key.items() if section}
 
 
 def _section_in(annotation: object) -> type[Section] | None:

@@ -9,6 +9,7 @@ from efa_stack.core import errors, marks, settings
 from tests.unit.efa.worlds import declared, node, target
 
 CONTEXT = {"kubernetes:context": "prod"}
+HELM_IMAGE = {"repository": "example.com/plugin", "tag": "v1"}
 
 
 def efa(data):
@@ -78,6 +79,13 @@ def test_typed_config_equals_clean_config(typed, clean):
         ({"flavor": "aws"}, "Did you mean devicePlugin.flavor?"),
         ({"awsEfaInstallerVer": "1.26.1", "driver": {"installerVersion": "1.51.0"}}, "one setting with two values"),
         ({"tuning": {"lockedMemory": True}}, "efa.tuning: needs `pool`"),
+        ({"nodeSelector": {"since": "2024-01-02 00:00:00 +0000 UTC"}}, "since: was read as a date: put it in quotes"),
+        ({"imagePullSecrets": [{"name": "hunter2"}]}, "imagePullSecrets[0]: is a map, and must be one text"),
+        ({"nodeSelector": {"pool": ["a", "b"]}}, "nodeSelector.pool: is a list, and must be one text"),
+        ({"devicePlugin": {"image": HELM_IMAGE}}, "devicePlugin.image: is a map, and must be one text: an image"),
+        ({"image": "example.com/a:1"}, "Did you mean driver.image or devicePlugin.image?"),
+        ({"driver.mode": "host"}, "A dot does not nest keys: put mode under driver."),
+        ({"driver.\x1b[2J": 1}, "efa.driver.\\x1b[2J: is not a setting\n    A dot does not nest keys: put \\x1b[2J "),
         ({"name": "x" * 300_000}, "is larger than 256 KiB"),
     ],
 )
@@ -105,6 +113,51 @@ def test_top_level_keys_are_checked_too(key, advice):
     faults = {fault.where: str(fault) for fault in refusal.value.faults}
     assert faults.keys() == {key, "kubernetes:context"}
     assert advice in faults[key]
+
+
+@pytest.mark.parametrize("key", catalog.KEYS)
+def test_the_image_of_a_helm_chart_is_pointed_to_its_setting(key):
+    with pytest.raises(errors.Refusal) as refusal:
+        config.load(CONTEXT | {f"efa-stack:{key}": json.dumps({"image": HELM_IMAGE})})
+    [fault] = [fault for fault in refusal.value.faults if fault.where.endswith(".image")]
+    setting = {"numa": "imageSpec"}.get(key, "devicePlugin.image")
+    assert fault.remedy == f"That is a Helm chart's form. Set {setting} to one text, REPOSITORY:TAG."
+
+
+@pytest.mark.parametrize("key", catalog.KEYS)
+@pytest.mark.parametrize("depth", [500, 3000, 20_000])
+def test_deep_nesting_is_refused(key, depth):
+    with pytest.raises(errors.Refusal, match=r"is nested far deeper than any setting|namespace: is a map"):
+        config.load(CONTEXT | {f"efa-stack:{key}": '{"namespace":' + '{"a":' * depth + "1" + "}" * (depth + 1)})
+
+
+def warnings(key, data, secret_keys=()):
+    return config.load(CONTEXT | {f"efa-stack:{key}": json.dumps(data)}, secret_keys).warnings
+
+
+def test_numbers_that_arrive_for_text_are_shown():
+    selector = {"account": 12345678912, "rack": 83, "quoted": "0123", "flag": True}
+    data = {"nodeSelector": selector, "tolerations": [{"key": "v", "value": 2}], "wait": {"readySeconds": 60}}
+    assert warnings("efa", data) == (
+        "Text arrived as a number: efa-stack:efa.nodeSelector.account as 12345678912, efa-stack:efa.nodeSelector.rack"
+        " as 83, efa-stack:efa.tolerations[0].value as 2. YAML changes numbers, such as 0123 to 83 and 2.0 to 2. In the"
+        " stack file, write what you mean in quotes.",
+    )
+
+
+@pytest.mark.parametrize("key", catalog.KEYS)
+def test_every_component_warns_of_a_number_and_hides_a_secret_one(key):
+    required = {"dpu": {"mode": "host"}}.get(key, {})
+    assert warnings(key, required | {"namespace": "4711"}) == ()
+    assert f"efa-stack:{key}.namespace as 4711." in warnings(key, required | {"namespace": 4711})[0]
+    [warning] = warnings(key, required | {"namespace": 4711}, secret_keys=[f"efa-stack:{key}"])
+    assert f"efa-stack:{key}.namespace. " in warning and "4711" not in warning
+
+
+def test_a_config_that_nears_the_limit_of_an_environment_variable_is_warned_of():
+    assert config.load(CONTEXT | {"pulumi:tags": "x" * 99 * 1024}).warnings == ()
+    [warning] = config.load(CONTEXT | {"pulumi:tags": '"' * 55 * 1024}).warnings
+    assert "takes 110 KiB as Pulumi encodes it. From 128 KiB on" in warning
 
 
 SCALARS = strategies.none() | strategies.booleans() | strategies.integers() | strategies.floats() | strategies.text()
