@@ -8,18 +8,19 @@ import concurrent.futures
 import contextlib
 import io
 import logging
-import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import kubernetes
-import urllib3
 import yaml
 
+from efa_stack.cluster import kubeconfig_files, route
 from efa_stack.core import errors, text
 
 PLUGIN_SECONDS = 20
+_LOG_IN = "Log in again, and see that `kubectl get nodes` works with this context."
 
 T = TypeVar("T")
 
@@ -28,29 +29,37 @@ class Credentials:
     def __init__(self, context: str, kubeconfig: str | None) -> None:
         self._where = f"context {context}"
         self._lock = threading.Lock()
-        self._configuration: Any = kubernetes.client.Configuration()
-        files = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
+        # With the empty proxy, the library takes none from the environment, and `route` can tell the two apart.
+        self._configuration: Any = kubernetes.client.Configuration(proxy="")
+        files = kubeconfig_files.chosen(kubeconfig)
         try:
             self._guarded(
                 lambda: kubernetes.config.load_kube_config(files, context, self._configuration, persist_config=False)
             )
-        except (kubernetes.config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError, KeyError) as error:
-            # A YAML error quotes the file, which holds tokens.
-            reason = "it is not valid YAML" if isinstance(error, yaml.YAMLError) else text.clip(str(error))
+            self.route = route.Route(self._configuration)
+        except errors.Refusal:
+            raise
+        except Exception as error:  # The loader checks no types, so a misshapen file raises whatever it trips over.
             remedy = (
                 "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
             )
             raise errors.Refusal(
-                errors.Fault(self._where, f"cannot be loaded from {files}: {reason}", remedy)
+                errors.Fault(self._where, f"cannot be loaded from {files}: {_reason(error)}", remedy)
             ) from None
-        self.server: str = self._configuration.host
-        self.pool: urllib3.PoolManager = kubernetes.client.rest.RESTClientObject(self._configuration).pool_manager
 
     def headers(self) -> dict[str, str]:
         """Return the authorization header, renewed by the credential plugin if it is about to expire."""
         with self._lock:
-            token = self._guarded(lambda: self._configuration.get_api_key_with_prefix("BearerToken"))
-        return {"Authorization": token} if token else {}
+            header = self._guarded(lambda: self._configuration.get_api_key_with_prefix("BearerToken"))
+        if not header:
+            return self.route.login
+        # A token's file usually ends in a newline, which client-go drops (`transport/token_source.go`).
+        header = header.strip()
+        # http.client would refuse it too, and quote it.
+        if not (header.isascii() and header.isprintable()):
+            what = "its token holds a line break, or another character that HTTP does not allow"
+            raise errors.Refusal(errors.Fault(self._where, what, _LOG_IN))
+        return {"Authorization": header}
 
     def _guarded(self, action: Callable[[], T]) -> T:
         outcome: concurrent.futures.Future[T] = concurrent.futures.Future()
@@ -61,7 +70,6 @@ class Credentials:
             except Exception as error:
                 outcome.set_exception(error)
 
-        remedy = "Log in again, and see that `kubectl get nodes` works with this context."
         # A daemon thread, so that a plugin that hangs cannot keep the program from ending.
         worker = threading.Thread(target=run, daemon=True)
         with _errors_logged_by(worker) as log:
@@ -69,12 +77,25 @@ class Credentials:
             worker.join(PLUGIN_SECONDS)
         if not outcome.done():
             what = f"its credential plugin gave no answer in {PLUGIN_SECONDS} s"
-            raise errors.Refusal(errors.Fault(self._where, what, remedy))
+            raise errors.Refusal(errors.Fault(self._where, what, _LOG_IN))
         if failure := log.getvalue():
-            raise errors.Refusal(
-                errors.Fault(self._where, f"its credential plugin failed: {text.clip(failure)}", remedy)
-            )
+            what = f"its credential plugin failed: {_without_entries(failure)}"
+            raise errors.Refusal(errors.Fault(self._where, what, _LOG_IN))
         return outcome.result()
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, yaml.YAMLError):
+        # Its message quotes the file, which holds tokens.
+        return "it is not valid YAML"
+    if isinstance(error, AttributeError | KeyError | TypeError):
+        return f"it is not shaped like a kubeconfig ({_without_entries(str(error))})"
+    return _without_entries(str(error))
+
+
+def _without_entries(message: str) -> str:
+    """The loader names an entry by its whole content, tokens included (kubernetes 37, `KubeConfigMerger._merge`)."""
+    return text.clip(re.sub(r"/\{['\"].*\}", "/...", message))
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 import time
 import urllib.parse
 from collections.abc import Mapping
@@ -37,9 +38,9 @@ class Transport:
         from efa_stack.cluster import credentials
 
         self.context = context
+        self.kubeconfig = kubeconfig
         self._credentials = credentials.Credentials(context, kubeconfig)
-        self._server = self._credentials.server
-        self._pool = self._credentials.pool
+        self._route = self._credentials.route
 
     def request(
         self,
@@ -52,13 +53,16 @@ class Transport:
         seconds: float = ANSWER_SECONDS,
     ) -> Any:
         """Return the parsed answer."""
-        url = self._server + path + (f"?{urllib.parse.urlencode(query)}" if query else "")
+        url = self._route.server + path + (f"?{urllib.parse.urlencode(query)}" if query else "")
+        # Not urllib3.Retry, which counts a refused connection and a slow one together, and renews no token.
         pauses = iter(RETRY_PAUSES)
         while True:
             asked = 0.0
             try:
                 response = self._send(method, url, body, accept, seconds)
             except urllib3.exceptions.HTTPError as error:
+                if error.args and isinstance(error.args[0], ssl.SSLCertVerificationError):
+                    raise self._untrusted(error.args[0]) from error
                 reason = text.clip(re.sub(r"<[^>]*>[:,]? ?", "", str(error)))
                 # A refused connection is a timeout too, to urllib3. Only a real one is too slow to repeat.
                 if type(error) in (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ReadTimeoutError):
@@ -79,7 +83,7 @@ class Transport:
 
     def _send(self, method: str, url: str, body: object, accept: str, seconds: float) -> urllib3.BaseHTTPResponse:
         headers = {"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": "efa-stack"}
-        response: urllib3.BaseHTTPResponse = self._pool.request(
+        response: urllib3.BaseHTTPResponse = self._route.pool.request(
             method,
             url,
             json=body,
@@ -96,8 +100,13 @@ class Transport:
             raise self._unavailable("its answer is not JSON") from error
 
     def _unavailable(self, reason: str) -> Unavailable:
-        what = f"the API server at {self._server} does not answer: {reason}"
+        what = f"the API server at {self._route} does not answer: {reason}"
         remedy = "See that `kubectl get nodes` works with this context, then run again."
+        return Unavailable(errors.Fault(f"context {self.context}", what, remedy))
+
+    def _untrusted(self, error: ssl.SSLCertVerificationError) -> Unavailable:
+        what = f"the API server at {self._route} shows a certificate that is not trusted: {error.verify_message}"
+        remedy = "Get a new kubeconfig for the cluster, or correct its certificate-authority or tls-server-name."
         return Unavailable(errors.Fault(f"context {self.context}", what, remedy))
 
     def _rejected(self, response: urllib3.BaseHTTPResponse, method: str, path: str) -> Rejected:
