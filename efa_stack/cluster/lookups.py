@@ -104,12 +104,26 @@ def workload_of(reader: Reader, daemon_set: Json) -> Workload:
 
 def holders(reader: Reader, prefixes: Collection[str]) -> list[Pod]:
     """Return the pods that hold a resource whose name starts so. It reads every running pod: ask only if it matters."""
+    return [pod for pod in device_holders(reader) if pod.holds(prefixes)]
+
+
+def device_holders(reader: Reader) -> list[Pod]:
+    """Like `holders`, for devices of any kind."""
 
     def if_holding(raw: Json) -> Pod | None:
         pod = Pod.parse(raw)
-        return pod if any(name.startswith(tuple(prefixes)) for name in pod.devices) else None
+        return pod if pod.devices or pod.has_claims else None
 
     return reader.items(objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=")
+
+
+def by_pool(reader: Reader, pods: Collection[Pod], live_pools: Collection[pools.Pool]) -> dict[str, list[Pod]]:
+    """Sort pods by the MachineConfigPool of their node. If there are any, it reads every node's labels."""
+    pool_of_node = {}
+    for node in reader.items(objects.NODES, nodes.Node.parse, metadata_only=True) if pods else ():
+        if pool := pools.pool_of(node, live_pools):
+            pool_of_node[node.name] = pool.name
+    return {pool.name: [pod for pod in pods if pool_of_node.get(pod.node) == pool.name] for pool in live_pools}
 
 
 def machine_pools(reader: Reader) -> list[pools.Pool]:

@@ -30,5 +30,6 @@ class Shared(Cause):
     POOL_PAUSED = "PoolPaused"
     POOL_UPDATING = "PoolUpdating"
     READ_FAILED = "ReadFailed"
+    ROLL_STOPPED = "RollStopped"
     SCC_REFUSED = "SccRefused"
     UNTOLERATED_TAINT = "UntoleratedTaint"

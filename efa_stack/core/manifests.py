@@ -122,8 +122,12 @@ def pod_annotation(daemon_set: Json | None, key: str) -> str | None:
     return value
 
 
-def rolling(max_unavailable: str = "100%") -> Json:
-    """Return an update strategy. Pods on dead nodes use up any smaller allowance, and can stall a rollout for good."""
+def template_hash(daemon_set: Json | None) -> str | None:
+    return pod_annotation(daemon_set, TEMPLATE_HASH)
+
+
+def rolling(max_unavailable: int | str = "100%") -> Json:
+    """Return an update strategy. Dead nodes use up any allowance below 100%, so such a one needs `core.rolling`."""
     return {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": max_unavailable}}
 
 

@@ -22,6 +22,8 @@ class Pod:
     annotations: Mapping[str, str] = dataclasses.field(default_factory=dict)
     devices: frozenset[str] = frozenset()
     """The extended resources that it requests."""
+    has_claims: bool = False
+    """It gets devices through Dynamic Resource Allocation, of which its requests say nothing."""
     container: str = ""
     """The first container that is not working, which the next three fields describe."""
     image: str = ""
@@ -30,6 +32,10 @@ class Pod:
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    def holds(self, prefixes: Iterable[str]) -> bool:
+        """Tell whether it requests a resource whose name starts so."""
+        return any(name.startswith(tuple(prefixes)) for name in self.devices)
 
     @classmethod
     def parse(cls, raw: Json) -> "Pod":
@@ -45,6 +51,7 @@ class Pod:
             labels=dig(metadata, "labels", default={}),
             annotations=dig(metadata, "annotations", default={}),
             devices=_devices(spec),
+            has_claims=bool(spec.get("resourceClaims")),
             **_trouble(dig(raw, "status", default={})),
         )
 

@@ -3,10 +3,15 @@
 import base64
 import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Annotated
 
-from efa_stack.core import errors, manifests, nodes, objects, rights, text
+import pydantic
+
+from efa_stack.core import errors, fields, manifests, nodes, objects, rights, text
+from efa_stack.core.approval import Disturbance
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Api, Json, dig
+from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 
 _API_VERSION = "machineconfiguration.openshift.io/v1"
@@ -14,6 +19,14 @@ POOLS = Api(_API_VERSION, "MachineConfigPool", "machineconfigpools", namespaced=
 MACHINE_CONFIGS = Api(_API_VERSION, "MachineConfig", "machineconfigs", namespaced=False)
 ROLE = "machineconfiguration.openshift.io/role"
 MASTER, WORKER = "master", "worker"
+
+
+def _split(value: object) -> object:
+    # One `pulumi config set` cannot write a list, nor add to a name that was given alone.
+    return value.split(",") if isinstance(value, str) else value
+
+
+PoolNames = Annotated[fields.ObjectNames, pydantic.BeforeValidator(_split)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +46,9 @@ class Pool:
     """The MachineConfigs in that rendered config."""
     degraded: str = ""
     """Why it is degraded, if it is."""
+    uid: str = ""
+    generation: int = 0
+    """Each new rendered config is written to its spec, and so raises this."""
 
     @classmethod
     def parse(cls, raw: Json) -> "Pool":
@@ -60,6 +76,8 @@ class Pool:
             rendered=rendered,
             sources=frozenset(source["name"] for source in dig(status, "configuration", "source", default=[])),
             degraded=(faults[0].get("message") or faults[0]["type"]) if faults else "",
+            uid=raw["metadata"].get("uid", ""),
+            generation=raw["metadata"].get("generation", 0),
         )
 
     @property
@@ -146,23 +164,42 @@ def rebooted_by(live: Json | None, planned: Json | None, pools: Iterable[Pool]) 
     return [pool for pool in pools if pool.machines and content_in(pool, live) != content_in(pool, planned)]
 
 
-def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str) -> list[str]:
-    """Refuse unless the setting `key` names each pool, and return a warning for each."""
+def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str, *, beside: str = "") -> list[str]:
+    """Refuse unless the setting `key` names each pool, and return a warning for each.
 
-    def effect(pool: Pool) -> str:
-        return f"drains and reboots its {text.count(pool.machines, 'node')}" + " once it is unpaused" * pool.paused
-
+    `beside` is a setting, as `KEY VALUE`, that must be given with it.
+    """
     by_name = {pool.name: pool for pool in rebooted}
-    errors.refuse(
-        errors.Fault(
-            f"MachineConfigPool {name}",
-            f"this change {effect(pool)}",
-            f"When its jobs can be stopped, add {name} to {key}.",
-        )
+    effects = {
+        name: f"this change drains and reboots its {text.count(pool.machines, 'node')}{_when(pool)}"
         for name, pool in by_name.items()
+    }
+    values = [f"{key} {','.join(by_name)}", beside]
+    commands = " and ".join(f"`pulumi config set --path {value}`" for value in values if value)
+    errors.refuse(
+        errors.Fault(f"MachineConfigPool {name}", effect, f"When its jobs can be stopped, run {commands}.")
+        for name, effect in effects.items()
         if name not in allowed
     )
-    return [f"MachineConfigPool {name}: this change {effect(pool)}." for name, pool in by_name.items()]
+    return [f"MachineConfigPool {name}: {effect}." for name, effect in effects.items()]
+
+
+def reboots(rebooted: Iterable[Pool], jobs_by_pool: Mapping[str, Sequence[Pod]], planned: object) -> list[Disturbance]:
+    """Return each pool's reboot for the MachineConfigs `planned`. A pool's name in the config outlasts one change."""
+    return [
+        Disturbance(
+            f"drains and reboots the {text.count(pool.machines, 'node')} of pool {pool.name}{_when(pool)}",
+            nodes=(),
+            identity=[pool.uid, pool.generation, planned],
+            manner="",
+            other_jobs=jobs_by_pool.get(pool.name, ()),
+        )
+        for pool in rebooted
+    ]
+
+
+def _when(pool: Pool) -> str:
+    return " once it is unpaused" if pool.paused else ""
 
 
 def problem(rollout: Rollout) -> Problem | None:

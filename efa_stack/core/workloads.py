@@ -3,9 +3,9 @@
 import dataclasses
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import manifests, nodes, text
+from efa_stack.core import manifests, nodes, placement, report, rolling, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
@@ -32,8 +32,13 @@ class Workload:
     read_at: float = math.inf
 
     def is_outdated(self, pod: Pod) -> bool:
-        current = manifests.pod_annotation(self.daemon_set, manifests.TEMPLATE_HASH)
-        return pod.annotations.get(manifests.TEMPLATE_HASH) != current
+        return pod.annotations.get(manifests.TEMPLATE_HASH) != manifests.template_hash(self.daemon_set)
+
+    def behind(self, fleet: Iterable[Node]) -> list[Node]:
+        """Return the Ready nodes that a roll has yet to reach."""
+        return [
+            node for node in fleet if node.ready and node.name in self.pods and self.is_outdated(self.pods[node.name])
+        ]
 
     def problem(self, node: Node, *, image_key: str) -> Problem | None:
         """Return the first reason why the node has no ready, current pod. `image_key` is the setting for its image."""
@@ -43,9 +48,7 @@ class Workload:
         if pod is None:
             return self._no_pod(node)
         if pod.terminating or self.is_outdated(pod):
-            detail = f"the {self.name} pod is from before the last change"
-            remedy = f"If this lasts, see `kubectl -n {self.namespace} rollout status daemonset/{self.name}`."
-            return Problem(Shared.POD_OUTDATED, Severity.WAITING, detail, remedy)
+            return self._outdated()
         return None if pod.ready else pod_problem(pod, node, image_key=image_key)
 
     def settling(self) -> list[Problem]:
@@ -59,6 +62,53 @@ class Workload:
             return []
         detail = f"the new {self.name} pods have not yet run for {SETTLE_SECONDS} s"
         return [Problem(Shared.POD_STARTING, Severity.WAITING, detail, "If this lasts, the pods keep restarting.")]
+
+    def roll(
+        self, fleet: Sequence[Node], *, image_key: str, allowance_key: str, rebooting: bool = False
+    ) -> list[Problem]:
+        """Hold a verdict back until a roll has reached every Ready node, and say so if it has stopped.
+
+        It is no one node's problem, since `wait.minReadyPercent` could spare those that still have their old pod.
+        `rebooting` says that NotReady nodes are expected back.
+        """
+        allowance, behind = rolling.allowance_of(self.daemon_set), self.behind(fleet)
+        if allowance is None or not behind:
+            return []
+        names = tuple(node.name for node in behind)
+        served = [node for node in fleet if node.name in self.pods or placement.places(self.daemon_set, node)]
+        obstacles = {node.name: obstacle for node in served if (obstacle := self._obstacle(node, image_key))}
+        if rebooting:
+            obstacles = {name: why for name, why in obstacles.items() if why.cause != Shared.NODE_NOT_READY}
+        if len(obstacles) < rolling.pods_at_once(allowance, len(served)):
+            return [dataclasses.replace(self._outdated(), nodes=names)]
+        first = min(obstacles, key=lambda name: (-obstacles[name].severity, name))
+        obstacle = obstacles[first]
+        detail = (
+            f"{self.name} stopped rolling at {text.some(obstacles)}, so the other nodes keep their old pod. "
+            f"{first} has {obstacle.cause}: {obstacle.detail}"
+        )
+        remedy = f"{obstacle.remedy} If only such nodes are at fault, raise {allowance_key}."
+        if obstacle.cause == Shared.NODE_NOT_READY:
+            remedy = "Run `pulumi up`, which makes allowance for the nodes that are NotReady when it starts."
+        return [Problem(Shared.ROLL_STOPPED, max(obstacle.severity, Severity.STUCK), detail, remedy, names)]
+
+    def _obstacle(self, node: Node, image_key: str) -> Problem | None:
+        """Return why the node uses up a roll's allowance and is not about to give it back."""
+        pod = self.pods.get(node.name)
+        if not node.ready:
+            return report.not_ready(node)
+        if pod is None:
+            return self._no_pod(node) if self.refusal else None
+        if pod.ready or pod.terminating or self.is_outdated(pod):
+            return None
+        problem = pod_problem(pod, node, image_key=image_key)
+        is_overdue = 0 < pod.ready_since < self.read_at - report.STUCK_SECONDS
+        return problem if problem.cause != Shared.POD_STARTING or is_overdue else None
+
+    def _outdated(self) -> Problem:
+        detail = f"the {self.name} pod is from before the last change"
+        remedy = f"If this lasts, see `kubectl -n {self.namespace} rollout status daemonset/{self.name}`."
+        return Problem(Shared.POD_OUTDATED, Severity.WAITING, detail, remedy)
 
     def _no_pod(self, node: Node) -> Problem:
         tolerations = dig(self.daemon_set, "spec", "template", "spec", "tolerations", default=[])

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors
+from efa_stack.core import errors, placement, pools, rolling
+from efa_stack.core.approval import Disturbance
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.efa import diagnosis, guards, plan, rights, snapshot, tuning
+from efa_stack.efa import diagnosis, guards, plan, plugin, rights, snapshot, tuning
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import plan as driver_plan
@@ -18,22 +19,21 @@ from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
     reader = site.reader
-    target = Target.on(reader.platform, settings)
-    state = snapshot.read(reader, target)
+    target = Target.on(reader.platform, settings, site.edition)
+    state = snapshot.read(reader, target, site.owns)
 
     faults = list(guards.faults(target, state))
-    warnings: list[str] = []
     machine_config = None
-    if not faults:
-        with errors.collect(faults):
-            planned_module = driver_plan.predicted_module(target.driver, state.driver)
-            warnings += _guard_jobs(reader, target, state.driver.module, planned_module, settings.driver.allow_reload)
     with errors.collect(faults):
         machine_config = tuning.machine_config(settings, state.machines)
-        warnings += tuning.guard(settings, state.machines, machine_config)
     errors.refuse(faults)
 
-    planned = plan.plan(target, state, machine_config)
+    reads = snapshot.CostlyReads(reader, target, state)
+    daemon_set = _daemon_set(reads)
+    module = driver_plan.predicted_module(target.driver, state.driver)
+    warnings = _guard_change(settings, reads, module=module, daemon_set=daemon_set, machine_config=machine_config)
+
+    planned = plan.plan(target, state, machine_config, daemon_set)
     survey = Gate(
         plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader.cached(), target)
     )
@@ -41,12 +41,9 @@ def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
 
 
 def check_removal(settings: EfaSettings, site: Site[EfaSettings]) -> Sequence[str]:
-    reader, previous = site.reader, site.previous
-    assert previous
-    target = Target.on(reader.platform, previous)
-    state = snapshot.read(reader, target)
-    warnings = tuning.guard(settings, state.machines, None)
-    return [*warnings, *_guard_jobs(reader, target, state.driver.module, None, settings.driver.allow_reload)]
+    target = Target.on(site.reader.platform, site.previous or settings, site.edition)
+    reads = snapshot.CostlyReads(site.reader, target, snapshot.read(site.reader, target, site.owns))
+    return _guard_change(settings, reads, module=None, daemon_set=None, machine_config=None)
 
 
 def observe(reader: Reader, settings: EfaSettings, look: Look) -> Report:
@@ -54,20 +51,73 @@ def observe(reader: Reader, settings: EfaSettings, look: Look) -> Report:
     return diagnosis.diagnose(target, snapshot.observe(reader, target, detailed=look.detailed))
 
 
-def _guard_jobs(
-    reader: Reader, target: Target, live: Json | None, planned: Json | None, allowed: bool | str
+def _daemon_set(reads: snapshot.CostlyReads) -> Json:
+    live = reads.state.daemon_set
+    planned = plugin.daemon_set(reads.target, live)
+    if live is None:
+        return planned
+    if placement.changes_pods(live, planned) or (rolling.is_unfinished(live) and reads.plugin.behind(reads.nodes)):
+        return rolling.around_dead_nodes(planned, reads.nodes, reads.plugin.pods)
+    return rolling.as_last_widened(planned, live)
+
+
+def _guard_change(
+    settings: EfaSettings,
+    reads: snapshot.CostlyReads,
+    *,
+    module: Json | None,
+    daemon_set: Json | None,
+    machine_config: Json | None,
 ) -> list[str]:
-    """Read the nodes only if the Module changes, and the pods only if that reaches a node."""
+    """Hold the step from the live objects to the given ones against the jobs, as one change with one id."""
+    faults: list[errors.Fault] = []
+    warnings: list[str] = []
+    with errors.collect(faults):
+        guards.allow_reboots(settings, reads.state.machines, machine_config)
+    with errors.collect(faults):
+        disturbances = [
+            *_of_the_plugin(reads, daemon_set),
+            *_of_the_driver(reads, module),
+            *_of_the_tuning(reads, machine_config),
+        ]
+        if disturbances:
+            warnings = guards.approve(disturbances, reads.holders, settings.driver.allow_reload)
+    errors.refuse(faults)
+    return warnings
+
+
+def _of_the_plugin(reads: snapshot.CostlyReads, planned: Json | None) -> list[Disturbance]:
+    target, live = reads.target, reads.state.daemon_set
+    if not (placement.changes_pods(live, planned) or rolling.resumes(live, planned)):
+        return []
+    fleet = reads.fleet
+    if planned is None:
+        return guards.withdrawal(fleet, None)
+    return [
+        *guards.emptying(target, fleet, reads.state.driver.module),
+        *guards.withdrawal(fleet, planned),
+        *(guards.new_flavor(target, fleet, planned) if live else guards.first_plugin(target, fleet, reads.holders)),
+    ]
+
+
+def _of_the_driver(reads: snapshot.CostlyReads, planned: Json | None) -> list[Disturbance]:
+    live = reads.state.driver.module
     if kmm.instructions(live) == kmm.instructions(planned):
         return []
-    change = driver_guards.Change(live, planned, snapshot.efa_nodes(reader))
+    change = driver_guards.Change(live, planned, reads.nodes)
     if not change.matters:
         return []
-    holders = snapshot.holders(reader)
-    usage = snapshot.usage(reader, target, change.nodes, holders)
-    if not target.driver.uses_kmm:
+    usage = snapshot.usage(reads.reader, reads.target, change.nodes, reads.holders)
+    if not reads.target.driver.uses_kmm:
         driver_guards.switch_to_host(change, usage)
-    return guards.approve(driver_guards.reload(change, usage), holders, allowed)
+    return driver_guards.reload(change, usage)
+
+
+def _of_the_tuning(reads: snapshot.CostlyReads, planned: Json | None) -> list[Disturbance]:
+    machines = reads.state.machines
+    if not (rebooted := machines.rebooted_by(planned)):
+        return []
+    return pools.reboots(rebooted, reads.jobs_by_pool, planned)
 
 
 DEFINITION = Definition("efa", EfaSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe)

@@ -20,6 +20,7 @@ from efa_stack.efa.state import Observation
 from efa_stack.efa.target import IBM, Target
 
 _IMAGE_KEY = "devicePlugin.image"
+_ALLOWANCE_KEY = "devicePlugin.maxUnavailable"
 
 
 def diagnose(target: Target, seen: Observation) -> Report:
@@ -113,6 +114,8 @@ def _cluster_problems(target: Target, seen: Observation) -> Iterator[Problem]:
             EfaCause.MODULE_DELETING, Severity.FATAL, f"Module {target.driver.module_name} is being deleted", remedy
         )
     yield from seen.plugin.settling()
+    rebooting = any(not rollout.pool.settled and not rollout.pool.paused for rollout in seen.rollouts)
+    yield from seen.plugin.roll(seen.nodes, image_key=_IMAGE_KEY, allowance_key=_ALLOWANCE_KEY, rebooting=rebooting)
     yield from filter(None, map(pools.problem, seen.rollouts))
 
 

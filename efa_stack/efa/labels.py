@@ -30,3 +30,7 @@ RULE = nfd.Rule(
 def attached(node: Node) -> int:
     count = node.labels.get(COUNT, "")
     return int(count) if count.isdecimal() else 0
+
+
+def is_auto_mode(node: Node) -> bool:
+    return node.labels.get(EKS_COMPUTE_TYPE) == "auto"

@@ -17,8 +17,13 @@ SURVEY = "survey"
 TUNING = "tuning"
 
 
-def plan(target: Target, snapshot: Snapshot, machine_config: Json | None = None) -> Plan:
-    """Which objects exist follows from the settings and the cluster's APIs, never from the nodes that are up."""
+def plan(
+    target: Target, snapshot: Snapshot, machine_config: Json | None = None, daemon_set: Json | None = None
+) -> Plan:
+    """Which objects exist follows from the settings and the cluster's APIs, never from the nodes that are up.
+
+    `daemon_set` is the plugin, if its allowance has been fitted to the nodes.
+    """
     settings = target.settings
     assert snapshot.nfd.api
     declared = [
@@ -30,7 +35,8 @@ def plan(target: Target, snapshot: Snapshot, machine_config: Json | None = None)
     if target.driver.uses_kmm:
         declared += driver_plan.declared(target.driver, snapshot.driver, SURVEY)
     before_plugin = (SURVEY, *(step.key for step in declared))
-    declared.append(Declared("plugin", plugin.daemon_set(target, snapshot.daemon_set), after=before_plugin))
+    daemon_set = daemon_set or plugin.daemon_set(target, snapshot.daemon_set)
+    declared.append(Declared("plugin", daemon_set, after=before_plugin))
     if machine_config:
         declared.append(Declared(TUNING, machine_config, after=(SURVEY,)))
     return Plan(tuple(declared), tuple(_warnings(target, snapshot)))

@@ -1,11 +1,12 @@
 """The manifests of the device plugin."""
 
-from efa_stack.core import manifests, nodes, objects
+from efa_stack.core import manifests, nodes, objects, placement
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels
-from efa_stack.efa.target import AWS, Target
+from efa_stack.efa.target import AWS, IBM, Flavor, Target
 
 WAIT_CONTAINER = "wait-for-devices"
+_IBM_COMMAND = "/usr/local/bin/ocp-efa-device-plugin"
 
 # IBM's plugin looks once and never again, and KMM's ready label outlives a reboot. So wait until every EFA device
 # on the PCI bus has its character device. The arguments are where /sys and /dev are.
@@ -40,16 +41,16 @@ def scc(target: Target) -> Json:
 
 def daemon_set(target: Target, live: Json | None) -> Json:
     settings = target.settings
-    placement: list[Json] = [{"key": labels.EKS_COMPUTE_TYPE, "operator": "NotIn", "values": ["auto"]}]
+    required: list[Json] = [{"key": labels.EKS_COMPUTE_TYPE, "operator": "NotIn", "values": ["auto"]}]
     if architectures := target.plugin_architectures:
-        placement.append({"key": nodes.ARCHITECTURE, "operator": "In", "values": sorted(set(architectures))})
+        required.append({"key": nodes.ARCHITECTURE, "operator": "In", "values": sorted(set(architectures))})
     pod = {
         "serviceAccountName": target.plugin_account,
         "automountServiceAccountToken": False,
         "priorityClassName": "system-node-critical",
         "imagePullSecrets": manifests.references(settings.image_pull_secrets),
         "nodeSelector": target.node_selector | ({target.driver.ready_label: ""} if target.driver.uses_kmm else {}),
-        "affinity": manifests.node_affinity(placement),
+        "affinity": manifests.node_affinity(required),
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
         **(_aws_pod(target) if target.flavor is AWS else _ibm_pod(target)),
     }
@@ -60,8 +61,14 @@ def daemon_set(target: Target, live: Json | None) -> Json:
         selector=objects.dig(live, "spec", "selector", "matchLabels") or {"efa-stack/pod": target.plugin_name},
         annotations={manifests.REQUIRED_SCC: target.scc_name} if target.open_shift else {},
         pod=pod,
-        strategy=manifests.rolling(),
+        strategy=manifests.rolling(settings.device_plugin.max_unavailable),
     )
+
+
+def flavor_of(live: Json) -> Flavor:
+    """AWS's image is run by its entry point. IBM's has none, so we and ocp-efa-operator name its program."""
+    commands = [container.get("command", []) for container in placement.pod_spec(live)["containers"]]
+    return IBM if any(_IBM_COMMAND in command for command in commands) else AWS
 
 
 def _container(target: Target, name: str, volumes: list[Json], **fields: object) -> Json:
@@ -82,7 +89,7 @@ def _ibm_pod(target: Target) -> Json:
     wait = ["/bin/sh", "-c", WAIT_FOR_DEVICES, WAIT_CONTAINER, "/sys", "/dev"]
     return {
         "initContainers": [_container(target, WAIT_CONTAINER, [devices], command=wait)],
-        "containers": [_container(target, "device-plugin", volumes, command=["/usr/local/bin/ocp-efa-device-plugin"])],
+        "containers": [_container(target, "device-plugin", volumes, command=[_IBM_COMMAND])],
         "volumes": volumes,
     }
 

@@ -7,6 +7,8 @@ from pydantic import Field
 
 from efa_stack.core import fields, settings
 from efa_stack.core.approval import Approval
+from efa_stack.core.pools import PoolNames
+from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
 from efa_stack.efa.driver import installers
 
@@ -76,8 +78,8 @@ class Driver(Source):
     allow_reload: Approval = Field(
         False,
         exclude=True,
-        description="Lets a driver change go ahead while pods hold EFA devices: the id that the refusal printed, "
-        "or `true` for any.",
+        description="Approves a change of the driver, the plugin or the tuning that disturbs jobs: the id that the "
+        "refusal printed, or `true` for any.",
     )
 
     @pydantic.field_validator("overrides")
@@ -99,13 +101,16 @@ class DevicePlugin(Section):
         None, min_length=1, description="The architectures that `image` has. Default: all, except for IBM's own image."
     )
     service_account: fields.Name | None = Field(None, description="Its account. Default: `efa-device-plugin`.")
+    max_unavailable: Allowance = Field(
+        "10%", description="On how many nodes a change replaces the plugin at once: a count or a share, rounded up."
+    )
 
 
 class Tuning(Section):
     pool: fields.Name | None = Field(None, description="The MachineConfigPool to tune.")
     locked_memory: bool = Field(False, description="Lift the limit on locked memory for the pool's containers.")
     huge_pages: fields.Count = Field(0, description="How many 2 MiB pages each node reserves. AWS's images have 5128.")
-    allow_reboot: fields.ObjectNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
+    allow_reboot: PoolNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
 
     @property
     def wanted(self) -> bool:

@@ -2,39 +2,87 @@
 
 import concurrent.futures
 import dataclasses
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, nodes, objects, pools
+from efa_stack.core import nodes, objects, pools
 from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
+from efa_stack.core.workloads import Workload
 from efa_stack.efa import hardware, labels, state, target, tuning
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.state import Usage
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.state import Observation, Snapshot
+from efa_stack.efa.state import Fleet, Observation, Snapshot
 from efa_stack.efa.target import Target
 
 _PLUGIN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
 
 
-def read(reader: Reader, wanted: Target) -> Snapshot:
+def read(reader: Reader, wanted: Target, owns: Callable[[Json], bool]) -> Snapshot:
     """Our MachineConfig is read even if the settings want none: a run that drops it is guarded too."""
+
+    def if_ours(live: Json | None) -> Json | None:
+        return live if live and owns(live) else None
+
     settings = wanted.settings
     daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
     others = {} if daemon_set else _other_plugins(reader, wanted)
     selected = _selected_names(reader, settings) if others else ()
+    driver = driver_snapshot.read(reader, wanted.driver)
+    served = reader.serves(pools.MACHINE_CONFIGS)
+    machine_config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if served else None
     return Snapshot(
         platform=reader.platform,
         nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
-        driver=driver_snapshot.read(reader, wanted.driver),
-        daemon_set=daemon_set,
+        driver=dataclasses.replace(driver, module=if_ours(driver.module)),
+        daemon_set=if_ours(daemon_set),
         operators=lookups.names_of(reader, state.EFA_DRIVERS),
         other_plugins={node: other for node, other in others.items() if node in selected},
-        machines=_machines(reader, settings),
+        machines=_machines(reader, settings, if_ours(machine_config)),
     )
+
+
+@dataclasses.dataclass
+class CostlyReads:
+    """The lists that grow with the cluster. Each is read once, when a guard first asks for it."""
+
+    reader: Reader
+    target: Target
+    state: Snapshot
+
+    @functools.cached_property
+    def nodes(self) -> list[Node]:
+        return efa_nodes(self.reader)
+
+    @functools.cached_property
+    def plugin(self) -> Workload:
+        if live := self.state.daemon_set:
+            return lookups.workload_of(self.reader, live)
+        return Workload(self.target.settings.namespace, self.target.plugin_name, None)
+
+    @functools.cached_property
+    def fleet(self) -> Fleet:
+        selector = nodes.selector(self.target.settings.node_selector, f"{labels.SCAN}!={labels.RULE.scan}")
+        # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
+        unscanned = self.reader.nodes(selector)
+        return Fleet(self.plugin, self.nodes, unscanned)
+
+    @functools.cached_property
+    def holders(self) -> list[Pod]:
+        return [pod for pod in self._device_holders if pod.holds(target.RESOURCES)]
+
+    @functools.cached_property
+    def jobs_by_pool(self) -> dict[str, list[Pod]]:
+        return lookups.by_pool(self.reader, self._device_holders, self.state.machines.pools or [])
+
+    @functools.cached_property
+    def _device_holders(self) -> list[Pod]:
+        return lookups.device_holders(self.reader)
 
 
 def usage(reader: Reader, wanted: Target, known: Sequence[Node], held: Iterable[Pod]) -> Usage:
@@ -112,11 +160,10 @@ def _other_plugins(reader: Reader, wanted: Target) -> dict[str, str]:
     return found
 
 
-def _machines(reader: Reader, settings: EfaSettings) -> tuning.Machines:
-    served = reader.serves(pools.MACHINE_CONFIGS)
-    live = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if served else None
-    if not (settings.tuning.wanted or (live and marks.owner_of(live))):
+def _machines(reader: Reader, settings: EfaSettings, live: Json | None) -> tuning.Machines:
+    if not (settings.tuning.wanted or live):
         return tuning.Machines()
+    served = reader.serves(pools.MACHINE_CONFIGS)
     release = lookups.release(reader)
     hosted = release is not None and release.hosted
     return tuning.Machines(lookups.machine_pools(reader) if served and not hosted else None, hosted, live)

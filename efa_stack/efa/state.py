@@ -24,11 +24,23 @@ class Snapshot:
     nfd: Installation
     driver: DriverSnapshot = dataclasses.field(default_factory=DriverSnapshot)
     daemon_set: Json | None = None
+    """Like the Module and the MachineConfig, it is None unless it is ours."""
     operators: Sequence[str] = ()
     """The names of ocp-efa-operator's EfaDrivers."""
     other_plugins: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """By selected node, the DaemonSet of another EFA plugin that runs there. Read only before the first run."""
     machines: tuning.Machines = dataclasses.field(default_factory=tuning.Machines)
+
+
+@dataclasses.dataclass(frozen=True)
+class Fleet:
+    """The nodes before a run that changes the plugin."""
+
+    plugin: Workload
+    nodes: Sequence[Node] = ()
+    """Those labelled as having EFA, selected or not."""
+    unscanned: Sequence[Node] = ()
+    """The selected ones that NFD has not held against our rule. Before the first run, that is all."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import dataclasses
 import functools
 
-from efa_stack.core import objects
+from efa_stack.core import editions, objects
+from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
 from efa_stack.efa import labels
 from efa_stack.efa.driver.source import KernelDriver
@@ -28,10 +29,11 @@ RESOURCES = (IBM.resource, AWS.resource)
 class Target:
     settings: EfaSettings
     open_shift: bool
+    edition: int = editions.NEWEST
 
     @classmethod
-    def on(cls, platform: Platform, settings: EfaSettings) -> "Target":
-        return cls(settings, platform.open_shift if settings.open_shift is None else settings.open_shift)
+    def on(cls, platform: Platform, settings: EfaSettings, edition: int = editions.NEWEST) -> "Target":
+        return cls(settings, platform.open_shift if settings.open_shift is None else settings.open_shift, edition)
 
     @functools.cached_property
     def driver(self) -> KernelDriver:
@@ -65,6 +67,10 @@ class Target:
         return IBM if (self.settings.device_plugin.flavor or default) == "ibm" else AWS
 
     @property
+    def other_flavor(self) -> Flavor:
+        return AWS if self.flavor is IBM else IBM
+
+    @property
     def plugin_image(self) -> str:
         return self.settings.device_plugin.image or self.settings.efa_device_plugin_image or self.flavor.image
 
@@ -76,6 +82,10 @@ class Target:
     @property
     def node_selector(self) -> dict[str, str]:
         return {**self.settings.node_selector, labels.PRESENT: "true"}
+
+    def serves(self, node: Node) -> bool:
+        """Tell whether the node has EFA, is selected, and has no plugin built in."""
+        return node.has(self.node_selector) and not labels.is_auto_mode(node)
 
     def outputs(self) -> objects.Json:
         return {"resourceName": self.flavor.resource, "nodeSelector": self.node_selector}

@@ -23,6 +23,9 @@ class Machines:
     live: Json | None = None
     """Our MachineConfig."""
 
+    def rebooted_by(self, planned: Json | None) -> list[Pool]:
+        return pools.rebooted_by(self.live, planned, self.pools or [])
+
 
 def config_name(settings: EfaSettings) -> str:
     return f"99-{settings.name}-efa-tuning"
@@ -59,9 +62,3 @@ def machine_config(settings: EfaSettings, machines: Machines) -> Json | None:
         remedy = f"Let its machineConfigSelector match {pools.ROLE}={pool.name}."
         raise errors.Refusal(errors.Fault(f"{where}.pool", f"pool {pool.name} would not pick up our config", remedy))
     return config
-
-
-def guard(settings: EfaSettings, machines: Machines, planned: Json | None) -> list[str]:
-    """Refuse reboots that are not approved, and return a warning for each pool that is."""
-    rebooted = pools.rebooted_by(machines.live, planned, machines.pools or [])
-    return pools.guard_reboots(rebooted, settings.tuning.allow_reboot, f"{KEY}.tuning.allowReboot")

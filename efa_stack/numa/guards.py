@@ -37,8 +37,8 @@ def reboots(settings: NumaSettings, snapshot: Snapshot, planned: Mapping[str, Js
     for name in sorted({*snapshot.policies, *planned}):
         rebooted += pools.rebooted_by(snapshot.policies.get(name), planned.get(name), snapshot.layout.pools)
     # Whoever deleted the whole key has nowhere to put the approval, and must not switch the component on again.
-    key = f"{KEY}.allowReboot" + ("" if settings.enabled else ", beside `enabled: false`")
-    return pools.guard_reboots(rebooted, settings.allow_reboot, key)
+    beside = "" if settings.enabled else f"{KEY}.enabled false"
+    return pools.guard_reboots(rebooted, settings.allow_reboot, f"{KEY}.allowReboot", beside=beside)
 
 
 def nothing_to_pause() -> errors.Fault:

@@ -7,6 +7,7 @@ import pydantic
 from pydantic import Field
 
 from efa_stack.core import fields, objects, settings
+from efa_stack.core.pools import PoolNames
 from efa_stack.core.settings import Section
 from efa_stack.numa import durations
 
@@ -140,7 +141,7 @@ class NumaSettings(settings.ComponentSettings):
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for that image.")
     install_crd: bool = Field(True, description="`false` leaves the NodeResourceTopology CRD to someone else.")
     multiple_pools_per_group: bool = Field(False, description="Lets one selector match several pools with no warning.")
-    allow_reboot: fields.ObjectNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
+    allow_reboot: PoolNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
     paused: bool = Field(False, exclude=True, description="`true` makes a run change and delete nothing of this key's.")
 
     @pydantic.field_validator("node_groups")

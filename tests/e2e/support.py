@@ -1,6 +1,8 @@
 """What the end-to-end tests share."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import yaml
@@ -28,6 +30,14 @@ def refused(cluster, attempt, *words):
     assert [word for word in words if word not in run.output] == [], run.output
     assert cluster.writes[before:] == []
     return run
+
+
+def paste(stack, message):
+    """Run each `pulumi config set` in a message, as its reader would."""
+    commands = dict.fromkeys(re.findall(r"`pulumi (config set [^`]*)`", message))
+    assert commands, message
+    for command in commands:
+        stack.pulumi(*shlex.split(command))
 
 
 def failed(stack, key, *causes, flags=()):

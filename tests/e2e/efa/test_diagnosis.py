@@ -106,7 +106,7 @@ def test_a_plugin_that_does_not_run_is_no_green(start_cluster, new_stack):
     stack.up()
 
     def shows(words, **plugin):
-        stack.configure(efa(**host, devicePlugin=plugin))
+        stack.configure(efa(**host, devicePlugin=plugin | {"maxUnavailable": "100%"}))
         running = stack.start("up")
         running.wait_for(words)
         running.interrupt()

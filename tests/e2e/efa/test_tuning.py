@@ -3,7 +3,7 @@
 import tomllib
 
 from sandbox.standins.machine_config import MachineConfigOperator, rendering
-from tests.e2e.support import advertised, causes, changed, refused, status
+from tests.e2e.support import advertised, causes, changed, paste, refused, status
 
 MEMLOCK = "/etc/crio/crio.conf.d/99-efa-memlock.conf"
 P4D = {"name": "p4d", "count": 2, "efa": {"device": "efa0", "count": 4}, "labels": {"node-role.kubernetes.io/efa": ""}}
@@ -27,8 +27,9 @@ def test_a_pool_reboots_only_when_named_and_is_waited_for(start_cluster, new_sta
     both = {"lockedMemory": True, "hugePages": 512}
 
     # The custom pool takes the worker role's configs too.
-    stack = new_stack(cluster, tuned(pool="worker", allowReboot="worker", **both))
-    refused(cluster, stack.up, "MachineConfigPool efa", "reboots its 2 nodes", "efa-stack:efa.tuning.allowReboot")
+    stack = new_stack(cluster, tuned(pool="worker", allowReboot=["worker"], **both))
+    paste(stack, refused(cluster, stack.up, "MachineConfigPool efa", "reboots its 2 nodes").output)
+    assert "of pool efa" in stack.preview().output
 
     stack.configure(tuned(pool="efa", allowReboot="efa", **both))
     operator.hold("p4d-1")
@@ -47,6 +48,8 @@ def test_a_pool_reboots_only_when_named_and_is_waited_for(start_cluster, new_sta
 
     # An edit that only takes something out, while the pool still says `Updated` and lists our config.
     stack.configure(tuned(pool="efa", allowReboot="efa", hugePages=512))
+    job = cluster.run_job("p4d-1", "fms.io/efa")["metadata"]["name"]
+    paste(stack, refused(cluster, stack.up, "reboots the 2 nodes of pool efa", f"jobs/{job} on p4d-1").output)
     cluster.pause("machine_config")
     running = stack.start("up")
     running.wait_for("pool efa has updated 0 of 2 nodes")

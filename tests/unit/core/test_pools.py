@@ -107,7 +107,7 @@ def test_every_pool_that_is_not_named_is_refused_with_its_number_of_nodes():
         pools.guard_reboots([MASTER, WORKER, GPU], ["master"], "the.key")
     assert [str(fault) for fault in refusal.value.faults] == [
         f"MachineConfigPool {name}: this change drains and reboots its {count} nodes\n"
-        f"    When its jobs can be stopped, add {name} to the.key."
+        "    When its jobs can be stopped, run `pulumi config set --path the.key master,worker,gpu`."
         for name, count in [("worker", 3), ("gpu", 2)]
     ]
 

@@ -73,23 +73,6 @@ def test_tuning_needs_a_pool():
         settings.parse(EfaSettings, {"tuning": {"hugePages": 1}}, "efa")
 
 
-@pytest.mark.parametrize(
-    ("live", "planned"),
-    [(None, config(hugePages=1)), (config(hugePages=1), config(hugePages=2)), (config(hugePages=1), None)],
-    ids=["made", "edited", "removed"],
-)
-def test_every_change_needs_the_pool_to_be_named(live, planned):
-    machines = dataclasses.replace(MACHINES, live=live)
-    with pytest.raises(errors.Refusal, match=r"(?s)its 4 nodes.*efa-stack:efa\.tuning\.allowReboot"):
-        tuning.guard(tuned(allowReboot=["worker"]), machines, planned)
-    [warning] = tuning.guard(tuned(allowReboot="efa"), machines, planned)
-    assert "reboots its 4 nodes" in warning
-
-
-def test_no_change_needs_no_approval():
-    assert tuning.guard(tuned(), dataclasses.replace(MACHINES, live=config(hugePages=1)), config(hugePages=1)) == []
-
-
 def test_a_pool_whose_only_node_is_rebooting_is_waited_for():
     rebooting = pools.Rollout(dataclasses.replace(POOL, machines=1, settled=False), has_config=False)
     seen = Observation([worlds.node(ready=False)], Workload("efa-system", "plugin", {}), rollouts=[rebooting])
