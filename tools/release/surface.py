@@ -29,11 +29,12 @@ def describe() -> dict[str, Any]:
         calls[name] = _parameters(exports[name].__init__)[1:]
         calls[f"{name}.check"] = _parameters(exports[name].check)
         module = importlib.import_module(f"efa_stack.{key}.settings")
-        for class_name, model in vars(module).items():
-            if _is_model(model) and model.model_fields:
-                fields = model.model_fields.items()
-                classes[f"{module.__name__}.{class_name}"] = {field: _field(info) for field, info in fields}
-        config_keys |= _config_keys(exports[f"{name}Settings"], key)
+        models = {label: model for label, model in vars(module).items() if _is_model(model) and model.model_fields}
+        for class_name, model in models.items():
+            fields = model.model_fields.items()
+            classes[f"{module.__name__}.{class_name}"] = {field: _field(info) for field, info in fields}
+        class_names = {model: class_name for class_name, model in models.items()}
+        config_keys |= _config_keys(exports[f"{name}Settings"], key, class_names)
     return {"exports": sorted(exports), "calls": calls, "classes": classes, "configKeys": config_keys}
 
 
@@ -47,12 +48,16 @@ def _parameters(function: Callable[..., object]) -> list[dict[str, Any]]:
     return described
 
 
-def _config_keys(model: Model, prefix: str) -> Iterator[tuple[str, Any]]:
+def _config_keys(model: Model, prefix: str, class_names: dict[Model, str]) -> Iterator[tuple[str, Any]]:
+    """Yield each key's path and field. A section has a `class`, which is None if its module does not offer one."""
     for name, info in model.model_fields.items():
-        path = f"{prefix}.{info.alias}"
-        yield path, {"field": name, **_field(info)}
-        for section in filter(_is_model, _parts(info.annotation)):
-            yield from _config_keys(section, path)
+        path, entry = f"{prefix}.{info.alias}", {"field": name, **_field(info)}
+        section = next(filter(_is_model, _parts(info.annotation)), None)
+        if section is None:
+            yield path, entry
+        else:
+            yield path, entry | {"class": class_names.get(section)}
+            yield from _config_keys(section, path, class_names)
 
 
 def _field(info: pydantic.fields.FieldInfo) -> dict[str, Any]:

@@ -374,9 +374,9 @@ classes:
       required: false
 configKeys:
   dpu.cniRoot: {default: null, field: cni_root, required: false}
-  dpu.daemon: {field: daemon, required: false}
+  dpu.daemon: {class: Daemon, field: daemon, required: false}
   dpu.daemon.image: {default: 'quay.io/openshift/origin-dpu-daemon:4.16', field: image, required: false}
-  dpu.devicePlugin: {field: device_plugin, required: false}
+  dpu.devicePlugin: {class: DevicePlugin, field: device_plugin, required: false}
   dpu.devicePlugin.devices:
     default: [145c]
     field: devices
@@ -413,6 +413,7 @@ configKeys:
     field: node_selector
     required: false
   dpu.tolerations:
+    class: null
     default:
     - {operator: Exists}
     field: tolerations
@@ -430,12 +431,12 @@ configKeys:
     required: false
   dpu.tolerations.tolerationSeconds: {default: null, field: toleration_seconds, required: false}
   dpu.tolerations.value: {default: null, field: value, required: false}
-  dpu.wait: {field: wait, required: false}
+  dpu.wait: {class: null, field: wait, required: false}
   dpu.wait.discoverySeconds: {default: 300, field: discovery_seconds, required: false}
   dpu.wait.minReadyPercent: {default: 100, field: min_ready_percent, required: false}
   dpu.wait.readySeconds: {default: 1800, field: ready_seconds, required: false}
   efa.awsEfaInstallerVer: {default: null, field: aws_efa_installer_ver, required: false}
-  efa.devicePlugin: {field: device_plugin, required: false}
+  efa.devicePlugin: {class: DevicePlugin, field: device_plugin, required: false}
   efa.devicePlugin.architectures:
     choices: [amd64, arm64]
     default: null
@@ -449,13 +450,13 @@ configKeys:
   efa.devicePlugin.image: {default: null, field: image, required: false}
   efa.devicePlugin.serviceAccount: {default: null, field: service_account, required: false}
   efa.devicePluginServiceAccount: {default: null, field: device_plugin_service_account, required: false}
-  efa.driver: {field: driver, required: false}
+  efa.driver: {class: Driver, field: driver, required: false}
   efa.driver.allowReload: {default: false, field: allow_reload, required: false}
   efa.driver.baseImage: {default: null, field: base_image, required: false}
   efa.driver.buildAttempt: {default: 0, field: build_attempt, required: false}
   efa.driver.buildJobs: {default: 4, field: build_jobs, required: false}
   efa.driver.builderImage: {default: null, field: builder_image, required: false}
-  efa.driver.cmake: {default: null, field: cmake, required: false}
+  efa.driver.cmake: {class: Cmake, default: null, field: cmake, required: false}
   efa.driver.cmake.sha256: {field: sha256, required: true}
   efa.driver.cmake.url: {field: url, required: true}
   efa.driver.futureKernels: {default: true, field: future_kernels, required: false}
@@ -469,6 +470,7 @@ configKeys:
     field: mode
     required: false
   efa.driver.overrides:
+    class: Override
     default: []
     field: overrides
     required: false
@@ -478,12 +480,12 @@ configKeys:
   efa.driver.overrides.installerVersion: {default: null, field: installer_version, required: false}
   efa.driver.overrides.series: {field: series, required: true}
   efa.driver.peerMemory: {default: false, field: peer_memory, required: false}
-  efa.driver.proxy: {field: proxy, required: false}
+  efa.driver.proxy: {class: Proxy, field: proxy, required: false}
   efa.driver.proxy.http: {default: null, field: http, required: false}
   efa.driver.proxy.https: {default: null, field: https, required: false}
   efa.driver.proxy.noProxy: {default: null, field: no_proxy, required: false}
   efa.driver.registrySecret: {default: null, field: registry_secret, required: false}
-  efa.driver.signing: {default: null, field: signing, required: false}
+  efa.driver.signing: {class: Signing, default: null, field: signing, required: false}
   efa.driver.signing.certSecret: {field: cert_secret, required: true}
   efa.driver.signing.keySecret: {field: key_secret, required: true}
   efa.efaDevicePluginImage: {default: null, field: efa_device_plugin_image, required: false}
@@ -501,6 +503,7 @@ configKeys:
     required: false
   efa.openShift: {default: null, field: open_shift, required: false}
   efa.tolerations:
+    class: null
     default:
     - {operator: Exists}
     field: tolerations
@@ -518,7 +521,7 @@ configKeys:
     required: false
   efa.tolerations.tolerationSeconds: {default: null, field: toleration_seconds, required: false}
   efa.tolerations.value: {default: null, field: value, required: false}
-  efa.tuning: {field: tuning, required: false}
+  efa.tuning: {class: Tuning, field: tuning, required: false}
   efa.tuning.allowReboot:
     default: []
     field: allow_reboot
@@ -526,15 +529,15 @@ configKeys:
   efa.tuning.hugePages: {default: 0, field: huge_pages, required: false}
   efa.tuning.lockedMemory: {default: false, field: locked_memory, required: false}
   efa.tuning.pool: {default: null, field: pool, required: false}
-  efa.wait: {field: wait, required: false}
+  efa.wait: {class: Wait, field: wait, required: false}
   efa.wait.discoverySeconds: {default: 300, field: discovery_seconds, required: false}
   efa.wait.minDevicesPerNode: {default: 1, field: min_devices_per_node, required: false}
   efa.wait.minReadyPercent: {default: 100, field: min_ready_percent, required: false}
   efa.wait.readySeconds: {default: 1800, field: ready_seconds, required: false}
   fec.allowReload: {default: false, field: allow_reload, required: false}
-  fec.daemon: {field: daemon, required: false}
+  fec.daemon: {class: Daemon, field: daemon, required: false}
   fec.daemon.image: {default: 'registry.connect.redhat.com/intel/sriov-fec-daemon:v2.12.0', field: image, required: false}
-  fec.devicePlugin: {field: device_plugin, required: false}
+  fec.devicePlugin: {class: DevicePlugin, field: device_plugin, required: false}
   fec.devicePlugin.image: {default: 'ghcr.io/k8snetworkplumbingwg/sriov-network-device-plugin:v3.7.0', field: image, required: false}
   fec.devicePlugin.logLevel: {default: 10, field: log_level, required: false}
   fec.enabled: {default: true, field: enabled, required: false}
@@ -542,7 +545,7 @@ configKeys:
     default: []
     field: image_pull_secrets
     required: false
-  fec.labeler: {field: labeler, required: false}
+  fec.labeler: {class: Labeler, field: labeler, required: false}
   fec.labeler.image: {default: 'registry.connect.redhat.com/intel/n3000-labeler:v2.12.0', field: image, required: false}
   fec.namespace: {default: vran-acceleration-operators, field: namespace, required: false}
   fec.nodeSelector:
@@ -550,10 +553,11 @@ configKeys:
     field: node_selector
     required: false
   fec.policies:
+    class: Policy
     default: []
     field: policies
     required: false
-  fec.policies.acceleratorSelector: {field: accelerator_selector, required: false}
+  fec.policies.acceleratorSelector: {class: null, field: accelerator_selector, required: false}
   fec.policies.acceleratorSelector.deviceID: {default: null, field: device_id, required: false}
   fec.policies.acceleratorSelector.driver:
     choices: [pci-pf-stub, pci_pf_stub, igb_uio, vfio-pci]
@@ -569,14 +573,14 @@ configKeys:
     default: {}
     field: node_selector
     required: false
-  fec.policies.physicalFunction: {field: physical_function, required: true}
-  fec.policies.physicalFunction.bbDevConfig: {field: bb_dev_config, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc100: {default: null, field: acc100, required: false}
-  fec.policies.physicalFunction.bbDevConfig.acc100.downlink4G: {field: downlink_4g, required: true}
+  fec.policies.physicalFunction: {class: null, field: physical_function, required: true}
+  fec.policies.physicalFunction.bbDevConfig: {class: null, field: bb_dev_config, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc100: {class: null, default: null, field: acc100, required: false}
+  fec.policies.physicalFunction.bbDevConfig.acc100.downlink4G: {class: null, field: downlink_4g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.downlink4G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.downlink4G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.downlink4G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc100.downlink5G: {field: downlink_5g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc100.downlink5G: {class: null, field: downlink_5g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.downlink5G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.downlink5G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.downlink5G.numQueueGroups: {field: num_queue_groups, required: true}
@@ -591,24 +595,24 @@ configKeys:
     default: null
     field: pf_mode
     required: false
-  fec.policies.physicalFunction.bbDevConfig.acc100.uplink4G: {field: uplink_4g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc100.uplink4G: {class: null, field: uplink_4g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.uplink4G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.uplink4G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.uplink4G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc100.uplink5G: {field: uplink_5g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc100.uplink5G: {class: null, field: uplink_5g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.uplink5G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.uplink5G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc100.uplink5G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc200: {default: null, field: acc200, required: false}
-  fec.policies.physicalFunction.bbDevConfig.acc200.downlink4G: {field: downlink_4g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc200: {class: null, default: null, field: acc200, required: false}
+  fec.policies.physicalFunction.bbDevConfig.acc200.downlink4G: {class: null, field: downlink_4g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.downlink4G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.downlink4G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.downlink4G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc200.downlink5G: {field: downlink_5g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc200.downlink5G: {class: null, field: downlink_5g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.downlink5G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.downlink5G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.downlink5G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc200.fftLut: {default: null, field: fft_lut, required: false}
+  fec.policies.physicalFunction.bbDevConfig.acc200.fftLut: {class: null, default: null, field: fft_lut, required: false}
   fec.policies.physicalFunction.bbDevConfig.acc200.fftLut.fftChecksum: {default: null, field: fft_checksum, required: false}
   fec.policies.physicalFunction.bbDevConfig.acc200.fftLut.fftUrl: {default: null, field: fft_url, required: false}
   fec.policies.physicalFunction.bbDevConfig.acc200.maxQueueSize:
@@ -622,23 +626,23 @@ configKeys:
     default: null
     field: pf_mode
     required: false
-  fec.policies.physicalFunction.bbDevConfig.acc200.qfft: {field: qfft, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc200.qfft: {class: null, field: qfft, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.qfft.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.qfft.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.qfft.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc200.uplink4G: {field: uplink_4g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc200.uplink4G: {class: null, field: uplink_4g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.uplink4G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.uplink4G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.uplink4G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.acc200.uplink5G: {field: uplink_5g, required: true}
+  fec.policies.physicalFunction.bbDevConfig.acc200.uplink5G: {class: null, field: uplink_5g, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.uplink5G.aqDepthLog2: {field: aq_depth_log2, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.uplink5G.numAqsPerGroups: {field: num_aqs_per_groups, required: true}
   fec.policies.physicalFunction.bbDevConfig.acc200.uplink5G.numQueueGroups: {field: num_queue_groups, required: true}
-  fec.policies.physicalFunction.bbDevConfig.n3000: {default: null, field: n3000, required: false}
-  fec.policies.physicalFunction.bbDevConfig.n3000.downlink: {field: downlink, required: true}
+  fec.policies.physicalFunction.bbDevConfig.n3000: {class: null, default: null, field: n3000, required: false}
+  fec.policies.physicalFunction.bbDevConfig.n3000.downlink: {class: null, field: downlink, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.downlink.bandwidth: {field: bandwidth, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.downlink.loadBalance: {field: load_balance, required: true}
-  fec.policies.physicalFunction.bbDevConfig.n3000.downlink.queues: {field: queues, required: true}
+  fec.policies.physicalFunction.bbDevConfig.n3000.downlink.queues: {class: null, field: queues, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.downlink.queues.vf0: {field: vf0, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.downlink.queues.vf1: {field: vf1, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.downlink.queues.vf2: {field: vf2, required: true}
@@ -657,10 +661,10 @@ configKeys:
     default: null
     field: pf_mode
     required: false
-  fec.policies.physicalFunction.bbDevConfig.n3000.uplink: {field: uplink, required: true}
+  fec.policies.physicalFunction.bbDevConfig.n3000.uplink: {class: null, field: uplink, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.uplink.bandwidth: {field: bandwidth, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.uplink.loadBalance: {field: load_balance, required: true}
-  fec.policies.physicalFunction.bbDevConfig.n3000.uplink.queues: {field: queues, required: true}
+  fec.policies.physicalFunction.bbDevConfig.n3000.uplink.queues: {class: null, field: queues, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.uplink.queues.vf0: {field: vf0, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.uplink.queues.vf1: {field: vf1, required: true}
   fec.policies.physicalFunction.bbDevConfig.n3000.uplink.queues.vf2: {field: vf2, required: true}
@@ -680,6 +684,7 @@ configKeys:
     required: true
   fec.policies.priority: {default: 0, field: priority, required: false}
   fec.tolerations:
+    class: null
     default:
     - {operator: Exists}
     field: tolerations
@@ -698,11 +703,11 @@ configKeys:
   fec.tolerations.tolerationSeconds: {default: null, field: toleration_seconds, required: false}
   fec.tolerations.value: {default: null, field: value, required: false}
   fec.vfioToken: {default: 02bddbbf-bbb0-4d79-886b-91bad3fbb510, field: vfio_token, required: false}
-  fec.wait: {field: wait, required: false}
+  fec.wait: {class: null, field: wait, required: false}
   fec.wait.discoverySeconds: {default: 300, field: discovery_seconds, required: false}
   fec.wait.minReadyPercent: {default: 100, field: min_ready_percent, required: false}
   fec.wait.readySeconds: {default: 1800, field: ready_seconds, required: false}
-  gpu.containerToolkit: {field: container_toolkit, required: false}
+  gpu.containerToolkit: {class: ContainerToolkit, field: container_toolkit, required: false}
   gpu.containerToolkit.enabled: {default: true, field: enabled, required: false}
   gpu.containerToolkit.image: {default: 'nvcr.io/nvidia/k8s/container-toolkit:v1.20.0', field: image, required: false}
   gpu.containerToolkit.runtime:
@@ -711,9 +716,9 @@ configKeys:
     field: runtime
     required: false
   gpu.containerToolkit.validatorImage: {default: 'nvcr.io/nvidia/gpu-operator:v26.7.0', field: validator_image, required: false}
-  gpu.devicePlugin: {field: device_plugin, required: false}
+  gpu.devicePlugin: {class: DevicePlugin, field: device_plugin, required: false}
   gpu.devicePlugin.image: {default: 'nvcr.io/nvidia/k8s-device-plugin:v0.20.0', field: image, required: false}
-  gpu.driver: {field: driver, required: false}
+  gpu.driver: {class: Driver, field: driver, required: false}
   gpu.driver.allowReload: {default: false, field: allow_reload, required: false}
   gpu.driver.image: {default: nvcr.io/nvidia/driver, field: image, required: false}
   gpu.driver.kernelModuleType:
@@ -727,7 +732,7 @@ configKeys:
     default: null
     field: mode
     required: false
-  gpu.driver.moduleParameters: {field: module_parameters, required: false}
+  gpu.driver.moduleParameters: {class: ModuleParameters, field: module_parameters, required: false}
   gpu.driver.moduleParameters.nvidia:
     default: []
     field: nvidia
@@ -745,6 +750,7 @@ configKeys:
     field: os_tags
     required: false
   gpu.driver.targets:
+    class: Listed
     default: []
     field: targets
     required: false
@@ -764,6 +770,7 @@ configKeys:
     field: node_selector
     required: false
   gpu.tolerations:
+    class: null
     default:
     - {operator: Exists}
     field: tolerations
@@ -781,7 +788,7 @@ configKeys:
     required: false
   gpu.tolerations.tolerationSeconds: {default: null, field: toleration_seconds, required: false}
   gpu.tolerations.value: {default: null, field: value, required: false}
-  gpu.vgpuManager: {default: null, field: vgpu_manager, required: false}
+  gpu.vgpuManager: {class: VgpuManager, default: null, field: vgpu_manager, required: false}
   gpu.vgpuManager.defaultWorkload:
     choices: [container, vm-vgpu, vm-passthrough]
     default: container
@@ -789,6 +796,7 @@ configKeys:
     required: false
   gpu.vgpuManager.image: {field: image, required: true}
   gpu.vgpuManager.targets:
+    class: Listed
     default: []
     field: targets
     required: false
@@ -797,7 +805,7 @@ configKeys:
   gpu.vgpuManager.targets.osVersion: {field: os_version, required: true}
   gpu.vgpuManager.targets.rhcos: {default: null, field: rhcos, required: false}
   gpu.vgpuManager.version: {field: version, required: true}
-  gpu.wait: {field: wait, required: false}
+  gpu.wait: {class: null, field: wait, required: false}
   gpu.wait.discoverySeconds: {default: 300, field: discovery_seconds, required: false}
   gpu.wait.minReadyPercent: {default: 100, field: min_ready_percent, required: false}
   gpu.wait.readySeconds: {default: 1800, field: ready_seconds, required: false}
@@ -820,6 +828,7 @@ configKeys:
   numa.multiplePoolsPerGroup: {default: false, field: multiple_pools_per_group, required: false}
   numa.namespace: {default: numa-system, field: namespace, required: false}
   numa.nodeGroups:
+    class: NodeGroup
     default: []
     field: node_groups
     required: false
@@ -827,7 +836,7 @@ configKeys:
     default: {}
     field: annotations
     required: false
-  numa.nodeGroups.config: {field: config, required: false}
+  numa.nodeGroups.config: {class: ExporterConfig, field: config, required: false}
   numa.nodeGroups.config.infoRefreshMode:
     choices: [Periodic, Events, PeriodicAndEvents]
     default: Periodic
@@ -845,6 +854,7 @@ configKeys:
     field: pods_fingerprinting
     required: false
   numa.nodeGroups.config.tolerations:
+    class: null
     default: []
     field: tolerations
     required: false
@@ -861,7 +871,7 @@ configKeys:
     required: false
   numa.nodeGroups.config.tolerations.tolerationSeconds: {default: null, field: toleration_seconds, required: false}
   numa.nodeGroups.config.tolerations.value: {default: null, field: value, required: false}
-  numa.nodeGroups.kubelet: {default: null, field: kubelet, required: false}
+  numa.nodeGroups.kubelet: {class: Kubelet, default: null, field: kubelet, required: false}
   numa.nodeGroups.kubelet.configFile: {default: null, field: config_file, required: false}
   numa.nodeGroups.kubelet.topologyManagerPolicy:
     choices: [none, best-effort, restricted, single-numa-node]
@@ -873,8 +883,9 @@ configKeys:
     default: null
     field: topology_manager_scope
     required: false
-  numa.nodeGroups.machineConfigPoolSelector: {default: null, field: machine_config_pool_selector, required: false}
+  numa.nodeGroups.machineConfigPoolSelector: {class: LabelSelector, default: null, field: machine_config_pool_selector, required: false}
   numa.nodeGroups.machineConfigPoolSelector.matchExpressions:
+    class: Requirement
     default: []
     field: match_expressions
     required: false
@@ -895,12 +906,13 @@ configKeys:
   numa.nodeGroups.poolName: {default: null, field: pool_name, required: false}
   numa.paused: {default: false, field: paused, required: false}
   numa.podExcludes:
+    class: PodExclude
     default: []
     field: pod_excludes
     required: false
   numa.podExcludes.name: {default: null, field: name, required: false}
   numa.podExcludes.namespace: {default: null, field: namespace, required: false}
-  numa.wait: {field: wait, required: false}
+  numa.wait: {class: null, field: wait, required: false}
   numa.wait.discoverySeconds: {default: 300, field: discovery_seconds, required: false}
   numa.wait.minReadyPercent: {default: 100, field: min_ready_percent, required: false}
   numa.wait.readySeconds: {default: 1800, field: ready_seconds, required: false}
