@@ -1,5 +1,6 @@
 """Brings up a stack as the release left it, from its fixtures alone. No code of the product runs."""
 
+import datetime
 import json
 
 from sandbox import workspace
@@ -10,6 +11,8 @@ from tools.release import observations, stage
 
 RELEASE = ROOT / "tests" / "released" / "v1"
 STACKS = sorted(folder.name for folder in (RELEASE / "stacks").iterdir())
+# The release trusts some pods only once they have been ready for 5 s, by times that are in whole seconds.
+_PROVEN_AGE = datetime.timedelta(seconds=6)
 
 
 def recorded(name):
@@ -78,10 +81,16 @@ def _import_state(stack, resources):
 def _settle(cluster, effects):
     def is_as_recorded():
         cluster.settle()
-        leaving = [pod for pod in cluster.api.list("Pod") if "deletionTimestamp" in pod["metadata"]]
-        return not leaving and observations.effects(cluster) == effects
+        return all(map(_is_steady, cluster.api.list("Pod"))) and observations.effects(cluster) == effects
 
     try:
         cluster.until(is_as_recorded, 120)
     except AssertionError as timeout:
         raise AssertionError(f"the cluster shows {observations.effects(cluster)}, and not {effects}") from timeout
+
+
+def _is_steady(pod):
+    now = datetime.datetime.now(datetime.UTC)
+    changes = [condition["lastTransitionTime"] for condition in pod["status"].get("conditions", [])]
+    is_new = any(now - datetime.datetime.fromisoformat(change) < _PROVEN_AGE for change in changes)
+    return not is_new and "deletionTimestamp" not in pod["metadata"]
