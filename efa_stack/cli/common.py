@@ -1,20 +1,18 @@
 """What the commands share: how they find their cluster, and how they fail."""
 
 import functools
-import json
-import subprocess
 from collections.abc import Callable
 from typing import Annotated, ParamSpec
 
 import typer
 
+from efa_stack.cli import stacks
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, text
+from efa_stack.core import errors, objects, text
 
 EXIT_NOT_READY = 1
 EXIT_REFUSED = 2
 EXIT_NO_DEVICES = 3
-_PULUMI_SECONDS = 60
 
 Stack = Annotated[
     str | None, typer.Option("--stack", "-s", help="Use this stack's cluster. Default: the selected stack's.")
@@ -31,7 +29,7 @@ def reporting_refusals(command: Callable[P, None]) -> Callable[P, None]:
         try:
             command(*args, **kwargs)
         except errors.Refusal as refusal:
-            typer.echo(f"error: {refusal}", err=True)
+            typer.echo(text.printable(f"error: {refusal}"), err=True)
             raise typer.Exit(EXIT_REFUSED) from None
 
     return run
@@ -42,20 +40,18 @@ def connect(stack: str | None, context: str | None, kubeconfig: str | None) -> R
         raise errors.Refusal(errors.Fault("--context", "cannot be given with --stack", "Give one of the two."))
     if context:
         return Reader.connect(context, kubeconfig)
-    values = _stack_config(stack)
-    if not values.get("kubernetes:context"):
-        raise errors.Refusal(
-            errors.Fault("kubernetes:context", "is not set in the stack", "Set it, or give --context.")
-        )
-    return Reader.connect(values["kubernetes:context"], kubeconfig or values.get("kubernetes:kubeconfig"))
+    source = stacks.Stack(stack)
+    reader = Reader.connect(source.context(), kubeconfig or source.kubeconfig())
+    _confirm_cluster(reader, source.cluster_ids())
+    return reader
 
 
-def _stack_config(stack: str | None) -> dict[str, str]:
-    command = ["pulumi", "config", "--json", "--non-interactive", *(["--stack", stack] if stack else [])]
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=_PULUMI_SECONDS)
-    except (OSError, subprocess.SubprocessError) as error:
-        reason = text.clip(getattr(error, "stderr", None) or str(error))
-        remedy = "Run this in the Pulumi project's folder with --stack, or anywhere with --context."
-        raise errors.Refusal(errors.Fault("pulumi config", reason, remedy)) from None
-    return {key: entry.get("value", "") for key, entry in json.loads(done.stdout).items()}
+def _confirm_cluster(reader: Reader, expected: set[str]) -> None:
+    """A context can be repointed, and another cluster may well be ready."""
+    if not expected:
+        return
+    live = objects.dig(reader.get(objects.NAMESPACES, "kube-system"), "metadata", "uid", default="unknown")
+    if live not in expected:
+        what = f"leads to another cluster: its id is {live}, and the stack's clusterId is {text.some(expected)}"
+        remedy = "Point the context back, or give --context to use this cluster. To move the stack, see docs/state.md."
+        raise errors.Refusal(errors.Fault(f"context {reader.context}", what, remedy))

@@ -1,0 +1,106 @@
+"""A command that goes by a stack reaches the cluster that `pulumi up` does, or says why not."""
+
+import dataclasses
+
+import pytest
+from typer.testing import CliRunner
+
+from efa_stack.cli import common
+from efa_stack.cli.main import app
+from efa_stack.core import errors
+
+KUBECONFIG = "kubernetes:kubeconfig"
+LIVE = "live-uid"
+
+
+@dataclasses.dataclass
+class Connection:
+    context: str
+    kubeconfig: str | None
+
+    def request(self, method, path):
+        assert (method, path) == ("GET", "/api/v1/namespaces/kube-system")
+        return {"metadata": {"uid": LIVE}}
+
+
+@pytest.fixture(autouse=True)
+def no_network(monkeypatch, tmp_path):
+    monkeypatch.setattr("efa_stack.cluster.transport.Transport", Connection)
+    (tmp_path / "kube").touch()
+
+
+def connection(kubeconfig=None):
+    return common.connect("dev", None, kubeconfig).connection
+
+
+def run_on(*uids):
+    clusters = [{"type": "efa-stack:index:Cluster", "outputs": {"clusterId": uid}} for uid in uids]
+    return {"resources": [{"type": "pulumi:pulumi:Stack"}, *clusters]}
+
+
+def test_secret_values_are_decrypted(pulumi_stack, tmp_path):
+    pulumi_stack({KUBECONFIG: str(tmp_path / "kube")}, secret=[KUBECONFIG, "kubernetes:context"])
+    assert connection() == Connection("prod", str(tmp_path / "kube"))
+
+
+def test_the_passphrase_is_needed_only_for_a_secret_that_is_used(pulumi_stack, monkeypatch):
+    monkeypatch.delenv("PULUMI_CONFIG_PASSPHRASE")
+    pulumi_stack({KUBECONFIG: "kube", "efa-stack:efa": "{}"}, secret=[KUBECONFIG, "efa-stack:efa"], state=run_on(LIVE))
+    assert connection("mine") == Connection("prod", "mine")
+    with pytest.raises(errors.Refusal, match=f"`pulumi config get {KUBECONFIG} .*passphrase must be set"):
+        connection()
+
+
+@pytest.mark.parametrize(("main", "folder"), [("", ""), ("main: src/", "src"), ("main: src/stack.py", "src")])
+def test_relative_paths_start_from_the_programs_folder(pulumi_stack, tmp_path, monkeypatch, main, folder):
+    (tmp_path / "Pulumi.yaml").write_text(f"name: efa-stack\n{main}")
+    for name in ("src", "docs"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "kube").touch()
+    monkeypatch.chdir("docs")
+    monkeypatch.setenv("KUBECONFIG", "one:/two")
+
+    pulumi_stack({KUBECONFIG: "./kube"})
+    assert connection().kubeconfig == str(tmp_path / folder / "kube")
+    pulumi_stack()
+    assert connection().kubeconfig == f"{tmp_path / folder / 'one'}:/two"
+
+
+@pytest.mark.parametrize("value", ["hunter2", "kube:kube", "users:\n- user: {token: hunter2}"])
+def test_a_kubeconfig_that_up_refuses_is_refused_and_not_quoted(pulumi_stack, value):
+    pulumi_stack({KUBECONFIG: value})
+    with pytest.raises(errors.Refusal, match=f"{KUBECONFIG}: is not the path of a file") as refusal:
+        connection()
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("command", ["status", "verify", "import"])
+@pytest.mark.parametrize(
+    ("stack", "message"),
+    [
+        ({"state": run_on("old")}, f"leads to another cluster: its id is {LIVE}, and the stack's clusterId is old"),
+        ({"state": run_on(LIVE), "config": {"efa-stack:clusterId": "new"}}, "the stack's clusterId is new"),
+        ({"state": "unreadable"}, "`pulumi stack export --stack dev`: error: the bucket does not answer"),
+    ],
+    ids=["repointed", "pinned", "unreadable"],
+)
+def test_a_cluster_that_may_not_be_the_stacks_is_refused(pulumi_stack, command, stack, message):
+    pulumi_stack(**stack)
+    result = CliRunner().invoke(app, [command, "--stack", "dev"], catch_exceptions=False)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "stack",
+    [
+        {"state": None},
+        {"state": {"resources": [{"type": "efa-stack:index:Cluster"}]}},
+        {"state": run_on("another-of-the-stack", LIVE)},
+        {"state": run_on("old"), "config": {"efa-stack:clusterId": LIVE}},
+    ],
+    ids=["never-run", "refused-first-run", "two-clusters", "moving"],
+)
+def test_a_cluster_that_up_accepts_is_accepted(pulumi_stack, stack):
+    pulumi_stack(**stack)
+    assert connection() == Connection("prod", None)
