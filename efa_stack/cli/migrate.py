@@ -1,16 +1,18 @@
 """`efa-stack import`: an `EfaDriver` as stack config, and the commands for its hand-over. It changes nothing."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
-import yaml
 
 from efa_stack import config
 from efa_stack.cli import common
+from efa_stack.cli import project as pulumi_project
+from efa_stack.cluster import kubeconfig_files
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, objects
 from efa_stack.core.objects import Json
 from efa_stack.efa.driver import kmm
 from efa_stack.efa.migrate import dumps, migration
@@ -41,20 +43,21 @@ def migrate(
 
     The config goes to standard output and the commands to standard error. Nothing in the cluster is changed.
     """
+    path = _absolute(kubeconfig_files.checked(kubeconfig, "--kubeconfig")) if kubeconfig else None
     if file is None:
         reader = common.connect(None if context else stack, context, kubeconfig)
-        where, found = f"context {reader.context}", _live_drivers(reader)
+        where, documents = f"context {reader.context}", _live_drivers(reader)
     else:
         where = "standard input" if file == "-" else file
-        reader, found = None, dumps.objects_in(_read(file), where)
-    driver = migration.choose(found, where, name)
+        reader, documents = None, dumps.objects_in(_read(file, where), where)
+    driver = migration.choose(documents, where, name)
 
-    namespace = operator_namespace or migration.operator_namespace(driver, found)
+    namespace = operator_namespace or migration.operator_namespace(driver, documents)
     if context and not reader and (keep_driver or not namespace):
         reader = Reader.connect(context, kubeconfig)
     if reader:
-        found = [*_live_objects(reader, driver), *found]
-    namespace = namespace or migration.operator_namespace(driver, found)
+        documents = [*_live_objects(reader, driver), *documents]
+    namespace = namespace or migration.operator_namespace(driver, documents)
     warnings = []
     if not namespace:
         namespace = migration.USUAL_NAMESPACE
@@ -63,9 +66,8 @@ def migrate(
 
     settings = migration.convert(driver, namespace)
     if keep_driver:
-        settings["driver"] = migration.kept_driver(driver, found)
+        settings["driver"] = migration.kept_driver(driver, documents)
     warnings += migration.obstacles(settings)
-    path = str(Path(kubeconfig).expanduser().absolute()) if kubeconfig else None
     destination = migration.Destination(project or _project_name(), stack, context, path)
     commands = migration.script(driver, namespace, destination)
     if script:
@@ -83,16 +85,26 @@ def _live_drivers(reader: Reader) -> list[Json]:
 
 def _live_objects(reader: Reader, driver: migration.EfaDriver) -> list[Json]:
     labels = f"{migration.OPERATOR_LABEL}={driver.name}"
-    found = reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, labels=labels)
+    plugins = reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, labels=labels)
     module = reader.get(kmm.MODULES, driver.module_name, driver.spec.kmm_namespace)
-    return [*found, module] if module else found
+    return [*plugins, module] if module else plugins
 
 
-def _read(file: str) -> bytes:
+def _absolute(path: str) -> str:
+    return str(Path(os.path.expanduser(path)).absolute())  # noqa: PTH111 (pathlib raises for an unknown user)
+
+
+def _read(file: str, where: str) -> bytes:
+    """Read no more than it takes to see that the input is too large."""
+    if file == "-" and sys.stdin is None:
+        raise errors.Refusal(errors.Fault(where, "is closed", "Pipe the EfaDriver in, or name a file."))
     try:
-        return sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        if file == "-":
+            return sys.stdin.buffer.read(dumps.MAX_BYTES + 1)
+        with Path(file).open("rb") as stream:
+            return stream.read(dumps.MAX_BYTES + 1)
     except OSError as error:
-        raise errors.Refusal(errors.Fault(file, f"cannot be read: {error.strerror}")) from None
+        raise errors.Refusal(errors.Fault(where, f"cannot be read: {error.strerror}")) from None
 
 
 def _write(path: Path, content: str) -> None:
@@ -103,11 +115,5 @@ def _write(path: Path, content: str) -> None:
 
 
 def _project_name() -> str:
-    """Return the name of the project that Pulumi would find from here, or that of our own."""
-    folders = [Path.cwd(), *Path.cwd().parents]
-    project = next(filter(Path.is_file, (folder / "Pulumi.yaml" for folder in folders)), None)
-    try:
-        return str(yaml.safe_load(project.read_bytes())["name"]) if project else config.NAMESPACE
-    except (OSError, yaml.YAMLError, KeyError, TypeError) as error:
-        what = f"gives no project name: {text.clip(str(error))}"
-        raise errors.Refusal(errors.Fault(str(project), what, "Repair it, or give --project.")) from None
+    nearest = pulumi_project.nearest()
+    return nearest.name if nearest else config.NAMESPACE

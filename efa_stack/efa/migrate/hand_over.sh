@@ -1,5 +1,4 @@
 k() { "${KUBECTL:-kubectl}" --context "$context" ${kubeconfig:+--kubeconfig "$kubeconfig"} "$@"; }
-fail() { echo "error: $*" >&2; exit 1; }
 owner=$project/${stack##*/}/efa
 operator=ocp-efa-operator-controller-manager
 

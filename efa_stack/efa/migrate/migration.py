@@ -35,6 +35,14 @@ class Spec(settings.Section):
 
 class _Identity(settings.Section):
     name: fields.ObjectName
+    namespace: fields.Name | None = None
+
+
+class _QuotingDumper(yaml.SafeDumper):
+    """Quotes whatever starts like a number. Pulumi reads more as numbers than PyYAML does, such as 089 and 1e3."""
+
+
+_QuotingDumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(""), list("0123456789"))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,11 +67,11 @@ class Destination:
     kubeconfig: str | None = None
 
 
-def choose(found: Sequence[Json], where: str, name: str | None = None) -> EfaDriver:
+def choose(documents: Sequence[Json], where: str, name: str | None = None) -> EfaDriver:
     """Return the EfaDriver that the operator acts on, or the named one."""
     active: list[tuple[str, object]] = []
     ignored = []
-    for raw in _of_kind(found, EFA_DRIVERS.kind):
+    for raw in _of_kind(documents, EFA_DRIVERS.kind):
         own = settings.parse(_Identity, {"name": _at(raw, "metadata", "name")}, f"{where}: EfaDriver metadata").name
         if _at(raw, "status", "condition") == "Ignored":
             ignored.append(own)
@@ -71,7 +79,7 @@ def choose(found: Sequence[Json], where: str, name: str | None = None) -> EfaDri
             active.append((own, raw.get("spec")))
     if not active:
         what = f"has no EfaDriver{f' named {name}' if name else ''}{' that is not Ignored' if ignored else ''}"
-        if kinds := {repr(raw.get("kind")) for raw in found if raw.get("kind") != EFA_DRIVERS.kind}:
+        if kinds := {repr(raw.get("kind")) for raw in documents if raw.get("kind") != EFA_DRIVERS.kind}:
             what += f" (other kinds in it: {text.clip(text.some(kinds))})"
         raise errors.Refusal(errors.Fault(where, what, "`kubectl get efadrivers -o yaml` prints what is needed."))
     if len(active) > 1:
@@ -81,11 +89,13 @@ def choose(found: Sequence[Json], where: str, name: str | None = None) -> EfaDri
     return EfaDriver(own, settings.parse(Spec, spec, f"EfaDriver {own}: spec"), tuple(sorted(set(ignored) - {own})))
 
 
-def operator_namespace(driver: EfaDriver, found: Sequence[Json]) -> str | None:
+def operator_namespace(driver: EfaDriver, documents: Sequence[Json]) -> str | None:
     """Return the namespace of the operator's DaemonSet, if that is among the objects."""
-    plugin = _named(found, "DaemonSet", f"{driver.module_name}-device-plugin")
-    namespace: str | None = _at(plugin, "metadata", "namespace")
-    return namespace
+    plugin = _named(documents, "DaemonSet", f"{driver.module_name}-device-plugin")
+    if plugin is None:
+        return None
+    identity = {key: _at(plugin, "metadata", key) for key in ("name", "namespace")}
+    return settings.parse(_Identity, identity, "DaemonSet metadata").namespace
 
 
 def convert(driver: EfaDriver, namespace: str) -> Json:
@@ -109,11 +119,15 @@ def convert(driver: EfaDriver, namespace: str) -> Json:
     )
 
 
-def kept_driver(driver: EfaDriver, found: Sequence[Json]) -> Json:
+def kept_driver(driver: EfaDriver, documents: Sequence[Json]) -> Json:
     """Return a `driver` section that names the images that the operator built, so that KMM reloads nothing."""
-    module = _named(found, kmm.MODULES.kind, driver.module_name)
+    module = _named(documents, kmm.MODULES.kind, driver.module_name)
     images = {}
-    for mapping in _at(module, "spec", "moduleLoader", "container", "kernelMappings") or []:
+    mappings = _at(module, "spec", "moduleLoader", "container", "kernelMappings") or []
+    if not isinstance(mappings, list):
+        where = f"Module {driver.module_name}: spec.moduleLoader.container.kernelMappings"
+        raise errors.Refusal(errors.Fault(where, "must be a list", "Save the Module again, or give --context."))
+    for mapping in mappings:
         if series := re.fullmatch(r".*:linux-(\d+\.\d+)", str(_at(mapping, "containerImage"))):
             images[series[1]] = series[0]
     if not images:
@@ -138,7 +152,7 @@ def obstacles(config: Json) -> list[errors.Fault]:
 
 def stack_file(config: Json, destination: Destination) -> str:
     cluster = {"kubernetes:context": destination.context, "kubernetes:kubeconfig": destination.kubeconfig}
-    document = yaml.safe_dump({"config": objects.compact(cluster) | {KEY: config}}, sort_keys=False)
+    document = yaml.dump({"config": objects.compact(cluster) | {KEY: config}}, Dumper=_QuotingDumper, sort_keys=False)
     return document if destination.context else f"# The stack also needs kubernetes:context.\n{document}"
 
 
@@ -160,10 +174,11 @@ def script(driver: EfaDriver, namespace: str, destination: Destination) -> str:
         "# Hands the objects of ocp-efa-operator over to efa-stack. It restarts no plugin and reloads no driver.",
         "# Run it as a file, with `sh`. It stops at the first error, and can be run again.",
         "set -eu",
+        'fail() { echo "error: $*" >&2; exit 1; }',
         *_destination_lines(destination),
         *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
         "",
-        importlib.resources.files(__package__).joinpath("hand_over.sh").read_text(encoding="utf-8"),
+        _shipped("hand_over.sh"),
     ]
     return "\n".join(lines)
 
@@ -171,21 +186,24 @@ def script(driver: EfaDriver, namespace: str, destination: Destination) -> str:
 def _destination_lines(destination: Destination) -> Iterator[str]:
     yield f"stack={shlex.quote(destination.stack) if destination.stack else '$(pulumi stack --show-name)'}"
     # Never kubectl's current context, which may be another cluster's.
-    ask = 'pulumi config get --stack "$stack" kubernetes:'
-    yield f"context={shlex.quote(destination.context) if destination.context else f'$({ask}context)'}"
+    ask = '$(pulumi config get --stack "$stack" kubernetes:context)'
+    yield f"context={shlex.quote(destination.context) if destination.context else ask}"
     if destination.context or destination.kubeconfig:
         yield f"kubeconfig={shlex.quote(destination.kubeconfig or '')}"
     else:
-        yield f"kubeconfig=$({ask}kubeconfig 2>/dev/null || true)"
-        yield 'case $kubeconfig in "~/"*) kubeconfig=$HOME/${kubeconfig#"~/"} ;; esac'
+        yield _shipped("stack_kubeconfig.sh")
 
 
-def _of_kind(found: Sequence[Json], kind: str) -> list[Json]:
-    return [raw for raw in found if raw.get("kind") == kind]
+def _shipped(name: str) -> str:
+    return importlib.resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _named(found: Sequence[Json], kind: str, name: str) -> Json | None:
-    return next((raw for raw in _of_kind(found, kind) if _at(raw, "metadata", "name") == name), None)
+def _of_kind(documents: Sequence[Json], kind: str) -> list[Json]:
+    return [raw for raw in documents if raw.get("kind") == kind]
+
+
+def _named(documents: Sequence[Json], kind: str, name: str) -> Json | None:
+    return next((raw for raw in _of_kind(documents, kind) if _at(raw, "metadata", "name") == name), None)
 
 
 def _at(value: object, *path: str) -> Any:

@@ -1,6 +1,7 @@
 """`efa-stack import` on saved files."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import yaml
 from typer.testing import CliRunner
 
 from efa_stack.cli.main import app
+from efa_stack.efa.migrate import dumps
 
 SPEC = {"awsEfaInstallerVer": "1.34.0", "nodeSelector": {"pool": "training"}, "imagePullSecrets": ["ghcr"]}
 DRIVER = {"apiVersion": "efa.fms.io/v1alpha1", "kind": "EfaDriver", "metadata": {"name": "ocp"}, "spec": SPEC}
@@ -28,6 +30,14 @@ CONFIG = {
         "serviceAccount": "ocp-efa-operator-efa-device-plugin-sa",
     },
 }
+MODULE = {"kind": "Module", "metadata": {"name": "ocp-efa"}}
+CLEAR_SCREEN = "\x1b[2J"
+
+
+def bomb(first, repeated):
+    """Return 30 lines, each of which names the one before it nine times."""
+    lines = [f"a{level + 1}: &a{level + 1} {repeated % ', '.join([f'*a{level}'] * 9)}" for level in range(30)]
+    return "\n".join([f"a0: &a0 {first}", *lines, "items: *a30"])
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +81,7 @@ def test_absent_fields_get_the_operators_defaults_and_a_guess_is_announced():
 def test_a_dump_with_the_operators_objects_gives_its_namespace_and_its_driver():
     mappings = [{"containerImage": f"registry:5000/kmm/ocp-efa-kmm:linux-{series}"} for series in ("5.14", "4.18")]
     spec = {"moduleLoader": {"container": {"kernelMappings": mappings}}}
-    result = run([DRIVER, PLUGIN, {"kind": "Module", "metadata": {"name": "ocp-efa"}, "spec": spec}], "--keep-driver")
+    result = run([DRIVER, PLUGIN, MODULE | {"spec": spec}], "--keep-driver")
     assert "warning" not in result.stderr
     assert efa(result) == CONFIG | {
         "driver": {
@@ -105,7 +115,21 @@ def test_what_up_will_ask_for_is_said_before_the_hand_over():
         ([DRIVER], ["--operator-namespace", "a b"], "efa-stack:efa.namespace:"),
         ([DRIVER], ["--keep-driver"], "needs Module openshift-kmm/ocp-efa"),
         ([DRIVER], ["--script", "absent/hand-over.sh"], "cannot be written"),
+        (bomb("[x]", "[%s]"), [], "is larger than 8 MiB once its aliases are written out"),
+        (bomb("{x: y}", "{<<: [%s]}"), [], "is larger than 8 MiB once its aliases are written out"),
+        ("&a [*a]", [], "an alias in it holds itself"),
+        ("[" * 3000, [], "is nested far deeper"),
+        (
+            [DRIVER, MODULE | {"spec": {"moduleLoader": {"container": {"kernelMappings": 5}}}}],
+            ["--keep-driver"],
+            "Module ocp-efa: spec.moduleLoader.container.kernelMappings: must be a list",
+        ),
+        ([DRIVER, PLUGIN | {"metadata": PLUGIN["metadata"] | {"namespace": [1]}}], [], "metadata.namespace: is a list"),
+        ([DRIVER | {"spec": {CLEAR_SCREEN: 1}}], [], "spec.\\x1b[2J: is not a setting"),
+        ([DRIVER], ["--name", CLEAR_SCREEN], "has no EfaDriver named \\x1b[2J"),
+        ([DRIVER], ["--kubeconfig", "users:\n- name: a"], "--kubeconfig: is not the path of a file"),
     ],
+    ids=lambda value: value[:60] if isinstance(value, str) else None,
 )
 def test_bad_input_is_refused_and_prints_no_config(data, flags, message):
     result = run(data, *flags)
@@ -113,18 +137,78 @@ def test_bad_input_is_refused_and_prints_no_config(data, flags, message):
     assert message in result.stderr
 
 
-def test_the_commands_keep_the_users_text_as_text(tmp_path):
+def test_an_endless_file_is_refused():
+    result = CliRunner().invoke(app, ["import", "/dev/zero"])
+    assert (result.exit_code, "/dev/zero: is larger than 8 MiB" in result.stderr) == (2, True)
+
+
+def test_standard_input_is_refused_when_it_is_too_large_or_closed():
+    assert "standard input: is larger than 8 MiB" in run(b"#" * (dumps.MAX_BYTES + 1)).stderr
+    program = "from efa_stack.cli.main import app; app(['import', '-'])"
+    closed = subprocess.run(["sh", "-c", '"$0" -c "$1" <&-', sys.executable, program], capture_output=True, text=True)
+    assert (closed.returncode, closed.stderr.splitlines()[0]) == (2, "error: standard input: is closed")
+
+
+@pytest.mark.parametrize("value", ["012345678912", "0123", "089", "2.0", "1.10", "1e3", "0o17", "True", "2024-01-02"])
+def test_a_label_value_keeps_its_text_and_is_quoted_for_pulumi(value):
+    written = f"kind: EfaDriver\nmetadata: {{name: &name ocp}}\nspec: {{nodeSelector: {{a: {value}, {value}: *name}}}}"
+    printed = run(written).stdout
+    assert f" a: '{value}'\n" in printed and f" '{value}': ocp\n" in printed
+
+
+def test_a_number_in_json_keeps_its_text():
+    written = '{"kind": "EfaDriver", "metadata": {"name": "ocp"}, "spec": {"nodeSelector": {"a": 1.10, "b": 7}}}'
+    assert efa(run(written))["nodeSelector"] == {"a": "1.10", "b": "7"}
+
+
+@pytest.fixture
+def hand_over(tmp_path):
+    """Run go.sh with a kubectl that only notes its arguments. Return the run and those."""
+    kubectl, calls = tmp_path / "kubectl", tmp_path / "calls"
+    kubectl.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >>{calls}\necho found')
+    kubectl.chmod(0o755)
+
+    def start():
+        calls.write_text("")
+        environment = os.environ | {"KUBECTL": str(kubectl)}
+        done = subprocess.run(["/bin/sh", tmp_path / "go.sh"], env=environment, capture_output=True, text=True)
+        return done, calls.read_text().splitlines()
+
+    return start
+
+
+def values_of(option, calls):
+    return {calls[number + 1] for number, word in enumerate(calls) if word == option}
+
+
+def test_the_commands_use_the_stacks_kubeconfig_or_stop(pulumi_stack, hand_over, tmp_path, monkeypatch):
+    def stops_with(message):
+        done, calls = hand_over()
+        return (done.returncode, calls) == (1, []) and message in done.stderr and "hunter2" not in done.stderr
+
+    run([DRIVER, PLUGIN], "--stack", "dev", "--script", "go.sh")
+    pulumi_stack()
+    assert values_of("--context", hand_over()[1]) == {"prod"}
+    pulumi_stack({"kubernetes:kubeconfig": "users:\n- user: {token: hunter2}"})
+    assert stops_with("is not the path of a file")
+
+    (tmp_path / "kube").touch()
+    pulumi_stack({"kubernetes:kubeconfig": "kube"}, secret=["kubernetes:kubeconfig"])
+    assert values_of("--kubeconfig", hand_over()[1]) == {"kube"}
+    monkeypatch.chdir("bin")
+    assert stops_with("Run this in the project's folder")
+    monkeypatch.delenv("PULUMI_CONFIG_PASSPHRASE")
+    assert stops_with("passphrase must be set")
+
+
+def test_the_commands_keep_the_users_text_as_text(hand_over, tmp_path):
     context = "it's $(a) `context`; with spaces"
     (tmp_path / "Pulumi.yaml").write_text("name: platform")
-    kubectl = tmp_path / "kubectl"
-    kubectl.write_text('#!/bin/sh\nprintf "%s\\n" "$@" >>calls\necho found')
-    kubectl.chmod(0o755)
     result = run([DRIVER, PLUGIN], "--context", context, "--stack", "org/platform/prod", "--script", "go.sh")
     assert yaml.safe_load(result.stdout)["config"]["kubernetes:context"] == context
 
-    subprocess.run(["/bin/sh", "go.sh"], env={"KUBECTL": str(kubectl)}, check=True, capture_output=True)
-    calls = (tmp_path / "calls").read_text().splitlines()
-    assert {calls[number + 1] for number, word in enumerate(calls) if word == "--context"} == {context}
+    done, calls = hand_over()
+    assert (done.returncode, values_of("--context", calls)) == (0, {context})
     assert calls.count("efa-stack/owner=platform/prod/efa") == 6
 
 
