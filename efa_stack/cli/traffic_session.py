@@ -17,6 +17,7 @@ from efa_stack.core import errors, nodes, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem
 from efa_stack.efa.verify import pingpong, symptoms, traffic
+from efa_stack.efa.verify.side import Side
 
 POLL_SECONDS = 0.5
 REMOVAL_SECONDS = 30
@@ -71,7 +72,7 @@ class Session:
     def _advance(self, trial: _Trial, pods: dict[str, Json]) -> symptoms.Measurement | Problem | None:
         now = time.monotonic()
         sides = [
-            symptoms.Side.parse(node, pods.get(self._run.pod_name(node)), now - created)
+            Side.parse(node, pods.get(self._run.pod_name(node)), now - created)
             for node, created in trial.created.items()
         ]
         if any(side.ended for side in sides):
@@ -107,15 +108,21 @@ class Session:
             while (left := self._pods(run.selector)) and time.monotonic() < deadline:
                 time.sleep(POLL_SECONDS)
         except errors.Refusal as refusal:
-            command = ["kubectl", "--context", self._reader.context, "delete", "pods", "-n", run.namespace]
-            remedy = f"They stop by themselves. To remove them now: {shlex.join([*command, '-l', run.selector])}"
+            remedy = f"They stop by themselves. To remove them now, run `{self._removal_command()}`."
             raise errors.Refusal(*refusal.faults, errors.Fault("the test's pods", "may remain", remedy)) from None
         if left:
             typer.echo(f"warning: deleted, but their nodes have not yet confirmed it: {text.some(left)}", err=True)
 
+    def _removal_command(self) -> str:
+        run, kubeconfig = self._run, self._reader.connection.kubeconfig
+        command = ["kubectl", "--context", self._reader.context, "delete", "pods", "-n", run.namespace]
+        # Unlike --kubeconfig, the variable can list several files.
+        variable = f"KUBECONFIG={shlex.quote(kubeconfig)} " if kubeconfig else ""
+        return variable + shlex.join([*command, "-l", run.selector])
+
     def _pods(self, selector: str) -> dict[str, Json]:
-        found = self._reader.items(objects.PODS, lambda raw: raw, namespace=self._run.namespace, labels=selector)
-        return {pod["metadata"]["name"]: pod for pod in found}
+        pods = self._reader.items(objects.PODS, lambda raw: raw, namespace=self._run.namespace, labels=selector)
+        return {pod["metadata"]["name"]: pod for pod in pods}
 
 
 @contextlib.contextmanager

@@ -122,4 +122,4 @@ def _print_text(verdict: traffic.Verdict) -> None:
     if verdict.results:
         console.print(table)
     for problem in verdict.problems:
-        console.print(f"{'Skipped, ' if problem.severity is Severity.NOTE else ''}{problem}")
+        console.print(text.printable(f"{'Skipped, ' if problem.severity is Severity.NOTE else ''}{problem}"))

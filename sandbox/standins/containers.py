@@ -29,6 +29,8 @@ class Running:
 class Exited:
     code: int = 0
     message: str = ""
+    reason: str = ""
+    """The runtime's, such as OOMKilled. By default it follows from the code."""
 
 
 @dataclasses.dataclass(frozen=True)

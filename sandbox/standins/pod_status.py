@@ -55,7 +55,7 @@ def _container(pod: Object, container: Object, outcome: Outcome, since: str) -> 
         return {**status, "ready": outcome.ready, "started": True, "state": {"running": {"startedAt": since}}}
     ended = {
         "exitCode": outcome.code,
-        "reason": "Error" if outcome.code else "Completed",
+        "reason": outcome.reason or ("Error" if outcome.code else "Completed"),
         "message": outcome.message,
         "startedAt": since,
         "finishedAt": since,

@@ -13,6 +13,7 @@ class TrafficCause(Cause):
     NO_DEVICE = "NoDevice"
     NO_PARTNER = "NoPartner"
     POD_NOT_STARTED = "PodNotStarted"
+    POD_STOPPED = "PodStopped"
     SECURITY_GROUP = "SecurityGroup"
     TAINTED = "Tainted"
     TEST_FAILED = "TestFailed"

@@ -11,9 +11,11 @@ exchange() {
   done
   # The server would look for its device only once a client has connected.
   fi_info -p efa -t FI_EP_RDM >/dev/null || return
+  # Without tagged messages, libfabric 2.1 and later picks the fabric efa-direct, which cannot send this size
+  # (prov/efa/src/efa_prov.c).
   tries=1
   while :; do
-    lines=$(timeout "$seconds" fi_pingpong -p efa -e rdm -S 1048576 -I 1000 -v $family "$@" 2>&1)
+    lines=$(timeout "$seconds" fi_pingpong -p efa -e rdm -m tagged -S 1048576 -I 1000 -v $family "$@" 2>&1)
     code=$?
     # A server's pod is Running a moment before it listens.
     case $lines in *"failed to connect: Connection refused"*) [ $tries -lt 15 ] || break ;; *) break ;; esac

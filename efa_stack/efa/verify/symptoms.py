@@ -4,24 +4,22 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from efa_stack.core import text
 from efa_stack.core.causes import Cause
-from efa_stack.core.objects import Json, dig
-from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import pingpong
 from efa_stack.efa.verify.causes import TrafficCause
+from efa_stack.efa.verify.side import CONNECTED, Side
 
 PATIENCE_SECONDS = 8
 """How long the scheduler gets to see that our last pod has gone, and a pod to report why its peer lost it."""
 
 # The columns are bytes, #sent, #ack, total, time, MB/sec, usec/xfer and Mxfers/sec. "=" is "all acknowledged".
 _ROW = re.compile(r"^\S+ +\S+ +=\S+ +\S+ +[\d.]+s +(\d+\.\d+) +(\d+\.\d+) +[\d.]+$", re.MULTILINE)
-_CONNECTED = "control connection made"
+_TABLE = r"^bytes +#sent"
 # From coreutils' `timeout`, and from BusyBox's.
 _TIMED_OUT = (124, 143)
 _PULL_FAILURES = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
-_START_FAILURES = ("CreateContainerConfigError", "CreateContainerError")
+_START_FAILURES = ("CreateContainerConfigError", "CreateContainerError", "StartError", "ContainerCannotRun")
 
 _REMEDIES: dict[Cause, str] = {
     TrafficCause.NO_DEVICE: (
@@ -45,55 +43,28 @@ _REMEDIES: dict[Cause, str] = {
     TrafficCause.POD_NOT_STARTED: (
         "The first pull of a large image takes minutes: raise --timeout, or give --image a smaller one."
     ),
+    TrafficCause.POD_STOPPED: (
+        "The node ended the pod, so this says nothing of EFA. Check its events and free memory, then run this again."
+    ),
     TrafficCause.TEST_FAILED: "Check the node with `efa-stack status`, and its kernel log for the efa driver.",
 }
 _OF_ONE_NODE = {
     TrafficCause.IMAGE_UNUSABLE: r"the image has no \w+|exec format error|/bin/sh.*(no such file|not found)",
-    TrafficCause.LOCKED_MEMORY: r"Cannot allocate memory|fi_getinfo: -12\b",
-    TrafficCause.NO_DEVICE: r"fi_getinfo.*-61\b",
+    TrafficCause.LOCKED_MEMORY: r"(?s)(Cannot allocate memory|fi_getinfo: -12\b)(?!.*locked memory limit: unlimited)",
+    # In the words of fi_info. When fi_pingpong finds nothing, fi_info has found a device before it.
+    TrafficCause.NO_DEVICE: r"fi_getinfo: -61\b",
 }
-_UNANSWERED = r"Unresponsive receiver|Unreachable remote"
+# From libfabric 2.4, `prov/efa/src/efa_errno.h`. A peer that has died gives these too (`efa_strerror.c`).
+_UNANSWERED = r"Unresponsive re(ceiver|mote)|Unreachable remote"
+_ANSWERED_BEFORE = r"previously (established|responsive)"
+_PEER_GONE = r"remote connection closed|Connection reset by peer"
+_NOT_CONNECTED = r"failed to connect"
 
 
 @dataclasses.dataclass(frozen=True)
 class Measurement:
     megabytes_per_second: float
     microseconds_per_transfer: float
-
-
-@dataclasses.dataclass(frozen=True)
-class Side:
-    """One of the two pods."""
-
-    node: str
-    age: float = 0
-    """Seconds since we created it."""
-    phase: str = "Pending"
-    reason: str = ""
-    message: str = ""
-    code: int | None = None
-    address: str = ""
-    removed: bool = False
-
-    @classmethod
-    def parse(cls, node: str, raw: Json | None, age: float) -> "Side":
-        if raw is None or "deletionTimestamp" in raw["metadata"]:
-            return cls(node, age, removed=True)
-        pod, status = Pod.parse(raw), raw["status"]
-        ended = dig(next(iter(status.get("containerStatuses", [])), None), "state", "terminated", default={})
-        message = ended.get("message") or pod.message or status.get("message", "")
-        reason = status.get("reason") or pod.reason
-        return cls(node, age, pod.phase, reason, message, ended.get("exitCode"), status.get("podIP", ""))
-
-    @property
-    def ended(self) -> bool:
-        return self.phase in ("Succeeded", "Failed")
-
-    @property
-    def words(self) -> str:
-        ending = f"exit code {self.code}" if self.code is not None and self.reason in ("", "Error") else self.reason
-        lines = [line for line in self.message.splitlines() if line and line != _CONNECTED]
-        return text.clip(": ".join(filter(None, [ending, "; ".join(lines)])))
 
 
 def judge(sides: Sequence[Side], start_seconds: int, since_first_end: float = 0) -> Measurement | Problem | None:
@@ -107,8 +78,8 @@ def judge(sides: Sequence[Side], start_seconds: int, since_first_end: float = 0)
     for side in sides:
         if problem := _of_one_node(side, start_seconds):
             return problem
-    if unanswered := [side for side in sides if re.search(_UNANSWERED, side.message)]:
-        return _failure(TrafficCause.SECURITY_GROUP, unanswered[0].words, sides)
+    if len(sides) == 2 and last.code == 0 and not last.says(_TABLE):
+        return _unmeasured(sides)
     failed = [side for side in sides if side.phase == "Failed"] or [last] * last.ended
     if not failed:
         overdue = last.age > start_seconds + 2 * pingpong.EXCHANGE_SECONDS
@@ -121,37 +92,65 @@ def judge(sides: Sequence[Side], start_seconds: int, since_first_end: float = 0)
 def _of_one_node(side: Side, start_seconds: int) -> Problem | None:
     again = "Run this again when the node is free."
     if side.removed:
-        detail = "the test's pod was removed, as it is when a job needs the node"
+        why = side.words or "a job that needs the node has that effect"
+        detail = f"the test's pod was removed ({why})"
         return Problem(TrafficCause.BUSY, Severity.NOTE, detail, again, (side.node,))
     if side.reason == "Unschedulable":
         waited = side.age > PATIENCE_SECONDS
         return Problem(TrafficCause.BUSY, Severity.NOTE, side.words, again, (side.node,)) if waited else None
-    if side.reason in _PULL_FAILURES:
+    overdue = side.phase == "Pending" and side.age > start_seconds
+    # One failed pull may pass, so it counts only when the time is up.
+    if side.reason in _PULL_FAILURES or (overdue and side.reason == "ErrImagePull"):
         return _failure(TrafficCause.IMAGE_NOT_PULLED, side.words, [side])
     if side.reason in _START_FAILURES:
         return _failure(TrafficCause.IMAGE_UNUSABLE, side.words, [side])
-    if side.phase == "Pending" and side.age > start_seconds:
+    if side.stopped:
+        return _failure(TrafficCause.POD_STOPPED, side.words, [side])
+    if overdue:
         detail = f"the pod did not start in {start_seconds} s ({side.words or 'the node has not reported on it'})"
         return _failure(TrafficCause.POD_NOT_STARTED, detail, [side])
     for cause, pattern in _OF_ONE_NODE.items():
-        if side.phase == "Failed" and re.search(pattern, side.message):
+        if side.phase == "Failed" and side.says(pattern):
             return _failure(cause, side.words, [side])
     return None
 
 
 def _of_the_pair(sides: Sequence[Side], failed: Sequence[Side]) -> Problem:
-    server, client = sides[0], sides[-1]
-    hung = client.code in _TIMED_OUT
-    # A server that failed by itself explains whatever its client says. One that only lost its client does not.
-    if server is not client and (server not in failed or "remote connection closed" in server.message):
-        if hung and _CONNECTED in client.message:
-            detail = f"the pods connected over TCP, but nothing came back over EFA in {pingpong.EXCHANGE_SECONDS} s"
-            return _failure(TrafficCause.SECURITY_GROUP, detail, sides)
-        if hung or "failed to connect" in client.message:
-            return _failure(
-                TrafficCause.NO_CONTROL_CONNECTION, f"the client cannot reach the server: {client.words}", sides
-            )
+    if len(sides) == 2 and (problem := _of_the_network(*sides)):
+        return problem
     return _failure(TrafficCause.TEST_FAILED, "; ".join(f"on {side.node}, {side.words}" for side in failed), sides)
+
+
+def _of_the_network(server: Side, client: Side) -> Problem | None:
+    """Blame the network only if neither pod failed by itself, and nothing shows that traffic got through."""
+    sides = (server, client)
+    hung = client.code in _TIMED_OUT
+    if _failed_by_itself(server) or (_failed_by_itself(client) and not hung):
+        return None
+    if any(side.code == 0 or side.says(_TABLE) or side.says(_ANSWERED_BEFORE) for side in sides):
+        return None
+    if unanswered := [side for side in sides if side.says(_UNANSWERED)]:
+        return _failure(TrafficCause.SECURITY_GROUP, unanswered[0].words, sides)
+    connected = client.says(CONNECTED) or server.says(CONNECTED)
+    if hung and connected:
+        detail = f"the pods connected over TCP, but the exchange over EFA did not end in {pingpong.EXCHANGE_SECONDS} s"
+        return _failure(TrafficCause.SECURITY_GROUP, detail, sides)
+    if not connected and (hung or client.says(_NOT_CONNECTED)):
+        return _failure(
+            TrafficCause.NO_CONTROL_CONNECTION, f"the client cannot reach the server: {client.words}", sides
+        )
+    return None
+
+
+def _failed_by_itself(side: Side) -> bool:
+    return side.phase == "Failed" and not any(map(side.says, (_UNANSWERED, _PEER_GONE, _NOT_CONNECTED)))
+
+
+def _unmeasured(sides: Sequence[Side]) -> Problem:
+    """fi_pingpong skips a size that its fabric cannot send (libfabric 2.4, `util/pingpong.c`, generate_test_sizes)."""
+    detail = "fi_pingpong ended with exit code 0 and printed no result, as it does when its fabric cannot send 1 MiB"
+    remedy = "This shows no fault of the nodes. Give --image one with another libfabric."
+    return dataclasses.replace(_failure(TrafficCause.TEST_FAILED, detail, sides), remedy=remedy)
 
 
 def _failure(cause: Cause, detail: str, sides: Sequence[Side]) -> Problem:

@@ -67,12 +67,15 @@ def test_verdicts_on_open_shift(start_cluster, new_stack):
     add(cluster, "closed", 2, zone="us-east-2c", options={"pingpong": "securityGroup"})
     add(cluster, "blind", zone="us-east-2b", options={"pingpong": "noDevice"})
     add(cluster, "limited", options={"pingpong": "lockedMemory"})
+    add(cluster, "dying", zone="us-east-2d", options={"pingpong": "oomKilled"})
+    add(cluster, "healthy", zone="us-east-2d")
     code, report = verify(stack, "--all")
     assert (code, report["nodes"]["passed"]) == (1, 3)
     assert causes(report) == {
         "SecurityGroup": ["closed-0", "closed-1"],
         "NoDevice": ["blind-0"],
         "LockedMemory": ["limited-0"],
+        "PodStopped": ["dying-0"],
     }
     assert leftovers(cluster) == []
     assert cluster.api.get("Pod", job["name"], "jobs")["status"]["phase"] == "Running"
