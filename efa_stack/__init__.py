@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from efa_stack.core.errors import Refusal as Refusal
     from efa_stack.dpu.component import Dpu as Dpu
     from efa_stack.dpu.settings import DpuSettings as DpuSettings
     from efa_stack.efa.component import Efa as Efa
@@ -31,6 +32,7 @@ __all__ = [
     "GpuSettings",
     "Numa",
     "NumaSettings",
+    "Refusal",
 ]
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from efa_stack import catalog
-from efa_stack.core import advice, errors, fields, settings, text
+from efa_stack.core import advice, editions, errors, fields, settings, text
 
 NAMESPACE = "efa-stack"
 _CONTEXT = "kubernetes:context"
@@ -27,6 +27,12 @@ class StackSettings(settings.Section):
         Field(
             None, description="The cluster that the stack belongs on. Needed only to move a stack to another cluster."
         )
+    )
+    edition: fields.Count | None = Field(
+        None,
+        ge=editions.FIRST,
+        le=editions.NEWEST,
+        description="The fixes that restart pods or nodes. Default: a live stack's own, or else the newest.",
     )
 
 

@@ -1,58 +1,67 @@
 """The Pulumi program: stack config in, components declared, one output per component."""
 
 import asyncio
+import json
 import signal
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any, NoReturn
 
 import pulumi
+import yaml
 
 import efa_stack
 from efa_stack import catalog, config
-from efa_stack.core import errors
-from efa_stack.core.settings import ComponentSettings
+from efa_stack.core.objects import dig
+from efa_stack.core.secrets import Secrets
 from efa_stack.engine import failures
 from efa_stack.engine.cluster import Cluster
 from efa_stack.engine.component import Component
+from efa_stack.preflight.stack import Request
 
 
 async def main() -> None:
     signal.signal(signal.SIGINT, _interrupted)
-    with failures.without_traceback():
-        given = config.load(pulumi.runtime.get_config_env())
+    with failures.as_the_whole_program():
+        values, secret_keys = pulumi.runtime.get_config_env(), pulumi.runtime.get_config_secret_keys_env()
+        given = config.load(values, secret_keys)
+        for warning in given.warnings:
+            pulumi.log.warn(warning)
+        secrets = _secrets(values, secret_keys)
         cluster = Cluster(
             context=given.context,
             kubeconfig=given.kubeconfig,
             protect=given.stack.protect,
             cluster_id=given.stack.cluster_id,
+            edition=given.stack.edition,
+            _secrets=Secrets(frozenset().union(*(part.values for part in secrets.values()))),
         )
+        requests = [
+            Request(catalog.definition(key), key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))
+            for key, settings in given.components.items()
+        ]
         # In a thread, so that the provider starts meanwhile.
-        await asyncio.to_thread(_check_all, given.components, cluster)
+        await asyncio.to_thread(cluster._session.plan_all, requests)
 
-    for key, settings in given.components.items():
-        if settings.enabled:
-            pulumi.export(key, _component(key)(key, settings, cluster=cluster).outputs)
-
-
-def _check_all(components: Mapping[str, ComponentSettings], cluster: Cluster) -> None:
-    """Run every component's checks before any of them declares an object."""
-    needed = [_component(key).all_rights(settings, cluster) for key, settings in components.items()]
-    cluster.admit(set().union(*needed))
-    # A component whose key was deleted from the config is being switched off, which has guards of its own.
-    live = {record.component for record in cluster.records if record.owner == cluster.owner(record.component)}
-    dropped = {
-        key: catalog.settings_model(key).model_validate({"enabled": False}) for key in sorted(live - components.keys())
-    }
-    faults: list[errors.Fault] = []
-    for key, settings in {**components, **dropped}.items():
-        with errors.collect(faults):
-            _component(key).check(key, settings, cluster)
-    errors.refuse(faults)
+        waits = []
+        for request in requests:
+            if request.settings.enabled:
+                kind: type[Component[Any]] = getattr(efa_stack, request.key.capitalize())
+                component = kind(request.name, request.settings, cluster=cluster)
+                pulumi.export(request.key, component.outputs)
+                waits.append(component.ready.future())
+        await asyncio.gather(*waits)
 
 
-def _component(key: str) -> type[Component[Any]]:
-    found: type[Component[Any]] = getattr(efa_stack, key.capitalize())
-    return found
+def _secrets(values: Mapping[str, str], secret_keys: Collection[str]) -> dict[str, Secrets]:
+    """Return the secret text under each of our keys that has any."""
+    secrets = {key: Secrets(frozenset([values[key]])) for key in secret_keys if key.startswith("kubernetes:")}
+    if sections := [key for key in catalog.KEYS if f"{config.NAMESPACE}:{key}" in secret_keys]:
+        file = Path(f"Pulumi.{pulumi.get_stack()}.yaml")
+        stored = yaml.safe_load(file.read_bytes()) if file.is_file() else None
+        for key in (f"{config.NAMESPACE}:{section}" for section in sections):
+            secrets[key] = Secrets.within(json.loads(values[key] or "null"), dig(stored, "config", key))
+    return secrets
 
 
 def _interrupted(*_: object) -> NoReturn:

@@ -44,6 +44,7 @@ class Fault:
     status: int | None  # None: never answer.
     retry_after: int | None = None
     hits: int = 0
+    released: threading.Event | None = None  # If given, the request goes on once this is set.
 
 
 class Proxy:
@@ -75,6 +76,10 @@ class Proxy:
     def hang(self, when: Callable[[Request], bool], *, times: int | None = 1) -> Fault:
         """Leaves the next `times` matching requests without an answer."""
         return self._inject(Fault(when, times, status=None))
+
+    def hold(self, when: Callable[[Request], bool]) -> Fault:
+        """Keeps the matching requests from the API server until the fault's `released` is set."""
+        return self._inject(Fault(when, None, status=None, released=threading.Event()))
 
     def heal(self) -> None:
         """Drops every fault. A request that hangs already stays that way."""
@@ -163,6 +168,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault = self.server.admit(Request(self.command, self.path, self.headers.get("User-Agent", "")))
         if fault is None:
+            self._forward(body)
+        elif fault.released:
+            fault.released.wait()
             self._forward(body)
         elif fault.status is None:
             self._hang()

@@ -68,6 +68,11 @@ class Stack:
         """Replaces the stack file with `text`, as a person would type it."""
         self.config_file.write_text(text if "encryptionsalt:" in text else f"{text}\nencryptionsalt: {SALT}\n")
 
+    def rename(self, name: str) -> None:
+        """Runs `pulumi stack rename`, which moves the stack file too."""
+        self.pulumi("stack", "rename", name)
+        self.name, self.config_file = name, self.project / f"Pulumi.{name}.yaml"
+
     def up(self, *flags: str, check: bool = True) -> runs.Run:
         return self.start("up", *flags).finish(check=check)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, nfd, nodes, objects, pools, report
+from efa_stack.core import nfd, nodes, objects, pools, record, report
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import Pod
@@ -14,8 +14,10 @@ from efa_stack.core.workloads import Workload
 UNSCANNED_SAMPLE = 50
 
 
-def records(reader: Reader) -> list[marks.Record]:
-    return reader.items(objects.CONFIG_MAPS, marks.Record.parse, labels=marks.RECORD)
+def records(reader: Reader) -> list[record.Record]:
+    """Return the components' records, oldest first and without copies."""
+    labelled = reader.items(objects.CONFIG_MAPS, record.Record.parse, labels=record.LABEL)
+    return sorted((entry for entry in labelled if not entry.is_copy), key=lambda entry: entry.age)
 
 
 def live(reader: Reader, manifest: Json) -> Json | None:

@@ -27,15 +27,16 @@ T = TypeVar("T")
 
 
 class Reader:
-    def __init__(self, connection: transport.Transport) -> None:
+    def __init__(self, connection: transport.Transport, kubeconfig: str | None = None) -> None:
         self.connection = connection
         self.context = connection.context
+        self.kubeconfig = kubeconfig
         self._discovered: dict[str, dict[str, Api]] = {}
         self._may_lag = False
 
     @classmethod
     def connect(cls, context: str, kubeconfig: str | None = None) -> "Reader":
-        return cls(transport.Transport(context, kubeconfig))
+        return cls(transport.Transport(context, kubeconfig), kubeconfig)
 
     def cached(self) -> "Reader":
         """Return a reader whose long lists come from the API server's cache, which is moments behind.
@@ -65,6 +66,16 @@ class Reader:
                 if "/" not in resource["name"]
             }
         return self._discovered[api_version].get(kind)
+
+    def deletable_in_namespaces(self) -> list[Api]:
+        """Return one version of every kind whose objects go when their namespace is deleted."""
+        by_kind: dict[tuple[str, str], Api] = {}
+        for api_version in sorted(self.platform.api_versions):
+            for resource in self.connection.request("GET", _root(api_version))["resources"]:
+                if resource["namespaced"] and {"list", "delete"} <= set(resource["verbs"] or ()):
+                    api = Api(api_version, resource["kind"], resource["name"])
+                    by_kind.setdefault((api.group, api.kind), api)
+        return list(by_kind.values())
 
     def serves(self, api: Api) -> bool:
         return self.find(api.api_version, api.kind) is not None

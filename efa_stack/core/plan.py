@@ -29,6 +29,10 @@ class Declared:
     """Leave the object in the cluster when the resource is deleted."""
     keep: bool = False
     """Leave the object as the last run declared it. `manifest` counts only if the state lacks the object."""
+    kept_annotations: tuple[str, ...] = ()
+    """Like `keep`, for these annotations alone."""
+    recreate: bool = False
+    """The object is gone though the state may hold it, and its annotations differ from any that the state has."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,140 +7,136 @@ preview, and deleted by a run that skips the `apply`. A gate only delays a regis
 import asyncio
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Iterable
+import graphlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pulumi
 
 from efa_stack.cluster import lookups
-from efa_stack.core import objects, plan, report, workloads
-from efa_stack.core.plan import Gate
-from efa_stack.core.report import Report
-from efa_stack.engine import failures, resources, waiting
-from efa_stack.engine.cluster import Cluster
+from efa_stack.core import objects, plan, report, text, workloads
+from efa_stack.core.causes import Shared
+from efa_stack.core.plan import Declared, Gate
+from efa_stack.core.report import Problem, Report, Severity
+from efa_stack.engine import failures, waiting
+from efa_stack.engine.session import Session
+from efa_stack.preflight.components import SOLE_OWNER, ComponentPlan
+from efa_stack.preflight.last_state import RECORD
 
-RECORD = "record"
 _LAST = "ready"
 
 
 class Graph:
-    def __init__(
-        self,
-        parent: pulumi.Resource,
-        name: str,
-        cluster: Cluster,
-        steps: Iterable[plan.Declared | Gate],
-        absent: Collection[str],
-    ) -> None:
-        """`absent` holds the keys of the objects that did not exist when the run began."""
-        self._parent, self._name, self._cluster, self._absent = parent, name, cluster, absent
-        self._steps = {step.key: step for step in steps}
+    def __init__(self, parent: pulumi.Resource, session: Session, planned: ComponentPlan) -> None:
+        self._parent, self._session, self._planned = parent, session, planned
+        self._objects = {declared.key: declared for declared in planned.objects}
+        self._gates = {gate.key: gate for gate in planned.gates}
+        self._namespaces = session.namespaces(planned)
         self._outcomes: dict[str, pulumi.Output[waiting.Outcome]] = {}
         self.resources: dict[str, pulumi.CustomResource] = {}
-        for key in self._leading_to(self._steps):
-            step = self._steps[key]
-            if isinstance(step, Gate):
-                self._outcomes[key] = self._wait(step).apply(functools.partial(self._add, step))
+        steps: dict[str, Declared | Gate] = {**self._objects, **self._gates}
+        self._predecessors = {key: self._before(step) for key, step in steps.items()}
+        self._order = list(graphlib.TopologicalSorter(self._predecessors).static_order())
+        for key in self._order:
+            if gate := self._gates.get(key):
+                self._outcomes[key] = self._wait(gate).apply(functools.partial(self._add, gate))
             else:
-                self.resources[key] = self._declare(step)
+                self.resources[key] = self._declare(self._objects[key])
 
     def finish(self, seconds: int, probe: Callable[[], Report]) -> pulumi.Output[waiting.Outcome]:
         """Wait after everything else. The outcome is that of the first gate that failed, if one did."""
-        return self._wait(Gate(_LAST, tuple(self._steps), seconds, probe))
+        return self._wait(Gate(_LAST, tuple(self._order), seconds, probe))
 
-    def _before(self, step: plan.Declared | Gate) -> tuple[str, ...]:
-        return () if step.key == RECORD else (RECORD, *step.after)
+    def _before(self, step: Declared | Gate) -> tuple[str, ...]:
+        first = (RECORD, SOLE_OWNER) if SOLE_OWNER in self._gates else (RECORD,)
+        return first[: first.index(step.key)] if step.key in first else (*first, *step.after)
 
-    def _leading_to(self, keys: Iterable[str]) -> list[str]:
+    def _leading_to(self, keys: Sequence[str]) -> list[str]:
         """Return the keys and all that come before them, each after its own predecessors."""
-        order: dict[str, None] = {}
+        needed = set(keys)
+        for key in reversed(self._order):
+            if key in needed:
+                needed.update(self._predecessors[key])
+        return [key for key in self._order if key in needed]
 
-        def visit(key: str) -> None:
-            if key not in order:
-                for earlier in self._before(self._steps[key]):
-                    visit(earlier)
-                order[key] = None
-
+    def _resources_among(self, keys: Sequence[str]) -> list[pulumi.Resource]:
+        """A gate stands for the objects before it."""
+        resources: list[pulumi.Resource] = []
         for key in keys:
-            visit(key)
-        return list(order)
+            resources += self._resources_among(self._predecessors[key]) if key in self._gates else [self.resources[key]]
+        return resources
 
-    def _resources_before(self, step: plan.Declared | Gate) -> list[pulumi.Resource]:
-        found: list[pulumi.Resource] = []
-        for key in self._before(step):
-            found += [self.resources[key]] if key in self.resources else self._resources_before(self._steps[key])
-        return found
-
-    def _declare(self, declared: plan.Declared) -> pulumi.CustomResource:
-        namespace = declared.manifest["metadata"].get("namespace")
-        depends_on: list[pulumi.Input[pulumi.Resource]] = [*self._resources_before(declared)]
-        depends_on += self._cluster.namespace(namespace) if namespace else []
-        for key in declared.after:
-            if key in self._outcomes:
-                depends_on.append(self._found(key).apply(lambda _: self.resources[RECORD]))
-        return resources.declare(
-            f"{self._name}-{declared.key}",
-            plan.fill(declared.manifest, lambda later: self._found(later.gate).apply(later.compute)),
-            self._cluster.owner(self._name),
-            pulumi.ResourceOptions(
-                parent=self._parent,
-                provider=self._cluster.provider,
-                depends_on=depends_on,
-                retain_on_delete=declared.retain or None,
-                ignore_changes=["*"] if declared.keep else None,
-            ),
-            patch=declared.patch,
-        )
+    def _declare(self, declared: Declared) -> pulumi.CustomResource:
+        before = self._before(declared)
+        needs = self._resources_among(before)
+        if namespace := self._namespaces.get(declared.manifest["metadata"].get("namespace")):
+            needs.append(namespace)
+        gates = [self._found(key) for key in before if key in self._outcomes]
+        manifest = plan.fill(declared.manifest, lambda later: self._found(later.gate).apply(later.compute))
+        filled = dataclasses.replace(declared, manifest=manifest)
+        return self._session.declare(self._planned.request.key, filled, needs, gates)
 
     def _add(self, gate: Gate, outcome: waiting.Outcome) -> pulumi.Input[waiting.Outcome]:
         if outcome.failure or gate.adds is None:
             return outcome
         late = gate.adds(outcome.report.found)
         for warning in late.warnings:
-            pulumi.log.warn(warning)
+            pulumi.log.warn(self._session.display(warning))
         added = [dataclasses.replace(new, after=(*gate.after, *new.after)) for new in late.objects]
         # These skip the ownership check, and a run that does not get here drops them. Only for such is that harmless.
         assert all(new.patch and new.retain for new in added)
         return pulumi.Output.all(*(self._declare(new).id for new in added)).apply(lambda _: outcome)
 
     def _found(self, gate: str) -> pulumi.Output[Any]:
-        return self._outcomes[gate].apply(lambda outcome: require(self._name, outcome).found)
+        return self._outcomes[gate].apply(lambda outcome: require(self._planned.request.name, outcome).found)
 
     def _wait(self, gate: Gate) -> pulumi.Output[waiting.Outcome]:
         earlier = self._leading_to(self._before(gate))
-        unverified = [key for key in earlier if key in self._absent]
+        keys = [key for key in earlier if key in self.resources]
+        reader, live = self._session.situate().reader, self._planned.live
+        unverified = [self._objects[key].manifest for key in keys if key in live and not live[key]]
 
         def probe() -> Report:
             # Pulumi believes its state, so an object that was deleted by hand is still gone after a plain `up`.
-            unverified[:] = [key for key in unverified if not lookups.live(self._cluster.reader, self._manifest(key))]
-            gone = [workloads.missing(objects.describe(self._manifest(key))) for key in unverified]
+            unverified[:] = [manifest for manifest in unverified if not lookups.live(reader, manifest)]
+            gone = [workloads.missing(objects.describe(manifest)) for manifest in unverified]
             return report.held("objects are missing", *gone) if gone else gate.probe()
 
         async def run(_: object) -> Any:
-            if pulumi.runtime.is_dry_run():
-                with failures.without_traceback():
-                    found = await asyncio.to_thread(probe)
-                # A preview never fails on these: the update that follows it may be their cure.
-                if found.pending and found.problems and gate.key == _LAST:
-                    pulumi.log.warn(f"{found.summary} now\n{report.listing(found.problems)}", resource=self._parent)
-                return pulumi.UNKNOWN if found.pending else waiting.Outcome(found)
-            show = functools.partial(pulumi.log.info, resource=self._parent, ephemeral=True)
-            outcome = await waiting.wait(probe, gate.seconds, show, waiting.Clock())
+            # An id, unlike a URN, is unknown in a first preview, and after a create that failed or was skipped.
+            unmade = [key for key in keys if not await self.resources[key].id.is_known()]
+            if self._session.stack.preview:
+                return pulumi.UNKNOWN if unmade else await self._look_once(gate, probe)
+            if unmade:
+                return self._skipped(unmade)
+            outcome = await waiting.wait(probe, gate.seconds, self._show, waiting.Clock())
             return waiting.Outcome(outcome.report) if gate.key == _LAST and not gate.seconds else outcome
 
         def past(gates: list[pulumi.Output[waiting.Outcome]]) -> pulumi.Output[Any]:
-            # The ids of the objects behind a failed gate never come, so the gates are asked first, in order.
+            # The objects behind a failed gate are never registered, so the gates are asked first, in order.
             if gates:
                 return gates[0].apply(lambda outcome: outcome if outcome.failure else past(gates[1:]))
-            # An id, unlike a URN, is unknown in a first preview and after a failed create.
-            return pulumi.Output.all(*(self.resources[key].id for key in earlier if key in self.resources)).apply(run)
+            return pulumi.Output.all(*(self.resources[key].urn for key in keys)).apply(run)
 
         return past([self._outcomes[key] for key in earlier if key in self._outcomes])
 
-    def _manifest(self, key: str) -> objects.Json:
-        step = self._steps[key]
-        assert isinstance(step, plan.Declared)
-        return step.manifest
+    async def _look_once(self, gate: Gate, probe: Callable[[], Report]) -> object:
+        with failures.without_traceback(self._session.display):
+            verdict = await asyncio.to_thread(probe)
+        # A preview never fails on these: the update that follows it may be their cure.
+        if verdict.pending and verdict.problems and gate.key == _LAST:
+            message = f"{verdict.summary} now\n{report.listing(verdict.problems)}"
+            pulumi.log.warn(self._session.display(message), resource=self._parent)
+        return pulumi.UNKNOWN if verdict.pending else waiting.Outcome(verdict)
+
+    def _skipped(self, keys: Sequence[str]) -> waiting.Outcome:
+        detail = f"this run did not make {text.some(objects.describe(self._objects[key].manifest) for key in keys)}"
+        remedy = "Mend the error that Pulumi shows for it, or run `pulumi up` without `--target`."
+        problem = Problem(Shared.OBJECT_MISSING, Severity.FATAL, detail, remedy)
+        return waiting.Outcome(report.held("objects are missing", problem), "waiting cannot help")
+
+    def _show(self, progress: str) -> None:
+        pulumi.log.info(self._session.display(progress), resource=self._parent, ephemeral=True)
 
 
 def require(name: str, outcome: waiting.Outcome) -> Report:

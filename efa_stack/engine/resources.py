@@ -1,28 +1,82 @@
 """One manifest as one Pulumi resource."""
 
+from typing import Any
+
 import pulumi
 
-from efa_stack.core import marks
+from efa_stack.core import marks, secrets
 from efa_stack.core.objects import Json
+from efa_stack.core.plan import Declared
+from efa_stack.core.secrets import Secrets
+from efa_stack.preflight import deletes
+from efa_stack.preflight.last_state import Ref
+
+_IDENTITY = ("apiVersion", "kind", "metadata")
 
 
 def declare(
-    name: str, manifest: Json, owner: str, options: pulumi.ResourceOptions, *, patch: bool = False
+    name: str,
+    declared: Declared,
+    options: pulumi.ResourceOptions,
+    *,
+    owner: str,
+    protect: bool,
+    is_renamed: bool = False,
+    hidden: Secrets = secrets.NONE,
 ) -> pulumi.CustomResource:
+    """`is_renamed` says that the state may hold this resource for an object of another name."""
+    manifest = declared.manifest
     annotations = {
         # A constant manager lets a stack that lost its state own, and so remove, the fields that it wrote before.
-        "pulumi.com/patchFieldManager": marks.FIELD_MANAGER,
+        marks.MANAGER_ANNOTATION: marks.FIELD_MANAGER,
         # The object is ours, so `up --refresh` undoes an edit by hand where it would otherwise fail on the conflict.
-        "pulumi.com/patchForce": "true",
+        marks.FORCE_ANNOTATION: "true",
     }
-    if not patch:
+    if not declared.patch:
         annotations[marks.OWNER] = owner
     if manifest["kind"] == "DaemonSet":
         # We judge readiness ourselves. Unlike skipAwait, this keeps the wait for the pods to go at a delete.
         annotations["pulumi.com/waitFor"] = "jsonpath={.metadata.uid}"
+    if hidden.values:
+        # Only an update encrypts the outputs that a run from before the value was secret has stored.
+        annotations["efa-stack/secrets"] = "true"
     metadata = manifest["metadata"] | {"annotations": annotations | manifest["metadata"].get("annotations", {})}
+    content = {key: concealed(value, hidden) for key, value in manifest.items() if key not in _IDENTITY}
 
-    api_version = manifest["apiVersion"] if "/" in manifest["apiVersion"] else f"core/{manifest['apiVersion']}"
-    token = f"kubernetes:{api_version}:{manifest['kind']}{'Patch' if patch else ''}"
+    ignored = [f'metadata.annotations["{annotation}"]' for annotation in declared.kept_annotations]
+    own = pulumi.ResourceOptions(
+        # A replacement of the same name is the same object. Made first, it would be what the delete then takes.
+        delete_before_replace=not is_renamed,
+        protect=(protect and manifest["kind"] in deletes.PROTECTED_KINDS) or None,
+        retain_on_delete=declared.retain or None,
+        ignore_changes=["*"] if declared.keep else ignored,
+        replace_on_changes=["metadata.annotations"] if declared.recreate else None,
+        additional_secret_outputs=[*content, "__inputs"] if hidden.values else None,
+    )
     # The SDK's typed classes give the same URNs, take half a second to import, and cannot hold an SCC.
-    return pulumi.CustomResource(token, name, manifest | {"metadata": metadata}, options)
+    return pulumi.CustomResource(
+        Ref.of(manifest).token(patch=declared.patch),
+        name,
+        manifest | content | {"metadata": metadata},
+        pulumi.ResourceOptions.merge(options, own),
+    )
+
+
+def leave(name: str, ref: Ref, options: pulumi.ResourceOptions) -> None:
+    """Declare an object of the state once more, unchanged, so that Pulumi will forget it and not delete it."""
+    own = pulumi.ResourceOptions(retain_on_delete=True, ignore_changes=["*"], protect=False)
+    manifest: Json = ref.manifest()
+    pulumi.CustomResource(ref.token(), name, manifest, pulumi.ResourceOptions.merge(options, own))
+
+
+def concealed(value: Any, hidden: Secrets) -> Any:
+    """Return a value in which Pulumi encrypts each text that holds a secret."""
+    if not hidden.values:
+        return value
+    if isinstance(value, pulumi.Output):
+        return value.apply(lambda known: concealed(known, hidden))
+    if isinstance(value, dict):
+        return {key: concealed(item, hidden) for key, item in value.items()}
+    if isinstance(value, list):
+        return [concealed(item, hidden) for item in value]
+    return pulumi.Output.secret(value) if isinstance(value, str) and hidden.are_in(value) else value

@@ -3,10 +3,11 @@
 import asyncio
 import dataclasses
 import time
+import traceback
 from collections.abc import Awaitable, Callable
 
 from efa_stack.cluster import transport
-from efa_stack.core import errors, report
+from efa_stack.core import errors, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.report import STUCK_SECONDS, Problem, Report, Severity
 
@@ -62,3 +63,11 @@ def _look(probe: Callable[[], Report]) -> Report:
             for fault in refusal.faults
         ]
         return report.held("the cluster cannot be read", *problems)
+    except Exception as error:
+        # Raised, it would leave the last run's `Ready` in the outputs.
+        [place] = traceback.extract_tb(error.__traceback__, limit=-1)
+        detail = f"{text.clip(repr(error))} in {place.name}, line {place.lineno}"
+        problem = Problem(
+            Shared.INTERNAL_ERROR, Severity.FATAL, detail, "This is a fault of efa-stack. Please report it."
+        )
+        return report.held("the cluster cannot be judged", problem)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies
 
 from efa_stack import catalog, config
-from efa_stack.core import errors, marks, settings
+from efa_stack.core import errors, record, settings
 from tests.unit.efa.worlds import declared, node, target
 
 CONTEXT = {"kubernetes:context": "prod"}
@@ -176,8 +176,8 @@ def test_any_value_anywhere_is_refused_by_name_or_survives_the_record(key, data,
     except errors.Refusal as refusal:
         assert all(fault.where.startswith(key) for fault in refusal.faults)
     else:
-        record = marks.record(key, parsed)
-        assert marks.record(key, settings.load(model, record["data"]["settings"], key)) == record
+        recorded = record.Content.of(parsed)
+        assert record.Content.of(recorded.load(model)) == recorded
 
 
 PLAUSIBLE = ["aws", "example.com/efa:1", "https://example.com/efa", "1.51.0", "6.12", "0" * 64]

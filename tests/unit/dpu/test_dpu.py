@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from efa_stack.core import errors, marks, objects, settings
+from efa_stack.core import errors, objects, record, settings
 from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
@@ -65,7 +65,7 @@ def test_switching_off_needs_no_mode():
 
 def test_the_record_loads_again():
     given = parse(mode="host", nodeSelector={"dpu": True}, devicePlugin={"vendors": [8086]})
-    assert marks.Record.parse(marks.record("dpu", given)).load(DpuSettings) == given == parse(mode="host")
+    assert record.Content.of(given).load(DpuSettings) == given == parse(mode="host")
 
 
 @pytest.mark.parametrize(

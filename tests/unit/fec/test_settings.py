@@ -2,7 +2,7 @@
 
 import pytest
 
-from efa_stack.core import errors, marks
+from efa_stack.core import errors, record
 from efa_stack.fec.settings import FecSettings
 from tests.unit.fec.worlds import acc100, acc200, groups, link, n3000, parse, policy
 
@@ -80,4 +80,4 @@ def test_what_upstream_accepts_loads_again_from_the_record():
         policy("d", n3000(networkType="FPGA_LTE", flrTimeout=610)),
     )
     assert given.policies[0].accelerator_selector.pci_address == "0000:af:00.0"
-    assert marks.Record.parse(marks.record("fec", given)).load(FecSettings) == given
+    assert record.Content.of(given).load(FecSettings) == given

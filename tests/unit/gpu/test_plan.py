@@ -7,7 +7,7 @@ import hypothesis
 import pytest
 from hypothesis import strategies
 
-from efa_stack.core import errors, marks, nodes
+from efa_stack.core import errors, nodes, record
 from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.platform import Release
 from efa_stack.gpu import driver, labels, manifests, pods, variants
@@ -226,6 +226,6 @@ def test_bad_settings_name_their_key(given, words):
 def test_the_record_loads_again_and_holds_no_approval():
     given = {"version": 580, "osTags": {"rhel9": "rhel9.6"}, "targets": [{"os": "rhel", "osVersion": "9.6"}]}
     approved = target(driver=given | {"allowReload": True}, vgpuManager=VGPU).settings
-    stored = marks.Record.parse(marks.record("gpu", approved)).load(GpuSettings)
+    stored = record.Content.of(approved).load(GpuSettings)
     assert stored.model_dump() == approved.model_dump()
     assert stored.driver.allow_reload is False

@@ -2,7 +2,7 @@ import hypothesis
 import pytest
 from hypothesis import strategies
 
-from efa_stack.core import errors, marks, settings
+from efa_stack.core import errors, record, settings
 from efa_stack.numa import durations
 from efa_stack.numa.settings import NumaSettings
 
@@ -75,9 +75,9 @@ def test_a_whole_operator_spec_survives_the_record():
         ],
     }
     given = settings.parse(NumaSettings, spec, "numa")
-    assert marks.Record.parse(marks.record("numa", given)).load(NumaSettings) == given
+    assert record.Content.of(given).load(NumaSettings) == given
     approved = settings.parse(NumaSettings, spec | {"allowReboot": "gpu", "paused": True}, "numa")
-    assert marks.record("numa", approved) == marks.record("numa", given)
+    assert record.Content.of(approved) == record.Content.of(given)
 
 
 @pytest.mark.parametrize(

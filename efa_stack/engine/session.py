@@ -1,0 +1,225 @@
+"""One run on one cluster: it feeds the preflight, and stores and declares what that decides."""
+
+import asyncio
+import dataclasses
+import importlib.metadata
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+
+from efa_stack import catalog
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import commands
+from efa_stack.core.objects import Json
+from efa_stack.core.plan import Declared
+from efa_stack.core.secrets import Secrets
+from efa_stack.engine import failures, monitor, resources
+from efa_stack.preflight import last_state, run, situation, stack
+from efa_stack.preflight.components import ComponentPlan
+from efa_stack.preflight.deletes import Deletes
+from efa_stack.preflight.last_state import CLUSTER, PROVIDER, PROVIDER_TYPE, LastState, Ref
+from efa_stack.preflight.situation import Situation
+from efa_stack.preflight.stack import Request, Stack
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    context: str
+    kubeconfig: str | None
+    protect: bool
+    cluster_id: str | None
+    edition: int | None
+    secrets: Secrets
+    """All that stack config has."""
+
+    @property
+    def route(self) -> str:
+        return f"{self.context} in {self.kubeconfig}" if self.kubeconfig else self.context
+
+
+class Session:
+    def __init__(self, cluster: pulumi.ComponentResource, options: Options) -> None:
+        self._cluster, self._options = cluster, options
+        self._monitor = monitor.Monitor()
+        self.stack = self._describe_stack()
+        self._situation: Situation | None = None
+        self._plans: dict[str, ComponentPlan] = {}
+        self._components: dict[str, pulumi.Resource] = {}
+        self._deletes: Deletes | None = None
+        self._namespaces: dict[str, pulumi.CustomResource] = {}
+        self._provider: pulumi.ProviderResource | None = None
+        self._stored: pulumi.Output[None] | None = None
+
+        # Exported now, so that a run that is refused for any reason still shows them.
+        self._export(self.stack.stored)
+        # `destroy` uses the context that is in the state, so a new one gets there only after it has been checked.
+        if self.stack.stored.get(stack.ROUTE) == options.route:
+            self._provider = self._declare_provider(situation.stored_inventory(self.stack))
+        self._monitor.before_deletes(self._before_deletes)
+
+    def _describe_stack(self) -> Stack:
+        urn = monitor.urn_of(self._cluster)
+        stored = self._monitor.last_outputs(urn)
+        exported = {} if stored else self._monitor.stack_outputs()
+        return Stack(
+            project=pulumi.get_project(),
+            name=pulumi.get_stack(),
+            cluster_urn=urn,
+            stored=stored,
+            backend=self._monitor,
+            nonce=uuid.uuid4().hex[:12],
+            has_other_clusters=any(key.endswith("Id") and f"{key[:-2]}Context" in exported for key in exported),
+            cluster_id=self._options.cluster_id,
+            edition=self._options.edition,
+            protect=self._options.protect,
+            preview=pulumi.runtime.is_dry_run(),
+        )
+
+    def situate(self, requests: Sequence[Request] = ()) -> Situation:
+        """Connect, and refuse unless the user has the rights and the cluster is the stack's."""
+        with failures.without_traceback(self.display):
+            known = self._situation
+            reader = known.reader if known else Reader.connect(self._options.context, self._options.kubeconfig)
+            run.check_rights(reader, requests, preview=self.stack.preview)
+            self._situation = known or situation.read(reader, self.stack)
+            return self._situation
+
+    def plan(self, request: Request) -> ComponentPlan:
+        """Return the plan for a component, and make it unless the same request has been checked before."""
+        known = self._plans.get(request.key)
+        if known and (known.request.name, known.request.settings) == (request.name, request.settings):
+            return known
+        # A check with other settings is superseded, as long as nothing has been declared from it.
+        is_superseded = known and known.request.name == request.name and request.key not in self._components
+        earlier = [planned for planned in self._plans.values() if not (is_superseded and planned is known)]
+        here = self.situate([request])
+        with failures.without_traceback(self.display):
+            [planned] = run.plan(here, [request], earlier)
+        if planned.prepared or is_superseded or not known:
+            self._plans[request.key] = planned
+        return planned
+
+    def plan_all(self, requests: Sequence[Request]) -> None:
+        """Plan the program's last components and its deletes. It declares nothing, so it can run in a thread."""
+        here = self.situate(requests)
+        declared = [planned for key, planned in self._plans.items() if key in self._components or not planned.prepared]
+        with failures.without_traceback(self.display):
+            outcome = run.finish(here, requests, declared, catalog.definition)
+        self._plans = {planned.request.key: planned for planned in [*declared, *outcome.plans]}
+        self._deletes = outcome.deletes
+
+    async def _before_deletes(self) -> None:
+        """Only now is it known which components a program of the user's has stopped declaring."""
+        if self._deletes is None and (self._situation or self.stack.stored):
+            await asyncio.to_thread(self.plan_all, ())
+        if self._deletes is None:
+            return
+        removals = [warning for planned in self._plans.values() if not planned.prepared for warning in planned.warnings]
+        for warning in [*removals, *self._deletes.warnings]:
+            pulumi.log.warn(self.display(warning))
+        if self.situate().last.held:
+            # The deletes go through the provider, which must have the context that was checked.
+            provider = self.provider()
+            for left in self._deletes.left:
+                aliases = [self.stack.full_urn(left.held.urn)]
+                options = pulumi.ResourceOptions(
+                    parent=self._cluster, aliases=aliases, provider=provider, depends_on=self._after([])
+                )
+                resources.leave(f"{self.stack.cluster_name}-{left.key}", left.ref, options)
+
+    def enlist(self, key: str, component: pulumi.Resource) -> None:
+        self._components[key] = component
+
+    def provider(self) -> pulumi.ProviderResource:
+        here = self.situate()
+        # Only now, so that a first run which was refused on the wrong cluster does not tie the stack to it.
+        if self._stored is None:
+            self._stored = pulumi.Output.from_input(self._store(here))
+            self._export({stack.ID: here.cluster_id, stack.ROUTE: self._options.route})
+        self._provider = self._provider or self._declare_provider(here.last)
+        return self._provider
+
+    def _after(
+        self, needs: Sequence[pulumi.Resource], waits: Sequence[pulumi.Output[Any]] = ()
+    ) -> list[pulumi.Input[pulumi.Resource]]:
+        """Return a `depends_on` that also holds a write back until the inventory is stored and the waits are over."""
+        provider = self.provider()
+        assert self._stored is not None
+        anchor = needs[0] if needs else provider
+        return [*needs, *(wait.apply(lambda _: anchor) for wait in [self._stored, *waits])]
+
+    async def _store(self, here: Situation) -> None:
+        """This starts when the program next waits, by which time it has usually declared all its components."""
+        plans = [self._plans[key] for key in self._components]
+        urns = {key: last_state.tail(str(await parent.urn.future())) for key, parent in list(self._components.items())}
+        inventory = run.next_inventory(here, plans, urns).dumps()
+        outputs = {stack.ID: here.cluster_id, stack.ROUTE: self._options.route, stack.INVENTORY: inventory}
+        await self._monitor.store(self.stack.cluster_urn, resources.concealed(outputs, self._options.secrets))
+
+    def _export(self, outputs: Json) -> None:
+        for key in outputs.keys() & {stack.ID, stack.ROUTE}:
+            name = self.stack.cluster_name + key.removeprefix("cluster")
+            pulumi.export(name, resources.concealed(outputs[key], self._options.secrets))
+
+    def _declare_provider(self, last: LastState) -> pulumi.ProviderResource:
+        # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
+        route = {"context": self._options.context, "kubeconfig": self._options.kubeconfig or ""}
+        inputs = resources.concealed(route, self._options.secrets) | {
+            # Without a constant here, another URL for the same cluster replaces, and so deletes, every object.
+            "clusterIdentifier": "efa-stack",
+            "enableConfigMapMutable": "true",
+            # From provider 4.29 on, needed to take back objects that carry our mark. The preflight refuses all others.
+            "upsertExistingObjects": "true",
+        }
+        options = pulumi.ResourceOptions(
+            parent=self._cluster,
+            version=importlib.metadata.version("pulumi-kubernetes"),
+            aliases=list(map(self.stack.full_urn, last.urns(CLUSTER, PROVIDER, PROVIDER_TYPE))),
+        )
+        return pulumi.ProviderResource("kubernetes", self.stack.cluster_name, inputs, options)
+
+    def aliases(self, holder: str, key: str, token: str) -> list[str]:
+        """Return where the state has a resource. With these, a new name or parent moves it and deletes nothing."""
+        return list(map(self.stack.full_urn, self.situate().last.urns(holder, key, token)))
+
+    def declare(
+        self,
+        holder: str,
+        declared: Declared,
+        needs: Sequence[pulumi.Resource] = (),
+        waits: Sequence[pulumi.Output[Any]] = (),
+    ) -> pulumi.CustomResource:
+        """Declare an object of an enlisted component, or a namespace."""
+        planned = self._plans.get(holder)
+        name = planned.request.name if planned else self.stack.cluster_name
+        ref = Ref.of(declared.manifest)
+        options = pulumi.ResourceOptions(
+            parent=self._components.get(holder, self._cluster),
+            provider=self.provider(),
+            depends_on=self._after(needs, waits),
+            aliases=self.aliases(holder, declared.key, ref.token(patch=declared.patch)),
+        )
+        held = [entry.ref for entry in self.situate().last.of(holder) if entry.key == declared.key and entry.ref]
+        return resources.declare(
+            f"{name}-{declared.key}",
+            declared,
+            options,
+            owner=self.stack.owner(name),
+            protect=self.stack.protect,
+            is_renamed=any(other != ref for other in held),
+            hidden=planned.request.secrets if planned else Secrets(),
+        )
+
+    def namespaces(self, planned: ComponentPlan) -> dict[str, pulumi.CustomResource]:
+        """Return the resources of those of a component's namespaces that are ours. Components may share one."""
+        for declared in planned.namespaces:
+            if (name := declared.manifest["metadata"]["name"]) not in self._namespaces:
+                self._namespaces[name] = self.declare(CLUSTER, declared)
+        return self._namespaces
+
+    def display(self, message: str) -> str:
+        """Return a message without secrets, and with commands that can be pasted."""
+        destination = commands.Destination(self._options.context, self._options.kubeconfig, pulumi.get_stack())
+        return str(self._options.secrets.scrub(destination.complete(message)))

@@ -1,0 +1,151 @@
+"""What a run drops from the state, held against the cluster. Pulumi deletes by name, and looks at nothing."""
+
+import dataclasses
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+from efa_stack.cluster import lookups
+from efa_stack.core import errors, marks, nfd, objects, record, text
+from efa_stack.core.objects import Json
+from efa_stack.preflight import namespaces, ownership
+from efa_stack.preflight.components import ComponentPlan
+from efa_stack.preflight.last_state import CLUSTER, LEFT, RECORD, Held, Ref
+from efa_stack.preflight.ownership import Claim
+from efa_stack.preflight.situation import Situation
+
+PROTECTED_KINDS = ("Module", nfd.RULE_KIND, objects.NAMESPACES.kind)
+"""Under `protect`, Pulumi may not delete these even to replace them: each takes the driver or the jobs with it."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Left:
+    """An object that stays in the cluster though its resource is dropped."""
+
+    held: Held
+    ref: Ref
+    reason: str
+
+    @property
+    def key(self) -> str:
+        return f"{LEFT}{self.held.holder}-{self.held.key}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Deletes:
+    deleted: Sequence[Ref] = ()
+    left: Sequence[Left] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for left in self.left:
+            by_reason.setdefault(left.reason, []).append(str(left.ref))
+        return [
+            f"Left in the cluster, as {reason}: {text.some(names)}. The next run drops it from the state alone."
+            for reason, names in by_reason.items()
+        ]
+
+
+def wanted(plans: Iterable[ComponentPlan]) -> set[tuple[str, str, Ref]]:
+    """Return the holder, key and object of each resource whose deletion would delete an object."""
+    declared = set()
+    for planned in plans:
+        declared |= {(planned.request.key, step.key, Ref.of(step.manifest)) for step in planned.objects}
+        declared |= {(CLUSTER, step.key, Ref.of(step.manifest)) for step in planned.namespaces}
+    return declared
+
+
+def dropped(here: Situation, plans: Iterable[ComponentPlan]) -> list[tuple[Held, Ref]]:
+    staying = wanted(plans)
+    ordered = sorted(here.last.held, key=lambda entry: entry.urn)
+    return [
+        (entry, entry.ref) for entry in ordered if entry.ref and (entry.holder, entry.key, entry.ref) not in staying
+    ]
+
+
+def plan(here: Situation, plans: Sequence[ComponentPlan]) -> Deletes:
+    """`plans` has one for each component that the state holds. Their own guards have looked after the jobs."""
+    errors.refuse(_duplicate_faults(here, plans))
+    if not dropped(here, plans):
+        return Deletes()
+    here = here.exact()
+    claims = {planned.request.key: planned.claim for planned in plans}
+    claims[CLUSTER] = ownership.claim(here, CLUSTER, here.stack.cluster_name)
+    staying = wanted(plans)
+    deleted: list[Ref] = []
+    left: list[Left] = []
+    faults: list[errors.Fault] = []
+    # Namespaces last, as each may go only if all that is in it goes.
+    for held, ref in sorted(dropped(here, plans), key=lambda drop: drop[0].holder == CLUSTER):
+        live = lookups.live(here.reader, ref.manifest())
+        if live is None:
+            continue
+        if reason := _reason_to_leave(here, held, live, claims[held.holder], staying, deleted):
+            left.append(Left(held, ref, reason))
+            faults += _unleavable(here, left[-1], live, claims[held.holder], staying)
+        else:
+            deleted.append(ref)
+    errors.refuse([*faults, *_protection_faults(here, plans, deleted)])
+    return Deletes(deleted, left)
+
+
+def _reason_to_leave(
+    here: Situation, held: Held, live: Json, standing: Claim, staying: set[tuple[str, str, Ref]], going: Sequence[Ref]
+) -> str:
+    if any(ref == held.ref for _, _, ref in staying):
+        return "another resource of this stack stands for it now"
+    if held.key == RECORD and (state := record.Record.parse(live).state):
+        return "" if state == here.last.state else "it belongs to another stack"
+    if not standing.owns(live):
+        return "it belongs to another stack" if marks.owner_of(live) else "it does not carry our mark"
+    if held.holder == CLUSTER:
+        return namespaces.reason_to_keep(here.reader, live["metadata"]["name"], going)
+    return ""
+
+
+def _unleavable(
+    here: Situation, left: Left, live: Json, standing: Claim, staying: set[tuple[str, str, Ref]]
+) -> Iterator[errors.Fault]:
+    held = left.held
+    forget = f"To keep it, run {_forget_command(here, held)}."
+    if any(
+        (holder, key) == (held.holder, held.key) and ref.token() == left.ref.token() for holder, key, ref in staying
+    ):
+        what = f"would be deleted when its resource gets another name, though {left.reason}"
+        yield errors.Fault(str(left.ref), what, forget)
+    elif held.holder != CLUSTER and held.key != RECORD and marks.was_declared(live) and not marks.owner_of(live):
+        # The component's guards have passed it over, and it may rely on the objects that do go.
+        what = "is to be deleted, but has lost our mark, so it is unknown whether it is still ours"
+        yield errors.Fault(str(left.ref), what, f"If it is, run {ownership.mark_command(live, standing)}. {forget}")
+
+
+def _duplicate_faults(here: Situation, plans: Sequence[ComponentPlan]) -> Iterator[errors.Fault]:
+    """Of two resources for one object, Pulumi keeps one and deletes the object with the other."""
+    staying, by_object = wanted(plans), dict[Ref, list[Held]]()
+    for entry in sorted(here.last.held, key=lambda entry: entry.urn):
+        if entry.ref and (entry.holder, entry.key, entry.ref) in staying:
+            by_object.setdefault(entry.ref, []).append(entry)
+    for ref, entries in by_object.items():
+        if len(entries) > 1:
+            remedy = f"Forget one, which leaves the object as it is: {_forget_command(here, entries[0])}."
+            yield errors.Fault(str(ref), "is in the state twice, and this run would delete it", remedy)
+
+
+def _protection_faults(here: Situation, plans: Sequence[ComponentPlan], deleted: Sequence[Ref]) -> list[errors.Fault]:
+    """Pulumi would refuse these too, but only after the run's writes."""
+    if not here.stack.protect:
+        return []
+    off = [planned.request.key for planned in plans if not planned.prepared and here.last.of(planned.request.key)]
+    vital = [str(ref) for ref in deleted if ref.kind in PROTECTED_KINDS]
+    remedy = "Undo this change, run `pulumi config set efa-stack:protect false` and `pulumi up`, then make it again."
+    if off:
+        return [errors.Fault("efa-stack:protect", f"is true, and this run switches off {text.some(off)}", remedy)]
+    return (
+        [errors.Fault("efa-stack:protect", f"is true, and this run deletes {text.some(vital)}", remedy)]
+        if vital
+        else []
+    )
+
+
+def _forget_command(here: Situation, held: Held) -> str:
+    return f"`pulumi state delete {shlex.quote(here.stack.full_urn(held.urn))}`"

@@ -1,0 +1,122 @@
+"""Who may declare what. The provider takes over any object that exists, and later deletes it, so we look first."""
+
+import dataclasses
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+from efa_stack.core import errors, marks, objects
+from efa_stack.core.objects import Json
+from efa_stack.core.record import Record
+from efa_stack.core.settings import ComponentSettings
+from efa_stack.preflight import last_state, situation
+from efa_stack.preflight.situation import Situation
+
+
+@dataclasses.dataclass(frozen=True)
+class Claim:
+    """This state's standing with one component, or with the namespaces."""
+
+    owner: str
+    """The mark that this run writes."""
+    marks: frozenset[str]
+    """Those that show an object to be ours: that one, and any from before a rename."""
+    own: Record | None = None
+    rivals: Sequence[Record] = ()
+    taken_from: Record | None = None
+    """The record of a state with our names, which this run replaces as one that lost its state must."""
+
+    def owns(self, live: Json) -> bool:
+        return marks.owner_of(live) in self.marks
+
+
+def claim(here: Situation, holder: str, name: str) -> Claim:
+    last, owner = here.last, here.stack.owner(name)
+    ours = last.owners.get(holder, frozenset()) | {owner}
+    held = {(entry.ref.namespace, entry.ref.name) for entry in last.of(holder) if entry.ref}
+
+    def is_own(record: Record) -> bool:
+        if record.state:
+            return record.state == last.state
+        return record.owner in ours or (not record.owner and (record.namespace, record.name) in held)
+
+    records = [record for record in here.records if record.component == holder]
+    own = next(filter(is_own, records), None)
+    others = [record for record in records if not is_own(record)]
+    if own:
+        return Claim(owner, ours, own, others)
+    if not held and (namesake := next((record for record in others if record.owner == owner), None)):
+        return Claim(owner, ours, namesake, [record for record in others if record is not namesake], namesake)
+    # A mark cannot tell two states of the same names apart. The record says which of them it stands for.
+    return Claim(owner, ours - {record.owner for record in others}, None, others)
+
+
+def rival_faults(key: str, rivals: Iterable[Record], owner: str) -> Iterator[errors.Fault]:
+    for rival in rivals:
+        if rival.owner == owner:
+            what = f"belongs to another Pulumi state that is also named {owner}, such as one on another backend"
+            remedy = (
+                f"Use that state. Here, set efa-stack:{key}.enabled to false and run `pulumi up`, which forgets its "
+                "objects and deletes none; do not run `pulumi destroy`. If that state is lost, take the component "
+                f"back with `kubectl -n {rival.namespace} delete configmap {rival.name}` and `pulumi up --refresh`."
+            )
+        else:
+            what = (
+                f"is already managed on this cluster by {rival.owner or 'an unnamed stack'} (project/stack/component)"
+            )
+            remedy = (
+                f"A cluster has one owner, and ConfigMap {rival.path} is its record. Use that stack. To leave {key} "
+                f"to it, run `pulumi config set --path efa-stack:{key}.enabled false` and `pulumi up`."
+            )
+        yield errors.Fault(f"efa-stack:{key}", what, remedy)
+
+
+def move_faults(here: Situation, key: str, name: str, standing: Claim) -> Iterator[errors.Fault]:
+    """Yield the signs that a `Cluster` which looks new is an old one under another name or parent."""
+    former = standing.taken_from.content.cluster_urn if standing.taken_from else ""
+    if last_state.type_of(former) == last_state.CLUSTER_TYPE and former != here.stack.cluster_urn:
+        yield situation.moved(here.stack, former)
+    if (last_state.component_type(key), name) in here.elsewhere:
+        what = f"leads to another cluster than the one that {name} was installed on, through another Cluster"
+        remedy = f"Give the Cluster its old name and context back. To move {name}, run once with enabled=False there."
+        yield errors.Fault(f"context {here.reader.context}", what, remedy)
+
+
+def faults(live: Json, standing: Claim) -> list[errors.Fault]:
+    """Return why an existing object cannot be declared."""
+    if standing.owns(live):
+        return deletion_faults(live)
+    if other := marks.owner_of(live):
+        what, remedy = f"belongs to {other}", "Remove it from that stack first, or choose another name or namespace."
+    else:
+        what = "exists and is not ours"
+        remedy = f"Delete it, or choose another name or namespace. To hand it over, run {mark_command(live, standing)}."
+    return [errors.Fault(objects.describe(live), what, remedy)]
+
+
+def mark_command(live: Json, standing: Claim) -> str:
+    metadata, group = live["metadata"], live["apiVersion"].rpartition("/")[0]
+    scope = ["-n", metadata["namespace"]] if metadata.get("namespace") else []
+    kind = ".".join(filter(None, [live["kind"].lower(), group]))
+    mark = f"{marks.OWNER}={standing.owner}"
+    return f"`{shlex.join(['kubectl', *scope, 'annotate', '--overwrite', kind, metadata['name'], mark])}`"
+
+
+def deletion_faults(live: Json) -> list[errors.Fault]:
+    if "deletionTimestamp" not in live["metadata"]:
+        return []
+    remedy = "`efa-stack status` shows what holds it. Once it has gone, run `pulumi up --refresh` or `pulumi destroy`."
+    return [errors.Fault(objects.describe(live), "is being deleted", remedy)]
+
+
+def rename_faults(key: str, previous: ComponentSettings, settings: ComponentSettings) -> list[errors.Fault]:
+    """Pulumi would make the new objects before it deletes the old ones, and the two sets would fight."""
+    before = previous.fixed()
+    return [
+        errors.Fault(
+            f"efa-stack:{key}.{setting}",
+            f"cannot change from {before[setting]} to {value} on a live stack",
+            "Set it back, or run `pulumi destroy` first.",
+        )
+        for setting, value in settings.fixed().items()
+        if value != before[setting]
+    ]

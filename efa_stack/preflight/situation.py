@@ -1,0 +1,98 @@
+"""Where a run stands: on which cluster, with which last state, and beside whose records."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from efa_stack.cluster import lookups
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors, objects
+from efa_stack.core.record import Record
+from efa_stack.preflight import checkpoint, last_state, stack
+from efa_stack.preflight.last_state import LastState
+from efa_stack.preflight.stack import Stack
+
+
+@dataclasses.dataclass(frozen=True)
+class Situation:
+    reader: Reader
+    stack: Stack
+    cluster_id: str
+    last: LastState
+    records: Sequence[Record]
+    is_exact: bool
+    """`last` holds no resource that a run planned and never made."""
+    elsewhere: frozenset[tuple[str, str]] = frozenset()
+    """For a new `Cluster`, the type and name of each component that the state has under another."""
+
+    def exact(self) -> "Situation":
+        if self.is_exact:
+            return self
+        return dataclasses.replace(self, last=checkpoint.read(self.reader, self.stack, self.last), is_exact=True)
+
+
+def read(reader: Reader, run: Stack) -> Situation:
+    """Refuse unless the context leads to the cluster that this stack was run on."""
+    cluster_id = _confirmed_id(reader, run)
+    records = lookups.records(reader)
+    if stack.ID not in run.stored:
+        return Situation(reader, run, cluster_id, LastState(run.nonce), records, True, _elsewhere(run, cluster_id))
+    inventory = stored_inventory(run)
+    situation = Situation(reader, run, cluster_id, inventory, records, is_exact=False)
+    # A program can declare a component after the inventory has been stored. Its record then tells of it.
+    recorded = {entry.component for entry in records if entry.state == inventory.state}
+    return situation if inventory.settled and recorded <= inventory.components else situation.exact()
+
+
+def stored_inventory(run: Stack) -> LastState:
+    """Return the inventory, or an empty one that is not settled if the last run stored none."""
+    if stack.INVENTORY not in run.stored:
+        return LastState(run.nonce, settled=False)
+    try:
+        return LastState.loads(run.stored[stack.INVENTORY])
+    except (ValueError, KeyError, TypeError, AttributeError):
+        remedy = "Restore the state from a backup, or remove that output with `pulumi state edit`."
+        what = f"its output {stack.INVENTORY} in the state cannot be read"
+        raise errors.Refusal(errors.Fault(f"Cluster {run.cluster_name}", what, remedy)) from None
+
+
+def _confirmed_id(reader: Reader, run: Stack) -> str:
+    """The provider cannot see that a context was repointed. The UID of the kube-system namespace shows it."""
+    where = f"context {reader.context}"
+    live = objects.dig(reader.get(objects.NAMESPACES, "kube-system"), "metadata", "uid")
+    if not live:
+        what = "shows no kube-system namespace, so it is unknown which cluster it leads to"
+        raise errors.Refusal(errors.Fault(where, what, "See that `kubectl get namespace kube-system` works."))
+    expected = run.cluster_id or run.stored.get(stack.ID, live)
+    if live != expected:
+        source = "efa-stack:clusterId is" if run.cluster_id else "this stack was run on"
+        remedy = (
+            "Point the context back. To move the stack on purpose, "
+            f"set efa-stack:clusterId to {live} and follow docs/state.md."
+        )
+        what = f"leads to another cluster: its id is {live}, and {source} {expected}"
+        raise errors.Refusal(errors.Fault(where, what, remedy))
+    return str(live)
+
+
+def _elsewhere(run: Stack, cluster_id: str) -> frozenset[tuple[str, str]]:
+    """A `Cluster` with a new name or parent looks new. Pulumi would delete all that is under the old one."""
+    if not run.has_other_clusters:
+        return frozenset()
+    resources = run.backend.resources()
+    errors.refuse(
+        moved(run, urn)
+        for urn, outputs in checkpoint.clusters(resources).items()
+        if outputs[stack.ID] == cluster_id and not run.backend.is_declared(urn)
+    )
+    record_type = "kubernetes:core/v1:ConfigMap"
+    recorded = [urn for urn in resources if last_state.child(urn, record_type, last_state.RECORD) in resources]
+    return frozenset((last_state.type_of(urn), last_state.name_of(urn)) for urn in recorded)
+
+
+def moved(run: Stack, former: str) -> errors.Fault:
+    remedy = (
+        "Give the Cluster its old name and parent back, and run `pulumi up`. To move it after that, "
+        f"pass opts=pulumi.ResourceOptions(aliases=[{run.full_urn(former)!r}])."
+    )
+    what = f"was {former} in the last run, and Pulumi would delete all that is under that"
+    return errors.Fault(f"Cluster {run.cluster_name}", what, remedy)
