@@ -1,6 +1,7 @@
-"""Pulumi components that enable AWS EFA, NVIDIA GPUs, NUMA export, DPUs and FEC cards.
+"""Pulumi components that enable AWS EFA, NVIDIA GPUs, NUMA topology export, DPUs and FEC cards.
 
 The names below load on first use, so a stack pays only for its own components and the command never loads Pulumi.
+The nested settings classes here are EFA's. Those of another component are in `efa_stack.<component>.settings`.
 """
 
 import importlib
@@ -8,10 +9,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from efa_stack.core.errors import Refusal as Refusal
+    from efa_stack.core.settings import Toleration as Toleration
     from efa_stack.dpu.component import Dpu as Dpu
     from efa_stack.dpu.settings import DpuSettings as DpuSettings
     from efa_stack.efa.component import Efa as Efa
+    from efa_stack.efa.settings import Cmake as Cmake
+    from efa_stack.efa.settings import DevicePlugin as DevicePlugin
+    from efa_stack.efa.settings import Driver as Driver
     from efa_stack.efa.settings import EfaSettings as EfaSettings
+    from efa_stack.efa.settings import Override as Override
+    from efa_stack.efa.settings import Proxy as Proxy
+    from efa_stack.efa.settings import Signing as Signing
+    from efa_stack.efa.settings import Tuning as Tuning
+    from efa_stack.efa.settings import Wait as Wait
     from efa_stack.engine.cluster import Cluster as Cluster
     from efa_stack.fec.component import Fec as Fec
     from efa_stack.fec.settings import FecSettings as FecSettings
@@ -20,10 +30,36 @@ if TYPE_CHECKING:
     from efa_stack.numa.component import Numa as Numa
     from efa_stack.numa.settings import NumaSettings as NumaSettings
 
+_MODULES = {
+    "Cluster": "engine.cluster",
+    "Cmake": "efa.settings",
+    "DevicePlugin": "efa.settings",
+    "Dpu": "dpu.component",
+    "DpuSettings": "dpu.settings",
+    "Driver": "efa.settings",
+    "Efa": "efa.component",
+    "EfaSettings": "efa.settings",
+    "Fec": "fec.component",
+    "FecSettings": "fec.settings",
+    "Gpu": "gpu.component",
+    "GpuSettings": "gpu.settings",
+    "Numa": "numa.component",
+    "NumaSettings": "numa.settings",
+    "Override": "efa.settings",
+    "Proxy": "efa.settings",
+    "Refusal": "core.errors",
+    "Signing": "efa.settings",
+    "Toleration": "core.settings",
+    "Tuning": "efa.settings",
+    "Wait": "efa.settings",
+}
 __all__ = [
     "Cluster",
+    "Cmake",
+    "DevicePlugin",
     "Dpu",
     "DpuSettings",
+    "Driver",
     "Efa",
     "EfaSettings",
     "Fec",
@@ -32,15 +68,17 @@ __all__ = [
     "GpuSettings",
     "Numa",
     "NumaSettings",
+    "Override",
+    "Proxy",
     "Refusal",
+    "Signing",
+    "Toleration",
+    "Tuning",
+    "Wait",
 ]
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    key = name.removesuffix("Settings").lower()
-    module = (
-        "engine.cluster" if name == "Cluster" else f"{key}.{'settings' if name.endswith('Settings') else 'component'}"
-    )
-    return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -2,9 +2,12 @@
 
 import asyncio
 import dataclasses
+import getpass
 import importlib.metadata
+import os
 import uuid
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pulumi
@@ -165,7 +168,7 @@ class Session:
 
     def _declare_provider(self, last: LastState) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
-        route = {"context": self._options.context, "kubeconfig": self._options.kubeconfig or ""}
+        route = {"context": self._options.context, "kubeconfig": _for_the_provider(self._options.kubeconfig or "")}
         inputs = resources.concealed(route, self._options.secrets) | {
             # Without a constant here, another URL for the same cluster replaces, and so deletes, every object.
             "clusterIdentifier": "efa-stack",
@@ -223,3 +226,13 @@ class Session:
         """Return a message without secrets, and with commands that can be pasted."""
         destination = commands.Destination(self._options.context, self._options.kubeconfig, pulumi.get_stack())
         return str(self._options.secrets.scrub(destination.complete(message)))
+
+
+def _for_the_provider(kubeconfig: str) -> str:
+    """The provider takes `~` for the account's home, and our reads for $HOME. Both must open the same file.
+
+    Where the two agree the path stays as it is, so that the state also serves on someone else's machine.
+    """
+    if kubeconfig.startswith("~") and os.path.expanduser(f"~{getpass.getuser()}") != str(Path.home()):  # noqa: PTH111
+        return str(Path(kubeconfig).expanduser())
+    return kubeconfig
