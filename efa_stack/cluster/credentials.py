@@ -49,10 +49,13 @@ class Credentials:
 
     def headers(self) -> dict[str, str]:
         """Return the authorization header, renewed by the credential plugin if it is about to expire."""
+        # Go's HTTP client sets this header first, and client-go then adds no token (`transport/round_trippers.go`).
+        if self.route.login:
+            return self.route.login
         with self._lock:
             header = self._guarded(lambda: self._configuration.get_api_key_with_prefix("BearerToken"))
         if not header:
-            return self.route.login
+            return {}
         # A token's file usually ends in a newline, which client-go drops (`transport/token_source.go`).
         header = header.strip()
         # http.client would refuse it too, and quote it.

@@ -41,14 +41,16 @@ class _Echo(http.server.BaseHTTPRequestHandler):
         certificate = self.connection.getpeercert()
         client = certificate["subject"][0][0][1] if certificate else None
         body = json.dumps({"authorization": self.headers["Authorization"], "client": client}).encode()
-        self.send_response_only(200)
+        if self.path == "/forbidden":
+            body = b'{"message": "forbidden"}'
+        self.send_response_only(403 if self.path == "/forbidden" else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
 
 
 def api_server(folder):
-    """Answers every request with the credentials that came with it."""
+    """Answers a request with the credentials that came with it, and refuses /forbidden."""
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Echo)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(folder / "server.crt", folder / "server.key")

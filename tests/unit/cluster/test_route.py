@@ -47,7 +47,7 @@ def no_proxy_variables(monkeypatch):
 def ask(certificates, address):
     """Send one request by a kubeconfig with these entries. Return the credentials that the server got."""
 
-    def request(cluster=None, user=None, **replaced):
+    def request(cluster=None, user=None, path="/", **replaced):
         usual = {"server": f"https://127.0.0.1:{address[1]}", "certificate-authority": "root.crt"}
         content = {
             "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
@@ -55,7 +55,7 @@ def ask(certificates, address):
             "users": [{"name": "a", "user": {"token": SECRET} if user is None else user}],
         }
         (certificates / "config").write_text(yaml.safe_dump(content | replaced))
-        return Transport("a", str(certificates / "config")).request("GET", "/")
+        return Transport("a", str(certificates / "config")).request("GET", path)
 
     return request
 
@@ -101,9 +101,10 @@ def test_the_newline_that_ends_a_tokens_file_is_dropped(ask, certificates):
     assert ask(user={"tokenFile": "token"})["authorization"] == f"Bearer {SECRET}"
 
 
-def test_a_login_in_the_servers_url_is_sent_and_never_shown(ask, address):
+def test_a_login_in_the_servers_url_replaces_the_token_and_is_never_shown(ask, address):
     entry = {"server": f"https://me:{SECRET}%2F@127.0.0.1:{address[1]}"}
-    assert ask(entry, user={})["authorization"] == basic(f"me:{SECRET}/")
+    assert ask(entry)["authorization"] == basic(f"me:{SECRET}/")
+    assert "in the place of any token" in refusal_of(lambda: ask(entry, path="/forbidden"))
     message = refusal_of(lambda: ask(entry | {"certificate-authority": "other.crt"}))
     assert f"at https://127.0.0.1:{address[1]} " in message
 
