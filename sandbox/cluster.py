@@ -12,10 +12,10 @@ from typing import Any, Self, TypeVar
 from sandbox import audit, control_plane
 from sandbox import spec as specs
 from sandbox.api import ApiError, Object
-from sandbox.standins import admission, catalog, kubelet, nodes, objects, registry
+from sandbox.standins import admission, catalog, kubelet, nodes, objects, real, registry
 from sandbox.standins.cache import Deletion
 from sandbox.standins.machine import Machine
-from sandbox.standins.nfd import master
+from sandbox.standins.nfd import master, operator
 from sandbox.standins.world import World
 
 _T = TypeVar("_T")
@@ -57,7 +57,7 @@ class Sandbox:
         self.api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.TEST_CLIENT)))
 
         own_api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.CONTROLLERS)))
-        world = self.world = World(self.spec, own_api)
+        world = self.world = World(self.spec, own_api, plane)
         webhooks = cleanup.enter_context(
             contextlib.closing(admission.AdmissionServer(world, plane.ca_file, plane.key_file))
         )
@@ -124,6 +124,14 @@ class Sandbox:
         return list(self.world.registry.builds)
 
     @property
+    def signings(self) -> list[registry.Build]:
+        return list(self.world.registry.signings)
+
+    def is_signed(self, image: str) -> bool:
+        """Whether the built image that has this name now is signed."""
+        return self.world.registry.built[image].signed
+
+    @property
     def deletions(self) -> list[Deletion]:
         """The objects that have gone, oldest first."""
         return self.world.cache.deletions()
@@ -141,7 +149,18 @@ class Sandbox:
     @property
     def log(self) -> list[str]:
         """What the real operators would only log."""
-        return list(self.world.messages)
+        lines = list(self.world.messages)
+        for program in self._real_programs():
+            lines += program.errors()
+        return lines
+
+    @property
+    def real_programs(self) -> list[str]:
+        """The names of the stand-ins in whose place an operator's own program runs."""
+        return [program.name for program in self._real_programs()]
+
+    def _real_programs(self) -> list[real.RealProgram]:
+        return [stand_in for stand_in in self.world.stand_ins if isinstance(stand_in, real.RealProgram)]
 
     def add_nodes(self, group: specs.NodeGroup | dict[str, Any]) -> list[str]:
         """Returns the names, which continue the numbering of an earlier group of the same name."""
@@ -182,12 +201,17 @@ class Sandbox:
         self.world.images_changed()
 
     def set_builds(self, **changes: object) -> None:
-        """Changes `fail`, `fail_when` or `seconds`, for running builds too."""
+        """Changes `fail`, `fail_when`, `fail_signing` or `seconds`, for running builds too."""
         self.spec.builds = specs.Builds.model_validate(self.spec.builds.model_dump() | changes)
         self.world.images_changed()
 
     def push_image(self, image: str) -> None:
         self.spec.prebuilt_images.append(image)
+        self.world.images_changed()
+
+    def delete_image(self, image: str) -> None:
+        """Removes a built image from its registry."""
+        del self.world.registry.built[image]
         self.world.images_changed()
 
     def pause(self, name: str) -> None:
@@ -197,7 +221,8 @@ class Sandbox:
         self._set_paused(name, False)
 
     def upgrade_nfd(self) -> None:
-        self.world.stand_in(master.Nfd).upgrade()
+        self.world.stand_in(operator.Operator).upgrade()
+        self.world.stand_in(master.Master).read_rules(operator.NEW_RULE)
         self.api.discover()
 
     def restart_apiserver(self, down_seconds: float = 0) -> None:

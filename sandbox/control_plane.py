@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -22,7 +23,8 @@ PLAIN_USERS = ("deployer", "reader")
 
 # Without `nodelifecycle`, nodes need no heartbeat.
 _CONTROLLER_NAMES = (
-    "daemonset,deployment,replicaset,job,garbagecollector,namespace,serviceaccount,clusterrole-aggregation"
+    "daemonset,deployment,replicaset,job,garbagecollector,namespace,serviceaccount,clusterrole-aggregation,"
+    "resourcequota"
 )
 _START_SECONDS = 120
 _PORT_ATTEMPTS = 4
@@ -40,6 +42,7 @@ class ControlPlane:
         self.ca_file = directory / "tls.crt"
         self.key_file = directory / "tls.key"
         self.kubeconfig = directory / "kubeconfig"
+        self.controllers_kubeconfig = directory / "controllers.kubeconfig"
         self.audit_log = directory / "audit.log"
         self.tokens = {user: secrets.token_hex(16) for user in (ADMIN, CONTROLLERS, TEST_CLIENT, *PLAIN_USERS)}
         self._pod_security = pod_security
@@ -71,10 +74,9 @@ class ControlPlane:
 
     def start_controllers(self) -> None:
         """Call this once the CRDs exist: the garbage collector takes 30 s to notice a later one."""
-        kubeconfig = self.directory / "controllers.kubeconfig"
-        self._write_kubeconfig(kubeconfig, CONTROLLERS)
+        self._write_kubeconfig(self.controllers_kubeconfig, CONTROLLERS)
         flags = {
-            "kubeconfig": kubeconfig,
+            "kubeconfig": self.controllers_kubeconfig,
             "secure-port": 0,
             "leader-elect": "false",
             "kube-api-qps": 500,
@@ -139,18 +141,28 @@ class ControlPlane:
         self._spawn("etcd", flags)
 
     def _spawn(self, name: str, flags: dict[str, object]) -> None:
-        arguments = [f"--{flag}={value}" for flag, value in flags.items()]
+        self.start_program(programs.program(name), [f"--{flag}={value}" for flag, value in flags.items()], {})
+
+    def start_program(self, path: Path, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        """Runs a program until the sandbox stops. It then goes by its file's name."""
         # A bare environment keeps the user's proxy and ETCD_* settings out. A lazier collector starts faster.
-        environment = {"PATH": os.defpath, "GOGC": "300", "GOMEMLIMIT": "2GiB"}
-        with (self.directory / f"{name}.log").open("ab") as log:
-            self._servers[name] = subprocess.Popen(
-                ["/bin/sh", "-c", _TETHER, name, programs.program(name), *arguments],
+        bare = {"PATH": os.defpath, "GOGC": "300", "GOMEMLIMIT": "2GiB"}
+        with (self.directory / f"{path.name}.log").open("ab") as log:
+            self._servers[path.name] = subprocess.Popen(
+                ["/bin/sh", "-c", _TETHER, path.name, path, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=environment,
+                env={**bare, **environment},
                 start_new_session=True,
             )
+
+    def signal(self, name: str, number: int) -> None:
+        """Reaches the program alone, so that its watcher still ends a stopped one."""
+        self._servers[name].send_signal(number)
+
+    def log_of(self, name: str) -> list[str]:
+        return (self.directory / f"{name}.log").read_text(errors="replace").splitlines()
 
     def _wait_until_ready(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
@@ -164,7 +176,7 @@ class ControlPlane:
         raise ServerError(f"kube-apiserver was not ready in {_START_SECONDS} s:\n{self._log_tail('kube-apiserver')}")
 
     def _log_tail(self, name: str) -> str:
-        return "\n".join((self.directory / f"{name}.log").read_text(errors="replace").splitlines()[-15:])
+        return "\n".join(self.log_of(name)[-15:])
 
     def _write_certificate(self) -> None:
         """One self-signed pair serves the API and the webhooks, and signs service account tokens."""

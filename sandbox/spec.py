@@ -53,6 +53,7 @@ class NodeGroup(Model):
     pci: list[PciDevices] = []
     other_uverbs: pydantic.NonNegativeInt = 0
     host_driver_supports: list[PciId] | None = None
+    secure_boot: bool = False
     cached_images: pydantic.NonNegativeInt = 0
     faults: list[NodeFault] = []
     options: dict[str, Any] = {}
@@ -61,6 +62,7 @@ class NodeGroup(Model):
 class Builds(Model):
     fail: bool = False
     fail_when: list[str] = []
+    fail_signing: bool = False
     seconds: pydantic.NonNegativeFloat = 0.2
 
 

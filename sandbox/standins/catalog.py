@@ -2,17 +2,34 @@
 
 from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, machine_config, numa, pingpong
 from sandbox.standins.base import StandIn
-from sandbox.standins.kmm import images, loader, modules
-from sandbox.standins.nfd import master
+from sandbox.standins.kmm import (
+    build_configs,
+    builder,
+    direct_builds,
+    images,
+    installation,
+    loader,
+    modules,
+    real_manager,
+)
+from sandbox.standins.nfd import master, operator, real_master, workers
 from sandbox.standins.openshift import builds, platform
 
 STAND_INS: tuple[type[StandIn], ...] = (
     kubelet.Kubelet,
     platform.OpenShift,
     builds.BuildController,
-    master.Nfd,
+    operator.Operator,
+    workers.Workers,
+    master.Master,
+    real_master.RealMaster,
+    installation.Installation,
+    real_manager.RealManager,
     modules.ModuleController,
     images.ImageController,
+    build_configs.BuildConfigController,
+    direct_builds.DirectBuilds,
+    builder.BuildFinalizers,
     loader.Loader,
     efa_plugins.EfaPlugins,
     gpu.Gpu,

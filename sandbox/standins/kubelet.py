@@ -21,6 +21,8 @@ class _Run:
     boot_id: str
     address: str
     devices: collections.Counter[str]
+    reboots: int = 0
+    """How many the pod has lived through."""
     since: str = dataclasses.field(default_factory=objects.now)
     containers: dict[str, Container] = dataclasses.field(default_factory=dict)
     finished: dict[str, Exited] = dataclasses.field(default_factory=dict)
@@ -99,26 +101,37 @@ class Kubelet(StandIn):
             if machine.holders.pop(uid, None):
                 self.world.machine_changed(machine)
         for pod in pods:
-            if objects.is_deleting(pod) and pod["metadata"].get("deletionGracePeriodSeconds"):
-                self.world.delete(pod)
+            if objects.is_deleting(pod):
+                self._end(pod)
         for pod in live:
             self._sync_pod(machine, pod)
 
+    def _end(self, pod: Object) -> None:
+        # A finalizer keeps the pod, and whoever set it waits for a final phase.
+        if pod["metadata"].get("finalizers") and pod["status"]["phase"] in ("Pending", "Running"):
+            self.api.replace_status(pod, pod["status"] | {"phase": "Failed"})
+        if pod["metadata"].get("deletionGracePeriodSeconds"):
+            self.world.delete(pod)
+
     def _sync_pod(self, machine: Machine, pod: Object) -> None:
         run = self._runs[machine.name].get(pod["metadata"]["uid"])
+        reboots = run.reboots if run else 0
         if run and run.boot_id != machine.boot_id:
             if pod["spec"]["restartPolicy"] == "Never":
                 self._fail(pod, "Terminated", "Pod was terminated in response to imminent node shutdown.")
                 return
-            run = None
+            run, reboots = None, reboots + 1
         run = run or self._admit(machine, pod)
         if not run:
             return
+        run.reboots = reboots
         missing = _missing_directory(machine, pod) if not run.containers else None
         outcomes = {} if missing else self._run_containers(machine, pod, run)
         running = [outcome for outcome in outcomes.values() if isinstance(outcome, Running)]
         run.offers = dict(collections.ChainMap(*(dict(outcome.offers) for outcome in running)))
         status = pod_status.render(pod, outcomes, run.since, machine.address, run.address)
+        for container in (*status["initContainerStatuses"], *status["containerStatuses"]):
+            container["restartCount"] += run.reboots
         if status == run.reported:
             return
         self.api.replace_status(pod, status)
@@ -190,7 +203,8 @@ class Kubelet(StandIn):
         counts = {resource: str(offers[resource].count if resource in offers else 0) for resource in seen}
         wanted = {"capacity": counts, "allocatable": counts, "nodeInfo": nodes.system_info(machine)}
         patch: Object = {k: v for k, v in wanted.items() if not v.items() <= node["status"][k].items()}
-        if objects.is_ready(node) != machine.ready or "nodeInfo" in patch:
+        # A quick reboot leaves the Ready condition as it was, with its time.
+        if objects.is_ready(node) != machine.ready:
             patch["conditions"] = nodes.conditions(machine)
         if patch:
             self.api.patch_status("Node", machine.name, patch)

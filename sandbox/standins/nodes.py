@@ -23,7 +23,12 @@ def manifest(machine: Machine, cluster: ClusterSpec) -> Object:
     return {
         "apiVersion": "v1",
         "kind": "Node",
-        "metadata": {"name": machine.name, "labels": _labels(machine, cluster)},
+        "metadata": {
+            "name": machine.name,
+            "labels": _labels(machine, cluster),
+            # Every kubelet sets it, and the real nfd-master cannot patch a Node that has no annotations.
+            "annotations": {"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+        },
         "spec": {"providerID": f"aws:///{group.zone}/i-{objects.digest(machine.name)}", "taints": taints},
         "status": {
             "capacity": capacity,

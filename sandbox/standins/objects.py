@@ -56,9 +56,11 @@ def is_label_value(value: str) -> bool:
     return re.fullmatch(f"({_LABEL_NAME})?", value) is not None
 
 
-def owned_by(owner: Object) -> list[Object]:
-    """The `ownerReferences` of an object that `owner` controls."""
+def owned_by(owner: Object, *, blocking: bool = False) -> list[Object]:
+    """The `ownerReferences` of an object that `owner` controls. A foreground delete waits for a `blocking` one."""
     identity = {"name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"]}
+    if blocking:
+        identity["blockOwnerDeletion"] = True
     return [{"apiVersion": owner["apiVersion"], "kind": owner["kind"], "controller": True, **identity}]
 
 

@@ -24,6 +24,7 @@ class Build:
     dockerfile: str
     arguments: Mapping[str, str]
     error: str | None
+    signed: bool = False
 
     @property
     def succeeded(self) -> bool:
@@ -48,6 +49,7 @@ class Registry:
         self._spec = spec
         self._on_push = on_push
         self.builds: list[Build] = []
+        self.signings: list[Build] = []
         self.built: dict[str, Build] = {}
 
     def fault(self, image: str) -> ImageFault | None:
@@ -57,6 +59,11 @@ class Registry:
     def has_driver_image(self, image: str) -> bool:
         """Any other image is taken to exist. A driver image must be built, or listed as prebuilt."""
         return image in self.built or any(fnmatch.fnmatchcase(image, each) for each in self._spec.prebuilt_images)
+
+    def runs_on(self, image: str, arch: str) -> bool:
+        """A built image has one architecture and no manifest list, so any node pulls it, and another cannot run it."""
+        build = self.built.get(image)
+        return build is None or build.arch == arch
 
     def pull_error(self, image: str, arch: str, *, has_secret: bool) -> str | None:
         fault = self.fault(image)
@@ -68,16 +75,43 @@ class Registry:
             return f'no image found in manifest list for architecture "{arch}", variant "", OS "linux"'
         return None
 
-    def build(self, image: str, namespace: str, arch: str, dockerfile: str, arguments: Mapping[str, str]) -> Build:
-        inputs = "\n".join([dockerfile, *(f"{name}={value}" for name, value in arguments.items())])
-        error = None
-        if self._spec.builds.fail or any(text in inputs for text in self._spec.builds.fail_when):
-            error = 'error: build error: building at STEP "RUN make": while running runtime: exit status 2'
-        elif image.startswith(INTERNAL) and not (self._spec.openshift and image.startswith(f"{INTERNAL}/{namespace}/")):
+    def build(
+        self,
+        image: str,
+        namespace: str,
+        arch: str,
+        dockerfile: str,
+        arguments: Mapping[str, str],
+        *,
+        may_push: bool = True,
+    ) -> str | None:
+        """Runs a Dockerfile, which may be one that signs another image. Returns the error, if there is one."""
+        signs = "sign-file" in dockerfile
+        result = self._signed(image, arch, dockerfile) if signs else self._compiled(image, arch, dockerfile, arguments)
+        is_own = self._spec.openshift and image.startswith(f"{INTERNAL}/{namespace}/")
+        if result.succeeded and not (may_push and (is_own or not image.startswith(INTERNAL))):
             error = f"error: build error: Failed to push image {image}: access to the resource is denied"
-        result = Build(image, arch, dockerfile, arguments, error)
-        self.builds.append(result)
+            result = dataclasses.replace(result, error=error)
+        (self.signings if signs else self.builds).append(result)
         if result.succeeded:
             self.built[image] = result
             self._on_push()
-        return result
+        return result.error
+
+    def _compiled(self, image: str, arch: str, dockerfile: str, arguments: Mapping[str, str]) -> Build:
+        inputs = "\n".join([dockerfile, *(f"{name}={value}" for name, value in arguments.items())])
+        fails = self._spec.builds.fail or any(text in inputs for text in self._spec.builds.fail_when)
+        return Build(image, arch, dockerfile, arguments, _step_error("make") if fails else None)
+
+    def _signed(self, image: str, arch: str, dockerfile: str) -> Build:
+        source = re.findall(r"^FROM (\S+)", dockerfile, re.MULTILINE)[0]
+        unsigned = self.built.get(source)
+        if unsigned is None:
+            return Build(image, arch, dockerfile, {}, f"error: build error: failed to pull {source}: manifest unknown")
+        if self._spec.builds.fail_signing:
+            return dataclasses.replace(unsigned, image=image, error=_step_error("sign-file"))
+        return dataclasses.replace(unsigned, image=image, signed=True)
+
+
+def _step_error(command: str) -> str:
+    return f'error: build error: building at STEP "RUN {command}": while running runtime: exit status 2'

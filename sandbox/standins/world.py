@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from sandbox import crds
 from sandbox.api import Api, Object, kind_of
+from sandbox.control_plane import ControlPlane
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
 from sandbox.standins.base import StandIn
@@ -21,7 +22,8 @@ _S = TypeVar("_S", bound=StandIn)
 
 
 class World:
-    def __init__(self, spec: ClusterSpec, api: Api) -> None:
+    def __init__(self, spec: ClusterSpec, api: Api, plane: ControlPlane) -> None:
+        self.plane = plane
         self.spec = spec
         self.api = api
         self.stopping = threading.Event()

@@ -13,6 +13,10 @@ REGISTRY = "image-registry.openshift-image-registry.svc:5000"
 IBM_PLUGIN = "ghcr.io/foundation-model-stack/ocp-efa-device-plugin:v0.0.1"
 RESOURCE = "fms.io/efa"
 SOCKETS = "/var/lib/kubelet/device-plugins"
+BUILD = {"dockerfileConfigMap": {"name": "recipe"}}
+SIGN = {"keySecret": {"name": "keys"}, "certSecret": {"name": "keys"}, "filesToSign": ["/opt/lib/modules/efa.ko"]}
+WORKER = "kmm.node.kubernetes.io/worker-action"
+PULLER = "kmm.node.kubernetes.io/image-owner"
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +60,10 @@ class Case:
         self.apply(f"{group}/v1alpha1", "NodeFeatureRule", self.name, spec={"rules": [efa, scanned]})
         self.cluster.until(lambda: f"{self.label}.scanned" in self.labels())
 
-    def module(self, tag="v1", regexp=r"^5\.14\.", dockerfile="FROM $DTK_AUTO", container=None, grant=True, **spec):
+    def module(
+        self, tag="v1", regexp=r"^5\.14\.", dockerfile="FROM $DTK_AUTO", container=None, grant=True, made=None, **spec
+    ):
+        """`made` says how the image comes to be, in place of a plain build."""
         self.apply("v1", "ServiceAccount", "loader")
         if grant:
             role = {"kind": "ClusterRole", "name": "system:openshift:scc:privileged"}
@@ -66,7 +73,7 @@ class Case:
         mapping = {
             "regexp": regexp,
             "containerImage": f"{REGISTRY}/{self.name}/efa:${{KERNEL_FULL_VERSION}}-{tag}",
-            "build": {"dockerfileConfigMap": {"name": "recipe"}},
+            **({"build": BUILD} if made is None else made),
         }
         container = {"inTreeModulesToRemove": ["efa"]} if container is None else container
         loader = {
@@ -130,10 +137,25 @@ class Case:
     def builds(self):
         return [(build.image, build.succeeded) for build in self.cluster.builds if f"/{self.name}/" in build.image]
 
+    def image_state(self, tag="v1"):
+        status = (self.api.get("ModuleImagesConfig", "efa", self.name) or {}).get("status", {})
+        return {entry["image"]: entry["status"] for entry in status.get("imagesStates", [])}.get(self.image(tag))
+
+    def pods(self, selector):
+        return self.api.list("Pod", self.name, selector)
+
+    def actions(self):
+        return [change.action for change in self.machine.history]
+
+    def configured(self):
+        """The config that KMM wants on the node."""
+        entries = (self.api.get("NodeModulesConfig", self.node) or {}).get("spec", {}).get("modules")
+        return entries[0]["config"] if entries else {}
+
     def stuck_workers(self):
         """What each of KMM's worker pods is waiting for."""
         statuses = []
-        for pod in self.api.list("Pod", self.name, "kmm.node.kubernetes.io/worker-action"):
+        for pod in self.pods(WORKER):
             statuses += pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", [])
         return {status["state"].get("waiting", {}).get("reason") for status in statuses}
 
@@ -215,7 +237,7 @@ def test_a_loader_without_its_grant_loads_nothing(cluster):
     case = Case(cluster, "no-grant")
     case.rule()
     case.module(grant=False)
-    cluster.until(lambda: any("/no-grant/pods" in line and "unable to validate" in line for line in cluster.log))
+    cluster.until(lambda: any("no-grant" in line and "unable to validate" in line for line in cluster.log))
     assert case.machine.driver == "in-tree"
     case.module()
     cluster.until(lambda: case.machine.driver == case.image())
@@ -252,6 +274,134 @@ def test_a_new_tag_after_a_failed_build_needs_the_rebuild_trigger(cluster):
     cluster.until(lambda: case.machine.driver == case.image("v2"))
 
 
+def test_a_failed_signature_is_built_again_without_end_and_a_new_trigger_loads_it_unsigned(cluster):
+    case = Case(cluster, "signing")
+    case.rule()
+    case.module(made={"build": BUILD, "sign": SIGN})
+    cluster.until(lambda: case.image_state() == "NeedsSigning" and not cluster.api.list("Build", "signing"))
+
+    cluster.set_builds(fail_signing=True)
+    case.apply("v1", "Secret", "keys", stringData={"key": "wrong", "cert": "right"})
+    cluster.until(lambda: len(case.builds()) >= 3)
+    signature = cluster.api.list("Build", "signing", "kmm.openshift.io/build.type=SignImage")[0]
+    assert (signature["status"]["phase"], signature["spec"].get("nodeSelector") or {}) == ("Failed", {})
+
+    cluster.set_builds(fail_signing=False)
+    case.apply("v1", "Secret", "keys", stringData={"key": "right", "cert": "right"})
+    cluster.until(lambda: case.machine.driver == case.image())
+    assert cluster.is_signed(case.image())
+
+    unsigned = {"build": BUILD, "sign": SIGN | {"keySecret": {"name": "absent"}}}
+    case.module(tag="v2", made=unsigned)
+    cluster.until(lambda: case.image_state("v2") == "NeedsSigning")
+    case.module(tag="v2", made=unsigned, imageRebuildTriggerGeneration=1)
+    cluster.until(lambda: case.machine.driver == case.image("v2"))
+    assert not cluster.is_signed(case.image("v2"))
+
+
+def test_a_loader_that_is_stuck_in_its_init_container_keeps_its_old_image(cluster):
+    case = Case(cluster, "stuck", secureBoot=True)
+    case.rule()
+    case.module(grant=False)
+    cluster.until(case.configured)
+    cluster.delete_image(case.image())
+    case.module()
+    cluster.until(lambda: "ImagePullBackOff" in case.stuck_workers())
+    case.module(tag="v2")
+    cluster.until(lambda: case.configured()["containerImage"] == case.image("v2"))
+    cluster.settle()
+    [loader] = case.pods(WORKER)
+    assert loader["spec"]["initContainers"][0]["image"] == case.image("v1")
+
+    cluster.api.delete("Pod", loader["metadata"]["name"], "stuck")
+    cluster.until(lambda: "CrashLoopBackOff" in case.stuck_workers())
+    assert "Key was rejected" in "".join(cluster.log)
+    assert "Key was rejected" not in str(case.pods(WORKER))
+    assert case.machine.driver is None
+
+
+def test_an_unloader_is_never_withdrawn_and_a_dropped_pull_policy_starts_one(cluster):
+    case = Case(cluster, "policy")
+    spelt_out = {"inTreeModulesToRemove": ["efa"], "imagePullPolicy": "IfNotPresent"}
+    case.rule()
+    case.module(container=spelt_out)
+    case.plugin()
+    cluster.until(lambda: case.advertised() == 4)
+    job = cluster.run_job(case.node, RESOURCE)
+
+    case.module()
+    cluster.until(lambda: "CrashLoopBackOff" in case.stuck_workers())
+    assert case.configured()["imagePullPolicy"] == ""
+    case.module(container=spelt_out)
+    cluster.until(lambda: case.configured()["imagePullPolicy"] == "IfNotPresent")
+    cluster.api.delete("Pod", job["metadata"]["name"], "jobs")
+    cluster.until(lambda: case.actions() == ["unload", "load", "unload", "load"])
+
+
+def test_a_pull_pod_that_failed_is_left_as_it_is(cluster):
+    case = Case(cluster, "arm", arch="arm64")
+    case.rule()
+    case.module(made={"build": BUILD | {"selector": {"kubernetes.io/arch": "arm64"}}})
+    cluster.until(lambda: case.machine.driver == case.image())
+    cluster.cordon(case.node)
+    case.module(made={}, tolerations=[{"operator": "Exists"}], imageRebuildTriggerGeneration=1)
+    [puller] = cluster.until(lambda: [pod for pod in case.pods(PULLER) if pod["status"]["phase"] == "Failed"])
+    cluster.settle()
+    assert case.pods(PULLER) == [puller]
+    assert case.image_state() is None
+
+
+def test_a_new_kernel_loses_its_own_driver_to_the_old_loader_and_a_running_build_holds_a_delete(cluster):
+    case = Case(cluster, "kernel")
+    case.install()
+    old_image = case.image()
+    cluster.set_builds(seconds=600)
+    cluster.reboot(case.node, kernel="5.14.0-570.124.1.el9_6.x86_64")
+    cluster.until(lambda: "CrashLoopBackOff" in case.stuck_workers() and cluster.api.list("Build", "kernel"))
+    assert case.pods(WORKER)[0]["spec"]["initContainers"][0]["image"] == old_image
+    assert (case.machine.driver, case.advertised(), case.ready_label in case.labels()) == (None, 4, True)
+
+    cluster.api.delete("Module", "efa", "kernel", {"propagationPolicy": "Foreground"})
+    cluster.until(lambda: "deletionTimestamp" in cluster.api.list("Build", "kernel")[0]["metadata"])
+    cluster.settle()
+    assert cluster.api.get("Module", "efa", "kernel")
+    cluster.set_builds(seconds=0.2)
+    cluster.until(lambda: not cluster.api.get("Module", "efa", "kernel"))
+
+
+def test_a_pull_secret_takes_the_place_of_the_login_to_the_internal_registry(cluster):
+    case = Case(cluster, "push")
+    case.rule()
+    case.module(imageRepoSecret={"name": "mirror"})
+    assert cluster.until(case.builds) == [(case.image(), False)]
+
+
+def test_a_label_that_is_removed_by_hand_comes_back_only_with_a_change_of_rule(cluster):
+    case = Case(cluster, "by-hand")
+    case.rule()
+    cluster.until(lambda: case.label in case.labels())
+    cluster.settle()
+    cluster.api.patch("Node", case.node, {"metadata": {"labels": {case.label: None}}})
+    cluster.settle()
+    assert case.label not in case.labels()
+    case.rule(devices="^efa")
+    cluster.until(lambda: case.label in case.labels())
+
+
+def test_a_paused_operator_does_nothing_until_it_is_resumed(cluster):
+    case = Case(cluster, "paused")
+    case.rule()
+    cluster.pause("kmm")
+    cluster.pause("nfd")
+    case.module()
+    cluster.api.delete("NodeFeatureRule.nfd.k8s-sigs.io", "paused", "paused")
+    cluster.settle(2)
+    assert (case.counters(), case.label in case.labels()) == (None, True)
+    cluster.resume("kmm")
+    cluster.resume("nfd")
+    cluster.until(lambda: case.counters() is not None and case.label not in case.labels())
+
+
 def test_kmm_refuses_a_module_whose_names_are_too_long(cluster):
     case = Case(cluster, "n" * 39)
     with pytest.raises(ApiError, match="combined length"):
@@ -285,6 +435,9 @@ def test_an_old_cluster_on_minimal_crds_survives_an_nfd_upgrade_and_a_restart():
         copy = cluster.api.get("NodeFeatureRule.nfd.k8s-sigs.io", "old", "old")
         assert copy["metadata"]["ownerReferences"][0]["apiVersion"] == "nfd.openshift.io/v1alpha1"
         assert [change.action for change in case.machine.history] == ["unload", "load"]
+        cluster.reboot(case.node)
+        cluster.settle()
+        assert (case.machine.driver, case.ready_label in case.labels()) == ("in-tree", True)
         cluster.api.delete("NodeFeatureRule.nfd.openshift.io", "old", "old")
         cluster.until(lambda: case.machine.driver is None)
 
@@ -318,8 +471,7 @@ def test_plain_kubernetes_builds_in_a_pod_and_runs_the_aws_plugin():
         cluster.set_image_fault(".ecr.", None)
         cluster.until(lambda: plugin_says("No valid EFA devices found"))
 
-        build = {"dockerfileConfigMap": {"name": "recipe"}}
-        mapping = {"literal": case.machine.kernel, "containerImage": "example.com/efa:1", "build": build}
+        mapping = {"literal": case.machine.kernel, "containerImage": "example.com/efa:1", "build": BUILD}
         case.module(grant=False, container={"kernelMappings": [mapping]})
         cluster.until(lambda: case.advertised("vpc.amazonaws.com/efa") == 4)
         assert [each for each in cluster.deletions if each.kind == "Pod" and each.name.startswith("efa-build-")]

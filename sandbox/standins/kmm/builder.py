@@ -1,22 +1,33 @@
-"""KMM's builds: a Build object on OpenShift, and a kaniko pod elsewhere."""
+"""KMM's builds and signatures: a Build object on OpenShift, and a kaniko pod elsewhere.
+
+It follows internal/buildsign/manager.go and internal/buildsign/resource/common.go, 2.7.
+"""
 
 import json
 import re
-import time
+from collections.abc import Callable
 
 from sandbox.api import Object
 from sandbox.standins import objects
 from sandbox.standins.base import RetryError
-from sandbox.standins.containers import Container, Exited, Outcome, Running
+from sandbox.standins.cache import key_of
 from sandbox.standins.kmm import mappings, names
+from sandbox.standins.kmm.controller import Controller
 from sandbox.standins.objects import dig
 from sandbox.standins.openshift import platform
 from sandbox.standins.world import World
 
-KANIKO = "gcr.io/kaniko-project/executor:latest"
-
 _HASH = "kmm.node.kubernetes.io/last-hash"
-_RESULTS = {"Complete": "Success", "Succeeded": "Success", "Failed": "Failure", "Cancelled": "Failure"}
+_UNTIL_IT_ENDS = "kmm.node.kubernetes.io/job-event-finalizer"
+_UNTIL_KMM_HAS_LOOKED = "kmm.node.kubernetes.io/gc-delay"
+_RESULTS = {
+    "Complete": "Success",
+    "Succeeded": "Success",
+    "Failed": "Failure",
+    "Error": "Failure",
+    "Cancelled": "Failure",
+}
+_WORDS = {names.BUILD: "build", names.SIGN: "sign"}
 
 
 def result_of(build: Object | None) -> str | None:
@@ -29,69 +40,102 @@ class Builder:
         self._spec = world.spec
         self.kind = "Build" if world.spec.openshift else "Pod"
 
-    def find(self, owner: Object, image: Object) -> Object | None:
-        """A build is found by its kernel, never by its image: the cause of KMM's trap after a failed one."""
-        build = self._world.cache.get(self.kind, _name(owner, image), owner["metadata"]["namespace"])
-        if build and objects.owner_uid(build) != owner["metadata"]["uid"]:
-            self._world.delete(build)
-            return None
-        return build
+    def subscribe(self, changed: Callable[[str, str], None]) -> None:
+        """Calls `changed` with the namespace and name of the Module of each build that changes."""
 
-    def ensure(self, owner: Object, module: Object, image: Object) -> None:
-        """Starts a build unless there is one, and deletes one whose inputs have changed."""
-        dockerfile = self._dockerfile(module, image)
-        arguments = self._arguments(module, image, dockerfile)
-        selector = image["build"].get("selector") or ({} if self._spec.kmm_since("2.4") else module["spec"]["selector"])
-        only_dockerfile = self._spec.openshift and self._spec.kmm_since("2.4")
-        inputs = objects.digest(dockerfile if only_dockerfile else [dockerfile, arguments, selector, image["image"]])
-        if existing := self.find(owner, image):
-            if existing["metadata"]["annotations"][_HASH] != inputs:
-                self._world.delete(existing)
+        def if_build(old: Object | None, new: Object | None) -> None:
+            labels = objects.labels(new or old)
+            if names.KERNEL_LABEL in labels:
+                changed(dig(new or old, "metadata.namespace"), labels[names.MODULE_LABEL])
+
+        self._world.cache.subscribe(self.kind, if_build)
+
+    def find(self, owner: Object, image: Object, action: str) -> Object | None:
+        """A build is found by its kernel, never by its image: the cause of KMM's trap after a failed one."""
+        build = self._namesake(owner, image, action)
+        return build if build and objects.owner_uid(build) == owner["metadata"]["uid"] else None
+
+    def destination(self, owner: Object, image: Object, action: str) -> str:
+        """Up to 2.6 a build that is yet to be signed has a tag of its own. From 2.7 it takes the final one."""
+        if action == names.SIGN or "sign" not in image or self._spec.kmm_since("2.7"):
+            return str(image["image"])
+        namespace, name = key_of(owner)
+        return f"{image['image']}_{namespace}_{name}_kmm_unsigned"
+
+    def ensure(self, owner: Object, image: Object, action: str) -> None:
+        """Starts a build unless there is one, and deletes one whose hash has changed.
+
+        The owner is a ModuleBuildSignConfig, or before 2.4 the Module. Only a Module has a selector.
+        """
+        destination, selector = self.destination(owner, image, action), owner["spec"].get("selector", {})
+        arguments: dict[str, str] = {}
+        inputs: list[object]
+        if action == names.BUILD:
+            dockerfile = self._dockerfile(owner, image)
+            arguments = self._arguments(owner, image, dockerfile)
+            selector = image["build"].get("selector") or selector
+            inputs = [dockerfile] if self._spec.openshift else [dockerfile, arguments, selector, destination]
+        else:
+            dockerfile = self._signing_dockerfile(owner, image)
+            inputs = [dockerfile, destination, self._signing_keys(owner, image)]
+        if namesake := self._namesake(owner, image, action):
+            is_stale = namesake["metadata"]["annotations"][_HASH] != objects.digest(inputs)
+            if is_stale and self.find(owner, image, action) and not objects.is_deleting(namesake):
+                self._world.delete(namesake)
             return
         metadata = {
-            "name": _name(owner, image),
-            "namespace": module["metadata"]["namespace"],
+            "name": _name(owner, image, action),
+            "namespace": owner["metadata"]["namespace"],
             "labels": {
-                names.MODULE_LABEL: module["metadata"]["name"],
+                names.MODULE_LABEL: owner["metadata"]["name"],
                 names.KERNEL_LABEL: mappings.normalise(image["kernelVersion"]),
-                "app.kubernetes.io/component": "build",
+                "app.kubernetes.io/component": action if self._spec.kmm_since("2.4") else _WORDS[action],
             },
-            "annotations": {_HASH: inputs},
-            "ownerReferences": objects.owned_by(owner),
+            "annotations": {_HASH: objects.digest(inputs)},
+            "finalizers": [_UNTIL_KMM_HAS_LOOKED, _UNTIL_IT_ENDS],
+            "ownerReferences": objects.owned_by(owner, blocking=True),
         }
         if self._spec.openshift:
-            self._world.api.create(_build_object(metadata, image["image"], dockerfile, arguments, selector))
-            return
-        pod = _build_pod(metadata, image["image"], dockerfile, arguments, selector)
-        if self._spec.kmm == "2.3" or self._spec.kmm_since("2.6"):
-            pod["spec"]["tolerations"] = dig(module, "spec.tolerations", [])
-        self._world.api.create(pod)
+            metadata["labels"][names.BUILD_TYPE_LABEL] = metadata["labels"]["app.kubernetes.io/component"]
+            build = _build_object(metadata, destination, dockerfile, arguments, selector)
+            if secret := owner["spec"].get("imageRepoSecret"):
+                build["spec"]["output"]["pushSecret"] = secret
+        else:
+            build = _build_pod(metadata, destination, dockerfile, arguments, selector)
+            build["spec"]["tolerations"] = dig(owner, "spec.tolerations", [])
+        self._world.api.create(build)
 
-    def run_kaniko(self, container: Container) -> Outcome:
-        remaining = container.started + self._spec.builds.seconds - time.monotonic()
-        if remaining > 0:
-            return Running(ask_again_in=min(remaining, 1))
-        metadata = container.pod["metadata"]
-        _, image, *flags = container.spec["args"]
-        arguments = dict(flag.split("=", 1) for flag in flags[1::2])
-        dockerfile = metadata["annotations"]["dockerfile"]
-        arch = container.machine.group.arch
-        result = self._world.registry.build(image, metadata["namespace"], arch, dockerfile, arguments)
-        return Exited(1, result.error) if result.error else Exited()
+    def _namesake(self, owner: Object, image: Object, action: str) -> Object | None:
+        return self._world.cache.get(self.kind, _name(owner, image, action), owner["metadata"]["namespace"])
 
-    def _dockerfile(self, module: Object, image: Object) -> str:
+    def _dockerfile(self, owner: Object, image: Object) -> str:
         name = dig(image, "build.dockerfileConfigMap.name")
-        config_map = self._world.api.get("ConfigMap", name, module["metadata"]["namespace"]) if name else None
+        config_map = self._world.api.get("ConfigMap", name, owner["metadata"]["namespace"]) if name else None
         dockerfile = dig(config_map, "data.dockerfile")
         if dockerfile is None:
             raise RetryError(f"no ConfigMap {json.dumps(name)} with the key dockerfile")
         return str(dockerfile)
 
-    def _arguments(self, module: Object, image: Object, dockerfile: str) -> dict[str, str]:
+    def _signing_dockerfile(self, owner: Object, image: Object) -> str:
+        unsigned = self.destination(owner, image, names.BUILD) if "build" in image else image["sign"]["unsignedImage"]
+        return f"FROM {unsigned}\nRUN sign-file {' '.join(image['sign'].get('filesToSign', []))}\n"
+
+    def _signing_keys(self, owner: Object, image: Object) -> list[str]:
+        """They are part of the hash, so without them there is no Build to tell of the trouble."""
+        values = []
+        for key in ("key", "cert"):
+            name = image["sign"][f"{key}Secret"]["name"]
+            value = dig(self._world.cache.get("Secret", name, owner["metadata"]["namespace"]), f"data.{key}")
+            if value is None:
+                raise RetryError(f"no Secret {json.dumps(name)} with the key {key}")
+            values.append(value)
+        return values
+
+    def _arguments(self, owner: Object, image: Object, dockerfile: str) -> dict[str, str]:
         kernel = image["kernelVersion"]
         arguments = {each["name"]: each["value"] for each in image["build"].get("buildArgs", [])}
         arguments |= {"KERNEL_VERSION": kernel, "KERNEL_FULL_VERSION": kernel}
-        arguments |= {"MOD_NAME": module["metadata"]["name"], "MOD_NAMESPACE": module["metadata"]["namespace"]}
+        arguments |= {"MOD_NAME": owner["metadata"]["name"], "MOD_NAMESPACE": owner["metadata"]["namespace"]}
         if self._spec.openshift and "DTK_AUTO" in dockerfile:
             arguments["DTK_AUTO"] = self._toolkit(kernel)
         return arguments
@@ -106,9 +150,33 @@ class Builder:
         raise RetryError(f"no Driver Toolkit image for kernel {kernel}")
 
 
-def _name(owner: Object, image: Object) -> str:
+class BuildFinalizers(Controller):
+    """Lets a build go only once it has ended, or its owner has (build_sign_events_reconciler.go, 2.7).
+
+    A foreground delete keeps the owner until the build has gone, so it waits for a running build.
+    """
+
+    def start(self) -> None:
+        self._kind = Builder(self.world).kind
+        self.cache.subscribe(self._kind, self._build_changed)
+
+    def _build_changed(self, old: Object | None, new: Object | None) -> None:
+        if new and names.KERNEL_LABEL in objects.labels(new):
+            self.enqueue(self._release, *key_of(new))
+
+    def _release(self, namespace: str, name: str) -> None:
+        if not (build := self.cache.get(self._kind, name, namespace)):
+            return
+        [owner] = build["metadata"]["ownerReferences"]
+        if result_of(build) or not self.api.get(owner["kind"], owner["name"], namespace):
+            build = self.let_go(build, _UNTIL_IT_ENDS)
+        if objects.is_deleting(build):
+            self.let_go(build, _UNTIL_KMM_HAS_LOOKED)
+
+
+def _name(owner: Object, image: Object, action: str) -> str:
     kernel = re.sub(r"[._]", "-", mappings.normalise(image["kernelVersion"]).lower())
-    return f"{owner['metadata']['name']}-build-{kernel}"
+    return f"{owner['metadata']['name']}-{_WORDS[action]}-{kernel}"
 
 
 def _build_object(metadata: Object, image: str, dockerfile: str, arguments: Object, selector: Object) -> Object:
@@ -121,7 +189,7 @@ def _build_object(metadata: Object, image: str, dockerfile: str, arguments: Obje
         "nodeSelector": selector,
     }
     header = {"apiVersion": "build.openshift.io/v1", "kind": "Build"}
-    return {**header, "metadata": metadata, "spec": spec, "status": {"phase": "New"}}
+    return {**header, "metadata": metadata, "spec": spec}
 
 
 def _build_pod(metadata: Object, image: str, dockerfile: str, arguments: Object, selector: Object) -> Object:
@@ -135,6 +203,6 @@ def _build_pod(metadata: Object, image: str, dockerfile: str, arguments: Object,
         "spec": {
             "restartPolicy": "Never",
             "nodeSelector": selector,
-            "containers": [{"name": "kaniko", "image": KANIKO, "args": flags}],
+            "containers": [{"name": "kaniko", "image": names.KANIKO, "args": flags}],
         },
     }

@@ -51,8 +51,10 @@ def resolve(module: Object, kernel: str, cluster: ClusterSpec) -> Resolved | Non
         "modprobe": container["modprobe"],
     }
     single = merged.get("inTreeModuleToRemove")
+    if cluster.kmm_since("2.2"):
+        # An absent policy is written as "", so the CRD's default never applies (api/v1beta1, 2.2 to 2.7).
+        config["imagePullPolicy"] = container.get("imagePullPolicy", "")
     if cluster.kmm_since("2.1"):
-        config["imagePullPolicy"] = container.get("imagePullPolicy") or "IfNotPresent"
         if in_tree := merged.get("inTreeModulesToRemove") or ([single] if single else []):
             config["inTreeModulesToRemove"] = in_tree
     elif single:

@@ -1,14 +1,11 @@
 """KMM's Module controller: decides which node gets which config."""
 
-import functools
-
 from sandbox.api import Object
 from sandbox.crds import kmm as kmm_crds
-from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
-from sandbox.standins.base import StandIn, Webhook
 from sandbox.standins.cache import Key, key_of
-from sandbox.standins.kmm import images, mappings, names, validation
+from sandbox.standins.kmm import direct_builds, images, mappings, names
+from sandbox.standins.kmm.controller import Controller
 from sandbox.standins.objects import dig
 
 # A pass looks at every node, so a burst of changes is gathered into one.
@@ -20,56 +17,23 @@ def entries(node_config: Object | None, section: str) -> dict[Key, Object]:
     return {(each["namespace"], each["name"]): each for each in dig(node_config, f"{section}.modules", [])}
 
 
-class ModuleController(StandIn):
-    name = "kmm"
-
-    @classmethod
-    def wanted(cls, spec: ClusterSpec) -> bool:
-        return spec.kmm != "absent"
-
-    def crds(self) -> list[Object]:
-        return kmm_crds.definitions(self.spec)
-
-    def webhooks(self) -> list[Webhook]:
-        review_module = functools.partial(validation.review_module, cluster=self.spec)
-        return [
-            Webhook("vmodule.kb.io", "kmm.sigs.x-k8s.io", "modules", ("CREATE", "UPDATE"), review_module),
-            Webhook(
-                "namespace-deletion.kmm.sigs.k8s.io",
-                "",
-                "namespaces",
-                ("DELETE",),
-                validation.review_namespace_deletion,
-            ),
-        ]
-
+class ModuleController(Controller):
     def start(self) -> None:
-        self._images = self.world.stand_in(images.ImageController)
-        self._images.on_change = self._wake_all
+        self._images: images.ImageController | direct_builds.DirectBuilds
+        if self.spec.kmm_since("2.4"):
+            self._images = self.world.stand_in(images.ImageController)
+            self.cache.subscribe(names.IMAGES_CONFIG, lambda old, new: self._wake_all())
+        else:
+            self._images = self.world.stand_in(direct_builds.DirectBuilds)
         for kind in ("Module", "Node", "NodeModulesConfig"):
             self.cache.subscribe(kind, lambda old, new: self._wake_all())
-        if self.spec.openshift:
-            self._install_operator_account()
+
+    def images_changed(self) -> None:
+        self._wake_all()
 
     def _wake_all(self) -> None:
         for module in self.cache.list("Module"):
             self.enqueue(self._reconcile, *key_of(module), after=_BATCH_SECONDS)
-
-    def _install_operator_account(self) -> None:
-        self.api.create(
-            objects.namespace(names.OPERATOR_NAMESPACE, {"pod-security.kubernetes.io/enforce": "privileged"})
-        )
-        account = {"name": names.OPERATOR_LOADER_ACCOUNT, "namespace": names.OPERATOR_NAMESPACE}
-        self.api.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
-        self.api.create(
-            {
-                "apiVersion": "rbac.authorization.k8s.io/v1",
-                "kind": "RoleBinding",
-                "metadata": account,
-                "roleRef": {"kind": "ClusterRole", "name": "system:openshift:scc:privileged"},
-                "subjects": [{"kind": "ServiceAccount", **account}],
-            }
-        )
 
     def _reconcile(self, namespace: str, name: str) -> None:
         module = self.cache.get("Module", name, namespace)
@@ -161,9 +125,8 @@ class ModuleController(StandIn):
         self._withdraw(module, set())
         mark = names.in_use_label(namespace, name)
         in_use = any(mark in objects.labels(each) for each in self.cache.list("NodeModulesConfig"))
-        finalizers = dig(module, "metadata.finalizers", [])
-        if names.FINALIZER in finalizers and not in_use:
-            self._set_finalizers(module, [each for each in finalizers if each != names.FINALIZER])
+        if not in_use:
+            self.let_go(module, names.FINALIZER)
 
     def _set_finalizers(self, module: Object, finalizers: list[str]) -> Object:
         metadata = module["metadata"]

@@ -3,10 +3,21 @@
 MODULE_LABEL = "kmm.node.kubernetes.io/module.name"
 KERNEL_LABEL = "kmm.node.kubernetes.io/target-kernel"
 WORKER_ACTION_LABEL = "kmm.node.kubernetes.io/worker-action"
+PULL_LABEL = "kmm.node.kubernetes.io/image-owner"
+BUILD_TYPE_LABEL = "kmm.openshift.io/build.type"
 NAMESPACE_LABEL = "kmm.node.k8s.io/contains-modules"
 FINALIZER = "kmm.node.kubernetes.io/module-finalizer"
 OPERATOR_NAMESPACE = "openshift-kmm"
 OPERATOR_LOADER_ACCOUNT = "kmm-operator-module-loader"
+
+IMAGES_CONFIG = "ModuleImagesConfig"
+BUILDS_CONFIG = "ModuleBuildSignConfig"
+BUILD = "BuildImage"
+SIGN = "SignImage"
+
+WORKER_IMAGE = "registry.example.com/kmm/worker:latest"
+SIGN_IMAGE = "registry.example.com/kmm/signimage:latest"
+KANIKO = "gcr.io/kaniko-project/executor:latest"
 
 
 def ready_label(namespace: str, module: str) -> str:

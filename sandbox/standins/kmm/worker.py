@@ -1,6 +1,8 @@
 """The pod that loads or unloads a module on one node, and what it does there."""
 
-import json
+from typing import Any
+
+import yaml
 
 from sandbox.api import Object
 from sandbox.standins import containers, objects
@@ -10,12 +12,17 @@ from sandbox.standins.machine import Driver, Machine
 from sandbox.standins.objects import dig
 from sandbox.standins.world import World
 
-_ENTRY = "kmm.node.kubernetes.io/module-entry"
-_IMAGE = "registry.example.com/kmm/worker:latest"
+FINALIZER = "kmm.node.kubernetes.io/nodemodulesconfig-reconciler"
+HASH = "kmm.node.kubernetes.io/worker-hash"
+_CONFIG = "kmm.node.kubernetes.io/worker-config"
+_TOLERATIONS = "kmm.node.kubernetes.io/worker-tolerations"
 
 
 def pod(node_config: Object, action: str, entry: Object) -> Object:
+    """After internal/pod/workerpodmanager.go, 2.7."""
     node = node_config["metadata"]["name"]
+    resources = {"requests": {"cpu": "500m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": "128Mi"}}
+    extractor = {"name": "image-extractor", "image": entry["config"]["containerImage"], "resources": resources}
     privileged = bool(dig(entry, "config.modprobe.firmwarePath"))
     confined = {"capabilities": {"add": ["SYS_MODULE"]}, "runAsUser": 0, "seLinuxOptions": {"type": "spc_t"}}
     return {
@@ -29,7 +36,12 @@ def pod(node_config: Object, action: str, entry: Object) -> Object:
                 names.MODULE_LABEL: entry["name"],
                 "app.kubernetes.io/component": "worker",
             },
-            "annotations": {_ENTRY: json.dumps(entry)},
+            "annotations": {
+                _CONFIG: yaml.safe_dump(entry["config"]),
+                _TOLERATIONS: yaml.safe_dump(entry.get("tolerations", [])),
+                HASH: objects.digest([action, entry]),
+            },
+            "finalizers": [FINALIZER],
             "ownerReferences": objects.owned_by(node_config),
         },
         "spec": {
@@ -38,11 +50,12 @@ def pod(node_config: Object, action: str, entry: Object) -> Object:
             "serviceAccountName": entry["serviceAccountName"],
             "imagePullSecrets": [entry["imageRepoSecret"]] if "imageRepoSecret" in entry else [],
             "tolerations": entry.get("tolerations", []),
-            "initContainers": [{"name": "image-extractor", "image": entry["config"]["containerImage"]}],
+            "initContainers": [extractor],
             "containers": [
                 {
                     "name": "worker",
-                    "image": _IMAGE,
+                    "image": names.WORKER_IMAGE,
+                    "resources": resources,
                     "args": ["kmod", action.lower()],
                     "securityContext": {"privileged": True} if privileged else confined,
                 }
@@ -56,69 +69,93 @@ def pod(node_config: Object, action: str, entry: Object) -> Object:
     }
 
 
-def task_of(worker: Object) -> tuple[str, Object]:
-    """The action, and the NodeModulesConfig entry that it is for."""
-    return objects.labels(worker)[names.WORKER_ACTION_LABEL], json.loads(worker["metadata"]["annotations"][_ENTRY])
-
-
 def is_worker(candidate: Object) -> bool:
-    return _ENTRY in dig(candidate, "metadata.annotations", {})
+    return names.WORKER_ACTION_LABEL in objects.labels(candidate)
+
+
+def action_of(worker: Object) -> str:
+    return objects.labels(worker)[names.WORKER_ACTION_LABEL]
+
+
+def entry_of(worker: Object) -> Object:
+    """What a NodeModulesConfig's status says once this pod has loaded the module."""
+    entry = {
+        "name": objects.labels(worker)[names.MODULE_LABEL],
+        "namespace": worker["metadata"]["namespace"],
+        "config": _annotation(worker, _CONFIG),
+        "serviceAccountName": worker["spec"]["serviceAccountName"],
+        "imageRepoSecret": next(iter(dig(worker, "spec.imagePullSecrets", [])), None),
+        "tolerations": _annotation(worker, _TOLERATIONS),
+    }
+    return objects.without_empty(entry)
+
+
+def has_restarted(worker: Object) -> bool:
+    """The init container's restarts do not count."""
+    return any(status["restartCount"] for status in dig(worker, "status.containerStatuses", []))
+
+
+def fail(container: Container, world: World, reason: str) -> Exited:
+    """None of KMM's containers leaves a termination message, so the reason is in its log alone."""
+    world.log("kmm", f"pod {container.pod['metadata']['name']}: {reason}")
+    return Exited(1)
 
 
 def run(container: Container, world: World) -> Outcome:
-    action, entry = task_of(container.pod)
-    config, machine = entry["config"], container.machine
-    if container.is_init:
-        return _extract(config, machine, world)
+    config, machine = _annotation(container.pod, _CONFIG), container.machine
+    if container.is_init and not world.registry.has_driver_image(container.image):
+        return containers.pull_failure(container.image, "manifest unknown")
     changes_before = len(machine.history)
-    module = config["modprobe"].get("moduleName", entry["name"])
-    arguments = dig(config, f"modprobe.args.{action.lower()}", [])
-    modules = [*(word for word in arguments if not word.startswith("-")), module]
-    if action == "Load":
-        # Without --all, modprobe takes every word after the first for a parameter.
-        outcome = _load(modules if "--all" in arguments else modules[:1], config, machine, world)
-    else:
-        outcome = _unload(modules, machine)
+    error = _extract(config, machine, world) if container.is_init else _modprobe(container.pod, config, machine, world)
     if len(machine.history) > changes_before:
         world.machine_changed(machine)
-    return outcome
+    return fail(container, world, error) if error else Exited()
 
 
-def _extract(config: Object, machine: Machine, world: World) -> Outcome:
+def _annotation(worker: Object, key: str) -> Any:
+    text = worker["metadata"]["annotations"].get(key, "")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def _extract(config: Object, machine: Machine, world: World) -> str | None:
     image = config["containerImage"]
-    if not world.registry.has_driver_image(image):
-        return containers.pull_failure(image, "manifest unknown")
+    if not world.registry.runs_on(image, machine.group.arch):
+        return "exec /bin/sh: exec format error"
     build = world.registry.built.get(image)
-    if build and build.arch != machine.group.arch:
-        return Exited(1, "exec /bin/sh: exec format error")
     if build and build.kernel != config["kernelVersion"]:
-        return Exited(1, f"cp: cannot stat '/opt/lib/modules/{config['kernelVersion']}': No such file or directory")
-    return Exited()
+        return f"cp: cannot stat '/opt/lib/modules/{config['kernelVersion']}': No such file or directory"
+    return None
 
 
-def _load(modules: list[str], config: Object, machine: Machine, world: World) -> Exited:
-    module = modules[0]
-    if config["kernelVersion"] != machine.kernel.removesuffix("+"):
-        return Exited(
-            1, f"modprobe: FATAL: Module {module} not found in directory /tmp/opt/lib/modules/{machine.kernel}"
-        )
-    removal = _unload(config.get("inTreeModulesToRemove") or [config.get("inTreeModuleToRemove", "")], machine)
-    if removal.code:
-        return removal
-    if "driverLoadFails" in machine.faults:
-        return Exited(
-            1, f"modprobe: ERROR: could not insert '{module}': Unknown symbol in module, or unknown parameter"
-        )
+def _modprobe(worker: Object, config: Object, machine: Machine, world: World) -> str | None:
+    module = config["modprobe"].get("moduleName", objects.labels(worker)[names.MODULE_LABEL])
+    arguments = dig(config, f"modprobe.args.{action_of(worker).lower()}", [])
+    modules = [*(word for word in arguments if not word.startswith("-")), module]
+    if action_of(worker) == "Unload":
+        return _unload(modules, machine)
+    # The node's own module goes before the new one is tried, and is never put back (internal/worker/worker.go, 2.7).
+    in_tree = config.get("inTreeModulesToRemove") or [config.get("inTreeModuleToRemove", "")]
+    # Without --all, modprobe takes every word after the first for a parameter.
+    return _unload(in_tree, machine) or _load(modules if "--all" in arguments else modules[:1], config, machine, world)
+
+
+def _load(modules: list[str], config: Object, machine: Machine, world: World) -> str | None:
     image = config["containerImage"]
     build = world.registry.built.get(image)
-    for each in modules:
-        machine.load(each, Driver(image, build.supports) if build else Driver(image))
-    return Exited()
+    if config["kernelVersion"] != machine.kernel.removesuffix("+"):
+        return f"modprobe: FATAL: Module {modules[0]} not found in directory /tmp/opt/lib/modules/{machine.kernel}"
+    if "driverLoadFails" in machine.faults:
+        return f"modprobe: ERROR: could not insert '{modules[0]}': Unknown symbol in module, or unknown parameter"
+    if machine.group.secure_boot and build and not build.signed:
+        return f"modprobe: ERROR: could not insert '{modules[0]}': Key was rejected by service"
+    for module in modules:
+        machine.load(module, Driver(image, build.supports) if build else Driver(image))
+    return None
 
 
-def _unload(modules: list[str], machine: Machine) -> Exited:
+def _unload(modules: list[str], machine: Machine) -> str | None:
     for module in modules:
         if module in machine.modules and machine.in_use(module):
-            return Exited(1, f"modprobe: FATAL: Module {module} is in use.")
+            return f"modprobe: FATAL: Module {module} is in use."
         machine.unload(module)
-    return Exited()
+    return None

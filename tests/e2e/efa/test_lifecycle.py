@@ -172,9 +172,13 @@ def test_a_locked_down_build_for_real_time_and_64k_kernels(start_cluster, new_st
 
     running = stack.start("up")
     running.wait_for("NoBuildNode on 1 node (arm-0)")
+    for name in ("key", "cert"):
+        metadata = {"name": name, "namespace": "efa-system"}
+        cluster.api.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {name: "x"}})
     cluster.add_nodes({"name": "arm-builder", "arch": "arm64"})
     running.finish(check=True)
     assert cluster.machine("rt-0").driver.startswith("example.com/efa:5.14.0-427.68.1.el9_4.x86_64_rt-")
+    assert cluster.is_signed(cluster.machine("rt-0").driver)
     assert cluster.machine("arm-0").driver.startswith("example.com/efa-next:6.12.0-231.12.el10nv.aarch64_64k-")
     assert {build.arch: "1.50.0" in build.arguments["EFA_INSTALLER_URL"] for build in cluster.builds} == {
         "amd64": False,
