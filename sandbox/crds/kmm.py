@@ -27,7 +27,10 @@ def definitions(spec: ClusterSpec) -> list[Object]:
     module = crds.upstream_or(minimal_module, spec, f"kmm/module-{module_release}.yaml")
     _drop_later_fields(module["spec"]["versions"][0]["schema"]["openAPIV3Schema"], spec)
     node_config = crds.define("NodeModulesConfig", API_VERSION, namespaced=False)
-    found = [module, crds.upstream_or(node_config, spec, f"kmm/nodemodulesconfig-{release}.yaml")]
+    # Neither upstream file fits 2.1 to 2.3, which have later fields in the config and a time in place of the boot ID.
+    if spec.kmm == "2.0" or spec.kmm_since("2.4"):
+        node_config = crds.upstream_or(node_config, spec, f"kmm/nodemodulesconfig-{release}.yaml")
+    found = [module, node_config]
     if spec.kmm_since("2.4"):
         images = crds.define("ModuleImagesConfig", API_VERSION, namespaced=True)
         found.append(crds.upstream_or(images, spec, "kmm/moduleimagesconfig-openshift-2.7.yaml"))
