@@ -18,7 +18,7 @@ config:
     devicePlugin:
     tuning: {}
     nodeSelector:
-      rack: 12
+      rack: 0123
       training: true
       node-role.kubernetes.io/worker:
     driver:
@@ -63,10 +63,10 @@ def test_config_as_people_type_it(start_cluster, new_stack):
     stack.write_config(TYPED)
     stack.pulumi("config", "set", "--path", "efa-stack:efa.driver.buildJobs", "2")
     stack.pulumi("config", "set", "--path", 'efa-stack:efa.nodeSelector["example.com/pool"]', "7")
-    stack.up()
+    assert "efa-stack:efa.nodeSelector.rack as 83" in stack.up().output
     recorded = json.loads(cluster.api.get("ConfigMap", "efa-stack-efa", "efa-system")["data"]["settings"])
     assert recorded["nodeSelector"] == {
-        "rack": "12",
+        "rack": "83",
         "training": "true",
         "node-role.kubernetes.io/worker": "",
         "example.com/pool": "7",
