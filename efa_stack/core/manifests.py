@@ -19,6 +19,11 @@ def new(api: Api, name: str, namespace: str | None = None, **fields: object) -> 
     return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **fields}
 
 
+def annotated(manifest: Json, annotations: Mapping[str, str]) -> Json:
+    merged = {**objects.dig(manifest, "metadata", "annotations", default={}), **annotations}
+    return manifest | {"metadata": manifest["metadata"] | {"annotations": merged}}
+
+
 def namespace(name: str) -> Json:
     manifest = new(objects.NAMESPACES, name)
     # Drivers and device plugins need host paths and privileged containers.

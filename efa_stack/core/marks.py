@@ -4,6 +4,8 @@ from efa_stack.core.objects import Json, dig
 
 OWNER = "efa-stack/owner"
 """The annotation on every object of ours: project/stack/component."""
+STATE = "efa-stack/state"
+"""The annotation that tells apart two Pulumi states of the same names. Objects from format 1 have none."""
 FIELD_MANAGER = "efa-stack"
 MANAGER_ANNOTATION = "pulumi.com/patchFieldManager"
 FORCE_ANNOTATION = "pulumi.com/patchForce"
@@ -12,6 +14,10 @@ FORCE_ANNOTATION = "pulumi.com/patchForce"
 def owner_of(obj: Json) -> str | None:
     owner: str | None = dig(obj, "metadata", "annotations", OWNER)
     return owner
+
+
+def state_of(obj: Json) -> str:
+    return str(dig(obj, "metadata", "annotations", STATE, default=""))
 
 
 def was_declared(obj: Json) -> bool:

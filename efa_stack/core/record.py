@@ -20,8 +20,6 @@ from efa_stack.core.settings import ComponentSettings, S
 VERSION = 2
 LABEL = "efa-stack/record"
 """Its value is the component's config key."""
-STATE = "efa-stack/state"
-"""The annotation that names the one Pulumi state which owns the component. Format 1 has none."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,7 +94,7 @@ class Record:
             namespace=metadata["namespace"],
             name=metadata["name"],
             owner=marks.owner_of(raw) or "",
-            state=dig(metadata, "annotations", STATE, default=""),
+            state=marks.state_of(raw),
             content=Content.parse(dig(raw, "data", default={})),
             age=(metadata.get("creationTimestamp", ""), int(metadata.get("resourceVersion", 0))),
         )
@@ -118,7 +116,7 @@ def name_for(component: str) -> str:
 
 def manifest(component: str, namespace: str, state: str, content: Content) -> Json:
     config_map = manifests.config_map(name_for(component), namespace, content.data())
-    config_map["metadata"] |= {"labels": {LABEL: component}, "annotations": {STATE: state}}
+    config_map["metadata"] |= {"labels": {LABEL: component}, "annotations": {marks.STATE: state}}
     return config_map
 
 

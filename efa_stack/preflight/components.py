@@ -57,7 +57,7 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     errors.refuse(ownership.move_faults(here, request.key, request.name, standing))
     # Of two first runs at once, the later may have left its record. Only the earlier got any further.
     if standing.rivals and not (standing.own and _has_objects(here, request.key, standing)):
-        errors.refuse(ownership.rival_faults(request.key, standing.rivals, standing.owner))
+        errors.refuse(ownership.rival_faults(request.key, standing))
     renames = ownership.rename_faults(request.key, previous, request.settings) if previous else []
     if renames and (standing.own or _has_objects(here, request.key, standing)):
         errors.refuse(renames)
@@ -119,7 +119,7 @@ def _checked(
     declared_namespaces = []
     for name, namespace in live_namespaces.items():
         with errors.collect(faults):
-            declared_namespaces.append(namespaces.declare(here, name, namespace))
+            declared_namespaces.append(namespaces.declare(here, name, namespace, is_entitled=standing.is_entitled))
 
     live_record = reader.get(objects.CONFIG_MAPS, record.name_for(request.key), settings.namespace)
     if live_record and not _is_our_record(here, request.key, live_record):
@@ -138,7 +138,10 @@ def _checked(
         claim=standing,
         warnings=[*_notices(request, standing, site.edition, prepared), *prepared.plan.warnings],
         prepared=prepared,
-        objects=(first, *prepared.plan.objects),
+        objects=[
+            first,
+            *(step if step.patch else standing.stamped(step, live[step.key]) for step in prepared.plan.objects),
+        ],
         gates=prepared.gates if live_record else (sole_owner, *prepared.gates),
         namespaces=list(filter(None, declared_namespaces)),
         live={**live, RECORD: live_record},

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from efa_stack.cluster import lookups
-from efa_stack.core import errors, marks, nfd, objects, record, text
+from efa_stack.core import errors, marks, nfd, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.preflight import namespaces, ownership
 from efa_stack.preflight.components import ComponentPlan
@@ -15,19 +15,18 @@ from efa_stack.preflight.situation import Situation
 
 PROTECTED_KINDS = ("Module", nfd.RULE_KIND, objects.NAMESPACES.kind)
 """Under `protect`, Pulumi may not delete these even to replace them: each takes the driver or the jobs with it."""
+_RUNNING_KINDS = ("Module", objects.DAEMON_SETS.kind)
 
 
 @dataclasses.dataclass(frozen=True)
 class Left:
     """An object that stays in the cluster though its resource is dropped."""
 
+    key: str
+    """That of the resource which it becomes, under the `Cluster`."""
     held: Held
     ref: Ref
     reason: str
-
-    @property
-    def key(self) -> str:
-        return f"{LEFT}{self.held.holder}-{self.held.key}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,18 +74,41 @@ def plan(here: Situation, plans: Sequence[ComponentPlan]) -> Deletes:
     deleted: list[Ref] = []
     left: list[Left] = []
     faults: list[errors.Fault] = []
-    # Namespaces last, as each may go only if all that is in it goes.
-    for held, ref in sorted(dropped(here, plans), key=lambda drop: drop[0].holder == CLUSTER):
+    for held, ref in sorted(dropped(here, plans), key=_in_order_of_reliance):
         live = lookups.live(here.reader, ref.manifest())
         if live is None:
             continue
-        if reason := _reason_to_leave(here, held, live, claims[held.holder], staying, deleted):
-            left.append(Left(held, ref, reason))
-            faults += _unleavable(here, left[-1], live, claims[held.holder], staying)
+        standing = claims[held.holder]
+        reason = _reason_to_leave(here, held, live, standing, staying, deleted) or _relied_on(held, ref, left)
+        if reason:
+            left.append(Left(_unused_key(here, held), held, ref, reason))
+            faults += _unleavable(here, left[-1], live, standing, staying)
         else:
             deleted.append(ref)
     errors.refuse([*faults, *_protection_faults(here, plans, deleted)])
     return Deletes(deleted, left)
+
+
+def _in_order_of_reliance(drop: tuple[Held, Ref]) -> tuple[bool, bool]:
+    """What runs on nodes is judged first, then what it relies on, then the namespaces that hold both."""
+    held, ref = drop
+    return held.holder == CLUSTER, ref.kind not in _RUNNING_KINDS
+
+
+def _relied_on(held: Held, ref: Ref, left: Iterable[Left]) -> str:
+    """A DaemonSet or Module that stays loses its nodes with our rule, and its rights with our account."""
+    if held.key == RECORD or ref.kind in _RUNNING_KINDS:
+        return ""
+    users = [other.ref for other in left if other.held.holder == held.holder and other.ref.kind in _RUNNING_KINDS]
+    return f"{users[0]} stays and may rely on it" if users else ""
+
+
+def _unused_key(here: Situation, held: Held) -> str:
+    """Pulumi ignores an alias if the state has the new name already, as it may from an earlier run."""
+    key, taken = f"{LEFT}{held.holder}-{held.key}", {entry.key for entry in here.last.of(CLUSTER)}
+    while key in taken:
+        key += "-again"
+    return key
 
 
 def _reason_to_leave(
@@ -94,7 +116,7 @@ def _reason_to_leave(
 ) -> str:
     if any(ref == held.ref for _, _, ref in staying):
         return "another resource of this stack stands for it now"
-    if held.key == RECORD and (state := record.Record.parse(live).state):
+    if held.key == RECORD and (state := marks.state_of(live)):
         return "" if state == here.last.state else "it belongs to another stack"
     if not standing.owns(live):
         return "it belongs to another stack" if marks.owner_of(live) else "it does not carry our mark"

@@ -34,25 +34,28 @@ _DERIVED_KEYS = (
 )
 
 
-def declare(here: Situation, name: str, live: Json | None) -> Declared | None:
-    """Return None for a namespace that someone else made."""
+def declare(here: Situation, name: str, live: Json | None, *, is_entitled: bool) -> Declared | None:
+    """Return None for a namespace that someone else made. `is_entitled` is that of the component which needs it."""
     errors.refuse(ownership.deletion_faults(live) if live else [])
-    standing = ownership.claim(here, CLUSTER, here.stack.cluster_name)
+    standing = dataclasses.replace(ownership.claim(here, CLUSTER, here.stack.cluster_name), is_entitled=is_entitled)
     if live and not standing.owns(live):
         return None
     manifest = manifests.namespace(name)
     declared = first_writes.declare(NAMESPACE + name, manifest, live, owner=standing.owner, state=here.last.state)
     # `destroy` runs no program, so each run decides for it.
-    return dataclasses.replace(declared, retain=live is not None and _is_shared(here, name))
+    return dataclasses.replace(
+        standing.stamped(declared, live), retain=live is not None and _is_shared(here, name, is_entitled=is_entitled)
+    )
 
 
-def _is_shared(here: Situation, name: str) -> bool:
+def _is_shared(here: Situation, name: str, *, is_entitled: bool) -> bool:
     """A quick look, at the usual kinds that the user may list."""
     former = set().union(*here.last.owners.values())
 
     def is_ours(obj: Json) -> bool:
         mark = marks.owner_of(obj) or ""
-        return mark in former or mark.startswith(here.stack.owner(""))
+        is_marked = mark in former or mark.startswith(here.stack.owner(""))
+        return is_marked and (is_entitled or marks.state_of(obj) in ("", here.last.state))
 
     contents, _ = _contents(here.reader, name, _USUAL_CONTENTS)
     return bool(_others(contents, is_ours))

@@ -2,10 +2,11 @@
 
 import dataclasses
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from efa_stack.core import errors, marks, objects
+from efa_stack.core import errors, manifests, marks, objects
 from efa_stack.core.objects import Json
+from efa_stack.core.plan import Declared
 from efa_stack.core.record import Record
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight import last_state, situation
@@ -20,13 +21,23 @@ class Claim:
     """The mark that this run writes."""
     marks: frozenset[str]
     """Those that show an object to be ours: that one, and any from before a rename."""
+    state: str
+    is_entitled: bool
+    """The record is this state's, or is about to be. It then takes what another state of our names has written."""
     own: Record | None = None
     rivals: Sequence[Record] = ()
     taken_from: Record | None = None
     """The record of a state with our names, which this run replaces as one that lost its state must."""
 
     def owns(self, live: Json) -> bool:
-        return marks.owner_of(live) in self.marks
+        return marks.owner_of(live) in self.marks and (self.is_entitled or marks.state_of(live) in ("", self.state))
+
+    def stamped(self, declared: Declared, live: Json | None) -> Declared:
+        """Name this state on an object that it makes or takes over. One from format 1 need not change for that."""
+        is_taken = live is not None and marks.state_of(live) not in ("", self.state)
+        kept = declared.kept_annotations if is_taken else (*declared.kept_annotations, marks.STATE)
+        manifest = manifests.annotated(declared.manifest, {marks.STATE: self.state})
+        return dataclasses.replace(declared, manifest=manifest, kept_annotations=kept)
 
 
 def claim(here: Situation, holder: str, name: str) -> Claim:
@@ -43,21 +54,23 @@ def claim(here: Situation, holder: str, name: str) -> Claim:
     own = next(filter(is_own, records), None)
     others = [record for record in records if not is_own(record)]
     if own:
-        return Claim(owner, ours, own, others)
+        return Claim(owner, ours, last.state, True, own, others)
     if not held and (namesake := next((record for record in others if record.owner == owner), None)):
-        return Claim(owner, ours, namesake, [record for record in others if record is not namesake], namesake)
-    # A mark cannot tell two states of the same names apart. The record says which of them it stands for.
-    return Claim(owner, ours - {record.owner for record in others}, None, others)
+        others.remove(namesake)
+        return Claim(owner, ours, last.state, True, namesake, others, namesake)
+    # Where objects name no state, the record says which of two states of the same names their mark stands for.
+    return Claim(owner, ours - {record.owner for record in others}, last.state, not held, None, others)
 
 
-def rival_faults(key: str, rivals: Iterable[Record], owner: str) -> Iterator[errors.Fault]:
-    for rival in rivals:
-        if rival.owner == owner:
-            what = f"belongs to another Pulumi state that is also named {owner}, such as one on another backend"
+def rival_faults(key: str, standing: Claim) -> Iterator[errors.Fault]:
+    for rival in standing.rivals:
+        if rival.owner == standing.owner:
+            what = f"belongs to another Pulumi state that is also named {rival.owner}, such as one on another backend"
             remedy = (
                 f"Use that state. Here, set efa-stack:{key}.enabled to false and run `pulumi up`, which forgets its "
                 "objects and deletes none; do not run `pulumi destroy`. If that state is lost, take the component "
-                f"back with `kubectl -n {rival.namespace} delete configmap {rival.name}` and `pulumi up --refresh`."
+                f"back with `kubectl -n {rival.namespace} annotate --overwrite configmap {rival.name} "
+                f"{marks.STATE}={standing.state}` and `pulumi up --refresh`."
             )
         else:
             what = (
@@ -85,7 +98,10 @@ def faults(live: Json, standing: Claim) -> list[errors.Fault]:
     """Return why an existing object cannot be declared."""
     if standing.owns(live):
         return deletion_faults(live)
-    if other := marks.owner_of(live):
+    if (other := marks.owner_of(live)) == standing.owner:
+        what = f"was written by another Pulumi state that is also named {other}"
+        remedy = f"Use that state. If it is lost, take the object back with {mark_command(live, standing)}."
+    elif other:
         what, remedy = f"belongs to {other}", "Remove it from that stack first, or choose another name or namespace."
     else:
         what = "exists and is not ours"
@@ -97,8 +113,8 @@ def mark_command(live: Json, standing: Claim) -> str:
     metadata, group = live["metadata"], live["apiVersion"].rpartition("/")[0]
     scope = ["-n", metadata["namespace"]] if metadata.get("namespace") else []
     kind = ".".join(filter(None, [live["kind"].lower(), group]))
-    mark = f"{marks.OWNER}={standing.owner}"
-    return f"`{shlex.join(['kubectl', *scope, 'annotate', '--overwrite', kind, metadata['name'], mark])}`"
+    mark = [f"{marks.OWNER}={standing.owner}", *([f"{marks.STATE}-"] if marks.state_of(live) else [])]
+    return f"`{shlex.join(['kubectl', *scope, 'annotate', '--overwrite', kind, metadata['name'], *mark])}`"
 
 
 def deletion_faults(live: Json) -> list[errors.Fault]:

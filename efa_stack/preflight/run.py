@@ -103,7 +103,9 @@ def next_inventory(here: Situation, plans: Sequence[ComponentPlan], urns: Mappin
         )
         contents[key] = planned.content
     settled = last.held <= declared
-    is_marked_anew = any(not step.kept_annotations for planned in plans for step in planned.namespaces)
+    is_marked_anew = any(
+        marks.FORCE_ANNOTATION not in step.kept_annotations for planned in plans for step in planned.namespaces
+    )
     former = last.owners.get(CLUSTER, frozenset()) if is_marked_anew or not settled else frozenset()
     owners[CLUSTER] = former | {here.stack.owner(here.stack.cluster_name)}
     return LastState(last.state, last.held | declared, owners, contents, settled)

@@ -1,4 +1,4 @@
-"""Runs a program under Pulumi's mocks, against a canned API server."""
+"""Runs a program under Pulumi's mocks, against the cluster in memory."""
 
 import asyncio
 import dataclasses
@@ -6,92 +6,94 @@ import logging
 
 import pulumi
 import pytest
+from google.protobuf import json_format
 from pulumi.runtime import mocks, stack
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.cluster.transport import Rejected
-from efa_stack.core import errors
+from tests.unit.preflight.world import World
 
 # As in Pulumi's own launcher: a failed run leaves futures that nobody awaits.
 logging.getLogger("asyncio").setLevel(logging.CRITICAL)
 
-APIS = {
-    "v1": {"Namespace": False, "ConfigMap": True, "ServiceAccount": True},
-    "apps/v1": {"DaemonSet": True},
-    "nfd.k8s-sigs.io/v1alpha1": {"NodeFeatureRule": False},
-}
-
-
-class Server:
-    """A plain cluster with NFD and one scanned node without EFA. It has whatever the mocks have created."""
-
-    context = "canned"
-
-    def __init__(self):
-        self.objects = {"namespaces/kube-system": {"metadata": {"uid": "uid"}}}
-        self.unscanned = []
-
-    def request(self, method, path, *, query=None, **_):
-        version = path.removeprefix("/apis/").removeprefix("/api/")
-        if method == "POST":
-            return {"status": {"allowed": True}}
-        if path == "/apis":
-            return {"groups": [{"versions": [{"groupVersion": name}]} for name in APIS]}
-        if version in APIS:
-            kinds = APIS[version].items()
-            return {
-                "resources": [{"kind": kind, "name": f"{kind.lower()}s", "namespaced": scope} for kind, scope in kinds]
-            }
-        if query is not None:
-            items = self._nodes(query["labelSelector"]) if path.endswith("/nodes") else []
-            rows = [{"cells": [item["metadata"]["name"]]} for item in items]
-            return {"metadata": {}, "items": items, "columnDefinitions": [{"name": "Name"}], "rows": rows}
-        if found := self.objects.get("/".join(path.split("/")[-2:])):
-            return found
-        raise Rejected(404, errors.Fault(path, "not found"))
-
-    def _nodes(self, selector):
-        if selector.endswith("kernel-version.major"):
-            return [{"metadata": {"name": "worker"}}]
-        return self.unscanned if "kernel-version.major," in selector else []
-
 
 @dataclasses.dataclass
 class Engine(pulumi.runtime.Mocks):
-    server: Server
+    world: World
     preview: bool = False
-    after: dict = dataclasses.field(default_factory=dict)
-    """The logical names of the registered resources, each with those that it depends on."""
+    skipped: tuple = ()
+    """The logical names that `--target` leaves out."""
+    nfd_runs: bool = True
+    requests: dict = dataclasses.field(default_factory=dict)
+    """The last run's registrations, by logical name."""
+    events: list = dataclasses.field(default_factory=list)
+    state: dict = dataclasses.field(default_factory=dict)
+    """The outputs that the runs so far have left, by URN."""
+    answer: dict | None = None
+    """What `getResource` gives, if it is not to work."""
+
+    @property
+    def after(self):
+        """Each registered resource with those that it depends on."""
+        return {name: {urn.rpartition("::")[2] for urn in entry.dependencies} for name, entry in self.requests.items()}
 
     def new_resource(self, args):
-        if self.preview:
+        if self.preview or args.name in self.skipped:
             return None, args.inputs
-        if "kind" in args.inputs:
-            created = args.inputs | {"metadata": args.inputs["metadata"] | {"uid": args.name}}
-            self.server.objects[f"{created['kind'].lower()}s/{created['metadata']['name']}"] = created
+        if "kind" in args.inputs and "-left-" not in args.name:
+            self.events.append(f"write {args.name}")
+            self.world.write(args.inputs, self)
+            if self.nfd_runs:
+                self.world.reconcile()
         return args.name, args.inputs
 
     def call(self, args):
+        if args.token == "pulumi:pulumi:readStackResourceOutputs":
+            return {"outputs": {urn: {"outputs": outputs} for urn, outputs in self.state.items()}}
         return {}
 
     def run(self, program):
-        after = self.after
-
-        class Monitor(mocks.MockMonitor):
-            def RegisterResource(self, request):
-                after[request.name] = {urn.rpartition("::")[2] for urn in request.dependencies}
-                return super().RegisterResource(request)
+        self.requests.clear()
 
         async def main():
             pulumi.runtime.settings.reset_options()
-            pulumi.runtime.set_mocks(self, "project", "stack", self.preview, monitor=Monitor(self))
+            pulumi.runtime.set_mocks(self, "project", "stack", self.preview, monitor=_Monitor(self))
             await stack.run_pulumi_func(program)
 
         asyncio.run(main())
 
 
+class _Monitor(mocks.MockMonitor):
+    """Unlike Pulumi's, it gives URNs their whole chain of types, and keeps outputs from one run to the next."""
+
+    def make_urn(self, parent, type_, name):
+        above = parent.split("::")[2] + "$" if parent and "pulumi:pulumi:Stack" not in parent else ""
+        return f"urn:pulumi:stack::project::{above}{type_}::{name}"
+
+    def RegisterResource(self, request):
+        self.mocks.requests[request.name] = request
+        response = super().RegisterResource(request)
+        if request.custom:
+            self.mocks.state[response.urn] = json_format.MessageToDict(request.object)
+        else:
+            self.mocks.state.setdefault(response.urn, {})
+        return response
+
+    def RegisterResourceOutputs(self, request):
+        self.mocks.events.append(f"store {request.urn.rpartition('::')[2]}")
+        self.mocks.state[request.urn] = json_format.MessageToDict(request.outputs)
+        return super().RegisterResourceOutputs(request)
+
+    def Invoke(self, request):
+        response = super().Invoke(request)
+        if request.tok == "pulumi:pulumi:getResource":
+            working = {"state": self.mocks.state[request.args["urn"]]}
+            getattr(response, "return").Clear()
+            getattr(response, "return").update(working if self.mocks.answer is None else self.mocks.answer)
+        return response
+
+
 @pytest.fixture
 def engine(monkeypatch):
-    server = Server()
-    monkeypatch.setattr(Reader, "connect", lambda *_: Reader(server))
-    return Engine(server)
+    world = World()
+    monkeypatch.setattr(Reader, "connect", lambda *_: Reader(world.api))
+    return Engine(world)

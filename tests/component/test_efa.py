@@ -5,6 +5,7 @@ import pulumi
 import pytest
 
 from efa_stack import Cluster, Efa, EfaSettings
+from tests.unit.preflight.world import new
 
 OBJECTS = {"cluster-namespace-efa-system", "efa-record", "efa-rule", "efa-plugin-account", "efa-plugin"}
 
@@ -24,12 +25,11 @@ def test_a_first_preview_has_the_same_resources_and_order_as_the_update(engine, 
     assert engine.after.keys() >= OBJECTS
     assert engine.after["efa-plugin"] == OBJECTS - {"efa-plugin"}
     assert engine.after["efa-destroy-lock"] == OBJECTS - {"cluster-namespace-efa-system"}
-    assert [report["status"] for report in reports] == ([] if preview else ["NoDevices"])
+    assert [report["status"] for report in reports] == ([] if preview else ["Ready"])
 
 
 def test_a_failed_survey_reports_pending_and_holds_back_what_follows(engine):
-    ready = {"conditions": [{"type": "Ready", "status": "True"}]}
-    engine.server.unscanned, reports = [{"metadata": {"name": "slow"}, "status": ready}], []
+    engine.nfd_runs, reports = False, []
     with pytest.raises(pulumi.RunError, match="efa is not ready"):
         engine.run(program(reports, wait={"discoverySeconds": 1}))
     assert [report["status"] for report in reports] == ["Pending"]
@@ -37,10 +37,8 @@ def test_a_failed_survey_reports_pending_and_holds_back_what_follows(engine):
 
 
 def test_a_refusal_declares_no_object(engine):
-    engine.server.objects["daemonsets/aws-efa-device-plugin"] = {
-        "kind": "DaemonSet",
-        "metadata": {"name": "aws-efa-device-plugin", "annotations": {"efa-stack/owner": "other/prod/efa"}},
-    }
+    theirs = {"annotations": {"efa-stack/owner": "other/prod/efa"}}
+    engine.world.write(new("ServiceAccount", "efa-device-plugin", "efa-system", metadata=theirs))
     with pytest.raises(pulumi.RunError, match="belongs to other/prod/efa"):
         engine.run(program())
     assert not OBJECTS & engine.after.keys()

@@ -54,3 +54,9 @@ def test_when_and_how_a_wait_ends(timeline, failure, ends):
 def test_progress_is_shown_when_it_changes():
     _, _, shown = wait({0: held(Severity.WAITING), 10: OUTAGE, 20: READY})
     assert shown == ["not yet; Cause: detail", "the cluster cannot be read; ReadFailed: context a: no answer"]
+
+
+def test_an_exception_in_a_probe_is_a_pending_report():
+    outcome = asyncio.run(waiting.wait(lambda: {}["status"], 60, print, waiting.Clock()))
+    assert (outcome.report.status, outcome.failure) == (Status.PENDING, "waiting cannot help")
+    assert "KeyError('status')" in outcome.report.problems[0].detail

@@ -1,0 +1,87 @@
+"""The guard against another cluster, the user's rights, and editions."""
+
+import pytest
+
+from tests.unit.preflight.stacks import MemoryStack, refusal
+from tests.unit.preflight.world import World
+
+RECORD = ("ConfigMap", "efa-system", "efa-stack-efa")
+
+
+def another_cluster():
+    other = World()
+    other.get("Namespace", "kube-system")["metadata"]["uid"] = "another"
+    return other
+
+
+def edition(world):
+    return world.api.objects[RECORD]["data"]["edition"]
+
+
+def test_another_cluster_is_refused_unless_it_is_pinned(stack):
+    stack.world = another_cluster()
+    assert "leads to another cluster: its id is another" in refusal(stack.up)
+    assert stack.up(cluster_id="another", refresh=True).deleted == []
+
+
+def test_a_pin_holds_on_a_first_run(world):
+    assert "efa-stack:clusterId is another" in refusal(MemoryStack(world).up, cluster_id="another")
+
+
+def test_a_new_cluster_name_does_not_hide_another_cluster(stack):
+    stack.world, stack.cluster_urn = another_cluster(), "efa-stack:index:Cluster::east"
+    assert "leads to another cluster than the one that efa was installed on" in refusal(stack.up)
+
+
+def test_a_cluster_that_shows_no_id_is_refused(world):
+    world.delete(("Namespace", "", "kube-system"))
+    assert "shows no kube-system namespace" in refusal(MemoryStack(world).up)
+
+
+def test_an_inventory_that_cannot_be_read_is_not_an_empty_one(stack):
+    stack.state[stack.cluster_urn].outputs["inventory"] = "{}"
+    assert "cannot be read" in refusal(stack.up)
+
+
+def test_a_component_that_the_inventory_missed_is_found_by_its_record(world):
+    stack = MemoryStack(world)
+    stack.up()
+    outputs = stack.state[stack.cluster_urn].outputs
+    early = outputs["inventory"]
+    stack.up({"efa": {}, "gpu": {"driver": {"mode": "host"}}})
+    stack.state[stack.cluster_urn].outputs["inventory"] = early
+    assert [planned.request.key for planned in stack.preflight()[1].plans] == ["efa", "gpu"]
+
+
+def test_missing_rights_are_refused(world):
+    world.api.forbidden.add("daemonsets")
+    assert "daemonsets.apps" in refusal(MemoryStack(world).up)
+
+
+def test_a_new_stack_gets_the_newest_edition_and_a_live_one_keeps_its_own(world):
+    stack = MemoryStack(world)
+    stack.up()
+    assert edition(world) == "2"
+    stack.up(edition=1)
+    stack.up()
+    assert edition(world) == "1"
+    world.delete(RECORD)
+    stack.up()
+    assert edition(world) == "1"
+
+
+@pytest.mark.parametrize("lost", ["nothing", "state", "state and record"])
+def test_a_released_stack_is_edition_1(world, lost):
+    stack = MemoryStack(world)
+    stack.up(edition=1)
+    stack.as_released()
+    if "record" in lost:
+        world.delete(RECORD)
+    (stack if lost == "nothing" else MemoryStack(world)).up()
+    assert edition(world) == "1"
+
+
+def test_an_edition_from_a_later_release_is_refused(world):
+    MemoryStack(world).up()
+    world.api.objects[RECORD]["data"]["edition"] = "3"
+    assert "has edition 3, and this release knows 1 to 2" in refusal(MemoryStack(world).up)
