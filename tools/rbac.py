@@ -23,6 +23,8 @@ def documents() -> dict[str, str]:
             *rights.of_every_component(definition.widest.namespace),
             *definition.needs(definition.widest, _OPEN_SHIFT),
         ]
+        if key == "efa":
+            needed += efa_rights.OPTIONAL
         found[key] = _reader_and_deployer(key, needed)
     found["efa-tuning"] = _reader_and_deployer("efa-tuning", efa_rights.FOR_TUNING)
     found["efa-verify"] = [_role("efa-verify", traffic.RIGHTS)]

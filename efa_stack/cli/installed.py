@@ -54,7 +54,7 @@ def unreadable(record: Record) -> Problem:
 def _report(reader: Reader, record: Record, settings: ComponentSettings | None) -> Report:
     if settings is None:
         return report.held("its settings are unknown", unreadable(record))
-    look = Look(detailed=True, partial=record.content.partial)
+    look = Look(detailed=True, partial=record.content.partial, edition=record.content.edition)
     verdict = catalog.definition(record.component).observe(reader.cached(), settings, look)
     if not (unapplied := _unapplied(reader, record)):
         return verdict

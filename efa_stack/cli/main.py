@@ -1,5 +1,8 @@
 """The `efa-stack` command."""
 
+import importlib.metadata
+from typing import Annotated
+
 import typer
 
 from efa_stack.cli import common, migrate, status, verify
@@ -15,6 +18,16 @@ app.command("verify")(common.reporting_refusals(verify.verify))
 app.command("import")(common.reporting_refusals(migrate.migrate))
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"efa-stack {importlib.metadata.version('efa-stack')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _commands() -> None:
+def _commands(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
     pass

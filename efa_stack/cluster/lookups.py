@@ -1,8 +1,12 @@
 """Reads that several components make, each returning the type in `core` that describes it."""
 
+import functools
+import http
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TypeVar
 
+from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import nfd, nodes, objects, pools, record, report
 from efa_stack.core.objects import Api, Json, dig
@@ -12,6 +16,8 @@ from efa_stack.core.workloads import Workload
 
 # Enough names for a message, and few enough that polling a large cluster in mid-scan stays cheap.
 UNSCANNED_SAMPLE = 50
+
+T = TypeVar("T")
 
 
 def records(reader: Reader) -> list[record.Record]:
@@ -64,16 +70,43 @@ def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.Inst
     served = list(filter(None, (reader.find(f"{group}/v1alpha1", nfd.RULE_KIND) for group in nfd.GROUPS)))
     if not served:
         return nfd.Installation(None)
+    home, rule = served[0], None
     # The old group comes first here, because OpenShift's operator copies a rule from there to the new one.
-    live_in = next((api for api in reversed(served) if reader.get(api, rule_name, namespace)), None)
-    return nfd.Installation(live_in or served[0], live_in is not None, reader.any_node(nfd.KNOWN))
+    for api in reversed(served):
+        if rule := reader.get(api, rule_name, namespace):
+            home = api
+            break
+    is_running = _node_known_to_nfd(reader, nfd.scan_label_of(rule)) is not None or _nfd_worker_runs(reader)
+    return nfd.Installation(home, rule is not None, is_running)
 
 
 def survey(reader: Reader, rule: nfd.Rule, node_selector: Mapping[str, str]) -> report.Report:
     """Judge whether NFD has held every selected, Ready node that it knows against the rule."""
-    unscanned = nodes.selector(node_selector, nfd.KNOWN, f"{rule.scan_label}!={rule.scan}")
-    waiting = reader.nodes(unscanned, keep=lambda node: node.ready, most=UNSCANNED_SAMPLE)
-    return nfd.survey(bool(waiting) or reader.any_node(nfd.KNOWN), waiting)
+
+    def is_awaited(node: nodes.Node) -> bool:
+        return node.ready and (nfd.knows(node) or rule.scan_label in node.labels)
+
+    if (sample := _node_known_to_nfd(reader, rule.scan_label)) is None:
+        return nfd.survey_of_no_node(worker_runs=_nfd_worker_runs(reader))
+    unscanned = nodes.selector(node_selector, *nfd.witnesses(sample), f"{rule.scan_label}!={rule.scan}")
+    return nfd.survey(reader.nodes(unscanned, keep=is_awaited, most=UNSCANNED_SAMPLE))
+
+
+def _node_known_to_nfd(reader: Reader, scan_label: str) -> nodes.Node | None:
+    """Every label of NFD's own can be switched off, so only our scan label is one to ask the server for."""
+
+    def if_known(raw: Json) -> nodes.Node | None:
+        node = nodes.Node.parse(raw)
+        return node if scan_label in node.labels or nfd.knows(node) else None
+
+    for selector in dict.fromkeys([scan_label, ""]):
+        for node in reader.items(objects.NODES, if_known, labels=selector, metadata_only=True, most=1):
+            return node
+    return None
+
+
+def _nfd_worker_runs(reader: Reader) -> bool:
+    return any(map(nfd.is_running_worker, daemon_sets(reader)))
 
 
 def daemon_sets(reader: Reader, namespace: str | None = None) -> list[Json]:
@@ -126,6 +159,34 @@ def by_pool(reader: Reader, pods: Collection[Pod], live_pools: Collection[pools.
         if pool := pools.pool_of(node, live_pools):
             pool_of_node[node.name] = pool.name
     return {pool.name: [pod for pod in pods if pool_of_node.get(pod.node) == pool.name] for pool in live_pools}
+
+
+def if_permitted(read: Callable[[], T]) -> T | None:
+    """Make a read that no role is required to allow. None says that it was forbidden, which the caller must show."""
+    try:
+        return read()
+    except transport.Rejected as rejected:
+        if rejected.status == http.HTTPStatus.FORBIDDEN:
+            return None
+        raise
+
+
+def resource_slices(reader: Reader, driver: str) -> list[Json] | None:
+    """Return what a DRA driver publishes, or None if the user may not list it."""
+    for api in objects.RESOURCE_SLICES:
+        if reader.platform.serves(api):
+            return if_permitted(functools.partial(reader.items, api, dict, fields=f"spec.driver={driver}"))
+    return []
+
+
+def terminating_namespaces(reader: Reader) -> list[Json] | None:
+    """Return None if the user may not list them."""
+    return if_permitted(lambda: reader.items(objects.NAMESPACES, dict, fields="status.phase=Terminating"))
+
+
+def pods_in(reader: Reader, namespace: str) -> list[Pod] | None:
+    """Return None if the user may not list them."""
+    return if_permitted(lambda: reader.items(objects.PODS, Pod.parse, namespace=namespace))
 
 
 def machine_pools(reader: Reader) -> list[pools.Pool]:

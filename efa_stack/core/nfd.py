@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, objects, report, rights, workloads
+from efa_stack.core import errors, manifests, objects, placement, report, rights, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
@@ -12,7 +12,13 @@ from efa_stack.core.report import Problem, Severity
 
 PREFIX = "feature.node.kubernetes.io/"
 KNOWN = f"{PREFIX}kernel-version.major"
-"""A label that every node gets once NFD's worker has run on it."""
+"""A label that every node gets once NFD's worker has run on it, unless `core.labelSources` leaves it out."""
+_ON_EVERY_NODE = (KNOWN, f"{PREFIX}system-os_release.ID")
+# The worker's own labels start with their source's name (node-feature-discovery v0.19, source/). A rule's label
+# proves nothing, as a rule with no matcher labels the nodes without a worker too.
+_FROM_A_WORKER = tuple(
+    f"{PREFIX}{source}-" for source in ("cpu", "kernel", "memory", "network", "pci", "storage", "system", "usb")
+)
 
 GROUPS = ("nfd.k8s-sigs.io", "nfd.openshift.io")
 """In order of preference: from OpenShift 4.19 both are served, and the second is on its way out."""
@@ -22,6 +28,7 @@ _START = (
     "Start NFD. With OpenShift's operator, create a NodeFeatureDiscovery in the operator's namespace; "
     "with the Helm chart, check its master and worker pods."
 )
+_SEE_MASTER = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +62,28 @@ class Rule:
         # An entry with no matcher would also label the nodes that have no worker. Any PCI device shows that one ran.
         stamp = entry(f"{name}-scan", [any_pci_device()], {self.scan_label: self.scan})
         return manifests.new(api, name, namespace, spec={"rules": [*self.entries, stamp]})
+
+
+def knows(node: Node) -> bool:
+    """Tell whether the node's labels show that NFD's worker has run on it. A worker can be set to give none."""
+    return any(label.startswith(_FROM_A_WORKER) for label in node.labels)
+
+
+def witnesses(sample: Node) -> list[str]:
+    """Return a label, if there is one, by which the API server can pick out the nodes that NFD knows like this one."""
+    return [label for label in _ON_EVERY_NODE if label in sample.labels][:1]
+
+
+def scan_label_of(live_rule: Json | None) -> str:
+    entries = objects.dig(live_rule, "spec", "rules") or [{}]
+    return next(iter(objects.dig(entries[-1], "labels", default={})), "")
+
+
+def is_running_worker(daemon_set: Json) -> bool:
+    commands = [" ".join(container.get("command", [])) for container in placement.pod_spec(daemon_set)["containers"]]
+    return any("nfd-worker" in command for command in commands) and bool(
+        objects.dig(daemon_set, "status", "numberReady")
+    )
 
 
 def entry(name: str, terms: Sequence[Json], labels: Mapping[str, str], *, count: str | None = None) -> Json:
@@ -107,10 +136,9 @@ def _not_running() -> Problem:
 
 def unscanned(node: Node, severity: Severity = Severity.WAITING) -> Problem:
     """Return why a node lacks the current scan label."""
-    if KNOWN in node.labels:
+    if knows(node):
         detail = "NFD knows the node but has not applied our rule to it"
-        remedy = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
-        return Problem(Shared.NOT_SCANNED, severity, detail, remedy, (node.name,))
+        return Problem(Shared.NOT_SCANNED, severity, detail, _SEE_MASTER, (node.name,))
     taints = ", ".join(map(str, node.untolerated([])))
     detail = "NFD's worker has not run on the node" + (f", which is tainted {taints}" if taints else "")
     remedy = "Let NFD's worker tolerate the node's taints, or leave the node out with nodeSelector."
@@ -121,15 +149,19 @@ def unscanned_workers(workers: Iterable[Node], *, any_found: bool) -> list[Probl
     """Name the workers that may have the hardware. `NoDevices` needs evidence, so it waits for a scan under way."""
 
     def severity(node: Node) -> Severity:
-        return Severity.WAITING if not any_found and node.ready and KNOWN in node.labels else Severity.NOTE
+        return Severity.WAITING if not any_found and node.ready and knows(node) else Severity.NOTE
 
     return [unscanned(node, severity(node)) for node in workers]
 
 
-def survey(knows_nodes: bool, waiting: Sequence[Node]) -> report.Report:
+def survey_of_no_node(*, worker_runs: bool) -> report.Report:
+    """Judge a scan while no node has a label of NFD's."""
+    waiting = Problem(Shared.NOT_SCANNED, Severity.WAITING, "NFD has not applied our rule to any node", _SEE_MASTER)
+    return report.held("NFD has not scanned the nodes", waiting if worker_runs else _not_running())
+
+
+def survey(waiting: Sequence[Node]) -> report.Report:
     """Judge a scan by the Ready nodes that NFD knows and has not yet held against the rule."""
-    if not knows_nodes:
-        return report.held("NFD has not scanned the nodes", _not_running())
     if waiting:
         return report.held("NFD has not scanned every node", *map(unscanned, waiting))
     return report.Report(report.Status.READY, "NFD has scanned the nodes")

@@ -8,6 +8,7 @@ from efa_stack.core.objects import Json, dig
 
 ARCHITECTURE = "kubernetes.io/arch"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+OPERATING_SYSTEM = "kubernetes.io/os"
 ZONE = "topology.kubernetes.io/zone"
 
 # Taints that Kubernetes itself puts on a node for a while. A DaemonSet's pods tolerate them without being told.
@@ -68,9 +69,18 @@ class Node:
         )
 
     @property
+    def is_linux(self) -> bool:
+        return self.labels.get(OPERATING_SYSTEM, "linux") == "linux"
+
+    @property
+    def instance_type(self) -> str:
+        return self.labels.get(INSTANCE_TYPE, "")
+
+    @property
     def is_worker(self) -> bool:
+        """Whether it is there to run Linux workloads."""
         roles = {key.rpartition("/")[2] for key in self.labels if key.startswith("node-role.kubernetes.io/")}
-        return "worker" in roles or not roles & {"master", "control-plane"}
+        return self.is_linux and ("worker" in roles or not roles & {"master", "control-plane"})
 
     def has(self, labels: Mapping[str, str]) -> bool:
         return all(self.labels.get(key) == value for key, value in labels.items())
@@ -82,9 +92,9 @@ class Node:
 
     def untolerated(self, tolerations: Iterable[Json]) -> list[Taint]:
         """Return the taints that keep a pod with these tolerations off the node."""
-        given = list(tolerations)
+        tolerations = list(tolerations)
         blocking = [taint for taint in self.taints if taint.effect != "PreferNoSchedule"]
-        return [taint for taint in blocking if not any(map(taint.is_tolerated_by, given))]
+        return [taint for taint in blocking if not any(map(taint.is_tolerated_by, tolerations))]
 
 
 def tolerate_transient_taints() -> list[Json]:
@@ -107,5 +117,5 @@ def selects(label_selector: Json | None, labels: Mapping[str, str]) -> bool:
 
 def _holds(expression: Json, labels: Mapping[str, str]) -> bool:
     key, operator = expression["key"], expression["operator"]
-    found = key in labels if operator in ("Exists", "DoesNotExist") else labels.get(key) in expression["values"]
-    return found == (operator in ("In", "Exists"))
+    matches = key in labels if operator in ("Exists", "DoesNotExist") else labels.get(key) in expression["values"]
+    return matches == (operator in ("In", "Exists"))

@@ -34,6 +34,11 @@ CLUSTER_ROLES = Api("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles
 CLUSTER_ROLE_BINDINGS = Api(
     "rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", namespaced=False
 )
+RESOURCE_SLICES = tuple(
+    Api(f"resource.k8s.io/{version}", "ResourceSlice", "resourceslices", namespaced=False)
+    for version in ("v1", "v1beta2", "v1beta1")
+)
+"""Newest first. Kubernetes serves v1 from 1.34."""
 CRDS = Api("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
 SCCS = Api("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints", namespaced=False)
 IMAGE_STREAMS = Api("image.openshift.io/v1", "ImageStream", "imagestreams")

@@ -46,6 +46,8 @@ class Pool:
     """The MachineConfigs in that rendered config."""
     degraded: str = ""
     """Why it is degraded, if it is."""
+    newest_rendered: str = ""
+    """The rendered config that its nodes run or are moving to."""
     uid: str = ""
     generation: int = 0
     """Each new rendered config is written to its spec, and so raises this."""
@@ -76,6 +78,7 @@ class Pool:
             rendered=rendered,
             sources=frozenset(source["name"] for source in dig(status, "configuration", "source", default=[])),
             degraded=(faults[0].get("message") or faults[0]["type"]) if faults else "",
+            newest_rendered=dig(spec, "configuration", "name", default=rendered),
             uid=raw["metadata"].get("uid", ""),
             generation=raw["metadata"].get("generation", 0),
         )
@@ -139,14 +142,19 @@ def _content(config: Json | None) -> tuple[list[Json], list[Json], list[str]]:
     return files, dig(spec, "config", "systemd", "units", default=[]), dig(spec, "kernelArguments", default=[])
 
 
+def files_of(config: Json | None) -> dict[str, str]:
+    """Return each file's source by its path."""
+    return {file["path"]: dig(file, "contents", "source") for file in _content(config)[0]}
+
+
 def is_rendered_into(config: Json, rendered: Json | None) -> bool:
     """Tell whether a rendered config holds the present content. A pool's list of sources names an edited one too.
 
     A rendered config merges many, so it cannot show that something was taken out. Every edit must change a file.
     """
     files, units, arguments = _content(config)
-    rendered_files, rendered_units, rendered_arguments = _content(rendered)
-    sources = {file["path"]: dig(file, "contents", "source") for file in rendered_files}
+    _, rendered_units, rendered_arguments = _content(rendered)
+    sources = files_of(rendered)
     contents = {unit["name"]: unit.get("contents") for unit in rendered_units}
     return (
         all(sources.get(file["path"]) == file["contents"]["source"] for file in files)

@@ -2,6 +2,8 @@
 
 import dataclasses
 import enum
+import heapq
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,6 +11,7 @@ from efa_stack.core import text
 from efa_stack.core.causes import Cause, Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
+from efa_stack.core.settings import Wait
 
 MAX_LISTED = 12
 """The most entries of a list in an output or a message."""
@@ -40,16 +43,19 @@ class Problem:
     detail: str
     remedy: str
     nodes: tuple[str, ...] = ()
+    if_strict: Severity = Severity.NOTE
+    """What a note becomes under `efa-stack status --strict`."""
 
     def __str__(self) -> str:
         where = f" on {text.count(len(self.nodes), 'node')} ({text.some(self.nodes)})" if self.nodes else ""
-        return f"{self.cause}{where}: {self.detail}\n    {self.remedy}"
+        line = " ".join(self.detail.splitlines())
+        return text.printable(f"{self.cause}{where}: {line}\n    {self.remedy}")
 
     def output(self, *, every_node: bool = False) -> Json:
         return {
             "cause": str(self.cause),
-            "detail": self.detail,
-            "remedy": self.remedy,
+            "detail": text.printable(self.detail),
+            "remedy": text.printable(self.remedy),
             "count": len(self.nodes),
             "nodes": list(self.nodes if every_node else self.nodes[: text.SAMPLE_SIZE]),
         }
@@ -78,6 +84,7 @@ class Report:
     """Further lists for `efa-stack status`, by their key in its JSON."""
     found: Any = None
     """What a gate hands to the objects behind it."""
+    deleting: bool = False
 
     @property
     def pending(self) -> bool:
@@ -104,26 +111,71 @@ def held(summary: str, *problems: Problem) -> Report:
     return Report(Status.PENDING, summary, grouped(problems), max(problem.severity for problem in problems))
 
 
-def judge(states: Iterable[NodeState], *, noun: str, min_ready_percent: int, others: Iterable[Problem] = ()) -> Report:
+def judge(states: Iterable[NodeState], *, noun: str, wait: Wait, others: Iterable[Problem] = ()) -> Report:
     """Return the verdict on the nodes, called `noun`. One of `others` that is more than a note holds all back."""
     nodes = tuple(sorted(states, key=lambda state: state.name))
-    general = list(others)
-    problems = [dataclasses.replace(state.problem, nodes=(state.name,)) for state in nodes if state.problem]
-    broken = [problem.severity for problem in problems if problem.severity > Severity.NOTE]
-    ready = len(nodes) - len(problems)
+    of_nodes = [dataclasses.replace(state.problem, nodes=(state.name,)) for state in nodes if state.problem]
+    broken = [problem.severity for problem in of_nodes if problem.severity > Severity.NOTE]
+    ready = len(nodes) - len(of_nodes)
     counted = ready + len(broken)
+    general = list(others)
+    shortage = [_too_few_nodes(ready, wait.min_nodes, noun)] if ready < wait.min_nodes else []
 
-    needed = -(-counted * min_ready_percent // 100)
+    needed = max(math.ceil(counted * wait.min_ready_percent / 100), wait.min_nodes)
     # The mildest problems are the first to heal, so the worst that must heal decides whether waiting helps.
-    outlook = sorted(broken)[needed - ready - 1] if ready < needed else Severity.NOTE
+    must_heal = heapq.nsmallest(needed - ready, broken)
+    outlook = max([Severity.NOTE, *must_heal, *(problem.severity for problem in [*general, *shortage])])
     # With no node to count, only something under way, such as a pool's reboot, can bring one back.
-    if nodes and not counted and all(problem.severity is Severity.NOTE for problem in general):
+    if nodes and not counted and outlook is Severity.NOTE:
         outlook = Severity.FATAL
-    outlook = max([outlook, *(problem.severity for problem in general)])
 
-    status = Status.PENDING if outlook > Severity.NOTE else Status.READY if nodes else Status.NO_DEVICES
+    if outlook > Severity.NOTE:
+        status = Status.PENDING
+    elif nodes:
+        status = Status.READY
+    else:
+        status = Status.NO_DEVICES
     summary = f"{ready} of {text.count(len(nodes), noun)} ready" if nodes else f"no {noun}s found"
-    return Report(status, summary, grouped([*general, *problems]), outlook, nodes)
+    verdict = Report(status, summary, grouped([*general, *of_nodes, *shortage]), outlook, nodes)
+    return during_delete(verdict, [problem for problem in verdict.problems if problem.cause == Shared.DELETING])
+
+
+def _too_few_nodes(ready: int, least: int, noun: str) -> Problem:
+    detail = f"{text.count(ready, noun)} {'is' if ready == 1 else 'are'} ready, and wait.minNodes is {least}"
+    return Problem(Shared.TOO_FEW_NODES, Severity.WAITING, detail, "Add or repair nodes, or lower the setting.")
+
+
+def during_delete(verdict: Report, deletes: Sequence[Problem]) -> Report:
+    """Return a verdict that speaks only of the deletes, if there are any. Whatever else is missing, they took."""
+    if not deletes:
+        return verdict
+
+    def explained(state: NodeState) -> NodeState:
+        is_broken = state.problem is not None and state.problem.severity > Severity.NOTE
+        return dataclasses.replace(state, problem=deletes[0]) if is_broken else state
+
+    dead = [problem for problem in verdict.problems if problem.cause == Shared.NODE_NOT_READY]
+    return dataclasses.replace(
+        verdict,
+        status=Status.PENDING,
+        summary="a delete is under way",
+        problems=(*deletes, *dead),
+        outlook=Severity.FATAL,
+        nodes=tuple(map(explained, verdict.nodes)),
+        deleting=True,
+    )
+
+
+def strictly(verdict: Report) -> Report:
+    """Return the verdict with the notes on missing nodes and devices counted as failures."""
+    worst = max((problem.if_strict for problem in verdict.problems), default=Severity.NOTE)
+    if worst is Severity.NOTE:
+        return verdict
+    problems = [
+        dataclasses.replace(problem, severity=max(problem.severity, problem.if_strict)) for problem in verdict.problems
+    ]
+    outlook = max(verdict.outlook, worst)
+    return dataclasses.replace(verdict, status=Status.PENDING, problems=grouped(problems), outlook=outlook)
 
 
 def grouped(problems: Iterable[Problem]) -> tuple[Problem, ...]:
@@ -136,12 +188,14 @@ def grouped(problems: Iterable[Problem]) -> tuple[Problem, ...]:
 
 def _merged(problems: list[Problem]) -> Problem:
     first = problems[0]
-    nodes: list[str] = []
+    alike: set[str] = set()
+    unlike: set[str] = set()
     for problem in problems:
-        nodes.extend(problem.nodes)
-    differs = first.nodes and any(problem.detail != first.detail for problem in problems)
-    detail = f"on {first.nodes[0]}, for one, {first.detail}" if differs else first.detail
-    return dataclasses.replace(first, detail=detail, nodes=tuple(sorted(set(nodes))))
+        (alike if problem.detail == first.detail else unlike).update(problem.nodes)
+    detail = first.detail
+    if alike and unlike - alike:
+        detail = f"{text.some(alike, 2)}: {detail} (the details differ on {len(unlike - alike)} more)"
+    return dataclasses.replace(first, detail=detail, nodes=tuple(sorted(alike | unlike)))
 
 
 def not_ready(node: Node) -> Problem | None:
@@ -152,6 +206,7 @@ def not_ready(node: Node) -> Problem | None:
         Severity.NOTE,
         "the node is NotReady, so it is not waited for",
         "Repair or delete the node. It is set up when it returns, with no further run.",
+        if_strict=Severity.WAITING,
     )
 
 

@@ -5,7 +5,6 @@ The controller counts every node without an available pod against `maxUnavailabl
 by the dead nodes. Later runs keep that value, or each node that came or went would change the DaemonSet.
 """
 
-import copy
 import math
 import re
 from collections.abc import Collection, Iterable
@@ -75,7 +74,5 @@ def as_last_widened(planned: Json, live: Json | None) -> Json:
 
 
 def _widened(planned: Json, count: int) -> Json:
-    widened = copy.deepcopy(planned)
-    widened["spec"]["updateStrategy"] = manifests.rolling(count)
-    widened["metadata"].setdefault("annotations", {})[WIDENED] = f"{allowance_of(planned)}={count}"
-    return widened
+    widened = planned | {"spec": planned["spec"] | {"updateStrategy": manifests.rolling(count)}}
+    return manifests.annotated(widened, {WIDENED: f"{allowance_of(planned)}={count}"})

@@ -19,9 +19,12 @@ def count(number: int, noun: str) -> str:
 def clip(message: str, most: int = 300) -> str:
     """Return someone else's message as one bounded line. Its end is kept, as that is where the cause tends to be."""
     line = " ".join(message.split())
-    return line if len(line) <= most else f"{line[: most // 2]} ... {line[-most // 2 :]}"
+    return printable(line if len(line) <= most else f"{line[: most // 2]} ... {line[-most // 2 :]}")
 
 
 def printable(message: str) -> str:
     """Return text that a terminal shows and does not obey: every control character but the newline is spelt out."""
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in message)
+    if not message.isprintable():
+        message = "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in message)
+    # Pulumi turns this into an escape sequence (pulumi/pulumi, sdk/go/common/diag/colors/colors.go).
+    return message.replace("<{%", "<{ %")

@@ -1,11 +1,12 @@
 """Why one of our DaemonSets does not work on a node."""
 
 import dataclasses
+import functools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import manifests, nodes, placement, report, rolling, text
+from efa_stack.core import deletions, edits, manifests, nodes, placement, report, rolling, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
@@ -34,6 +35,20 @@ class Workload:
     def is_outdated(self, pod: Pod) -> bool:
         return pod.annotations.get(manifests.TEMPLATE_HASH) != manifests.template_hash(self.daemon_set)
 
+    @functools.cached_property
+    def deletion(self) -> Problem | None:
+        if not dig(self.daemon_set, "metadata", "deletionTimestamp"):
+            return None
+        return deletions.problem(f"DaemonSet {self.namespace}/{self.name}", self.pods.values())
+
+    @functools.cached_property
+    def _edit(self) -> Problem | None:
+        if not (self.daemon_set and (edit := edits.edited_image(self.daemon_set))):
+            return None
+        detail = f"{edit.editor} has changed the image of {edit.container} in DaemonSet {self.namespace}/{self.name}"
+        remedy = "Run `pulumi up --refresh` to undo that. To keep the image, first put it in the stack's config."
+        return Problem(Shared.IMAGE_EDITED, Severity.FATAL, detail, remedy)
+
     def behind(self, fleet: Iterable[Node]) -> list[Node]:
         """Return the Ready nodes that a roll has yet to reach."""
         return [
@@ -44,6 +59,8 @@ class Workload:
         """Return the first reason why the node has no ready, current pod. `image_key` is the setting for its image."""
         if self.daemon_set is None:
             return missing(f"DaemonSet {self.namespace}/{self.name}")
+        if problem := self.deletion or self._edit:
+            return problem
         pod = self.pods.get(node.name)
         if pod is None:
             return self._no_pod(node)

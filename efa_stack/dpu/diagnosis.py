@@ -36,7 +36,7 @@ def diagnose(settings: DpuSettings, seen: Observation) -> Report:
     found = report.judge(
         states,
         noun="DPU node",
-        min_ready_percent=settings.wait.min_ready_percent,
+        wait=settings.wait,
         others=[*_cluster_problems(settings, seen), *_advice(settings, seen)],
     )
     duties = [f"a gRPC server on {manifests.VENDOR_SOCKET}", *_VENDOR_DUTIES[str(settings.mode)]]

@@ -4,9 +4,11 @@ from efa_stack.core.causes import Cause
 
 
 class EfaCause(Cause):
+    AUTO_MODE_NOT_ADVERTISED = "AutoModeNotAdvertised"
     DEVICES_ABSENT = "DevicesAbsent"
     EKS_AUTO_MODE = "EksAutoMode"
     FEWER_ATTACHED = "FewerAttached"
+    GPU_PLUGIN_SHARES_DEVICES = "GpuPluginSharesDevices"
     MODULE_DELETING = "ModuleDeleting"
     NO_EFA_ATTACHED = "NoEfaAttached"
     SECOND_PLUGIN = "SecondPlugin"

@@ -8,7 +8,7 @@ from efa_stack.core.approval import Disturbance
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.efa import diagnosis, guards, plan, plugin, rights, snapshot, tuning
+from efa_stack.efa import diagnosis, guards, plan, plugin, rights, snapshot, summary, tuning
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import plan as driver_plan
@@ -25,19 +25,26 @@ def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
     faults = list(guards.faults(target, state))
     machine_config = None
     with errors.collect(faults):
-        machine_config = tuning.machine_config(settings, state.machines)
-    errors.refuse(faults)
-
+        machine_config = tuning.machine_config(settings, state.machines, site.edition)
     reads = snapshot.CostlyReads(reader, target, state)
     daemon_set = _daemon_set(reads)
+    errors.refuse([*faults, *_faults_of_the_nodes(reads, daemon_set, site.previous)])
+
     module = driver_plan.predicted_module(target.driver, state.driver)
     warnings = _guard_change(settings, reads, module=module, daemon_set=daemon_set, machine_config=machine_config)
+    if placement.changes_pods(state.daemon_set, daemon_set):
+        warnings += guards.doubts(target, reads.fleet)
 
-    planned = plan.plan(target, state, machine_config, daemon_set)
     survey = Gate(
         plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader.cached(), target)
     )
-    return Prepared(planned.warning_of(warnings), (survey,), target.outputs())
+    return Prepared(
+        plan.plan(target, state, machine_config, daemon_set).warning_of(warnings),
+        (survey,),
+        target.outputs(),
+        summary="" if state.daemon_set else summary.of_a_first_run(target, reads.fleet),
+        lacks=[*plugin.lacks(target), *tuning.lacks(settings, state.machines, site.edition)],
+    )
 
 
 def check_removal(settings: EfaSettings, site: Site[EfaSettings]) -> Sequence[str]:
@@ -47,8 +54,11 @@ def check_removal(settings: EfaSettings, site: Site[EfaSettings]) -> Sequence[st
 
 
 def observe(reader: Reader, settings: EfaSettings, look: Look) -> Report:
-    target = Target.on(reader.platform, settings)
-    return diagnosis.diagnose(target, snapshot.observe(reader, target, detailed=look.detailed))
+    target = Target.on(reader.platform, settings, look.edition)
+    observed = snapshot.observe(reader, target, detailed=look.detailed, partial=look.partial)
+    if look.partial and observed.plugin.daemon_set:
+        target = plugin.as_deployed(target, observed.plugin.daemon_set)
+    return diagnosis.diagnose(target, observed)
 
 
 def _daemon_set(reads: snapshot.CostlyReads) -> Json:
@@ -59,6 +69,25 @@ def _daemon_set(reads: snapshot.CostlyReads) -> Json:
     if placement.changes_pods(live, planned) or (rolling.is_unfinished(live) and reads.plugin.behind(reads.nodes)):
         return rolling.around_dead_nodes(planned, reads.nodes, reads.plugin.pods)
     return rolling.as_last_widened(planned, live)
+
+
+def _faults_of_the_nodes(
+    reads: snapshot.CostlyReads, planned: Json, previous: EfaSettings | None
+) -> list[errors.Fault]:
+    """Return what the diagnosis would call fatal, where this run brings it about."""
+    target, state = reads.target, reads.state
+    if state.operators or state.has_foreign_plugin:
+        return []
+    changes_pods = placement.changes_pods(state.daemon_set, planned)
+    faults: list[errors.Fault] = []
+    if changes_pods and (arrivals := guards.newcomers(target, reads.fleet, planned)):
+        may_be_ours = previous is not None and state.daemon_set is None
+        faults += guards.rival_faults(arrivals, reads.neighbours, may_be_ours=may_be_ours)
+    # A dump leaves out the time limits, which no record holds.
+    if changes_pods or (previous and previous.wait.model_dump() != target.settings.wait.model_dump()):
+        before = Target.on(reads.reader.platform, previous) if previous else None
+        faults += guards.foreseen_faults(target, before, reads.nodes)
+    return faults
 
 
 def _guard_change(

@@ -1,18 +1,24 @@
 """What stops a run before any write."""
 
+import collections
+import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from efa_stack.core import approval, errors, nfd, placement, pools, text
+from efa_stack.core import approval, errors, nfd, placement, pools, report, text
 from efa_stack.core.approval import Disturbance
+from efa_stack.core.causes import Cause
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod, located
-from efa_stack.efa import labels
+from efa_stack.core.report import NodeState, Severity
+from efa_stack.efa import diagnosis, hardware, labels, tuning
 from efa_stack.efa.driver import guards as driver_guards
+from efa_stack.efa.interfaces import Interfaces
+from efa_stack.efa.neighbours import Neighbours, Rival
 from efa_stack.efa.plugin import flavor_of
-from efa_stack.efa.settings import KEY, EfaSettings
+from efa_stack.efa.settings import KEY, EfaSettings, Wait
 from efa_stack.efa.state import Fleet, Snapshot
-from efa_stack.efa.target import Target
+from efa_stack.efa.target import IBM, RESOURCES, Target
 from efa_stack.efa.tuning import Machines
 
 ALLOW_RELOAD = f"{KEY}.driver.allowReload"
@@ -29,10 +35,84 @@ def faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     for name in snapshot.operators:
         remedy = "A cluster has one owner. `efa-stack import` prints the config and the commands for a hand-over."
         yield errors.Fault(f"EfaDriver {name}", "ocp-efa-operator manages EFA on this cluster", remedy)
-    for daemon_set in sorted(set(snapshot.other_plugins.values())) if not snapshot.operators else ():
-        shared = text.some(node for node, other in snapshot.other_plugins.items() if other == daemon_set)
-        remedy = f"Two plugins would hand out the same devices. Remove it, or keep clear of it with {KEY}.nodeSelector."
-        yield errors.Fault(f"DaemonSet {daemon_set}", f"is another EFA device plugin, and runs on {shared}", remedy)
+
+
+def newcomers(target: Target, fleet: Fleet, planned: Json) -> list[Node]:
+    """Return the nodes that this run may give our plugin for the first time."""
+    # KMM's label comes and goes with no run.
+    ignoring = [target.driver.ready_label]
+    live = fleet.plugin.daemon_set
+    placed = [node for node in fleet.nodes if placement.places(planned, node, ignoring=ignoring)]
+    if live:
+        return [node for node in placed if not placement.places(live, node, ignoring=ignoring)]
+    return [*placed, *(node for node in fleet.unscanned if node.is_linux and not labels.is_auto_mode(node))]
+
+
+def rival_faults(arrivals: Iterable[Node], others: Neighbours, *, may_be_ours: bool) -> Iterator[errors.Fault]:
+    """`may_be_ours` says that what a node advertises can be left over from a plugin of ours that has just gone."""
+    shared: dict[Rival, list[str]] = collections.defaultdict(list)
+    for node in arrivals:
+        if rival := others.rival_on(node, ours=RESOURCES if may_be_ours else ()):
+            shared[rival].append(node.name)
+    remedy = (
+        f"Both would hand out the same devices. Remove it, or keep clear of it with {KEY}.nodeSelector. "
+        "A node takes some seconds to show that it has gone."
+    )
+    for rival, names in shared.items():
+        yield errors.Fault(rival.name, f"{rival.does}, and runs on {text.some(names)}", remedy)
+
+
+def foreseen_faults(target: Target, before: Target | None, fleet: Sequence[Node]) -> list[errors.Fault]:
+    """Return why the wait is sure to fail, if this run's settings are what makes it so."""
+    states = _foreseen(target, fleet)
+    wait = target.settings.wait
+    if not _is_hopeless(states, wait):
+        return []
+    known: set[tuple[str, Cause]] = set()
+    if before and _is_hopeless(earlier := _foreseen(before, fleet), before.settings.wait):
+        known = {(state.name, state.problem.cause) for state in earlier if state.problem}
+    new = [
+        dataclasses.replace(state.problem, nodes=(state.name,))
+        for state in states
+        if state.problem and (state.name, state.problem.cause) not in known
+    ]
+    return [
+        errors.Fault(
+            KEY, f"would end in {problem.cause} on {text.some(problem.nodes)}: {problem.detail}", problem.remedy
+        )
+        for problem in report.grouped(new)
+    ]
+
+
+def _foreseen(target: Target, fleet: Sequence[Node]) -> list[NodeState]:
+    interfaces = Interfaces(target, fleet)
+    return [
+        NodeState(node.name, interfaces.too_few(node) or diagnosis.missing_image(target, node))
+        for node in fleet
+        if node.ready and target.serves(node) and labels.RULE.has_scanned(node)
+    ]
+
+
+def _is_hopeless(states: Sequence[NodeState], wait: Wait) -> bool:
+    return report.judge(states, noun="EFA node", wait=wait).outlook is Severity.FATAL
+
+
+def doubts(target: Target, fleet: Fleet) -> Iterator[str]:
+    """Warn of what will be fatal if the nodes are as their types suggest, which only the run can find out."""
+    served = [node for node in fleet.nodes if target.serves(node)]
+    likely = [node for node in fleet.unscanned if node.is_linux and hardware.can_have_efa(node)]
+    likely = [node for node in likely if not labels.is_auto_mode(node)]
+    for node in likely:
+        if problem := diagnosis.missing_image(target, node):
+            names = text.some(other.name for other in likely if other.architecture == node.architecture)
+            yield f"If EFA is attached to {names}, the run will fail: {problem.detail}. {problem.remedy}"
+            break
+    mixed = [node.name for node in [*served, *likely] if hardware.has_other_rdma_devices(node)]
+    if mixed and target.plugin_image == IBM.image:
+        yield (
+            f"The ibm plugin also offers RDMA devices that are not EFA, which fails the run. Expect such on "
+            f"{text.some(mixed)}, and run `pulumi config set --path {KEY}.devicePlugin.flavor aws`."
+        )
 
 
 def withdrawal(fleet: Fleet, planned: Json | None) -> list[Disturbance]:
@@ -88,7 +168,13 @@ def _renaming(target: Target, names: Collection[str], identity: object) -> list[
 
 def allow_reboots(settings: EfaSettings, machines: Machines, planned: Json | None) -> None:
     """Refuse unless `tuning.allowReboot` names each pool that reboots."""
-    pools.guard_reboots(machines.rebooted_by(planned), settings.tuning.allow_reboot, f"{KEY}.tuning.allowReboot")
+    faults: list[errors.Fault] = []
+    with errors.collect(faults):
+        pools.guard_reboots(machines.rebooted_by(planned), settings.tuning.allow_reboot, f"{KEY}.tuning.allowReboot")
+    if faults and tuning.inherits_other_limits(machines, planned):
+        what = "must be written again, because the pool's other default_ulimits are not those that it keeps"
+        faults.append(errors.Fault(f"{KEY}.tuning.lockedMemory", what))
+    errors.refuse(faults)
 
 
 def approve(disturbances: Sequence[Disturbance], holders: Iterable[Pod], allowed: bool | str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from efa_stack.core import manifests as shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Plan
-from efa_stack.efa import labels, plugin
+from efa_stack.efa import labels, neighbours, plugin, tuning
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Snapshot
@@ -44,7 +44,12 @@ def plan(
 
 def _warnings(target: Target, snapshot: Snapshot) -> Iterator[str]:
     yield from driver_plan.warnings(target.driver, snapshot.driver)
-    given = target.settings.driver.model_dump(exclude_defaults=True, exclude={"mode"})
-    ignored = [f"driver.{key}" for key in given] + ["awsEfaInstallerVer"] * bool(target.settings.aws_efa_installer_ver)
+    yield from tuning.warnings(target.settings, snapshot.machines)
+    if not snapshot.may_list_slices:
+        yield f"{KEY}: {neighbours.CANNOT_LIST_SLICES}. {neighbours.GRANT_SLICES}"
+    written = target.settings.driver.model_dump(exclude_defaults=True, exclude={"mode"})
+    ignored = [f"driver.{key}" for key in written] + ["awsEfaInstallerVer"] * bool(
+        target.settings.aws_efa_installer_ver
+    )
     if ignored and not target.driver.uses_kmm:
         yield f"{KEY}: driver mode host uses the node's own driver, so these have no effect: {', '.join(ignored)}."

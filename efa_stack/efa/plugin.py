@@ -1,7 +1,10 @@
 """The manifests of the device plugin."""
 
-from efa_stack.core import manifests, nodes, objects, placement
+import dataclasses
+
+from efa_stack.core import editions, manifests, nodes, objects, placement
 from efa_stack.core.objects import Json
+from efa_stack.core.pods import Pod
 from efa_stack.efa import hardware, labels
 from efa_stack.efa.target import AWS, IBM, Flavor, Target
 
@@ -24,6 +27,13 @@ all_there() {{
 }}
 until all_there "$1" "$2"; do echo "waiting for the EFA driver"; sleep 2; done
 """
+
+
+# Only AWS's own driver has a version (amzn/amzn-drivers 3.1.0, kernel/linux/efa/src/efa_main.c), and the link `module`
+# appears once it has probed every device (Linux, drivers/base/bus.c, bus_add_driver). So this file shows that the
+# driver is ours and complete. A volume tests for it with no shell, which AWS's image may lack: the kubelet checks it
+# before it starts the pod, after a reboot too, and a container cannot restart while its mount's source is gone.
+_OUR_DRIVER = manifests.host_path("driver-version", "/sys/bus/pci/drivers/efa/module/version", "File")
 
 
 def scc(target: Target) -> Json:
@@ -54,6 +64,8 @@ def daemon_set(target: Target, live: Json | None) -> Json:
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
         **(_aws_pod(target) if target.flavor is AWS else _ibm_pod(target)),
     }
+    if target.driver.uses_kmm and target.edition > editions.FIRST:
+        _require_our_driver(pod)
     return manifests.daemon_set(
         target.plugin_name,
         settings.namespace,
@@ -65,10 +77,39 @@ def daemon_set(target: Target, live: Json | None) -> Json:
     )
 
 
+def lacks(target: Target) -> list[str]:
+    if target.edition > editions.FIRST or not target.driver.uses_kmm:
+        return []
+    return [
+        "After a reboot the plugin waits for our driver, where it now can offer the in-tree driver's devices. "
+        "That replaces the plugin's pods, and reloads no driver."
+    ]
+
+
+def is_held_back(pod: Pod) -> bool:
+    """Tell whether a pod that is starting waits for the driver, in its init container or for a host path."""
+    return pod.container == WAIT_CONTAINER or pod.reason in ("ContainerCreating", "CreateContainerError")
+
+
+def as_deployed(target: Target, live: Json) -> Target:
+    """Return the target with the live image and its flavour, for settings whose secret values are left out."""
+    deployed = {"flavor": flavor_of(live).name, "image": placement.pod_spec(live)["containers"][0]["image"]}
+    device_plugin = target.settings.device_plugin.model_copy(update=deployed)
+    return dataclasses.replace(target, settings=target.settings.model_copy(update={"device_plugin": device_plugin}))
+
+
 def flavor_of(live: Json) -> Flavor:
     """AWS's image is run by its entry point. IBM's has none, so we and ocp-efa-operator name its program."""
     commands = [container.get("command", []) for container in placement.pod_spec(live)["containers"]]
     return IBM if any(_IBM_COMMAND in command for command in commands) else AWS
+
+
+def _require_our_driver(pod: Json) -> None:
+    pod["volumes"].append(_OUR_DRIVER)
+    for container in pod["containers"]:
+        container["volumeMounts"].append(
+            manifests.mount(_OUR_DRIVER["name"], "/run/efa-driver-version", read_only=True)
+        )
 
 
 def _container(target: Target, name: str, volumes: list[Json], **fields: object) -> Json:

@@ -123,8 +123,19 @@ class Tuning(Section):
         return self
 
 
+def _count_or_all(value: object) -> object:
+    if value == "all":
+        return value
+    try:
+        return pydantic.TypeAdapter(Annotated[fields.Count, Field(ge=1)]).validate_python(value)
+    except pydantic.ValidationError:
+        raise ValueError("must be `all` or a whole number from 1 up") from None
+
+
 class Wait(settings.Wait):
-    min_devices_per_node: fields.Count = Field(1, ge=1, description="An EFA node with fewer devices is not ready.")
+    min_devices_per_node: Annotated[int | Literal["all"], pydantic.BeforeValidator(_count_or_all)] = Field(
+        1, description="An EFA node with fewer devices is not ready. `all` is as many as its instance type takes."
+    )
 
 
 class EfaSettings(settings.ComponentSettings):

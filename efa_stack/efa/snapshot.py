@@ -3,6 +3,7 @@
 import concurrent.futures
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 from efa_stack.cluster import lookups
@@ -13,14 +14,16 @@ from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
-from efa_stack.efa import hardware, labels, state, target, tuning
+from efa_stack.efa import hardware, labels, neighbours, rights, state, target, tuning
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.state import Usage
+from efa_stack.efa.neighbours import Neighbours
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Fleet, Observation, Snapshot
 from efa_stack.efa.target import Target
 
-_PLUGIN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
+# Proxies in front of an API server, such as nginx, refuse a request line of more than 8 KiB.
+_TYPES_PER_SELECTOR = 250
 
 
 def read(reader: Reader, wanted: Target, owns: Callable[[Json], bool]) -> Snapshot:
@@ -31,8 +34,6 @@ def read(reader: Reader, wanted: Target, owns: Callable[[Json], bool]) -> Snapsh
 
     settings = wanted.settings
     daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
-    others = {} if daemon_set else _other_plugins(reader, wanted)
-    selected = _selected_names(reader, settings) if others else ()
     driver = driver_snapshot.read(reader, wanted.driver)
     served = reader.serves(pools.MACHINE_CONFIGS)
     machine_config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if served else None
@@ -42,7 +43,8 @@ def read(reader: Reader, wanted: Target, owns: Callable[[Json], bool]) -> Snapsh
         driver=dataclasses.replace(driver, module=if_ours(driver.module)),
         daemon_set=if_ours(daemon_set),
         operators=lookups.names_of(reader, state.EFA_DRIVERS),
-        other_plugins={node: other for node, other in others.items() if node in selected},
+        has_foreign_plugin=daemon_set is not None and not owns(daemon_set),
+        may_list_slices=not reader.denied(rights.OPTIONAL),
         machines=_machines(reader, settings, if_ours(machine_config)),
     )
 
@@ -71,6 +73,10 @@ class CostlyReads:
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         unscanned = self.reader.nodes(selector)
         return Fleet(self.plugin, self.nodes, unscanned)
+
+    @functools.cached_property
+    def neighbours(self) -> Neighbours:
+        return _neighbours(self.reader, self.target)
 
     @functools.cached_property
     def holders(self) -> list[Pod]:
@@ -106,26 +112,28 @@ def survey(reader: Reader, wanted: Target) -> Report:
     )
 
 
-def observe(reader: Reader, wanted: Target, *, detailed: bool) -> Observation:
-    settings = wanted.settings
+def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) -> Observation:
+    settings, driver = wanted.settings, wanted.driver
     # Side by side, the server encodes one long list while we parse another.
     with concurrent.futures.ThreadPoolExecutor() as pool:
         plugin = pool.submit(lookups.workload, reader, settings.namespace, wanted.plugin_name)
         installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
-        driver = pool.submit(driver_snapshot.observe, reader, wanted.driver) if wanted.driver.uses_kmm else None
+        others = pool.submit(_neighbours, reader, wanted)
+        kmm_status = pool.submit(driver_snapshot.observe, reader, driver, partial=partial) if driver.uses_kmm else None
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
-        capable, unscanned = _nodes_without_efa(reader, settings)
-        found = efa_nodes(reader)
-    labelled = {node.name for node in found}
+        without_efa = _nodes_without_efa(reader, settings)
+        labelled = efa_nodes(reader)
+    for node in labelled:
+        without_efa.pop(node.name, None)
     config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if settings.tuning.wanted else None
     return Observation(
-        nodes=found,
+        nodes=labelled,
         plugin=plugin.result(),
-        driver=driver_snapshot.with_reasons(reader, wanted.driver, driver.result(), found) if driver else None,
-        capable=[node for node in capable if node.name not in labelled],
-        unscanned=[node for node in unscanned if node.name not in labelled],
+        driver=driver_snapshot.with_reasons(reader, driver, kmm_status.result(), labelled) if kmm_status else None,
+        capable=list(filter(hardware.can_have_efa, without_efa.values())),
+        unscanned=list(itertools.filterfalse(hardware.can_have_efa, without_efa.values())),
         nfd=installation.result(),
-        other_plugins=_other_plugins(reader, wanted),
+        neighbours=others.result(),
         rollouts=lookups.rollouts(reader, [config]) if config else (),
         holders=holders(reader) if detailed else None,
     )
@@ -140,30 +148,50 @@ def _selected_names(reader: Reader, settings: EfaSettings) -> set[str]:
     return set(reader.names(objects.NODES, labels=selector))
 
 
-def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> tuple[list[Node], list[Node]]:
+def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> dict[str, Node]:
+    """Return those of the usual types, the unscanned workers that can have EFA, and a sample of the rest."""
+
+    def of_types(types: Sequence[str]) -> str:
+        return f"{nodes.INSTANCE_TYPE} in ({','.join(types)})"
+
+    def is_worker(node: Node) -> bool:
+        return node.is_worker
+
     without = nodes.selector(settings.node_selector, f"{labels.PRESENT}!=true")
-    types = ",".join(hardware.MOST_INTERFACES)
-    capable = reader.nodes(f"{without},{nodes.INSTANCE_TYPE} in ({types})")
-    others = f"{without},{nodes.INSTANCE_TYPE} notin ({types}),{labels.SCAN}!={labels.RULE.scan}"
-    return capable, reader.nodes(others, keep=lambda node: node.is_worker, most=lookups.UNSCANNED_SAMPLE)
+    unscanned = f"{without},{labels.SCAN}!={labels.RULE.scan},{nodes.OPERATING_SYSTEM}!=windows"
+    listed = reader.nodes(unscanned, keep=is_worker, most=lookups.UNSCANNED_SAMPLE)
+    if len(listed) == lookups.UNSCANNED_SAMPLE:
+        rare = sorted(hardware.MOST_INTERFACES.keys() - set(hardware.USUALLY_WITH_EFA))
+        for start in range(0, len(rare), _TYPES_PER_SELECTOR):
+            listed += reader.nodes(f"{unscanned},{of_types(rare[start : start + _TYPES_PER_SELECTOR])}", keep=is_worker)
+    listed += reader.nodes(f"{without},{of_types(hardware.USUALLY_WITH_EFA)}")
+    return {node.name: node for node in listed}
 
 
-def _other_plugins(reader: Reader, wanted: Target) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for daemon_set in lookups.daemon_sets(reader):
-        path = objects.path_of(daemon_set)
-        images = " ".join(container["image"] for container in daemon_set["spec"]["template"]["spec"]["containers"])
-        if path != f"{wanted.settings.namespace}/{wanted.plugin_name}" and any(
-            name in images for name in _PLUGIN_IMAGES
-        ):
-            found |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, path)
-    return found
+def _neighbours(reader: Reader, wanted: Target) -> Neighbours:
+    ours = f"{wanted.settings.namespace}/{wanted.plugin_name}"
+    daemon_sets = [daemon_set for daemon_set in lookups.daemon_sets(reader) if objects.path_of(daemon_set) != ours]
+    plugins: dict[str, Json] = {}
+    for daemon_set in filter(neighbours.is_efa_plugin, daemon_sets):
+        plugins |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, daemon_set)
+    slices = lookups.resource_slices(reader, neighbours.DRA_DRIVER)
+    return Neighbours(
+        plugins=plugins,
+        dra_nodes=None if slices is None else neighbours.dra_nodes(slices),
+        leaking_gpu_plugins=list(filter(neighbours.leaks_devices, daemon_sets)),
+    )
 
 
 def _machines(reader: Reader, settings: EfaSettings, live: Json | None) -> tuning.Machines:
     if not (settings.tuning.wanted or live):
         return tuning.Machines()
-    served = reader.serves(pools.MACHINE_CONFIGS)
     release = lookups.release(reader)
     hosted = release is not None and release.hosted
-    return tuning.Machines(lookups.machine_pools(reader) if served and not hosted else None, hosted, live)
+    if hosted or not reader.serves(pools.MACHINE_CONFIGS):
+        return tuning.Machines(None, hosted, live)
+    live_pools = lookups.machine_pools(reader)
+    rendered = {}
+    for pool in tuning.pools_with_limits(settings, live_pools):
+        if pool.newest_rendered and (config := reader.get(pools.MACHINE_CONFIGS, pool.newest_rendered)):
+            rendered[pool.name] = config
+    return tuning.Machines(live_pools, hosted, live, rendered)

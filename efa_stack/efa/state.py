@@ -1,7 +1,7 @@
 """What is read from the cluster, as the pure modules receive it."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from efa_stack.core import pools
 from efa_stack.core.nfd import WORKING, Installation
@@ -12,6 +12,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import tuning
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
+from efa_stack.efa.neighbours import Neighbours
 
 EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
 
@@ -27,8 +28,9 @@ class Snapshot:
     """Like the Module and the MachineConfig, it is None unless it is ours."""
     operators: Sequence[str] = ()
     """The names of ocp-efa-operator's EfaDrivers."""
-    other_plugins: Mapping[str, str] = dataclasses.field(default_factory=dict)
-    """By selected node, the DaemonSet of another EFA plugin that runs there. Read only before the first run."""
+    has_foreign_plugin: bool = False
+    """A DaemonSet of our name is not ours. The preflight refuses that in words of its own."""
+    may_list_slices: bool = True
     machines: tuning.Machines = dataclasses.field(default_factory=tuning.Machines)
 
 
@@ -52,11 +54,11 @@ class Observation:
     plugin: Workload
     driver: KmmStatus | None = None
     capable: Sequence[Node] = ()
-    """Selected nodes without that label whose instance type can have EFA."""
+    """Selected nodes without that label whose type can have EFA: all that are unscanned, and the usual types."""
     unscanned: Sequence[Node] = ()
     """A sample of the other selected workers that lack the current scan label."""
     nfd: Installation = WORKING
-    other_plugins: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    neighbours: Neighbours = dataclasses.field(default_factory=Neighbours)
     rollouts: Sequence[pools.Rollout] = ()
     holders: Sequence[Pod] | None = None
     """Read only for `efa-stack status`."""

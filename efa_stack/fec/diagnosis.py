@@ -23,7 +23,7 @@ def diagnose(settings: FecSettings, seen: Observation) -> Report:
     assignments = {each.node.name: each for each in matching.assign(settings, seen.fleet)}
     states = [_state(settings, seen, node, assignments.get(node.name)) for node in _selected(settings, seen)]
     others = [*_cluster_problems(settings, seen), *_labeler_problems(seen), *_advice(settings, seen, assignments)]
-    found = report.judge(states, noun="FEC node", min_ready_percent=settings.wait.min_ready_percent, others=others)
+    found = report.judge(states, noun="FEC node", wait=settings.wait, others=others)
 
     # Nodes are programmed one at a time. One that has failed must not end the wait for those behind it.
     broken = [state.problem.severity for state in states if state.problem and state.problem.severity > Severity.NOTE]

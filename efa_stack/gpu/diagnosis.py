@@ -41,7 +41,7 @@ def diagnose(target: Target, seen: Observation) -> Report:
     found = report.judge(
         [_state(target, seen, node) for node in [*selected, *likely]],
         noun="GPU node",
-        min_ready_percent=target.settings.wait.min_ready_percent,
+        wait=target.settings.wait,
         others=[
             *_cluster_problems(seen),
             *(plugin.settling() if plugin else ()),

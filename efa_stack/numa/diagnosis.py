@@ -68,8 +68,7 @@ class _Diagnosis:
             others += workload.settling()
             if not (workload.daemon_set or self._awaited(group)):
                 others.append(workloads.missing(_describe(workload)))
-        percent = self.settings.wait.min_ready_percent
-        found = report.judge(states, noun="NUMA node", min_ready_percent=percent, others=others)
+        found = report.judge(states, noun="NUMA node", wait=self.settings.wait, others=others)
 
         # Nodes that wait for a paused pool hold no run back, but their DaemonSet is not ready.
         broken = {

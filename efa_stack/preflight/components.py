@@ -5,7 +5,7 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from efa_stack.cluster import lookups
-from efa_stack.core import editions, errors, manifests, marks, objects, record, report, text
+from efa_stack.core import editions, edits, errors, manifests, marks, objects, record, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Gate, Plan
@@ -138,10 +138,7 @@ def _checked(
         claim=standing,
         warnings=[*_notices(request, standing, site.edition, prepared), *prepared.plan.warnings],
         prepared=prepared,
-        objects=[
-            first,
-            *(step if step.patch else standing.stamped(step, live[step.key]) for step in prepared.plan.objects),
-        ],
+        objects=[first, *(_annotated(step, standing, live) for step in prepared.plan.objects)],
         gates=prepared.gates if live_record else (sole_owner, *prepared.gates),
         namespaces=list(filter(None, declared_namespaces)),
         live={**live, RECORD: live_record},
@@ -149,6 +146,12 @@ def _checked(
         in_force=site.previous if prepared.frozen and site.previous else settings,
         reconfigured=not standing.own or _differs(request, standing.own.content, content),
     )
+
+
+def _annotated(step: Declared, standing: Claim, live: Mapping[str, Json | None]) -> Declared:
+    if step.patch:
+        return step
+    return edits.with_images_noted(standing.stamped(step, live[step.key]), live[step.key])
 
 
 def _is_our_record(here: Situation, key: str, live: Json) -> bool:
@@ -223,7 +226,8 @@ def _sole_owner(here: Situation, key: str) -> Report:
 def observe(here: Situation, planned: ComponentPlan) -> Report:
     """Diagnose the component as the run has left it."""
     look = Look(
-        partial=planned.in_force is not planned.request.settings and bool(planned.content and planned.content.partial)
+        partial=planned.in_force is not planned.request.settings and bool(planned.content and planned.content.partial),
+        edition=planned.content.edition if planned.content else editions.NEWEST,
     )
     diagnosed = planned.request.definition.observe(here.reader.cached(), planned.in_force, look)
     if diagnosed.pending or here.stack.preview or planned.live[RECORD]:

@@ -51,6 +51,8 @@ class Look:
     """`efa-stack status`, which also reads the pods that hold devices."""
     partial: bool = False
     """The settings come from a record that leaves out secret ones, so a live object may rightly differ from them."""
+    edition: int = editions.NEWEST
+    """The stack's. What the first release let pass can be a note for edition 1 and a failure from then on."""
 
 
 @dataclasses.dataclass(frozen=True)

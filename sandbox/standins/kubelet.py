@@ -125,7 +125,7 @@ class Kubelet(StandIn):
         if not run:
             return
         run.reboots = reboots
-        missing = _missing_directory(machine, pod) if not run.containers else None
+        missing = _failed_path_check(machine, pod) if not run.containers else None
         outcomes = {} if missing else self._run_containers(machine, pod, run)
         running = [outcome for outcome in outcomes.values() if isinstance(outcome, Running)]
         run.offers = dict(collections.ChainMap(*(dict(outcome.offers) for outcome in running)))
@@ -137,7 +137,7 @@ class Kubelet(StandIn):
         self.api.replace_status(pod, status)
         run.reported = status
         if missing:
-            message = f"MountVolume.SetUp failed: hostPath type check failed: {missing} is not a directory"
+            message = f"MountVolume.SetUp failed: hostPath type check failed: {missing}"
             self.world.event(pod, "FailedMount", message, warning=True)
 
     def _admit(self, machine: Machine, pod: Object) -> _Run | None:
@@ -219,10 +219,13 @@ def _devices_wanted(pod: Object) -> collections.Counter[str]:
     return +wanted
 
 
-def _missing_directory(machine: Machine, pod: Object) -> str | None:
-    host_paths = [volume["hostPath"] for volume in pod["spec"].get("volumes", []) if "hostPath" in volume]
-    required = (each["path"] for each in host_paths if each.get("type") == "Directory")
-    return next((path for path in required if not machine.has_directory(path)), None)
+def _failed_path_check(machine: Machine, pod: Object) -> str | None:
+    for host_path in (volume["hostPath"] for volume in pod["spec"].get("volumes", []) if "hostPath" in volume):
+        if host_path.get("type") == "Directory" and not machine.has_directory(host_path["path"]):
+            return f"{host_path['path']} is not a directory"
+        if host_path.get("type") == "File" and not machine.has_file(host_path["path"]):
+            return f"{host_path['path']} is not a file"
+    return None
 
 
 def _runs_as_root_against_its_word(container: Container) -> bool:

@@ -89,6 +89,12 @@ class Machine:
             return self.uverbs_devices > 0
         return path == "/opt/cni/bin" or not path.startswith("/opt/")
 
+    def has_file(self, path: str) -> bool:
+        if path in ("/sys/module/efa/version", "/sys/bus/pci/drivers/efa/module/version"):
+            # Linux's own driver has no version. Amazon Linux ships AWS's in its place.
+            return self.driver is not None and (self.driver != IN_TREE or ".amzn" in self.kernel)
+        return not path.startswith(("/sys/module/efa/", "/sys/bus/pci/drivers/efa/"))
+
     def in_use(self, module: str) -> bool:
         return any(module in modules for modules in list(self.holders.values()))
 

@@ -1,8 +1,9 @@
 """What NFD's worker finds on a machine, and the labels that it asks for by itself."""
 
 import re
+from collections.abc import Sequence
 
-from sandbox.spec import ClusterSpec
+from sandbox.spec import ClusterSpec, Model
 from sandbox.standins.machine import Machine
 
 Attributes = dict[str, str]
@@ -10,6 +11,11 @@ Features = dict[str, Attributes | list[Attributes]]
 """A feature is one set of attributes, or a list of instances that each have their own."""
 
 _LABELLED_PCI_CLASSES = ("03", "0b40", "12")
+
+
+class Options(Model):
+    label_sources: tuple[str, ...] = ("all",)
+    """The sources that give labels of their own. Rules see the features of the others too."""
 
 
 def discover(machine: Machine, cluster: ClusterSpec) -> Features:
@@ -35,7 +41,13 @@ def worker_labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:
         if each.count and each.pci_class.startswith(classes):
             name = each.vendor if cluster.openshift else f"{each.pci_class}_{each.vendor}"
             labels[f"pci-{name}.present"] = "true"
-    return labels
+    sources = Options.model_validate(cluster.options.get("nfd", {})).label_sources
+    return {key: value for key, value in labels.items() if _is_enabled(key.partition("-")[0], sources)}
+
+
+def _is_enabled(source: str, sources: Sequence[str]) -> bool:
+    """As in node-feature-discovery v0.19, docs/reference/worker-configuration-reference.md, core.labelSources."""
+    return ("all" in sources or source in sources) and f"-{source}" not in sources
 
 
 def _kernel_version(machine: Machine) -> Attributes:

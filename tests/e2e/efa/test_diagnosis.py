@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 from tests.e2e.efa.clusters import ALL_OFFERED, EL10, MULTI_ARCH_PLUGIN, P4D, SMALL, aws_chart_plugin, efa, plugin_pods
-from tests.e2e.support import advertised, causes, changed, failed, status
+from tests.e2e.support import advertised, causes, changed, failed, refused, status
 
 
 def node(name, device="efa1", **more):
@@ -86,10 +86,10 @@ def test_the_printed_command_clears_a_failed_build_on_kmm_2_4(start_cluster, new
     stack.configure(efa(wait={"readySeconds": 0}))
     stack.up()
     assert stack.outputs()["efa"]["status"] == "Pending"
-    watch = stack.start_cli("status", "--context", "sandbox", "--watch", "--json")
-    watch.wait_for("Pending")
+    watch = ("status", "--context", "sandbox", "--watch", "--json")
+    assert "(BuildFailed): waiting cannot help" in stack.cli(*watch, check=False).stderr
     subprocess.run(shlex.split(command), env=stack.env, check=True, timeout=60)
-    assert json.loads(watch.finish(check=True).stdout.splitlines()[-1])["efa"]["status"] == "Ready"
+    assert json.loads(stack.cli(*watch).stdout.splitlines()[-1])["efa"]["status"] == "Ready"
     assert advertised(cluster) == ALL_OFFERED
 
 
@@ -148,6 +148,14 @@ def test_a_new_kernel_and_edits_by_hand_are_named_and_their_remedies_work(start_
     assert changed(stack.up()) == {"efa-module": "update"}
     assert advertised(cluster) == ALL_OFFERED | {new: 4}
 
+    # KMM's label outlives the reboot, and the in-tree driver has bound the devices.
+    cluster.pause("kmm")
+    cluster.reboot("p4d-0")
+    cluster.settle()
+    assert (cluster.machine("p4d-0").driver, "p4d-0" in advertised(cluster)) == ("in-tree", False)
+    cluster.resume("kmm")
+    cluster.until(lambda: "p4d-0" in advertised(cluster))
+
     cluster.api.patch("SecurityContextConstraints", "aws-efa-device-plugin", {"allowPrivilegedContainer": False})
     cluster.settle()
     before = plugin_pods(cluster)
@@ -159,12 +167,31 @@ def test_a_new_kernel_and_edits_by_hand_are_named_and_their_remedies_work(start_
     assert before.items() < plugin_pods(cluster).items()
 
 
-def test_eks_auto_mode_nodes_are_left_to_their_own_plugin(start_cluster, new_stack):
+def test_what_others_run_on_eks_is_left_alone_and_still_looked_at(start_cluster, new_stack):
     auto = P4D | {"name": "auto", "count": 1, "labels": {"eks.amazonaws.com/compute-type": "auto"}}
-    cluster = start_cluster({"platform": "kubernetes", "nodeGroups": [P4D, auto]})
+    options = {"nfd": {"labelSources": ["pci", "system"]}}
+    cluster = start_cluster({"platform": "kubernetes", "nodeGroups": [P4D, auto], "options": options})
     stack = new_stack(cluster)
 
-    assert "EksAutoMode on 1 node (auto-0)" in stack.up().output
+    device = {"name": "efa", "attributes": {"dra.net/pciDevice": {"string": "Elastic Fabric Adapter (EFA)"}}}
+    pool = {"name": "p4d-1", "generation": 1, "resourceSliceCount": 1}
+    published = {"driver": "dra.net", "nodeName": "p4d-1", "pool": pool, "devices": [device]}
+    resource_slice = {"apiVersion": "resource.k8s.io/v1", "kind": "ResourceSlice", "metadata": {"name": "p4d-1"}}
+    cluster.api.create(resource_slice | {"spec": published})
+    refused(cluster, stack.up, "DRA driver dra.net", "runs on p4d-1")
+    cluster.api.delete("ResourceSlice", "p4d-1")
+
+    running = stack.start("up")
+    running.wait_for("AutoModeNotAdvertised on 1 node (auto-0)")
+    built_in = {"vpc.amazonaws.com/efa": "4"}
+    cluster.api.patch_status("Node", "auto-0", {"capacity": built_in, "allocatable": built_in})
+    assert "Found 2 nodes that can have EFA (2 p4d.24xlarge)" in running.finish(check=True).output
     outputs = stack.outputs()["efa"]
-    assert (outputs["status"], outputs["nodes"]) == ("Ready", {"efa": 2, "ready": 2})
+    assert (outputs["status"], outputs["nodes"]) == ("Ready", {"efa": 3, "ready": 3})
     assert plugin_pods(cluster).keys() == ALL_OFFERED.keys()
+
+    edit = "kubectl -n efa-system set image daemonset/aws-efa-device-plugin *=example.com/aws-efa-k8s-device-plugin:1"
+    subprocess.run(shlex.split(edit), env=stack.env, check=True, timeout=60)
+    code, report = status(stack)
+    assert (code, causes(report["efa"])["ImageEdited"]) == (1, [*ALL_OFFERED])
+    assert changed(stack.up("--refresh"))["efa-plugin"] == "update"

@@ -40,3 +40,10 @@ def test_a_typo_a_dead_node_and_a_new_flavour(start_cluster, new_stack):
     paste(stack, refusal.output)
     assert changed(stack.up())["efa-plugin"] == "update"
     assert len(advertised(cluster, AWS)) == 3
+
+    cluster.set_ready(busy, False)
+    cluster.api.delete("Namespace", "efa-system")
+    cluster.api.delete("ConfigMap", "efa-stack-efa", "efa-system")
+    shown = stack.cli("status", "--context", "sandbox", "--watch", check=False)
+    assert shown.code == 1 and "Namespace efa-system is being deleted" in shown.stdout, shown.output
+    assert f"on {busy}" in shown.stdout

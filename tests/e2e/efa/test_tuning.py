@@ -24,6 +24,14 @@ def test_a_pool_reboots_only_when_named_and_is_waited_for(start_cluster, new_sta
     node_groups = [{"name": "worker"}, P4D]
     cluster = start_cluster({"kmm": "absent", "crds": "minimal", "nodeGroups": node_groups, "options": options})
     operator = cluster.world.stand_in(MachineConfigOperator)
+    nofile = '[crio.runtime]\ndefault_ulimits = ["nofile=1048576"]\n'
+    cluster.api.create(
+        rendering.of_one_file("01-efa-container-runtime", "efa", "/etc/crio/crio.conf.d/00-default", nofile)
+    )
+    cluster.until(lambda: rendering.file_texts(operator.booted("p4d-1")).get("/etc/crio/crio.conf.d/00-default"))
+    cluster.settle()
+    for name in ("p4d-0", "p4d-1"):
+        cluster.machine(name).history.clear()
     both = {"lockedMemory": True, "hugePages": 512}
 
     # The custom pool takes the worker role's configs too.
@@ -39,7 +47,7 @@ def test_a_pool_reboots_only_when_named_and_is_waited_for(start_cluster, new_sta
     running.finish(check=True)
     assert reboots(cluster) == {"worker-0": 0, "p4d-0": 1, "p4d-1": 1}
     drop_in = tomllib.loads(rendering.file_texts(operator.booted("p4d-1"))[MEMLOCK])
-    assert drop_in == {"crio": {"runtime": {"default_ulimits": ["memlock=-1:-1"]}}}
+    assert drop_in == {"crio": {"runtime": {"default_ulimits": ["nofile=1048576", "memlock=-1:-1"]}}}
     assert cluster.api.get("Node", "p4d-1")["status"]["allocatable"]["hugepages-2Mi"] == "1Gi"
     assert advertised(cluster) == {"p4d-0": 4, "p4d-1": 4}
 
@@ -72,9 +80,9 @@ def test_a_pool_reboots_only_when_named_and_is_waited_for(start_cluster, new_sta
 
     # A run that fails keeps the MachineConfig, though its record no longer has `tuning`.
     removal = tuned(allowReboot="efa")
-    removal["efa-stack:efa"]["wait"] = {"minDevicesPerNode": 5}
+    removal["efa-stack:efa"]["wait"] = {"minNodes": 5, "readySeconds": 1}
     stack.configure(removal)
-    assert "TooFewDevices" in stack.up(check=False).output
+    assert "TooFewNodes" in stack.up(check=False).output
     stack.configure(tuned())
     refused(cluster, stack.up, "MachineConfigPool efa", "reboots its 2 nodes")
 

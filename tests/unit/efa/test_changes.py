@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from efa_stack.core import errors, nodes, pools, rolling
+from efa_stack.core import nodes, rolling
 from efa_stack.core.nodes import Taint
 from efa_stack.efa import labels
-from tests.unit.efa.live import HOST, Cluster
+from tests.unit.efa.live import HOST, Cluster, refusal
 from tests.unit.efa.worlds import node
 
 AWS = {"flavor": "aws"}
@@ -27,12 +27,6 @@ def cluster():
     return live
 
 
-def refusal(attempt, **settings):
-    with pytest.raises(errors.Refusal) as refused:
-        attempt(**settings)
-    return str(refused.value)
-
-
 def printed_id(message):
     [change] = re.findall(r"`pulumi config set --path efa-stack:efa.driver.allowReload (reload-\w+)`", message)
     return change
@@ -40,14 +34,6 @@ def printed_id(message):
 
 def approving(message):
     return HOST | {"allowReload": printed_id(message)}
-
-
-def add_pool(cluster):
-    selectors = {
-        "nodeSelector": {"matchLabels": {"pool": "efa"}},
-        "machineConfigSelector": {"matchLabels": {pools.ROLE: "efa"}},
-    }
-    cluster.put("MachineConfigPool", "efa", spec=selectors, status={"machineCount": 1})
 
 
 def test_switching_off_in_mode_host_is_refused_under_a_job_until_approved(cluster):
@@ -61,15 +47,16 @@ def test_switching_off_is_guarded_by_whichever_objects_are_left():
     cluster = Cluster(BUSY, IDLE)
     cluster.up()
     cluster.run_job("busy")
-    del cluster.objects["NodeFeatureRule", "aws"], cluster.objects["DaemonSet", "aws-efa-device-plugin"]
+    cluster.delete("NodeFeatureRule", "aws")
+    cluster.delete("DaemonSet", "aws-efa-device-plugin")
     assert "unloads the EFA driver on 2 nodes" in refusal(cluster.switch_off)
-    del cluster.objects["Module", "aws-efa"]
+    cluster.delete("Module", "aws-efa")
     assert cluster.switch_off() == []
 
 
 def test_switching_off_does_not_answer_for_the_objects_of_another_stack():
     cluster = Cluster(BUSY)
-    add_pool(cluster)
+    cluster.add_pool()
     cluster.up(tuning=PAGES)
     cluster.run_job("busy")
     for live in cluster.objects.values():
@@ -143,7 +130,7 @@ def test_a_change_of_flavour_that_stopped_is_guarded_when_it_goes_on(cure):
 
 
 def test_a_first_plugin_is_refused_under_a_job_that_holds_the_other_flavours_devices():
-    cluster = Cluster(node("busy", more_labels={labels.PRESENT: None, labels.SCAN: None}, allocatable={}))
+    cluster = Cluster(node("busy", more_labels={labels.PRESENT: None, labels.SCAN: None}))
     cluster.run_job("busy", "vpc.amazonaws.com/efa")
     assert cluster.prepare(driver=HOST, devicePlugin=AWS).plan.warnings == ()
     assert "as fms.io/efa in place of vpc.amazonaws.com/efa" in refusal(cluster.prepare, driver=HOST)
@@ -163,7 +150,7 @@ def test_a_selection_that_goes_to_no_node_is_refused_with_no_job(driver):
 def test_the_module_shows_the_last_selection_when_the_daemon_set_has_gone():
     cluster = Cluster(BUSY)
     cluster.up()
-    del cluster.objects["DaemonSet", "aws-efa-device-plugin"]
+    cluster.delete("DaemonSet", "aws-efa-device-plugin")
     assert "where there was 1 (busy)" in refusal(cluster.prepare, nodeSelector={"pool": "trianing"})
 
 
@@ -176,7 +163,7 @@ def test_a_new_selector_for_a_pool_at_zero_needs_no_approval():
 @pytest.mark.parametrize(("live", "planned"), [({}, PAGES), (PAGES, PAGES | {"hugePages": 9}), (PAGES, {})], ids=str)
 def test_every_change_of_the_tuning_needs_the_pool_to_be_named(live, planned):
     cluster = Cluster(BUSY)
-    add_pool(cluster)
+    cluster.add_pool()
     cluster.up(driver=HOST, tuning=live)
     message = refusal(cluster.prepare, driver=HOST, tuning=planned | {"allowReboot": "worker"})
     assert "`pulumi config set --path efa-stack:efa.tuning.allowReboot efa`" in message
@@ -187,7 +174,7 @@ def test_every_change_of_the_tuning_needs_the_pool_to_be_named(live, planned):
 @pytest.mark.parametrize("job", [{"resource": "nvidia.com/gpu"}, {"resource": "cpu", "resourceClaims": [{}]}], ids=str)
 def test_a_pool_that_stays_named_reboots_under_no_job_with_any_device_without_an_id(job):
     cluster = Cluster(node("busy", more_labels={labels.PRESENT: None, "pool": "efa"}), IDLE)
-    add_pool(cluster)
+    cluster.add_pool()
     cluster.run_job("idle", name="elsewhere")
     cluster.up(driver=HOST, tuning=PAGES)
     cluster.run_job("busy", **job)
@@ -197,14 +184,14 @@ def test_a_pool_that_stays_named_reboots_under_no_job_with_any_device_without_an
     message = refusal(cluster.prepare, driver=HOST, tuning=more)
     assert "held by 1 pod: ml/train on busy" in message
     assert cluster.prepare(driver=approving(message), tuning=more).plan.warnings
-    add_pool(cluster)
+    cluster.get("MachineConfigPool", "efa")["metadata"]["generation"] += 1
     assert "ml/train" in refusal(cluster.prepare, driver=approving(message), tuning=more)
     assert "ml/train" in refusal(cluster.switch_off, tuning={"allowReboot": "efa"})
 
 
 def test_one_id_approves_the_driver_the_plugin_and_the_tuning_and_a_half_made_change_gets_a_new_one():
     cluster = Cluster(BUSY, IDLE)
-    add_pool(cluster)
+    cluster.add_pool()
     cluster.up()
     cluster.run_job("busy")
     older = {"installerVersion": "1.50.0"}
@@ -222,7 +209,7 @@ def test_one_id_approves_the_driver_the_plugin_and_the_tuning_and_a_half_made_ch
 def test_a_run_that_changes_nothing_lists_no_pods_and_no_whole_nodes(cluster):
     cluster.lists.clear()
     cluster.prepare(driver=HOST)
-    assert [plural for plural, _, query in cluster.lists if query.get("limit") != "1"] == []
+    assert [query for query in cluster.lists if query.get("limit") != "1"] == []
 
 
 def allowance(cluster, **plugin):

@@ -8,6 +8,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.report import Severity, Status
 from efa_stack.efa import diagnosis, labels
 from efa_stack.efa.driver import kmm
+from efa_stack.efa.neighbours import Neighbours
 from tests.unit.efa.worlds import healthy, node, target
 
 DEFAULT = target()
@@ -50,6 +51,10 @@ def test_a_healthy_cluster():
 FAILED_BUILD = kmm.Build("build/aws-efa-build", IMAGE, "Failed", "efa-stack: checksum mismatch")
 KMM_2_3 = kmm.Features(image_states=False, rebuild_trigger=False)
 KMM_2_4 = kmm.Features(rebuild_trigger=False)
+AWS_CHART = {
+    "metadata": {"namespace": "kube-system", "name": "aws"},
+    "spec": {"template": {"spec": {"containers": [{"image": "aws-efa-k8s-device-plugin"}]}}},
+}
 WORKER = Pod("efa-system", "kmm-worker-a-aws-efa", "a", ready=False)
 
 
@@ -126,7 +131,7 @@ BROKEN = [
         "still runs",
     ),
     (
-        replace(healthy(DEFAULT, [node()]), other_plugins={"a": "kube-system/aws"}),
+        replace(healthy(DEFAULT, [node()]), neighbours=Neighbours({"a": AWS_CHART})),
         "SecondPlugin",
         Severity.FATAL,
         "kube-system/aws",
@@ -242,7 +247,7 @@ def test_advice_holds_nothing_back():
     found = [
         node("one", 1, {nodes.INSTANCE_TYPE: "p5.48xlarge", nodes.ZONE: "us-east-2b"}),
         node("dead", ready=False),
-        node("auto", more_labels={labels.EKS_COMPUTE_TYPE: "auto"}),
+        node("auto", more_labels={labels.EKS_COMPUTE_TYPE: "auto"}, allocatable={"vpc.amazonaws.com/efa": "4"}),
         node("other", more_labels={nfd.KNOWN: "6"}),
     ]
     report = diagnosis.diagnose(wanted, replace(healthy(wanted, found), capable=[node("bare", more_labels=NO_EFA)]))

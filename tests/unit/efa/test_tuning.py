@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from efa_stack.core import errors, objects, pools, settings
+from efa_stack.core import editions, errors, objects, pools, settings
 from efa_stack.core.pools import Pool
 from efa_stack.core.report import Severity
 from efa_stack.core.workloads import Workload
@@ -21,7 +21,7 @@ def tuned(**given):
 
 
 def config(**given):
-    return tuning.machine_config(tuned(**given), MACHINES)
+    return tuning.machine_config(tuned(**given), MACHINES, editions.FIRST)
 
 
 def paths(manifest):
@@ -30,8 +30,11 @@ def paths(manifest):
 
 def test_nothing_is_declared_unless_asked_for():
     assert config() is None
-    assert tuning.machine_config(EfaSettings(), tuning.Machines(hosted=True)) is None
-    assert tuning.machine_config(tuned(lockedMemory=True).model_copy(update={"enabled": False}), MACHINES) is None
+    assert tuning.machine_config(EfaSettings(), tuning.Machines(hosted=True), editions.NEWEST) is None
+    assert (
+        tuning.machine_config(tuned(lockedMemory=True).model_copy(update={"enabled": False}), MACHINES, editions.NEWEST)
+        is None
+    )
 
 
 def test_each_setting_works_alone():
@@ -64,7 +67,7 @@ def test_no_earlier_rendered_config_passes_for_that_of_an_edit():
 )
 def test_a_cluster_that_cannot_take_it_is_refused(machines, where, words):
     with pytest.raises(errors.Refusal, match=words) as refusal:
-        tuning.machine_config(tuned(lockedMemory=True), machines)
+        tuning.machine_config(tuned(lockedMemory=True), machines, editions.NEWEST)
     assert refusal.value.faults[0].where == f"efa-stack:efa.{where}"
 
 

@@ -113,6 +113,7 @@ def matches(selector, labels):
 def _fields(obj):
     return {
         "metadata.name": obj["metadata"]["name"],
+        "spec.driver": obj.get("spec", {}).get("driver", ""),
         "spec.nodeName": obj.get("spec", {}).get("nodeName", ""),
         "status.phase": obj.get("status", {}).get("phase", ""),
         "kernel": obj.get("status", {}).get("nodeInfo", {}).get("kernelVersion", ""),

@@ -94,6 +94,7 @@ def test_a_destroy_spares_the_namespace_while_the_last_run_saw_it_shared(world, 
 @pytest.mark.parametrize("name", ["other", "dev"])
 def test_another_stacks_objects_are_not_deleted_in_place_of_ours(world, stack, name, refresh):
     world.delete(NAMESPACE), world.delete(RULE)
+    world.reconcile()
     MemoryStack(world, name, stack.backend if name == "other" else None).up()
     assert deleted(stack.up(OFF, refresh=refresh)) | deleted(stack.up(OFF)) == set()
     assert [resource for resource in stack.state.values() if resource.inputs] == []
@@ -104,6 +105,7 @@ def test_a_refresh_does_not_make_another_released_stacks_objects_ours(world):
     ours.up()
     ours.as_released()
     world.delete(NAMESPACE), world.delete(RULE)
+    world.reconcile()
     other = MemoryStack(world, "other", ours.backend)
     other.up()
     other.as_released()

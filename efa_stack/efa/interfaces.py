@@ -1,0 +1,63 @@
+"""How many EFA interfaces a node has, against how many it should."""
+
+from collections.abc import Iterable, Iterator
+
+from efa_stack.core import text
+from efa_stack.core.causes import Shared
+from efa_stack.core.nodes import Node
+from efa_stack.core.report import Problem, Severity
+from efa_stack.efa import hardware, labels
+from efa_stack.efa.causes import EfaCause
+from efa_stack.efa.target import Target
+
+
+class Interfaces:
+    """For a type whose number AWS does not publish, the best-equipped node of that type stands in."""
+
+    def __init__(self, target: Target, fleet: Iterable[Node]) -> None:
+        self._target = target
+        self._least = target.settings.wait.min_devices_per_node
+        self._most_in_fleet: dict[str, int] = {}
+        for node in fleet:
+            if node.instance_type:
+                best = self._most_in_fleet.get(node.instance_type, 0)
+                self._most_in_fleet[node.instance_type] = max(best, labels.attached(node))
+
+    def too_few(self, node: Node) -> Problem | None:
+        attached = labels.attached(node)
+        least = self._most(node) if self._least == "all" else self._least
+        if attached >= least:
+            return None
+        amount = f"{attached} of {least} EFA devices" if self._least == "all" else text.count(attached, "EFA device")
+        detail = f"{amount} attached, and wait.minDevicesPerNode is {self._least}"
+        return Problem(EfaCause.TOO_FEW_DEVICES, Severity.FATAL, detail, self._remedy())
+
+    def notes(self, node: Node) -> Iterator[Problem]:
+        """Yield what is to be said of a node that NFD has scanned."""
+        attached, most = labels.attached(node), self._most(node)
+        if not attached:
+            yield self._missing(EfaCause.NO_EFA_ATTACHED, node, f"{node.instance_type} can have EFA, but has none")
+        elif self.too_few(node):
+            return
+        elif attached < most:
+            detail = f"{node.instance_type} has {attached} of {most} EFA interfaces"
+            yield self._missing(EfaCause.FEWER_ATTACHED, node, detail)
+        elif self._least == "all" and not hardware.MOST_INTERFACES.get(node.instance_type):
+            detail = f"how many interfaces its type takes is not known, so `all` stands for the {most} seen on one"
+            remedy = "To be sure, set wait.minDevicesPerNode to a number."
+            yield Problem(Shared.NOT_CHECKED, Severity.NOTE, detail, remedy, (node.name,))
+
+    def _most(self, node: Node) -> int:
+        known = hardware.MOST_INTERFACES.get(node.instance_type)
+        return known or self._most_in_fleet.get(node.instance_type) or max(labels.attached(node), 1)
+
+    def _missing(self, cause: EfaCause, node: Node, detail: str) -> Problem:
+        return Problem(cause, Severity.NOTE, detail, self._remedy(), (node.name,), if_strict=Severity.FATAL)
+
+    def _remedy(self) -> str:
+        if self._target.open_shift:
+            return (
+                "Interfaces are attached at launch, and OpenShift's Machine API attaches at most one "
+                "(networkInterfaceType: EFA). docs/prepare-a-cluster.md has the options."
+            )
+        return "Interfaces are attached at launch: replace the node with one whose launch template has them."

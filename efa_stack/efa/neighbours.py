@@ -1,0 +1,94 @@
+"""Other programs that hand out a node's EFA devices."""
+
+import dataclasses
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from efa_stack.core import manifests, objects, placement
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+
+DRA_DRIVER = "dra.net"
+CANNOT_LIST_SLICES = "this user may not list ResourceSlices, so it is not known whether AWS's DRA driver serves a node"
+GRANT_SLICES = "Apply the roles in this release's deploy/rbac/efa.yaml."
+
+_WELL_KNOWN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
+_EFA = re.compile(r"(?<![a-z0-9])efa(?![a-z0-9])", re.IGNORECASE)
+# These mount every uverbs device into each GPU pod unless told not to (NVIDIA/k8s-device-plugin#1692).
+_NVIDIA_WITH_MOFED = re.compile(r"k8s-device-plugin:v?0\.19\.[0-2](?!\d)")
+# The same image runs these, which allocate nothing.
+_NOT_THE_PLUGIN = re.compile(r"gpu-feature-discovery|mps-control-daemon|config-manager")
+
+
+@dataclasses.dataclass(frozen=True)
+class Rival:
+    name: str
+    does: str
+    is_well_known: bool = False
+    """It is AWS's or IBM's plugin under its own name."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Neighbours:
+    plugins: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """By node, the DaemonSet of another EFA plugin that has a pod there."""
+    dra_nodes: Collection[str] | None = ()
+    """The nodes whose EFA devices a DRA driver offers. None if the user may not list ResourceSlices."""
+    leaking_gpu_plugins: Sequence[Json] = ()
+
+    def rival_on(self, node: Node, *, ours: Collection[str]) -> Rival | None:
+        """`ours` are the resources that our own plugin may account for."""
+        if daemon_set := self.plugins.get(node.name):
+            name = f"DaemonSet {objects.path_of(daemon_set)}"
+            return Rival(name, "is another EFA device plugin", _has_well_known_image(daemon_set))
+        if node.name in (self.dra_nodes or ()):
+            return Rival(f"DRA driver {DRA_DRIVER}", "offers the EFA devices in a ResourceSlice")
+        for resource in node.allocatable if node.ready else ():
+            if resource not in ours and _EFA.search(resource.partition("/")[2]) and node.advertises(resource):
+                return Rival(f"Whatever advertises {resource}", "is another EFA device plugin")
+        return None
+
+
+def is_efa_plugin(daemon_set: Json) -> bool:
+    """A mirror can rename an image, so a device plugin also counts by its program's name or the devices it mounts."""
+    if _has_well_known_image(daemon_set):
+        return True
+    pod = placement.pod_spec(daemon_set)
+    host_paths = {dig(volume, "hostPath", "path", default="").rstrip("/") for volume in pod.get("volumes", [])}
+    programs: list[str] = []
+    for container in pod["containers"]:
+        programs += [re.sub(r"[:@][^/]*$", "", container["image"]), *container.get("command", [])[:1]]
+    is_named_efa = any(_EFA.search(program.rpartition("/")[2]) for program in programs)
+    return manifests.DEVICE_PLUGINS in host_paths and (is_named_efa or "/dev/infiniband" in host_paths)
+
+
+def _has_well_known_image(daemon_set: Json) -> bool:
+    images = " ".join(container["image"] for container in placement.pod_spec(daemon_set)["containers"])
+    return any(name in images for name in _WELL_KNOWN_IMAGES)
+
+
+def dra_nodes(slices: Iterable[Json]) -> set[str]:
+    return {entry["spec"].get("nodeName", "") for entry in slices if _may_offer_efa(entry)}
+
+
+def _may_offer_efa(resource_slice: Json) -> bool:
+    """Upstream's driver also serves other network cards. It names them (kubernetes-sigs/dranet v1.2.0, pkg/apis/)."""
+    devices = dig(resource_slice, "spec", "devices", default=[])
+    names = []
+    for device in devices:
+        # v1beta1 nests the attributes.
+        attributes = dig(device.get("basic", device), "attributes", default={})
+        names += [dig(attributes, f"{DRA_DRIVER}/{key}", "string") for key in ("pciDevice", "pciSubsystem")]
+    known = " ".join(filter(None, names))
+    return bool(devices) and (not known or bool(re.search(r"\(EFA\)|\befa[0-9a-f]\b", known)))
+
+
+def leaks_devices(daemon_set: Json) -> bool:
+    """Tell whether it is an NVIDIA plugin that gives every GPU pod all the node's EFA devices."""
+    for container in placement.pod_spec(daemon_set)["containers"]:
+        command = " ".join([*container.get("command", []), *container.get("args", [])])
+        env = {variable["name"]: variable.get("value", "") for variable in container.get("env", [])}
+        is_off = env.get("MOFED_ENABLED", "").lower() in ("false", "f", "0") or "--mofed-enabled=false" in command
+        if _NVIDIA_WITH_MOFED.search(container["image"]) and not _NOT_THE_PLUGIN.search(command) and not is_off:
+            return True
+    return False
