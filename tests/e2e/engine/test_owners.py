@@ -86,6 +86,7 @@ def test_settings_that_never_applied_are_named(start_cluster, new_stack, proxy_f
     code, report = status(stack)
     assert (code, list(causes(report["efa"]))) == (1, ["NotApplied"])
 
+    proxy.heal()
     stack.configure({})
     stack.up()
     assert status(stack)[0] == 0
