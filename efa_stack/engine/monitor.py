@@ -71,7 +71,10 @@ class Monitor:
         request = resource_pb2.RegisterResourceOutputsRequest(
             urn=self._prefix + urn, outputs=await rpc.serialize_properties(outputs, {})
         )
-        await asyncio.to_thread(self._stub.RegisterResourceOutputs, request)
+        try:
+            await asyncio.to_thread(self._stub.RegisterResourceOutputs, request)
+        except grpc.RpcError as error:
+            raise pulumi.RunError(f"The inventory was not stored, so nothing is written: {error.details()}") from None
 
     def before_deletes(self, action: Callable[[], Awaitable[None]]) -> None:
         """Run `action` once the program has succeeded and declared all that it will. If it raises, nothing is deleted.
