@@ -195,12 +195,12 @@ def machine_pools(reader: Reader) -> list[pools.Pool]:
 
 def rollouts(reader: Reader, configs: Iterable[Json]) -> list[pools.Rollout]:
     """Return how far each pool that takes one of these MachineConfigs has come."""
-    found = []
+    progress = []
     live_pools = machine_pools(reader)
     for config in configs:
         for pool in live_pools:
             if pool.takes(config):
                 listed = config["metadata"]["name"] in pool.sources
                 rendered = reader.get(pools.MACHINE_CONFIGS, pool.rendered) if listed else None
-                found.append(pools.Rollout(pool, listed and pools.is_rendered_into(config, rendered)))
-    return found
+                progress.append(pools.Rollout(pool, listed and pools.is_rendered_into(config, rendered)))
+    return progress

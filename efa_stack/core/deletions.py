@@ -21,7 +21,7 @@ def problem(what: str, pods: Iterable[Pod], reasons: Sequence[str] = ()) -> Prob
 
 
 def of_namespace(namespace: Json, pods: Iterable[Pod]) -> Problem:
-    """Each true condition is something in the way (kubernetes v1.34, pkg/controller/namespace/deletion/)."""
+    """The namespace controller gives it one true condition for each thing that is in the way."""
     conditions = dig(namespace, "status", "conditions", default=[])
     reasons = [text.clip(entry.get("message", entry["type"])) for entry in conditions if entry["status"] == "True"]
     return problem(f"Namespace {objects.path_of(namespace)}", pods, reasons)

@@ -1,7 +1,7 @@
 """Edits by hand, as an object's managedFields show them.
 
 The API server gives a field to the manager of the request that changed it, and does so before mutating webhooks run
-(k8s.io/apiserver v0.34, pkg/endpoints/handlers/patch.go). So a field that a webhook rewrites is still ours.
+(k8s.io/apiserver v0.33, pkg/endpoints/handlers/patch.go). So a field that a webhook rewrites is still ours.
 """
 
 import dataclasses

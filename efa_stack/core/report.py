@@ -121,7 +121,9 @@ def judge(states: Iterable[NodeState], *, noun: str, wait: Wait, others: Iterabl
     general = list(others)
     shortage = [_too_few_nodes(ready, wait.min_nodes, noun)] if ready < wait.min_nodes else []
 
-    needed = max(math.ceil(counted * wait.min_ready_percent / 100), wait.min_nodes)
+    share = math.ceil(counted * wait.min_ready_percent / 100)
+    # A node that is not counted, such as one that is NotReady, may yet come back to make up the number.
+    needed = max(share, wait.min_nodes - (len(nodes) - counted))
     # The mildest problems are the first to heal, so the worst that must heal decides whether waiting helps.
     must_heal = heapq.nsmallest(needed - ready, broken)
     outlook = max([Severity.NOTE, *must_heal, *(problem.severity for problem in [*general, *shortage])])

@@ -55,11 +55,11 @@ def to_grant(rules: Iterable[Json], namespace: str = "") -> list[Right]:
     apis = (
         (objects.ROLES, objects.ROLE_BINDINGS) if namespace else (objects.CLUSTER_ROLES, objects.CLUSTER_ROLE_BINDINGS)
     )
-    found = [right for api in apis for right in to_declare(api, namespace)]
+    needed = [right for api in apis for right in to_declare(api, namespace)]
     for rule in rules:
         [group], [resource] = rule["apiGroups"], rule["resources"]
-        found += [Right(group, resource, verb, namespace) for verb in rule["verbs"]]
-    return found
+        needed += [Right(group, resource, verb, namespace) for verb in rule["verbs"]]
+    return needed
 
 
 def of_every_component(namespace: str) -> list[Right]:

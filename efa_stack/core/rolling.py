@@ -1,8 +1,8 @@
 """Replacing a DaemonSet's pods a few at a time, so that a bad change stops early.
 
 The controller counts every node without an available pod against `maxUnavailable`, a dead one too
-(kubernetes v1.34, pkg/controller/daemon/update.go, rollingUpdate). So a run that starts a roll widens the allowance
-by the dead nodes. Later runs keep that value, or each node that came or went would change the DaemonSet.
+(kubernetes/kubernetes, pkg/controller/daemon/update.go, rollingUpdate). So a run that starts a roll widens the
+allowance by the dead nodes. Later runs keep that value, or each node that came or went would change the DaemonSet.
 """
 
 import math

@@ -72,7 +72,7 @@ def dra_nodes(slices: Iterable[Json]) -> set[str]:
 
 
 def _may_offer_efa(resource_slice: Json) -> bool:
-    """Upstream's driver also serves other network cards. It names them (kubernetes-sigs/dranet v1.2.0, pkg/apis/)."""
+    """Upstream's driver also serves other network cards. It names them (kubernetes-sigs/dranet v1.2.0)."""
     devices = dig(resource_slice, "spec", "devices", default=[])
     names = []
     for device in devices:

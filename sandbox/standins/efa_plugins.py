@@ -29,7 +29,9 @@ def _wait_for_devices(container: Container) -> Outcome:
 
 
 def _mounts_devices(container: Container) -> bool:
-    sources = {each["name"]: each.get("hostPath", {}).get("path") for each in container.pod["spec"].get("volumes", [])}
+    sources = {
+        volume["name"]: volume.get("hostPath", {}).get("path") for volume in container.pod["spec"].get("volumes", [])
+    }
     mounted = [sources.get(mount["name"]) for mount in container.spec.get("volumeMounts", [])]
     return any(path and f"{_DEVICES}/".startswith(path.rstrip("/") + "/") for path in mounted)
 

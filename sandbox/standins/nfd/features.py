@@ -20,9 +20,9 @@ class Options(Model):
 
 def discover(machine: Machine, cluster: ClusterSpec) -> Features:
     devices: list[Attributes] = []
-    for each in machine.pci:
-        identity = {"vendor": each.vendor, "device": each.device, "class": each.pci_class}
-        devices += [{**identity, "subsystem_vendor": each.vendor, "subsystem_device": each.device}] * each.count
+    for card in machine.pci:
+        identity = {"vendor": card.vendor, "device": card.device, "class": card.pci_class}
+        devices += [{**identity, "subsystem_vendor": card.vendor, "subsystem_device": card.device}] * card.count
     return {
         "pci.device": devices,
         "kernel.version": _kernel_version(machine),
@@ -37,9 +37,9 @@ def worker_labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:
     labels |= {f"system-os_release.{name}": value for name, value in _os_release(machine, cluster).items()}
     # OpenShift's sample configuration adds network cards, and names a device by its vendor alone.
     classes = (*_LABELLED_PCI_CLASSES, "0200") if cluster.openshift else _LABELLED_PCI_CLASSES
-    for each in machine.pci:
-        if each.count and each.pci_class.startswith(classes):
-            name = each.vendor if cluster.openshift else f"{each.pci_class}_{each.vendor}"
+    for card in machine.pci:
+        if card.count and card.pci_class.startswith(classes):
+            name = card.vendor if cluster.openshift else f"{card.pci_class}_{card.vendor}"
             labels[f"pci-{name}.present"] = "true"
     sources = Options.model_validate(cluster.options.get("nfd", {})).label_sources
     return {key: value for key, value in labels.items() if _is_enabled(key.partition("-")[0], sources)}

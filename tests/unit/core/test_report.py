@@ -42,6 +42,7 @@ def test_the_verdict_and_whether_waiting_can_help(severities, percent, status, o
         ([READY, NOTE, NOTE], Status.PENDING, WAITING),
         ([NOTE, NOTE], Status.PENDING, WAITING),
         ([READY, STUCK, FATAL], Status.PENDING, STUCK),
+        ([READY, NOTE, FATAL], Status.PENDING, WAITING),
         ([READY, READY, NOTE, FATAL], Status.READY, NOTE),
     ],
 )

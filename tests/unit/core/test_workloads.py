@@ -8,6 +8,8 @@ from efa_stack.core.plan import Declared
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import NodeState, Severity
 from efa_stack.core.workloads import Workload
+from tests.unit.preflight.stacks import MemoryStack
+from tests.unit.preflight.world import World
 
 NOW = 1000
 FLEET = [Node(name) for name in "abcd"]
@@ -122,6 +124,13 @@ def test_an_image_that_a_webhook_rewrote_is_no_edit(ours):
 def test_what_no_run_would_undo_is_no_edit():
     assert edited(("efa-stack", NAME), ("kubectl-set", IMAGE), image="example.com/plugin:2") is None
     assert edited(("kubectl-edit", NAME | IMAGE), container="sidecar") is None
+
+
+def test_a_run_notes_the_images_of_the_daemon_sets_that_it_makes():
+    world = World()
+    MemoryStack(world).up()
+    [written] = world.api.all("DaemonSet")
+    assert edits.IMAGES in written["metadata"]["annotations"]
 
 
 def test_a_released_daemon_set_gets_its_images_noted_only_with_new_pods_or_to_clear_an_undone_edit():

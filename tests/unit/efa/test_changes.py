@@ -7,6 +7,7 @@ import pytest
 
 from efa_stack.core import nodes, rolling
 from efa_stack.core.nodes import Taint
+from efa_stack.core.report import Severity
 from efa_stack.efa import labels
 from tests.unit.efa.live import HOST, Cluster, refusal
 from tests.unit.efa.worlds import node
@@ -41,6 +42,17 @@ def test_switching_off_in_mode_host_is_refused_under_a_job_until_approved(cluste
     assert "takes the EFA plugin off 2 nodes" in message and "ml/train on busy" in message
     [warning] = cluster.switch_off(driver=approving(message))
     assert "approves it under 1 pod" in warning
+
+
+def test_a_busy_node_that_is_between_two_plugin_pods_is_guarded_too(cluster):
+    cluster.delete("Pod", "aws-efa-device-plugin-busy")
+    assert "ml/train on busy" in refusal(cluster.switch_off)
+
+
+def test_a_change_to_mode_host_is_refused_while_our_driver_is_loaded():
+    cluster = Cluster(IDLE)
+    cluster.up()
+    assert "only a reboot loads the node's own" in refusal(cluster.prepare, driver=HOST | {"allowReload": True})
 
 
 def test_switching_off_is_guarded_by_whichever_objects_are_left():
@@ -133,7 +145,11 @@ def test_a_first_plugin_is_refused_under_a_job_that_holds_the_other_flavours_dev
     cluster = Cluster(node("busy", more_labels={labels.PRESENT: None, labels.SCAN: None}))
     cluster.run_job("busy", "vpc.amazonaws.com/efa")
     assert cluster.prepare(driver=HOST, devicePlugin=AWS).plan.warnings == ()
-    assert "as fms.io/efa in place of vpc.amazonaws.com/efa" in refusal(cluster.prepare, driver=HOST)
+    message = refusal(cluster.prepare, driver=HOST)
+    assert "as fms.io/efa in place of vpc.amazonaws.com/efa" in message
+    assert cluster.prepare(driver=approving(message)).plan.warnings
+    cluster.run_job("busy", "vpc.amazonaws.com/efa", name="later")
+    assert "ml/later" in refusal(cluster.prepare, driver=approving(message))
 
 
 @pytest.mark.parametrize("driver", [HOST, {}], ids=["host", "build"])
@@ -184,6 +200,7 @@ def test_a_pool_that_stays_named_reboots_under_no_job_with_any_device_without_an
     message = refusal(cluster.prepare, driver=HOST, tuning=more)
     assert "held by 1 pod: ml/train on busy" in message
     assert cluster.prepare(driver=approving(message), tuning=more).plan.warnings
+    assert "ml/train" in refusal(cluster.prepare, driver=approving(message), tuning=PAGES | {"hugePages": 10})
     cluster.get("MachineConfigPool", "efa")["metadata"]["generation"] += 1
     assert "ml/train" in refusal(cluster.prepare, driver=approving(message), tuning=more)
     assert "ml/train" in refusal(cluster.switch_off, tuning={"allowReboot": "efa"})
@@ -225,6 +242,17 @@ def test_a_roll_makes_room_for_dead_nodes_and_later_runs_keep_that():
     cluster.plugin["status"] = {"desiredNumberScheduled": 12, "updatedNumberScheduled": 10}
     cluster.add_nodes(node("n2", ready=False))
     assert (allowance(cluster, **IMAGE), allowance(cluster, **IMAGE, maxUnavailable=3)) == (4, 3)
+
+
+def test_a_roll_that_has_stopped_ends_the_wait_though_its_nodes_could_be_spared():
+    cluster = Cluster(BUSY, IDLE)
+    cluster.up(driver=HOST)
+    cluster.up(driver=HOST, devicePlugin=IMAGE, wait={"minReadyPercent": 50}, pods_on=["idle"])
+    assert cluster.observe().outlook is Severity.WAITING
+    waiting = {"name": "device-plugin", "state": {"waiting": {"reason": "ErrImagePull"}}}
+    cluster.get("Pod", "aws-efa-device-plugin-idle")["status"] = {"containerStatuses": [waiting]}
+    verdict = cluster.observe()
+    assert (verdict.outlook, verdict.problems[0].cause) == (Severity.STUCK, "RollStopped")
 
 
 def test_the_next_run_makes_room_for_a_node_that_died_during_a_roll():

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 import pytest
 
+from efa_stack.cli import installed
 from efa_stack.core import manifests, report
 from efa_stack.core.report import Status
 from efa_stack.efa import labels
+from efa_stack.preflight import components
 from tests.unit.efa.live import HOST, Cluster, refusal
 from tests.unit.efa.worlds import node
+from tests.unit.preflight.stacks import MemoryStack
+from tests.unit.preflight.world import World
 
 NEW = {labels.PRESENT: None, labels.COUNT: None, labels.SCAN: None}
 EFA_DEVICE = {"attributes": {"dra.net/pciDevice": {"string": "Elastic Fabric Adapter (EFA)"}}}
@@ -101,6 +105,26 @@ def test_what_hands_out_no_efa_device_is_no_rival(arrive):
     cluster.up(driver=HOST)
     arrive(cluster)
     assert cluster.observe().problems == ()
+
+
+def test_ocp_efa_operator_is_refused_with_the_way_to_take_over():
+    cluster = two_nodes()
+    cluster.kinds["efa.fms.io/v1alpha1"] = {"EfaDriver": False}
+    cluster.add("EfaDriver", "ocp")
+    AWS_CHART(cluster)
+    [where, remedy] = refusal(cluster.prepare, driver=HOST).splitlines()
+    assert where.startswith("EfaDriver ocp") and "`efa-stack import`" in remedy
+
+
+@pytest.mark.parametrize(("edition", "status"), [(1, Status.READY), (2, Status.PENDING)])
+def test_a_run_and_the_status_command_judge_a_rival_by_the_stacks_edition(edition, status):
+    world = World()
+    stack = MemoryStack(world)
+    stack.up(edition=edition)
+    world.api.all("Node")[0]["status"]["allocatable"]["rdma/efa"] = "4"
+    here, outcome = stack.preflight()
+    [diagnosed] = installed.diagnose(here.reader)
+    assert (components.observe(here, outcome.plans[0]).status, diagnosed.report.status) == (status, status)
 
 
 def test_what_our_own_plugin_left_is_no_rival():
