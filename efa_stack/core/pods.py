@@ -17,6 +17,9 @@ class Pod:
     ready: bool = True
     ready_since: float = 0
     """When `ready` last changed, in seconds of the node's clock."""
+    created_at: float = 0
+    restarted_at: float = 0
+    """When its containers were last stopped or started again through no failure of theirs, as a reboot does."""
     terminating: bool = False
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
     annotations: Mapping[str, str] = dataclasses.field(default_factory=dict)
@@ -47,6 +50,8 @@ class Pod:
             phase=dig(raw, "status", "phase", default="Pending"),
             ready=objects.is_true(raw, "Ready"),
             ready_since=_ready_since(raw),
+            created_at=_seconds(metadata.get("creationTimestamp")),
+            restarted_at=_restarted_at(raw),
             terminating="deletionTimestamp" in metadata,
             labels=dig(metadata, "labels", default={}),
             annotations=dig(metadata, "annotations", default={}),
@@ -63,8 +68,25 @@ def located(pods: Iterable[Pod]) -> list[str]:
 def _ready_since(raw: Json) -> float:
     for condition in dig(raw, "status", "conditions", default=[]):
         if condition["type"] == "Ready" and condition.get("lastTransitionTime"):
-            return datetime.datetime.fromisoformat(condition["lastTransitionTime"]).timestamp()
+            return _seconds(condition["lastTransitionTime"])
     return 0
+
+
+def _restarted_at(raw: Json) -> float:
+    init = dig(raw, "status", "initContainerStatuses", default=[])
+    first: Json = next(iter(init or dig(raw, "status", "containerStatuses", default=[])), {})
+    state = dig(first, "state", "running") or dig(first, "state", "terminated", default={})
+    # The runtime does not know how a container ended when the node went down.
+    if "Unknown" in state.get("reason", ""):
+        return _ready_since(raw)
+    ended_by_itself = ("Error", "OOMKilled") if init else ("Error", "OOMKilled", "Completed")
+    if not first.get("restartCount") or dig(first, "lastState", "terminated", "reason") in ended_by_itself:
+        return 0
+    return _seconds(state.get("startedAt")) or _ready_since(raw)
+
+
+def _seconds(time: str | None) -> float:
+    return datetime.datetime.fromisoformat(time).timestamp() if time else 0
 
 
 def _target_node(spec: Json) -> str:

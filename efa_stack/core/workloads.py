@@ -16,7 +16,7 @@ from efa_stack.core.report import Problem, Severity
 SETTLE_SECONDS = 5
 """How long a pod of a changed DaemonSet must stay up before it counts. A guess at how soon a bad image exits."""
 PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
-_OTHER_ARCHITECTURE = re.compile(r"exec format error|no image found in|no match for platform|no matching manifest")
+OTHER_ARCHITECTURE = re.compile(r"exec format error|no image found in|no match for platform|no matching manifest")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -161,7 +161,7 @@ def taint_problem(node: Node, tolerations: list[Json]) -> Problem | None:
 def pod_problem(pod: Pod, node: Node, *, image_key: str) -> Problem:
     """Return why a pod is not ready."""
     message = text.clip(pod.message)
-    if _OTHER_ARCHITECTURE.search(pod.message):
+    if OTHER_ARCHITECTURE.search(pod.message):
         return no_image_for(node, pod.image, image_key)
     if pod.reason in PULL_FAILURES:
         remedy = f"Check {image_key} and imagePullSecrets."

@@ -1,16 +1,16 @@
 """The EFA component's reads, guards, plan and diagnosis, joined."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, placement, pools, rolling
+from efa_stack.core import errors, placement, pools, report, rolling
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
 from efa_stack.efa import diagnosis, guards, plan, plugin, rights, snapshot, summary, tuning
 from efa_stack.efa.driver import guards as driver_guards
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
@@ -31,13 +31,15 @@ def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
     errors.refuse([*faults, *_faults_of_the_nodes(reads, daemon_set, site.previous)])
 
     module = driver_plan.predicted_module(target.driver, state.driver)
-    warnings = _guard_change(settings, reads, module=module, daemon_set=daemon_set, machine_config=machine_config)
+    warnings = []
+    if module and driver_guards.changes_anything(target.driver, state.driver, module):
+        verdict = driver_guards.foresee(target.driver, state.driver, reads.nodes, settings.wait)
+        warnings += driver_guards.refuse_the_hopeless(verdict)
+    warnings += _guard_change(settings, reads, module=module, daemon_set=daemon_set, machine_config=machine_config)
     if placement.changes_pods(state.daemon_set, daemon_set):
         warnings += guards.doubts(target, reads.fleet)
 
-    survey = Gate(
-        plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader.cached(), target)
-    )
+    survey = Gate(plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: _survey(reads))
     return Prepared(
         plan.plan(target, state, machine_config, daemon_set).warning_of(warnings),
         (survey,),
@@ -59,6 +61,21 @@ def observe(reader: Reader, settings: EfaSettings, look: Look) -> Report:
     if look.partial and observed.plugin.daemon_set:
         target = plugin.as_deployed(target, observed.plugin.daemon_set)
     return diagnosis.diagnose(target, observed)
+
+
+def _survey(reads: snapshot.CostlyReads) -> Report:
+    """A first run learns of the nodes' devices only here, and this is its last chance to keep the Module back."""
+    reader, target = reads.reader, reads.target
+    scan = snapshot.survey(reader.cached(), target)
+    if scan.pending or not target.driver.uses_kmm:
+        return scan
+    surveyed = dataclasses.replace(reads.state.driver, series=scan.found)
+    if not driver_guards.changes_anything(
+        target.driver, surveyed, driver_plan.predicted_module(target.driver, surveyed)
+    ):
+        return scan
+    verdict = driver_guards.foresee(target.driver, surveyed, snapshot.efa_nodes(reader), target.settings.wait)
+    return report.held("the driver does not fit the nodes", *verdict.problems) if verdict.pending else scan
 
 
 def _daemon_set(reads: snapshot.CostlyReads) -> Json:
@@ -130,14 +147,14 @@ def _of_the_plugin(reads: snapshot.CostlyReads, planned: Json | None) -> list[Di
 
 
 def _of_the_driver(reads: snapshot.CostlyReads, planned: Json | None) -> list[Disturbance]:
-    live = reads.state.driver.module
-    if kmm.instructions(live) == kmm.instructions(planned):
+    driver, live = reads.target.driver, reads.state.driver
+    if not driver_guards.changes_anything(driver, live, planned):
         return []
-    change = driver_guards.Change(live, planned, reads.nodes)
+    change = driver_guards.Change(live.module, planned, reads.nodes, driver_plan.new_recipe(driver, live))
     if not change.matters:
         return []
     usage = snapshot.usage(reads.reader, reads.target, change.nodes, reads.holders)
-    if not reads.target.driver.uses_kmm:
+    if not driver.uses_kmm:
         driver_guards.switch_to_host(change, usage)
     return driver_guards.reload(change, usage)
 

@@ -34,6 +34,7 @@ def diagnose(target: Target, observed: Observation) -> Report:
     states = [chain.state(node) for node in [*selected, *unknown]]
     others = [
         *_cluster_problems(target, observed),
+        *driver_diagnosis.notes(target.driver, observed.driver, selected),
         *advice.notes(target, observed, selected, chain.interfaces),
         *(problem for node in selected if (problem := chain.rival(node)) and problem.severity is Severity.NOTE),
     ]

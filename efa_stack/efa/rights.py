@@ -10,7 +10,8 @@ from efa_stack.efa.target import Target
 WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}})
 """The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
 FOR_TUNING = (*pools.rights_for_configs(), *rights_for_release())
-OPTIONAL = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
+FOR_SLICES = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
+OPTIONAL = (*FOR_SLICES, *rights.to(kmm.QUOTAS, "list"), *rights.to(kmm.BUILD_CONFIGS, "get"))
 """The shipped roles have these and the first release's do not. Without them, a run says what it could not check."""
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import nodes, objects, pools
+from efa_stack.core import editions, nodes, objects, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
@@ -44,7 +44,7 @@ def read(reader: Reader, wanted: Target, owns: Callable[[Json], bool]) -> Snapsh
         daemon_set=if_ours(daemon_set),
         operators=lookups.names_of(reader, state.EFA_DRIVERS),
         has_foreign_plugin=daemon_set is not None and not owns(daemon_set),
-        may_list_slices=not reader.denied(rights.OPTIONAL),
+        may_list_slices=not reader.denied(rights.FOR_SLICES),
         machines=_machines(reader, settings, if_ours(machine_config)),
     )
 
@@ -126,10 +126,14 @@ def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) ->
     for node in labelled:
         without_efa.pop(node.name, None)
     config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if settings.tuning.wanted else None
+    witnesses = _witnesses_of_reboots(wanted, plugin.result())
+    reasons = (
+        driver_snapshot.with_reasons(reader, driver, kmm_status.result(), labelled, witnesses) if kmm_status else None
+    )
     return Observation(
         nodes=labelled,
         plugin=plugin.result(),
-        driver=driver_snapshot.with_reasons(reader, driver, kmm_status.result(), labelled) if kmm_status else None,
+        driver=reasons,
         capable=list(filter(hardware.can_have_efa, without_efa.values())),
         unscanned=list(itertools.filterfalse(hardware.can_have_efa, without_efa.values())),
         nfd=installation.result(),
@@ -137,6 +141,11 @@ def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) ->
         rollouts=lookups.rollouts(reader, [config]) if config else (),
         holders=holders(reader) if detailed else None,
     )
+
+
+def _witnesses_of_reboots(wanted: Target, plugin: Workload) -> dict[str, Pod]:
+    """From edition 2 a pod starts only on our driver, so a ready one leaves nothing to ask."""
+    return {node: pod for node, pod in plugin.pods.items() if wanted.edition == editions.FIRST or not pod.ready}
 
 
 def efa_nodes(reader: Reader) -> list[Node]:

@@ -4,7 +4,7 @@ from efa_stack.core import text
 from efa_stack.core.objects import dig
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.causes import EfaCause
-from efa_stack.efa.driver import kmm
+from efa_stack.efa.driver import kmm, remedies
 from efa_stack.efa.state import Observation
 from efa_stack.efa.target import Target
 
@@ -13,11 +13,13 @@ def under_way(target: Target, observed: Observation) -> list[Problem]:
     problems = [observed.plugin.deletion] if observed.plugin.deletion else []
     if observed.driver and _module_is_deleting(observed):
         # A Build keeps a finalizer until it ends (rh-ecosystem-edge/kernel-module-management 2.7, internal/buildsign/).
-        builds = [f"{build.name}: it is running" for build in observed.driver.builds if build.phase == "Running"]
+        builds = [build for build in observed.driver.builds if build.phase in ("New", "Pending", "Running")]
         detail = f"Module {target.driver.module_name} is being deleted"
-        if held := [*blocking_nodes(observed), *builds]:
+        if held := [*blocking_nodes(observed), *(f"{build.name}: it has not ended" for build in builds)]:
             detail += f", and waits for {text.some(held)}"
         remedy = "It goes once KMM is running, the pods that hold devices have ended, and dead nodes are deleted."
+        if builds:
+            remedy += f" {remedies.cancel(target.driver, builds[0])} ends the build, and sets off nothing else."
         problems.append(Problem(EfaCause.MODULE_DELETING, Severity.FATAL, detail, remedy))
     return problems
 

@@ -3,11 +3,14 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import approval, errors, text
+from efa_stack.core import approval, errors, report, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
-from efa_stack.efa.driver import kmm
+from efa_stack.core.report import NodeState, Report
+from efa_stack.core.settings import Wait
+from efa_stack.efa.driver import fitness, kmm, plan, signing
+from efa_stack.efa.driver.kernels import Series
 from efa_stack.efa.driver.source import KernelDriver
 from efa_stack.efa.driver.state import DriverSnapshot, Usage
 from efa_stack.efa.settings import KEY
@@ -20,6 +23,60 @@ def faults(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[errors.Fa
         yield errors.Fault(
             "Kernel Module Management", f"is not installed, and driver mode {driver.mode} needs it", remedy
         )
+    if plan.pushes_with_the_wrong_login(driver) and not _already_pushes_so(driver, snapshot.module):
+        what = f"{plan.WRONG_LOGIN}, which would refuse the push after the compile"
+        yield errors.Fault(f"{KEY}.driver.registrySecret", what, plan.RIGHT_LOGIN)
+    if driver.uses_kmm:
+        yield from signing.faults(driver, snapshot.module)
+
+
+def _already_pushes_so(driver: KernelDriver, live: Json | None) -> bool:
+    """Such a stack may work: its images may be older than the Secret, or the Secret may hold both logins."""
+    repository = driver.image().template.rpartition(":")[0]
+    pushes_there = any(
+        "build" in mapping and mapping["containerImage"].startswith(f"{repository}:")
+        for mapping in kmm.mappings(dig(live, "spec"))
+    )
+    return pushes_there and dig(live, "spec", "imageRepoSecret") is not None
+
+
+def changes_anything(driver: KernelDriver, snapshot: DriverSnapshot, planned: Json | None) -> bool:
+    """Tell whether the guards must look at the nodes."""
+    return kmm.instructions(snapshot.module) != kmm.instructions(planned) or bool(plan.new_recipe(driver, snapshot))
+
+
+def foresee(driver: KernelDriver, snapshot: DriverSnapshot, nodes: Sequence[Node], wait: Wait) -> Report:
+    """Return the verdict that the wait is sure to reach on the nodes that this run gives a new driver.
+
+    It is pending only if the wait could not spare them. A node that the run leaves as it is counts as ready.
+    """
+    selected = [node for node in nodes if node.ready and node.has(driver.node_selector)]
+    series = list(filter(None, (Series.of(node.kernel, node.architecture) for node in selected)))
+    planned = plan.predicted_module(driver, dataclasses.replace(snapshot, series=series))
+    assert planned and snapshot.features
+    live, spec = dig(snapshot.module, "spec"), planned["spec"]
+    states = []
+    for node in selected:
+        is_new = live is None or not kmm.targets(live, node) or kmm.load_for(live, node) != kmm.load_for(spec, node)
+        reached = is_new and kmm.targets(spec, node)
+        states.append(NodeState(node.name, fitness.problem(driver, snapshot.features, spec, node) if reached else None))
+    # Nodes may yet join, so a shortage of them is not certain.
+    return report.judge(states, noun="EFA node", wait=wait.model_copy(update={"min_nodes": 0}))
+
+
+def refuse_the_hopeless(verdict: Report) -> list[str]:
+    """Return warnings for the nodes that the wait can spare."""
+    faults = [
+        errors.Fault(
+            f"{KEY}.driver",
+            f"would end in {problem.cause} on {text.some(problem.nodes)}: {problem.detail}",
+            problem.remedy,
+        )
+        for problem in verdict.problems
+    ]
+    if verdict.pending:
+        errors.refuse(faults)
+    return [f"{fault.where} {fault.what}. {fault.remedy}" for fault in faults]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,13 +86,20 @@ class Change:
     live: Json | None
     planned: Json | None
     nodes: Sequence[Node]
+    new_recipe: str = ""
+    """As `plan.new_recipe` gives it."""
 
     def candidates(self) -> list[Node]:
-        """Return the nodes for which KMM is told something new."""
+        """Return the nodes for which KMM is told something new, or is made to try again what has failed."""
         live, planned = dig(self.live, "spec"), dig(self.planned, "spec")
-        # A new trigger retries a failed build, and so sets off the reload that the failure held up.
-        retried = dig(live, kmm.TRIGGER) != dig(planned, kmm.TRIGGER)
-        return [node for node in self.nodes if retried or kmm.load_for(live, node) != kmm.load_for(planned, node)]
+        if self.new_recipe or kmm.attempt(live) != kmm.attempt(planned):
+            return list(self.nodes)
+        return [
+            node
+            for node in self.nodes
+            if kmm.load_for(live, node) != kmm.load_for(planned, node)
+            or kmm.builder_for(live, node) != kmm.builder_for(planned, node)
+        ]
 
     @property
     def is_first(self) -> bool:
@@ -47,12 +111,14 @@ class Change:
 
     def touched(self, usage: Usage) -> set[str]:
         """Return the nodes where a driver will be loaded, reloaded or unloaded."""
-        planned = dig(self.planned, "spec")
-        return {
-            node.name
-            for node in self.candidates()
-            if kmm.load_for(planned, node) != usage.drivers.get(node.name, kmm.NodeDriver()).on(node)
-        } | (usage.unscanned if self.is_first else set())
+        touched = set(usage.unscanned) if self.is_first else set()
+        for node in self.candidates():
+            wanted = kmm.load_for(dig(self.planned, "spec"), node)
+            running = usage.drivers.get(node.name, kmm.NodeDriver()).on(node)
+            stays = running.is_as(wanted) if running else wanted is None
+            if not stays:
+                touched.add(node.name)
+        return touched
 
 
 def reload(change: Change, usage: Usage) -> list[Disturbance]:
@@ -61,7 +127,8 @@ def reload(change: Change, usage: Usage) -> list[Disturbance]:
         return []
     verb = "unloads" if change.planned is None else "loads" if change.is_first else "loads, reloads or unloads"
     effect = f"{verb} the EFA driver on {text.count(len(touched), 'node')} ({text.some(touched)})"
-    return [Disturbance(effect, touched, approval.change_id([change.live] if change.live else [], change.planned))]
+    identity = approval.change_id([change.live] if change.live else [], [change.planned, change.new_recipe])
+    return [Disturbance(effect, touched, identity)]
 
 
 def switch_to_host(change: Change, usage: Usage) -> None:

@@ -18,6 +18,9 @@ class Installer:
 # Part of the image tag. A config that names no version must keep getting this one, or an upgrade reloads its driver.
 DEFAULT_INSTALLER = "1.51.0"
 
+SAFE_ON_RHEL_9_8: Version = (1, 49, 0)
+"""An installer before it failed to compile there (aws/aws-parallelcluster#7417). The true floor is not known."""
+
 INSTALLERS = {
     "1.26.1": Installer((2, 5, 0), "c616994c924f54ebfabfab32b7fe8ac56947fae00a0ff453d975e298d174fc96"),
     "1.29.1": Installer((2, 6, 0), "178b263b8c25845b63dc93b25bcdff5870df5204ec509af26f43e8d283488744"),
@@ -48,8 +51,20 @@ def first_driver_for_kernel(kernel: str) -> Version | None:
     series = re.match(r"(\d+)\.(\d+)", kernel)
     if series and (int(series[1]), int(series[2])) >= (6, 17):
         return (2, 17, 3)
+    return (2, 15, 1) if _rhel_release(kernel) >= (9, 6) else None
+
+
+def predates_rhel_9_8(installer: str) -> bool:
+    return tuple(map(int, installer.split("."))) < SAFE_ON_RHEL_9_8
+
+
+def is_doubtful(installer: str, kernel: str) -> bool:
+    return predates_rhel_9_8(installer) and (9, 8) <= _rhel_release(kernel) < (10, 0)
+
+
+def _rhel_release(kernel: str) -> tuple[int, int]:
     rhel = re.search(r"\.el(\d+)(?:_(\d+))?", kernel)
-    return (2, 15, 1) if rhel and (int(rhel[1]), int(rhel[2] or 0)) >= (9, 6) else None
+    return (int(rhel[1]), int(rhel[2] or 0)) if rhel else (0, 0)
 
 
 def in_tree_driver_lacks(device: str, kernel: str) -> bool:

@@ -1,10 +1,11 @@
 """Kernel Module Management as we read it: its features, and what a Module means for a node."""
 
 import dataclasses
+import datetime
 import re
 from collections.abc import Mapping
 
-from efa_stack.core import nodes
+from efa_stack.core import nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.efa.driver import kernels
@@ -13,10 +14,13 @@ _API_VERSION = "kmm.sigs.x-k8s.io/v1beta1"
 MODULES = Api(_API_VERSION, "Module", "modules")
 NODE_CONFIGS = Api(_API_VERSION, "NodeModulesConfig", "nodemodulesconfigs", namespaced=False)
 IMAGE_CONFIGS = Api(_API_VERSION, "ModuleImagesConfig", "moduleimagesconfigs")
+BUILD_CONFIGS = Api(_API_VERSION, "ModuleBuildSignConfig", "modulebuildsignconfigs")
+QUOTAS = Api("v1", "ResourceQuota", "resourcequotas")
 BUILDS = Api("build.openshift.io/v1", "Build", "builds")
 MODULE_CRD = "modules.kmm.sigs.x-k8s.io"
 MODULE_LABEL = "kmm.node.kubernetes.io/module.name"
 TRIGGER = "imageRebuildTriggerGeneration"
+_KERNEL_VARIABLE = re.compile(r"\$\{?KERNEL_(?:FULL_)?VERSION\}?")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,31 +35,54 @@ class Features:
     """From 2.4."""
     rebuild_trigger: bool = True
     """From 2.6."""
+    signs_in_place: bool = True
+    """From 2.7, the release that added `dra`: a build goes to the final tag before it is signed."""
 
     @classmethod
     def parse(cls, crd: Json, *, image_states: bool) -> "Features":
         version = next(version for version in crd["spec"]["versions"] if version["name"] == "v1beta1")
         spec = dig(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", default={})
         container = dig(spec, "moduleLoader", "properties", "container", "properties", default={})
-        return cls("inTreeModulesToRemove" in container, "tolerations" in spec, image_states, TRIGGER in spec)
+        return cls(
+            "inTreeModulesToRemove" in container, "tolerations" in spec, image_states, TRIGGER in spec, "dra" in spec
+        )
 
 
 @dataclasses.dataclass(frozen=True)
 class Load:
-    """What KMM loads on a node. It reloads the driver when any of this changes."""
+    """What KMM loads on a node. It reloads the driver at any difference (nmc_reconciler.go, 2.7: DeepEqual)."""
 
     kernel: str
     image: str
     removes: tuple[str, ...]
     modprobe: Json
-    pull_policy: str = "IfNotPresent"
+    pull_policy: str | None = ""
+    """To KMM, none and IfNotPresent differ. None is the record of a KMM before 2.2, which ignores the policy."""
+    insecure: bool = False
 
     @classmethod
     def parse(cls, config: Json) -> "Load":
         removes = config.get("inTreeModulesToRemove") or filter(None, [config.get("inTreeModuleToRemove")])
-        modprobe = {"dirName": "/opt", **config["modprobe"]}
-        policy = config.get("imagePullPolicy") or "IfNotPresent"
-        return cls(config["kernelVersion"], config["containerImage"], tuple(removes), modprobe, policy)
+        return cls(
+            kernel=config["kernelVersion"],
+            image=config["containerImage"],
+            removes=tuple(removes),
+            modprobe={"dirName": "/opt", **objects.compact(config["modprobe"])},
+            pull_policy=config.get("imagePullPolicy"),
+            insecure=bool(config.get("insecurePull")),
+        )
+
+    @classmethod
+    def asked_by(cls, container: Json, mapping: Json, kernel: str, image: str) -> "Load":
+        merged = {"imagePullPolicy": ""} | container | mapping
+        insecure = any(dig(merged, "registryTLS", default={}).values())
+        return cls.parse(merged | {"kernelVersion": kernel, "containerImage": image, "insecurePull": insecure})
+
+    def is_as(self, wanted: "Load | None") -> bool:
+        """Tell whether KMM leaves this in place when it is asked for `wanted`."""
+        if wanted and self.pull_policy is None:
+            wanted = dataclasses.replace(wanted, pull_policy=None)
+        return self == wanted
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,6 +92,9 @@ class NodeDriver:
     wanted: Load | None = None
     loaded: Load | None = None
     boot_id: str = ""
+    """From 2.4."""
+    loaded_at: float = 0
+    """Before 2.4, in seconds of the node's clock."""
 
     @classmethod
     def parse(cls, raw: Json, namespace: str, name: str) -> "NodeDriver":
@@ -77,6 +107,7 @@ class NodeDriver:
             Load.parse(wanted) if wanted else None,
             Load.parse(loaded["config"]) if loaded.get("config") else None,
             loaded.get("bootId", ""),
+            datetime.datetime.fromisoformat(time).timestamp() if (time := loaded.get("lastTransitionTime")) else 0,
         )
 
     def on(self, node: Node) -> Load | None:
@@ -86,37 +117,12 @@ class NodeDriver:
         return None if stale else self.loaded
 
 
-@dataclasses.dataclass(frozen=True)
-class Build:
-    """An OpenShift Build or an upstream build pod."""
-
-    name: str
-    image: str
-    phase: str
-    message: str = ""
-
-    @property
-    def failed(self) -> bool:
-        return self.phase in ("Failed", "Error", "Cancelled")
-
-    @classmethod
-    def from_build(cls, raw: Json) -> "Build":
-        status = dig(raw, "status", default={})
-        image = dig(raw, "spec", "output", "to", "name", default="")
-        message = status.get("logSnippet") or status.get("message", "")
-        return cls(f"build/{raw['metadata']['name']}", image, status.get("phase", "New"), message)
-
-    @classmethod
-    def from_pod(cls, raw: Json) -> "Build | None":
-        arguments = " ".join(raw["spec"]["containers"][0].get("args", []))
-        if not (destination := re.search(r"--destination[= ](\S+)", arguments)):
-            return None
-        return cls(f"pod/{raw['metadata']['name']}", destination[1], dig(raw, "status", "phase", default="Pending"))
+def image_states(image_config: Json | None) -> dict[str, str]:
+    return {entry["image"]: entry["status"] for entry in dig(image_config, "status", "imagesStates", default=[])}
 
 
 def mappings(spec: Json | None) -> list[Json]:
-    found: list[Json] = dig(spec, "moduleLoader", "container", "kernelMappings", default=[])
-    return found
+    return list(dig(spec, "moduleLoader", "container", "kernelMappings", default=[]))
 
 
 def mapping_for(spec: Json, node: Node) -> Json | None:
@@ -138,25 +144,52 @@ def build_argument(mapping: Json | None, name: str) -> str:
 
 
 def image_for(template: str, node: Node) -> str:
-    return re.sub(r"\$\{?KERNEL_(FULL_)?VERSION\}?", kernels.in_image_name(node.kernel), template)
+    return _KERNEL_VARIABLE.sub(kernels.in_image_name(node.kernel), template)
+
+
+def fits(template: str, name: str) -> bool:
+    """Tell whether KMM makes this name of the template for some kernel."""
+    return re.fullmatch(".+".join(map(re.escape, _KERNEL_VARIABLE.split(template))), name) is not None
+
+
+def attempt(spec: Json | None) -> object:
+    """Return what can end a failure to build or pull, and so set off the load that the failure held up."""
+    return dig(spec, TRIGGER), dig(spec, "imageRepoSecret")
+
+
+def builder_for(spec: Json | None, node: Node) -> str | None:
+    """Return the architecture on which the node's image is built."""
+    return build_architecture(mapping_for(spec or {}, node) or {})
 
 
 def instructions(module: Json | None) -> object:
     """Return all that decides what a Module loads where. Two that agree in it are the same to every node."""
     spec = dig(module, "spec", default={})
-    container = dig(spec, "moduleLoader", "container", default={}) | {"kernelVersion": ""}
-    loads = [(each.get("regexp"), each.get("literal"), Load.parse(container | each)) for each in mappings(spec)]
-    return spec.get("selector"), spec.get("tolerations"), spec.get(TRIGGER), loads
+    container = dig(spec, "moduleLoader", "container", default={})
+    loads = [
+        (
+            mapping.get("regexp"),
+            mapping.get("literal"),
+            build_architecture(mapping),
+            Load.asked_by(container, mapping, "", _template(container, mapping)),
+        )
+        for mapping in mappings(spec)
+    ]
+    return spec.get("selector"), spec.get("tolerations"), attempt(spec), loads
 
 
 def load_for(spec: Json | None, node: Node) -> Load | None:
     """Return what a Module's spec makes KMM load on a node, or None if it leaves the node without."""
-    if spec is None or not node.has(spec["selector"]) or node.untolerated(spec.get("tolerations", [])):
-        return None
-    if (mapping := mapping_for(spec, node)) is None:
+    if spec is None or not targets(spec, node) or (mapping := mapping_for(spec, node)) is None:
         return None
     container = spec["moduleLoader"]["container"]
-    image = image_for(mapping.get("containerImage") or container.get("containerImage", ""), node)
-    return Load.parse(
-        container | mapping | {"containerImage": image, "kernelVersion": kernels.as_kmm_reads(node.kernel)}
-    )
+    image = image_for(_template(container, mapping), node)
+    return Load.asked_by(container, mapping, kernels.as_kmm_reads(node.kernel), image)
+
+
+def targets(spec: Json, node: Node) -> bool:
+    return node.has(spec["selector"]) and not node.untolerated(spec.get("tolerations", []))
+
+
+def _template(container: Json, mapping: Json) -> str:
+    return str(mapping.get("containerImage") or container.get("containerImage", ""))

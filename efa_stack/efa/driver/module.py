@@ -1,6 +1,6 @@
 """The manifests of the driver: its Dockerfile and the KMM Module."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from efa_stack.core import manifests, nodes, objects
 from efa_stack.core.objects import Json
@@ -20,12 +20,15 @@ def dockerfile(driver: KernelDriver) -> Json:
 
 def rebuild_trigger(driver: KernelDriver) -> int:
     """Return a number that changes with each image's name, and with whatever else can cure a failed build."""
-    images = [
-        driver.image(series).template for series in [None, *(entry.series for entry in driver.settings.overrides)]
-    ]
     return int(
         objects.digest(
-            [images, _proxy_arguments(driver), driver.settings.registry_secret, driver.settings.build_attempt], 7
+            [
+                driver.templates,
+                _proxy_arguments(driver),
+                driver.settings.registry_secret,
+                driver.settings.build_attempt,
+            ],
+            7,
         ),
         16,
     )
@@ -51,18 +54,26 @@ def module(driver: KernelDriver, features: kmm.Features, mappings: object) -> Js
 
 def mappings(driver: KernelDriver, live: Json | None, surveyed: Iterable[Series]) -> list[Json]:
     """Return the kernel mappings. Those of the live Module stay, so that a pool at zero finds its own again."""
-    before = [
-        Series.from_regexp(mapping.get("regexp", ""), kmm.build_architecture(mapping))
-        for mapping in kmm.mappings(objects.dig(live, "spec"))
-    ]
+    present = sorted(set(surveyed))
     served = kernels.served(
-        [*filter(None, before), *sorted(surveyed)],
+        [*_earlier_series(driver, live, present), *present],
         overridden=[override.series for override in driver.settings.overrides],
         tails=driver.settings.future_kernels,
         builds=driver.mode == "build",
     )
     idle = {"regexp": _NO_KERNEL, "containerImage": driver.image().template}
     return [_mapping(driver, series) for series in served] or [idle]
+
+
+def _earlier_series(driver: KernelDriver, live: Json | None, present: Sequence[Series]) -> Iterator[Series]:
+    for mapping in kmm.mappings(objects.dig(live, "spec")):
+        built_on = kmm.build_architecture(mapping)
+        if (series := Series.from_regexp(mapping.get("regexp", ""), built_on)) is None:
+            continue
+        # Where the kernel names no machine, the mapping's architecture may be a guess, and the nodes know better.
+        is_contradicted = series not in present and any(other.regexp == series.regexp for other in present)
+        if series.names_machine or driver.mode != "build" or (built_on and not is_contradicted):
+            yield series
 
 
 def _mapping(driver: KernelDriver, series: Series) -> Json:

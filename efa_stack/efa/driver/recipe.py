@@ -10,6 +10,7 @@ import shlex
 
 DEFAULT_BASE_IMAGE = "registry.access.redhat.com/ubi9/ubi-minimal:latest"
 INSTALLER_SHA256 = "EFA_INSTALLER_SHA256"
+TOOLKIT_ARGUMENT = "ARG DTK_AUTO"
 
 _DRIVER = "efa"
 _PEER_MEMORY = "efa_nv_peermem"
@@ -37,7 +38,7 @@ class Recipe:
 def dockerfile(recipe: Recipe) -> str:
     """Return the Dockerfile, which depends on the two images and on `peer_memory` alone."""
     # KMM looks for a Driver Toolkit whenever the text names its argument, and builds nothing if it finds none.
-    toolkit_argument = [] if recipe.builder_image else ["ARG DTK_AUTO"]
+    toolkit_argument = [] if recipe.builder_image else [TOOLKIT_ARGUMENT]
     lines = [
         *toolkit_argument,
         "ARG KERNEL_FULL_VERSION",

@@ -85,11 +85,18 @@ class KernelDriver:
         ]
         return f"{self.image().describe()}, {origin}{''.join(overrides)}"
 
+    @property
+    def images(self) -> list[DriverImage]:
+        return [self.image(), *(self.image(override.series) for override in self.settings.overrides)]
+
+    @property
+    def templates(self) -> list[str]:
+        return [image.template for image in self.images]
+
     @functools.cached_property
     def versions_by_digest(self) -> dict[str, installers.Version]:
         """The driver behind each end of a tag that these settings give, or would give with another installer."""
-        images = [self.image(), *(self.image(override.series) for override in self.settings.overrides)]
-        recipes = [(image.recipe, image.driver_version) for image in images]
+        recipes = [(image.recipe, image.driver_version) for image in self.images]
         for version, installer in installers.INSTALLERS.items():
             url, sha256 = installers.installer_url(version), installer.sha256 or ""
             steps = dataclasses.replace(self.image().recipe, installer_url=url, installer_sha256=sha256)

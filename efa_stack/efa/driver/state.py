@@ -1,14 +1,23 @@
 """What is read of KMM, as the pure modules receive it."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
-from efa_stack.efa.driver import installers, kmm, recipe
+from efa_stack.efa.driver import installers, kmm, recipe, work
 from efa_stack.efa.driver.kernels import Series
-from efa_stack.efa.driver.source import KernelDriver
+from efa_stack.efa.driver.signing import Unsigned
+from efa_stack.efa.driver.source import KernelDriver, tag_of
+
+POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce"
+PLUGIN_START_SECONDS = 300
+"""A guess at how long after a load the plugin's pod is ready at the latest, with its image pulled."""
+
+_COUNTS = ("pods", "count/pods", "count/builds.build.openshift.io")
+_COMPUTE = ("cpu", "memory", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,6 +29,11 @@ class DriverSnapshot:
     series: Sequence[Series] = ()
     """Those of the selected EFA nodes."""
     module: Json | None = None
+    dockerfile: str | None = None
+    """The text from which the live Module builds."""
+    unsigned: Unsigned = dataclasses.field(default_factory=Unsigned)
+    kernels: frozenset[str] = frozenset()
+    """Those that the driver will be built for. Read only if an installer is old enough for it to matter."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,44 +46,129 @@ class Usage:
 
 
 @dataclasses.dataclass(frozen=True)
+class Quota:
+    """A ResourceQuota that can refuse KMM's pods or builds."""
+
+    name: str
+    obstacle: str
+    """What it does, as the words after its name."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Quota | None":
+        hard, used = dig(raw, "status", "hard", default={}), dig(raw, "status", "used", default={})
+        for resource in _COUNTS:
+            if resource in hard and _count(used.get(resource, "0")) >= _count(hard[resource]):
+                return cls(raw["metadata"]["name"], f"allows {hard[resource]} {resource} and is used up")
+        for resource in _COMPUTE:
+            if resource in hard:
+                # Pull pods and builds ask for no resources, and such a quota admits only pods that do.
+                return cls(raw["metadata"]["name"], f"limits {resource}, which not all of KMM's pods declare")
+        return None
+
+
+def _count(quantity: str) -> int:
+    return int(quantity.replace("k", "000").replace("M", "000000"))
+
+
+@dataclasses.dataclass(frozen=True)
+class Limits:
+    """What the Module's namespace holds against KMM's pods."""
+
+    pod_security: str = ""
+    quotas: Sequence[Quota] | None = ()
+    """None if the user may not list them."""
+
+
+@dataclasses.dataclass(frozen=True)
 class KmmStatus:
     """KMM's account of our Module. All from `image_states` on is read only while some node lacks the driver."""
 
     module: Json | None
     nodes: Mapping[str, kmm.NodeDriver] = dataclasses.field(default_factory=dict)
+    workers: Mapping[str, work.ImagePod] = dataclasses.field(default_factory=dict)
+    """By node."""
+    plugin_pods: Mapping[str, Pod] = dataclasses.field(default_factory=dict)
+    """By node. They are the witnesses of a reboot where KMM records no boot ID."""
+    partial: bool = False
+    """The settings lack their secret values, so the live Module is the only account of what is wanted."""
     features: kmm.Features = dataclasses.field(default_factory=kmm.Features)
+    signed: frozenset[str] | None = frozenset()
+    """The images that KMM remembers having signed. None if the user may not read that."""
     image_states: Mapping[str, str] = dataclasses.field(default_factory=dict)
-    builds: Sequence[kmm.Build] = ()
-    pods: Sequence[Pod] = ()
-    """KMM's worker and pull pods."""
+    builds: Sequence[work.Build] = ()
+    pullers: Sequence[work.ImagePod] = ()
+    dockerfile: str | None = None
+    limits: Limits = dataclasses.field(default_factory=Limits)
     toolkit_tags: frozenset[str] = frozenset()
     unbuildable: frozenset[str] = frozenset()
     """The architectures that have no node for a build to run on."""
-    partial: bool = False
-    """The settings lack their secret values, so the live Module is the only account of what is wanted."""
+
+    @property
+    def pull_secret(self) -> str | None:
+        name: str | None = dig(self.module, "spec", "imageRepoSecret", "name")
+        return name
+
+    @functools.cached_property
+    def has_a_working_worker(self) -> bool:
+        return any(not worker.exits and not worker.cannot_pull for worker in self.workers.values())
+
+    def wanted(self, node: Node) -> kmm.Load | None:
+        """Return what the live Module asks for."""
+        return kmm.load_for(dig(self.module, "spec"), node)
 
     def wanted_image(self, driver: KernelDriver, node: Node) -> str:
-        load = kmm.load_for(dig(self.module, "spec"), node) if self.partial else None
+        load = self.wanted(node) if self.partial else None
         return load.image if load else driver.image_on(node)
 
-    def version_in(self, driver: KernelDriver, image: str, node: Node) -> installers.Version | None:
-        """Return the version of the driver in one of the node's images, where the settings or the Module tell it."""
-        spec = dig(self.module, "spec")
-        load = kmm.load_for(spec, node)
-        if version := driver.versions_by_digest.get(image.rpartition("-")[2]):
-            return version
-        if load and load.image == image:
-            return installers.driver_with_checksum(
-                kmm.build_argument(kmm.mapping_for(spec, node), recipe.INSTALLER_SHA256)
-            )
-        return None
+    def running(self, node: Node) -> kmm.Load | None:
+        return None if self.missed_a_reboot(node) else self._entry(node).on(node)
 
     def has_loaded(self, driver: KernelDriver, node: Node) -> bool:
         """KMM's counters and its ready label stay as they are through a change, so the loaded config is compared."""
-        loaded = self.nodes.get(node.name, kmm.NodeDriver()).on(node)
+        running, worker = self.running(node), self.workers.get(node.name)
+        # A loader stays for a moment after its work has been recorded. Any other worker is about to change the node.
+        is_left_alone = worker is None or (worker.pod.phase == "Succeeded" and not worker.unloads)
         return (
-            loaded is not None
-            and loaded.image == self.wanted_image(driver, node)
-            and loaded == kmm.load_for(dig(self.module, "spec"), node)
+            running is not None
+            and running.image == self.wanted_image(driver, node)
+            and running.is_as(self.wanted(node))
             and driver.ready_label in node.labels
+            and is_left_alone
         )
+
+    def missed_a_reboot(self, node: Node) -> bool:
+        """Before 2.4, KMM sees a reboot only if the node was NotReady in it (internal/node/node.go, 2.3)."""
+        entry, witness = self._entry(node), self.plugin_pods.get(node.name)
+        if not (entry.on(node) and not entry.boot_id and witness and witness.restarted_at):
+            return False
+        # After a reboot that KMM did see, an older pod can start again a little later than the load.
+        return witness.created_at >= entry.loaded_at or witness.restarted_at > entry.loaded_at + PLUGIN_START_SECONDS
+
+    def may_have_rebooted(self, node: Node) -> bool:
+        """A pod that has been ready ever since the load is the only proof that there was no reboot."""
+        entry, witness = self._entry(node), self.plugin_pods.get(node.name)
+        return bool(not entry.boot_id and witness and witness.ready_since > entry.loaded_at + PLUGIN_START_SECONDS)
+
+    def build_under_way(self, image: str) -> work.Build | None:
+        return next((build for build in self.builds if build.makes(image) and not build.failed), None)
+
+    def is_outdated(self, build: work.Build) -> bool:
+        """Our Dockerfile changes with all that can cure a failure, so an earlier attempt's build has another."""
+        return bool(build.dockerfile and self.dockerfile and build.dockerfile != self.dockerfile)
+
+    def builds_without_toolkit(self, driver: KernelDriver) -> bool:
+        if self.partial and self.dockerfile:
+            return recipe.TOOLKIT_ARGUMENT not in self.dockerfile
+        return driver.settings.builder_image is not None
+
+    def name_of(self, driver: KernelDriver, image: str, node: Node) -> str:
+        """Return the version of the driver in an image, if the settings or the Module tell it, and else the tag."""
+        version = driver.versions_by_digest.get(image.rpartition("-")[2])
+        wanted = self.wanted(node)
+        if version is None and wanted and wanted.image == image:
+            mapping = kmm.mapping_for(dig(self.module, "spec"), node)
+            version = installers.driver_with_checksum(kmm.build_argument(mapping, recipe.INSTALLER_SHA256))
+        return installers.dotted(version) if version else tag_of(image)
+
+    def _entry(self, node: Node) -> kmm.NodeDriver:
+        return self.nodes.get(node.name, kmm.NodeDriver())

@@ -30,7 +30,8 @@ def test_each_broken_node_is_named_with_its_first_broken_link(start_cluster, new
     ]
     cluster = start_cluster({"nodeGroups": groups})
     settings = {"tolerations": [], "driver": {"installerVersion": "1.49.0"}}
-    stack = new_stack(cluster, efa(**settings))
+    # Unless the wait can spare the node whose device the driver does not know, no Module is written.
+    stack = new_stack(cluster, efa(**settings, wait={"minReadyPercent": 80}))
     assert "waiting cannot help" in failed(stack, "efa", "DriverTooOld").output
 
     cluster.until(lambda: "p4d-1" in advertised(cluster))

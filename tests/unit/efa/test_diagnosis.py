@@ -4,15 +4,12 @@ import pytest
 
 from efa_stack.core import nfd, nodes
 from efa_stack.core.nodes import Taint
-from efa_stack.core.pods import Pod
 from efa_stack.core.report import Severity, Status
 from efa_stack.efa import diagnosis, labels
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.neighbours import Neighbours
 from tests.unit.efa.worlds import healthy, node, target
 
 DEFAULT = target()
-IMAGE = DEFAULT.driver.image_on(node())
 NO_EFA = {labels.PRESENT: None, labels.COUNT: None}
 
 
@@ -48,14 +45,10 @@ def test_a_healthy_cluster():
     }
 
 
-FAILED_BUILD = kmm.Build("build/aws-efa-build", IMAGE, "Failed", "efa-stack: checksum mismatch")
-KMM_2_3 = kmm.Features(image_states=False, rebuild_trigger=False)
-KMM_2_4 = kmm.Features(rebuild_trigger=False)
 AWS_CHART = {
     "metadata": {"namespace": "kube-system", "name": "aws"},
     "spec": {"template": {"spec": {"containers": [{"image": "aws-efa-k8s-device-plugin"}]}}},
 }
-WORKER = Pod("efa-system", "kmm-worker-a-aws-efa", "a", ready=False)
 
 
 BROKEN = [
@@ -78,57 +71,6 @@ BROKEN = [
         "ModuleChanged",
         Severity.FATAL,
         "--refresh",
-    ),
-    (unloaded(module=unloaded().driver.module | {"metadata": {}}), "KmmNotRunning", Severity.STUCK, "controller"),
-    (unloaded(), "Building", Severity.WAITING, "being built"),
-    (unloaded(toolkit_tags=frozenset()), "NoDriverToolkit", Severity.STUCK, "builderImage"),
-    (
-        unloaded(toolkit_tags=frozenset(), image_states={IMAGE: "NeedsBuilding"}),
-        "NoDriverToolkit",
-        Severity.FATAL,
-        "9.6.20250925-0",
-    ),
-    (unloaded(unbuildable=frozenset({"amd64"})), "NoBuildNode", Severity.STUCK, "untainted amd64"),
-    (
-        unloaded(image_states={IMAGE: "DoesNotExist"}, builds=[FAILED_BUILD]),
-        "BuildFailed",
-        Severity.FATAL,
-        "checksum mismatch",
-    ),
-    (
-        unloaded(image_states={IMAGE: "DoesNotExist"}, features=KMM_2_4),
-        "BuildFailed",
-        Severity.FATAL,
-        "delete modulebuildsignconfig,",
-    ),
-    (unloaded(builds=[FAILED_BUILD], features=KMM_2_3), "BuildFailed", Severity.FATAL, "delete build/aws-efa-build"),
-    (unloaded(builds=[replace(FAILED_BUILD, image="old")], features=KMM_2_4), "BuildFailed", Severity.STUCK, "earlier"),
-    (
-        unloaded(builds=[replace(FAILED_BUILD, image="old")], image_states={"old": "DoesNotExist"}),
-        "Building",
-        Severity.WAITING,
-        "built",
-    ),
-    (unloaded(image_states={IMAGE: "Exists"}), "DriverLoading", Severity.WAITING, "not loaded"),
-    (
-        unloaded(image_states={IMAGE: "Exists"}, pods=[replace(WORKER, reason="Error", message="Key was rejected")]),
-        "DriverLoadFailed",
-        Severity.STUCK,
-        "Key was rejected",
-    ),
-    (
-        unloaded(image_states={IMAGE: "Exists"}, pods=[replace(WORKER, reason="ErrImagePull", image=IMAGE)]),
-        "DriverImageMissing",
-        Severity.STUCK,
-        "look again",
-    ),
-    (
-        unloaded(
-            image_states={IMAGE: "Exists"}, nodes=healthy(target(awsEfaInstallerVer="1.49.0"), [node()]).driver.nodes
-        ),
-        "OldDriverLoaded",
-        Severity.WAITING,
-        "still runs",
     ),
     (
         replace(healthy(DEFAULT, [node()]), neighbours=Neighbours({"a": AWS_CHART})),
@@ -191,18 +133,6 @@ def test_two_architectures_cannot_share_a_build_for_a_kernel_that_names_no_machi
     problem = only_problem(seen)
     assert (problem.cause, problem.severity) == ("NoKernelMapping", Severity.FATAL)
     assert "two architectures" in problem.detail
-
-
-@pytest.mark.parametrize(("since_2_1", "cause"), [(False, "KmmTooOld"), (True, "Building")])
-def test_a_real_time_kernel_needs_a_kmm_that_can_name_its_image(since_2_1, cause):
-    real_time = node(kernel="5.14.0-427.68.1.el9_4.x86_64+rt")
-    assert only_problem(unloaded(found=real_time, features=replace(KMM_2_3, in_tree_list=since_2_1))).cause == cause
-
-
-def test_a_node_that_rebooted_has_no_driver_until_kmm_says_so_again():
-    seen = healthy(DEFAULT, [node(boot_id="second")])
-    stale = {"a": replace(seen.driver.nodes["a"], boot_id="first")}
-    assert only_problem(replace(seen, driver=replace(seen.driver, nodes=stale))).cause == "DriverLoading"
 
 
 def test_a_changed_plugin_counts_only_once_its_pods_have_stayed_up():

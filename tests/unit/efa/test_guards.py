@@ -58,7 +58,7 @@ def test_which_nodes_a_change_touches(settings, touched):
 def test_the_defaults_that_the_server_adds_are_no_change():
     stored = copy.deepcopy(LIVE)
     container = stored["spec"]["moduleLoader"]["container"]
-    container |= {"imagePullPolicy": "IfNotPresent", "modprobe": container["modprobe"] | {"dirName": "/opt"}}
+    container["modprobe"]["dirName"] = "/opt"
     assert kmm.instructions(stored) == kmm.instructions(LIVE) != kmm.instructions(None)
 
 

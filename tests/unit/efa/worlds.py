@@ -65,7 +65,7 @@ def live_module(wanted, found=(), features=None):
 
 def drivers(live, found):
     loads = {each.name: kmm.load_for(live["spec"], each) for each in found}
-    return {name: kmm.NodeDriver(load, load) for name, load in loads.items()}
+    return {name: kmm.NodeDriver(load, load, "first") for name, load in loads.items()}
 
 
 def healthy(wanted, found):

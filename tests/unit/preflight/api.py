@@ -4,6 +4,7 @@ import copy
 import itertools
 import json
 import re
+import time
 
 from efa_stack.cluster.transport import Rejected
 from efa_stack.core import errors
@@ -13,6 +14,7 @@ BUILT_IN = {
     "v1": {
         **dict.fromkeys(["Node", "Namespace"], False),
         **dict.fromkeys(["Pod", "ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim", "Event"], True),
+        "ResourceQuota": True,
     },
     "apps/v1": {"DaemonSet": True, "Deployment": True},
     "rbac.authorization.k8s.io/v1": {
@@ -49,7 +51,11 @@ class Api:
         """Create or replace an object, and return it as stored."""
         obj, tick = json.loads(json.dumps(manifest)), next(self._clock)
         old = self.objects.get(key_of(obj))
-        born = {"uid": f"uid-{tick}", "creationTimestamp": f"{tick:020}", "generation": 0}
+        born = {
+            "uid": f"uid-{tick}",
+            "creationTimestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(tick)),
+            "generation": 0,
+        }
         kept = {field: (old["metadata"] if old else born)[field] for field in born}
         if old is None or old.get("spec") != obj.get("spec"):
             kept["generation"] += 1
