@@ -17,7 +17,7 @@ OPTIONAL = (*FOR_SLICES, *rights.to(kmm.QUOTAS, "list"), *rights.to(kmm.BUILD_CO
 
 def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
     target = Target.on(platform, settings)
-    found = [
+    required = [
         *nfd.rights_for_rule(settings.namespace),
         *rights.to_run_daemon_sets(settings.namespace),
         # Other plugins, and the pods that hold devices, can be in any namespace.
@@ -28,17 +28,17 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         *rights.to(pools.MACHINE_CONFIGS, "get"),
     ]
     if target.open_shift:
-        found += rights.to_declare(objects.SCCS)
+        required += rights.to_declare(objects.SCCS)
     if target.driver.uses_kmm:
-        found += _for_kmm(target)
+        required += _for_kmm(target)
     if settings.tuning.wanted or settings.tuning.allow_reboot:
-        found += FOR_TUNING
-    return found
+        required += FOR_TUNING
+    return required
 
 
 def _for_kmm(target: Target) -> list[rights.Right]:
     namespace = target.driver.namespace
-    found = [
+    required = [
         *rights.to(objects.CRDS, "get", name=kmm.MODULE_CRD),
         *rights.to_declare(kmm.MODULES, namespace),
         *rights.to_declare(objects.CONFIG_MAPS, namespace),
@@ -48,4 +48,4 @@ def _for_kmm(target: Target) -> list[rights.Right]:
         *rights.to(kmm.BUILDS, "list", namespace=namespace),
         *rights.to(objects.IMAGE_STREAMS, "get", namespace="openshift", name="driver-toolkit"),
     ]
-    return [*found, *rights.to_grant_privileged(namespace)] if target.open_shift else found
+    return [*required, *rights.to_grant_privileged(namespace)] if target.open_shift else required

@@ -34,6 +34,11 @@ def test_a_typo_a_dead_node_and_a_new_flavour(start_cluster, new_stack):
     busy = min(advertised(cluster))
     job = cluster.run_job(busy, "fms.io/efa", 4)["metadata"]["name"]
     pods = plugin_pods(cluster)
+    stack.configure(efa(enabled=False))
+    refused(cluster, stack.up, "takes the EFA plugin off 3 nodes", f"jobs/{job} on {busy}")
+    stack.configure(efa(**HOST, devicePlugin=mended, wait={"minDevicesPerNode": 5}))
+    refused(cluster, stack.up, "would end in TooFewDevices")
+
     stack.configure(efa(**HOST, devicePlugin={"flavor": "aws"}))
     refusal = refused(cluster, stack.up, f"jobs/{job} on {busy}", f"Workloads must change their requests to {AWS}")
     assert (plugin_pods(cluster)[busy], advertised(cluster, AWS)) == (pods[busy], {})

@@ -112,20 +112,13 @@ class Cluster(Api):
             self.add_nodes(dataclasses.replace(self.nodes[name], allocatable=offered))
         if module := self.get("Module", "aws-efa"):
             for node in self.nodes.values():
-                self._load_driver(module, node)
+                self.put(worlds.node_config(module, node))
         self.previous = EfaSettings.model_validate(settings)
         content = record.Content(json.dumps(self.previous.model_dump(mode="json", exclude_none=True)), edition)
         written = record.manifest("efa", "efa-system", "state", content)
         metadata = written["metadata"] | {"annotations": {marks.OWNER: OWNER}}
         self.add("ConfigMap", metadata["name"], metadata, data=written["data"])
         return prepared.plan.warnings
-
-    def _load_driver(self, module, node):
-        container = module["spec"]["moduleLoader"]["container"]
-        image = kmm.image_for(kmm.mapping_for(module["spec"], node)["containerImage"], node)
-        config = container | {"kernelVersion": node.kernel, "containerImage": image}
-        entries = {"modules": [{"namespace": "efa-system", "name": "aws-efa", "config": config}]}
-        self.add("NodeModulesConfig", node.name, spec=entries, status=entries)
 
     def _site(self, edition):
         return Site(Reader(self), lambda live: marks.owner_of(live) == OWNER, self.previous, edition)

@@ -1,6 +1,8 @@
 """A healthy EFA cluster as frozen values, for a test to break one thing in."""
 
+import copy
 import dataclasses
+import re
 
 from efa_stack.core import nfd, nodes, plan
 from efa_stack.core.nodes import Node
@@ -16,6 +18,7 @@ from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Observation, Snapshot
 from efa_stack.efa.target import Target
+from tests.unit.efa.driver import recorded
 
 KERNEL = "5.14.0-570.49.1.el9_6.x86_64"
 RULES = Api("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", "nodefeaturerules")
@@ -27,7 +30,7 @@ def target(open_shift=True, **settings):
 
 
 def node(name="a", attached=4, more_labels=None, **fields):
-    found = {
+    node_labels = {
         nfd.KNOWN: "5",
         labels.PRESENT: "true",
         labels.COUNT: str(attached),
@@ -42,40 +45,55 @@ def node(name="a", attached=4, more_labels=None, **fields):
         "os_image": "Red Hat Enterprise Linux CoreOS 9.6.20250925-0 (Plow)",
         "allocatable": {"fms.io/efa": str(attached)},
     }
-    return Node(name, {key: value for key, value in found.items() if value is not None}, **(defaults | fields))
+    return Node(name, {key: value for key, value in node_labels.items() if value is not None}, **(defaults | fields))
 
 
-def series(found):
-    return [Series.of(each.kernel, each.architecture) for each in found]
+def series(fleet):
+    return [Series.of(member.kernel, member.architecture) for member in fleet]
 
 
-def declared(wanted, found=(), **snapshot):
+def declared(wanted, fleet=(), **snapshot):
     """Return the plan's manifests by key, as they are once the survey has found these nodes."""
     objects = efa_plan.plan(wanted, dataclasses.replace(SNAPSHOT, **snapshot)).objects
-    return {step.key: plan.fill(step.manifest, lambda later: later.compute(series(found))) for step in objects}
+    return {step.key: plan.fill(step.manifest, lambda later: later.compute(series(fleet))) for step in objects}
 
 
-def live_module(wanted, found=(), features=None):
+def live_module(wanted, fleet=(), features=None):
     manifest = module.module(
-        wanted.driver, features or kmm.Features(), module.mappings(wanted.driver, None, series(found))
+        wanted.driver, features or kmm.Features(), module.mappings(wanted.driver, None, series(fleet))
     )
     manifest["metadata"] |= {"uid": "1", "generation": 1, "finalizers": ["kmm"]}
     return manifest
 
 
-def drivers(live, found):
-    loads = {each.name: kmm.load_for(live["spec"], each) for each in found}
-    return {name: kmm.NodeDriver(load, load, "first") for name, load in loads.items()}
+def node_config(live, efa_node):
+    """Return the NodeModulesConfig that the real KMM wrote, with the image that this Module names for the node."""
+    container = live["spec"]["moduleLoader"]["container"]
+    mapping = next(entry for entry in container["kernelMappings"] if re.search(entry["regexp"], efa_node.kernel))
+    image = mapping["containerImage"].replace("${KERNEL_FULL_VERSION}", efa_node.kernel.replace("+", "_"))
+    written = copy.deepcopy(recorded.RECORDED["nodeConfig"])
+    for section in ("spec", "status"):
+        config = written[section]["modules"][0]["config"]
+        config |= {"kernelVersion": efa_node.kernel, "containerImage": image}
+        config["modprobe"] |= container["modprobe"]
+    return written | {"metadata": {"name": efa_node.name}}
 
 
-def healthy(wanted, found):
+def drivers(live, fleet):
+    return {member.name: kmm.NodeDriver.parse(node_config(live, member), "efa-system", "aws-efa") for member in fleet}
+
+
+def healthy(wanted, fleet):
     daemon_set = plugin.daemon_set(wanted, None)
     annotations = daemon_set["spec"]["template"]["metadata"]["annotations"]
-    pods = {each.name: Pod("efa-system", f"plugin-{each.name}", each.name, annotations=annotations) for each in found}
-    live = live_module(wanted, found)
+    pods = {
+        member.name: Pod("efa-system", f"plugin-{member.name}", member.name, annotations=annotations)
+        for member in fleet
+    }
+    live = live_module(wanted, fleet)
     driver = (
-        KmmStatus(live, drivers(live, found), toolkit_tags=frozenset({"9.6.20250925-0"}))
+        KmmStatus(live, drivers(live, fleet), toolkit_tags=frozenset({"9.6.20250925-0"}))
         if wanted.driver.uses_kmm
         else None
     )
-    return Observation(found, Workload("efa-system", wanted.plugin_name, daemon_set, pods), driver)
+    return Observation(fleet, Workload("efa-system", wanted.plugin_name, daemon_set, pods), driver)
