@@ -146,12 +146,12 @@ class Session:
 
     def _after(
         self, needs: Sequence[pulumi.Resource], waits: Sequence[pulumi.Output[Any]] = ()
-    ) -> list[pulumi.Input[pulumi.Resource]]:
+    ) -> pulumi.Output[Sequence[pulumi.Input[pulumi.Resource]]]:
         """Return a `depends_on` that also holds a write back until the inventory is stored and the waits are over."""
-        provider = self.provider()
+        self.provider()
         assert self._stored is not None
-        anchor = needs[0] if needs else provider
-        return [*needs, *(wait.apply(lambda _: anchor) for wait in [self._stored, *waits])]
+        # Each wait is an item of its own, so that the needs stay known in a preview where a wait is not.
+        return self._stored.apply(lambda _: [*needs, *(wait.apply(lambda _: needs[0]) for wait in waits)])
 
     async def _store(self, here: Situation) -> None:
         """This starts when the program next waits, by which time it has usually declared all its components."""

@@ -8,7 +8,7 @@ from efa_stack.cluster import lookups
 from efa_stack.core import editions, edits, errors, manifests, marks, objects, record, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
-from efa_stack.core.plan import Declared, Gate, Plan
+from efa_stack.core.plan import Declared, Gate
 from efa_stack.core.report import Problem, Report, Severity, Status
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight import first_writes, namespaces, ownership
@@ -50,7 +50,7 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     # The inventory's copy comes first: a hand edit of the record must not stop every run.
     before = here.last.contents.get(request.key) or (standing.own.content if standing.own else None)
     previous = before.load(request.definition.settings) if before else None
-    site = Site(here.reader, standing.owns, previous, _edition(here, request.key, before))
+    site = Site(here.reader, standing.owns, previous, _edition(here, request, standing, before))
     if not request.settings.enabled:
         return ComponentPlan(request, standing, _check_removal(here, request, standing, site))
 
@@ -63,21 +63,23 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
         errors.refuse(renames)
 
     prepared = request.definition.prepare(request.settings, site)
-    live = _live(here, prepared.plan)
-    if not (before or here.stack.edition) and any(obj and marks.was_declared(obj) for obj in live.values()):
-        # Objects of ours with no record of their edition are from before there were editions.
-        site = dataclasses.replace(site, edition=editions.FIRST)
-        prepared = request.definition.prepare(request.settings, site)
-    return _checked(here, request, standing, site, before, prepared, live)
+    return _checked(here, request, standing, site, before, prepared)
 
 
-def _edition(here: Situation, key: str, before: record.Content | None) -> int:
-    edition = here.stack.edition or (before.edition if before else editions.NEWEST)
+def _edition(here: Situation, request: Request, standing: Claim, before: record.Content | None) -> int:
+    edition = here.stack.edition or (before.edition if before else _unrecorded_edition(here, request, standing))
     if not editions.FIRST <= edition <= editions.NEWEST:
         what = f"has edition {edition}, and this release knows {editions.FIRST} to {editions.NEWEST}"
         remedy = f"Upgrade efa-stack, or run `pulumi config set efa-stack:edition {editions.NEWEST}`."
-        raise errors.Refusal(errors.Fault(f"efa-stack:{key}", what, remedy))
+        raise errors.Refusal(errors.Fault(f"efa-stack:{request.key}", what, remedy))
     return edition
+
+
+def _unrecorded_edition(here: Situation, request: Request, standing: Claim) -> int:
+    """A DaemonSet that we wrote without naming our state is from before there were editions."""
+    running = lookups.daemon_sets(here.reader, request.settings.namespace) if request.settings.enabled else []
+    is_old = any(standing.owns(live) and marks.was_declared(live) and not marks.state_of(live) for live in running)
+    return editions.FIRST if is_old else editions.NEWEST
 
 
 def _has_objects(here: Situation, key: str, standing: Claim) -> bool:
@@ -96,10 +98,6 @@ def _check_removal(here: Situation, request: Request, standing: Claim, site: Sit
     return request.definition.check_removal(request.settings, site)
 
 
-def _live(here: Situation, planned: Plan) -> dict[str, Json | None]:
-    return {step.key: lookups.live(here.reader, step.manifest) for step in planned.objects if not step.patch}
-
-
 def _checked(
     here: Situation,
     request: Request,
@@ -107,9 +105,9 @@ def _checked(
     site: Site[ComponentSettings],
     before: record.Content | None,
     prepared: Prepared,
-    live: Mapping[str, Json | None],
 ) -> ComponentPlan:
     reader, settings = here.reader, request.settings
+    live = {step.key: lookups.live(reader, step.manifest) for step in prepared.plan.objects if not step.patch}
     faults: list[errors.Fault] = []
     for obj in filter(None, live.values()):
         faults += ownership.faults(obj, standing)
@@ -170,15 +168,16 @@ def _content(
     prepared: Prepared,
     live: Mapping[str, Json | None],
 ) -> record.Content:
+    content = record.Content.of(request.settings, request.secrets)
+    is_as_before = before is not None and (before.settings, before.edition) == (content.settings, edition)
     replacing = {}
     for step in prepared.plan.objects:
         if step.manifest["kind"] == objects.DAEMON_SETS.kind:
             path, wanted = objects.path_of(step.manifest), _template(step.manifest)
-            # An old hash stays once its template has gone, or the run after each change would change the record.
-            candidates = [_template(live[step.key]), before.replacing.get(path) if before else None]
-            if old := next((template for template in candidates if template not in (None, wanted)), None):
+            # Only new settings note a template, or the run after each change would change the record again.
+            old = before.replacing.get(path) if before and is_as_before else _template(live[step.key])
+            if old and old != wanted:
                 replacing[path] = old
-    content = record.Content.of(request.settings, request.secrets)
     return dataclasses.replace(content, edition=edition, cluster_urn=here.stack.cluster_urn, replacing=replacing)
 
 

@@ -13,14 +13,15 @@ from efa_stack.preflight import first_writes, ownership
 from efa_stack.preflight.last_state import CLUSTER, NAMESPACE, Ref
 from efa_stack.preflight.situation import Situation
 
-_USUAL_CONTENTS = (
+PRECIOUS = (
     objects.PODS,
     objects.CONFIG_MAPS,
     Api("v1", "Secret", "secrets"),
     Api("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
 )
-# Nobody misses these, and they carry no owner by which to tell whose they are.
-_BY_PRODUCTS = {"Event", "Endpoints", "Lease"}
+"""Running work and data. A namespace goes only if these can be seen, while other kinds count if they can."""
+# Our pods and Services leave these behind, and they carry no owner by which to tell whose they are.
+_BY_PRODUCTS = {"Event", "Endpoints", "Lease", "SriovFecNodeConfig"}
 # What Kubernetes and OpenShift put into every namespace.
 _STOCK = {
     "ServiceAccount": {"default", "builder", "deployer"},
@@ -49,7 +50,7 @@ def declare(here: Situation, name: str, live: Json | None, *, is_entitled: bool)
 
 
 def _is_shared(here: Situation, name: str, *, is_entitled: bool) -> bool:
-    """A quick look, at the usual kinds that the user may list."""
+    """A quick look, at the precious kinds that the user may list."""
     former = set().union(*here.last.owners.values())
 
     def is_ours(obj: Json) -> bool:
@@ -57,7 +58,7 @@ def _is_shared(here: Situation, name: str, *, is_entitled: bool) -> bool:
         is_marked = mark in former or mark.startswith(here.stack.owner(""))
         return is_marked and (is_entitled or marks.state_of(obj) in ("", here.last.state))
 
-    contents, _ = _contents(here.reader, name, _USUAL_CONTENTS)
+    contents, _ = _contents(here.reader, name, PRECIOUS)
     return bool(_others(contents, is_ours))
 
 
@@ -73,7 +74,8 @@ def reason_to_keep(reader: Reader, name: str, going: Collection[Ref]) -> str:
     names = {(ref.kind, ref.name) for ref in going if ref.namespace == name}
     if others := _others(contents, lambda obj: (obj["kind"], obj["metadata"]["name"]) in names):
         return f"it holds {text.some(others)}"
-    return f"this user may not list its {text.some(api.plural for api in denied)}" if denied else ""
+    unseen = [api.plural for api in denied if api in PRECIOUS]
+    return f"this user may not list its {text.some(unseen)}" if unseen else ""
 
 
 def _contents(reader: Reader, namespace: str, apis: Sequence[Api]) -> tuple[list[Json], list[Api]]:

@@ -106,12 +106,18 @@ class Change:
         return self.live is None and self.planned is not None
 
     @property
+    def brings_a_new_driver(self) -> bool:
+        """Such a change also reaches the nodes that lack our labels now, as all do while our rule is missing."""
+        before = kmm.loads(dig(self.live, "spec"))
+        return any(load not in before for load in kmm.loads(dig(self.planned, "spec")))
+
+    @property
     def matters(self) -> bool:
-        return self.is_first or bool(self.candidates())
+        return self.brings_a_new_driver or bool(self.candidates())
 
     def touched(self, usage: Usage) -> set[str]:
         """Return the nodes where a driver will be loaded, reloaded or unloaded."""
-        touched = set(usage.unscanned) if self.is_first else set()
+        touched = set(usage.unscanned) if self.brings_a_new_driver else set()
         for node in self.candidates():
             wanted = kmm.load_for(dig(self.planned, "spec"), node)
             running = usage.drivers.get(node.name, kmm.NodeDriver()).on(node)

@@ -165,17 +165,14 @@ def builder_for(spec: Json | None, node: Node) -> str | None:
 def instructions(module: Json | None) -> object:
     """Return all that decides what a Module loads where. Two that agree in it are the same to every node."""
     spec = dig(module, "spec", default={})
+    served = [(entry.get("regexp"), entry.get("literal"), build_architecture(entry)) for entry in mappings(spec)]
+    return spec.get("selector"), spec.get("tolerations"), attempt(spec), served, loads(spec)
+
+
+def loads(spec: Json | None) -> list[Load]:
+    """Return what each of a Module's mappings loads, whatever the kernel."""
     container = dig(spec, "moduleLoader", "container", default={})
-    loads = [
-        (
-            mapping.get("regexp"),
-            mapping.get("literal"),
-            build_architecture(mapping),
-            Load.asked_by(container, mapping, "", _template(container, mapping)),
-        )
-        for mapping in mappings(spec)
-    ]
-    return spec.get("selector"), spec.get("tolerations"), attempt(spec), loads
+    return [Load.asked_by(container, mapping, "", _template(container, mapping)) for mapping in mappings(spec)]
 
 
 def load_for(spec: Json | None, node: Node) -> Load | None:

@@ -181,3 +181,14 @@ def test_guards_read_no_list_from_the_servers_cache(world):
     stack.preflight({"efa": {"driver": PREBUILT | {"installerVersion": "1.50.0"}}})
     # The kernels in the nodes' table only predict what the survey will find.
     assert [plural for plural, accept in world.api.cached_reads if "as=Table" not in accept] == []
+
+
+def test_a_new_driver_is_guarded_while_the_rule_and_its_labels_are_missing(world):
+    stack = MemoryStack(world)
+    stack.up({"efa": {"driver": PREBUILT}})
+    world.run_job("a-0")
+    world.delete(RULE)
+    world.reconcile()
+    upgrade = {"efa": {"driver": PREBUILT | {"installerVersion": "1.50.0"}}}
+    assert "jobs/job-0 on a-0" in refusal(stack.up, upgrade, refresh=True)
+    assert stack.up({"efa": {"driver": PREBUILT}}, refresh=True).written == [(RULE, "new")]
