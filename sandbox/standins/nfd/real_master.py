@@ -51,6 +51,9 @@ class RealMaster(RealProgram):
             return
         # It has no setting for its address, and no listener can be opened on port -1.
         arguments = [f"-kubeconfig={self.world.plane.controllers_kubeconfig}", "-port=-1", "-config="]
+        # With pages, it lists the same old version again and again after a restart of the API server, and misses new
+        # nodes while etcd still has that version (pkg/nfd-master/nfd-api-controller.go, 4.22: tweakListOpts).
+        arguments.append("-informer-page-size=0")
         self.launch(arguments, {"NODE_NAME": node, "KUBERNETES_NAMESPACE": operator.NAMESPACE})
 
     def _publish(self, node: str) -> None:
