@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import logging
+import threading
 
 import pulumi
 import pytest
@@ -22,6 +23,10 @@ class Engine(pulumi.runtime.Mocks):
     preview: bool = False
     skipped: tuple = ()
     """The logical names that `--target` leaves out."""
+    believed: tuple = ()
+    """The logical names that the state holds unchanged, so that nothing is written."""
+    store_seconds: float = 0
+    written: threading.Event = dataclasses.field(default_factory=threading.Event)
     nfd_runs: bool = True
     requests: dict = dataclasses.field(default_factory=dict)
     """The last run's registrations, by logical name."""
@@ -39,9 +44,10 @@ class Engine(pulumi.runtime.Mocks):
     def new_resource(self, args):
         if self.preview or args.name in self.skipped:
             return None, args.inputs
-        if "kind" in args.inputs and "-left-" not in args.name:
+        if "kind" in args.inputs and "-left-" not in args.name and args.name not in self.believed:
             self.events.append(f"write {args.name}")
             self.world.write(args.inputs, self)
+            self.written.set()
             if self.nfd_runs:
                 self.world.reconcile()
         return args.name, args.inputs
@@ -79,6 +85,9 @@ class _Monitor(mocks.MockMonitor):
         return response
 
     def RegisterResourceOutputs(self, request):
+        if request.urn.endswith("::cluster"):
+            # Long enough for a write that does not wait for this to overtake it.
+            self.mocks.written.wait(self.mocks.store_seconds)
         self.mocks.events.append(f"store {request.urn.rpartition('::')[2]}")
         self.mocks.state[request.urn] = json_format.MessageToDict(request.outputs)
         return super().RegisterResourceOutputs(request)

@@ -20,6 +20,7 @@ def only_the_cluster():
 
 
 def test_the_inventory_is_stored_before_the_first_write(engine):
+    engine.store_seconds = 0.3
     engine.run(program())
     writes = [event for event in engine.events if event.startswith("write") or event == "store cluster"]
     assert writes[:3] == ["store cluster", "write cluster-namespace-efa-system", "write efa-record"]
@@ -86,6 +87,7 @@ def test_a_constructor_with_other_settings_than_its_check_gets_its_own(engine):
 
 
 def test_a_run_that_skips_an_object_is_not_green(engine):
+    engine.run(program())
     engine.skipped = ("efa-plugin-account",)
     with pytest.raises(pulumi.RunError, match="efa is not ready"):
         engine.run(program())
@@ -105,3 +107,17 @@ def test_a_secret_setting_is_encrypted_in_its_object_and_absent_from_the_record(
     assert reference["name"]["value"] == "hunter2"
     assert "spec" in plugin.additionalSecretOutputs
     assert "hunter2" not in str(engine.requests["efa-record"])
+
+
+def test_an_object_that_only_the_state_believes_in_is_not_green(engine):
+    engine.believed = ("efa-plugin-account",)
+    with pytest.raises(pulumi.RunError, match="efa is not ready"):
+        engine.run(program())
+
+
+def test_a_new_context_reaches_the_provider_only_once_it_has_been_checked(engine):
+    engine.run(program())
+    engine.world.get("Namespace", "kube-system")["metadata"]["uid"] = "another"
+    with pytest.raises(Refusal, match="leads to another cluster"):
+        engine.run(lambda: Efa("efa", EfaSettings(), cluster=Cluster(context="elsewhere")))
+    assert [request.type for request in engine.requests.values() if "providers" in request.type] == []

@@ -6,7 +6,7 @@ import json
 import re
 import time
 
-from efa_stack.cluster.transport import Rejected
+from efa_stack.cluster.transport import Rejected, Unavailable
 from efa_stack.core import errors
 
 # By apiVersion, each kind and whether it is namespaced.
@@ -73,6 +73,8 @@ class Api:
         if path == "/apis":
             return {"groups": [{"versions": [{"groupVersion": version}]} for version in self.kinds]}
         core, grouped, namespace, plural, name = _PATH.fullmatch(path).groups()
+        if self.kinds.get(core or grouped, {}) is None:
+            raise Unavailable(errors.Fault(path, "the aggregated API is down"))
         served = {_plural(kind): (kind, scope) for kind, scope in self.kinds.get(core or grouped, {}).items()}
         if plural is None:
             resources = [{"name": name, "kind": kind, "namespaced": scope} for name, (kind, scope) in served.items()]

@@ -2,8 +2,9 @@ import copy
 
 import pytest
 
-from tests.unit.preflight.stacks import PREBUILT, MemoryStack, refusal
-from tests.unit.preflight.world import new
+from efa_stack.preflight import run
+from tests.unit.preflight.stacks import PREBUILT, MemoryStack, Resource, refusal
+from tests.unit.preflight.world import World, new
 
 OFF = {"efa": {"enabled": False}}
 NAMESPACE = ("Namespace", "", "efa-system")
@@ -144,8 +145,8 @@ def test_an_object_that_the_state_holds_twice_is_not_deleted(world):
 def test_a_namespace_can_be_left_twice(world, stack):
     world.write(new("Secret", "theirs", "efa-system"))
     stack.up(OFF)
-    stack.up(stop_after=1)
-    assert deleted(stack.up(OFF)) == set()
+    stack.up(stop_after=2)
+    assert deleted(stack.up(OFF)) == {RECORD}
 
 
 def test_a_resource_that_a_failed_run_never_made_is_not_taken_for_one(world):
@@ -192,3 +193,46 @@ def test_a_new_driver_is_guarded_while_the_rule_and_its_labels_are_missing(world
     upgrade = {"efa": {"driver": PREBUILT | {"installerVersion": "1.50.0"}}}
     assert "jobs/job-0 on a-0" in refusal(stack.up, upgrade, refresh=True)
     assert stack.up({"efa": {"driver": PREBUILT}}, refresh=True).written == [(RULE, "new")]
+
+
+def test_a_namespace_stays_if_an_api_does_not_answer(world, stack):
+    world.api.kinds["metrics.k8s.io/v1beta1"] = None
+    assert "does not answer" in stack.up(OFF).warnings
+
+
+def test_an_object_is_not_deleted_with_an_old_resource_while_a_new_one_stands_for_it(world):
+    stack = MemoryStack(world)
+    stack.up()
+    stack.as_released()
+    stack.state = {urn.replace("efa-plugin-account", "efa-account"): entry for urn, entry in stack.state.items()}
+    assert deleted(stack.up()) == set()
+
+
+def test_a_programs_own_resource_under_our_component_is_not_ours_to_judge(world):
+    stack = MemoryStack(world)
+    stack.up()
+    stack.as_released()
+    theirs = world.write(new("Secret", "login", "efa-system"))
+    stack.state["efa-stack:index:Efa$kubernetes:core/v1:Secret::efa-login"] = Resource(theirs, theirs)
+    assert list(stack.preflight()[1].deletes.left) == []
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_another_clusters_resources_in_the_state_are_not_held_against_this_one(world, released):
+    elsewhere = World(pools=["c"])
+    east, west = MemoryStack(world), MemoryStack(elsewhere)
+    west.cluster_urn = "efa-stack:index:Cluster::west"
+    east.up()
+    west.up(names={"efa": "west-efa"})
+    for stack in (east, west) if released else ():
+        stack.as_released()
+    east.state |= west.state
+    outcome = east.preflight({})[1]
+    assert (len(outcome.deletes.deleted), outcome.deletes.left) == (5, [])
+
+
+def test_the_inventory_keeps_what_a_run_was_to_delete(world):
+    stack = MemoryStack(world)
+    stack.up()
+    here, outcome = stack.preflight(OFF)
+    assert run.next_inventory(here, outcome.plans, {}).held >= here.last.held

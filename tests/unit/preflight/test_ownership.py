@@ -181,3 +181,13 @@ def test_settings_are_recorded_as_replacing_a_template_until_they_are_undone(wor
     assert list(json.loads(record(world)["data"]["replacing"])) == ["efa-system/aws-efa-device-plugin"]
     stack.up()
     assert record(world)["data"]["replacing"] == "{}"
+
+
+def test_a_stack_that_got_no_further_than_its_record_is_refused(world):
+    slow = MemoryStack(world, "slow")
+    config = {"efa": {"name": "slow", "namespace": "slow"}}
+    slow.up(config, stop_after=2)
+    ours = world.api.objects.pop(("ConfigMap", "slow", "efa-stack-efa"))
+    MemoryStack(world).up()
+    world.write(ours, slow)
+    assert "already managed on this cluster by project/dev/efa" in refusal(slow.up, config)

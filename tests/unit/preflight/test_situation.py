@@ -2,7 +2,11 @@
 
 import pytest
 
-from tests.unit.preflight.stacks import MemoryStack, refusal
+from efa_stack import EfaSettings, catalog
+from efa_stack.core.secrets import Secrets
+from efa_stack.preflight import run
+from efa_stack.preflight.stack import Request
+from tests.unit.preflight.stacks import PREBUILT, MemoryStack, refusal
 from tests.unit.preflight.world import World
 
 RECORD = ("ConfigMap", "efa-system", "efa-stack-efa")
@@ -85,3 +89,16 @@ def test_an_edition_from_a_later_release_is_refused(world):
     MemoryStack(world).up()
     world.api.objects[RECORD]["data"]["edition"] = "3"
     assert "has edition 3, and this release knows 1 to 2" in refusal(MemoryStack(world).up)
+
+
+def test_an_old_edition_is_told_what_it_lacks(world):
+    stack, config = MemoryStack(world), {"efa": {"driver": PREBUILT}}
+    assert "`pulumi config set efa-stack:edition 2`" in stack.up(config, edition=1).warnings
+    assert "edition" not in stack.up(config, edition=2).warnings
+
+
+def test_a_secret_that_the_record_needs_is_warned_of(world):
+    here, _ = MemoryStack(world).preflight({})
+    secrets = Secrets(frozenset(["net"]), exposed=("namespace",))
+    [planned] = run.plan(here, [Request(catalog.definition("efa"), "efa", EfaSettings(namespace="net"), secrets)])
+    assert "namespace cannot be kept secret" in planned.warnings[0]
