@@ -31,6 +31,8 @@ class Declared:
     """Leave the object as the last run declared it. `manifest` counts only if the state lacks the object."""
     kept_annotations: tuple[str, ...] = ()
     """Like `keep`, for these annotations alone."""
+    kept_fields: tuple[str, ...] = ()
+    """Like `keep`, for these paths alone."""
     recreate: bool = False
     """The object is gone though the state may hold it, and its annotations differ from any that the state has."""
 

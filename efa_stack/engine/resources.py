@@ -39,7 +39,7 @@ def declare(
         annotations["pulumi.com/waitFor"] = "jsonpath={.metadata.uid}"
     if hidden.values:
         # Only an update encrypts the outputs that a run from before the value was secret has stored.
-        annotations["efa-stack/secrets"] = "true"
+        annotations[marks.SECRETS] = "true"
     metadata = manifest["metadata"] | {"annotations": annotations | manifest["metadata"].get("annotations", {})}
     content = {key: concealed(value, hidden) for key, value in manifest.items() if key not in _IDENTITY}
 
@@ -49,7 +49,7 @@ def declare(
         delete_before_replace=not is_renamed,
         protect=(protect and manifest["kind"] in deletes.PROTECTED_KINDS) or None,
         retain_on_delete=declared.retain or None,
-        ignore_changes=["*"] if declared.keep else ignored,
+        ignore_changes=["*"] if declared.keep else [*ignored, *declared.kept_fields],
         replace_on_changes=["metadata.annotations"] if declared.recreate else None,
         additional_secret_outputs=[*content, "__inputs"] if hidden.values else None,
     )

@@ -11,7 +11,7 @@ from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Gate
 from efa_stack.core.report import Problem, Report, Severity, Status
 from efa_stack.core.settings import ComponentSettings
-from efa_stack.preflight import first_writes, namespaces, ownership
+from efa_stack.preflight import first_writes, hand_edits, namespaces, ownership
 from efa_stack.preflight.definition import Look, Prepared, Site
 from efa_stack.preflight.last_state import RECORD, Ref
 from efa_stack.preflight.ownership import Claim
@@ -49,7 +49,7 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     standing = ownership.claim(here, request.key, request.name)
     # The inventory's copy comes first: a hand edit of the record must not stop every run.
     before = here.last.contents.get(request.key) or (standing.own.content if standing.own else None)
-    previous = before.load(request.definition.settings) if before else None
+    previous = _previous(here, request, before)
     site = Site(here.reader, standing.owns, previous, _edition(here, request, standing, before))
     if not request.settings.enabled:
         return ComponentPlan(request, standing, _check_removal(here, request, standing, site))
@@ -58,12 +58,30 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     # Of two first runs at once, the later may have left its record. Only the earlier got any further.
     if standing.rivals and not (standing.own and _has_objects(here, request.key, standing)):
         errors.refuse(ownership.rival_faults(request.key, standing))
-    renames = ownership.rename_faults(request.key, previous, request.settings) if previous else []
-    if renames and (standing.own or _has_objects(here, request.key, standing)):
-        errors.refuse(renames)
+    errors.refuse(_rename_faults(here, request, standing, previous))
 
     prepared = request.definition.prepare(request.settings, site)
     return _checked(here, request, standing, site, before, prepared)
+
+
+def _previous(here: Situation, request: Request, before: record.Content | None) -> ComponentSettings | None:
+    """A state from format 1 has the settings only in its record, where a refresh can bring a hand edit."""
+    previous: ComponentSettings | None = before.load(request.definition.settings) if before else None
+    return previous if previous and ownership.describes(previous, here.last.of(request.key)) else None
+
+
+def _rename_faults(
+    here: Situation, request: Request, standing: Claim, previous: ComponentSettings | None
+) -> list[errors.Fault]:
+    key, settings = request.key, request.settings
+    if previous:
+        faults = ownership.rename_faults(key, previous, settings)
+        return faults if faults and (standing.own or _has_objects(here, key, standing)) else []
+    if ownership.describes(settings, here.last.of(key)) or not _has_objects(here, key, standing):
+        return []
+    live = text.some(str(entry.ref) for entry in here.last.of(key) if entry.ref and entry.ref.namespace)
+    what = f"gives other names than its objects have: {live}"
+    return [errors.Fault(f"efa-stack:{key}", what, "Set the names back, or run `pulumi destroy` first.")]
 
 
 def _edition(here: Situation, request: Request, standing: Claim, before: record.Content | None) -> int:
@@ -149,7 +167,11 @@ def _checked(
 def _annotated(step: Declared, standing: Claim, live: Mapping[str, Json | None]) -> Declared:
     if step.patch:
         return step
-    return edits.with_images_noted(standing.stamped(step, live[step.key]), live[step.key])
+    return edits.with_images_noted(_as_ours(step, live[step.key], standing), live[step.key])
+
+
+def _as_ours(declared: Declared, live: Json | None, standing: Claim) -> Declared:
+    return hand_edits.spared(standing.stamped(declared, live), live)
 
 
 def _is_our_record(here: Situation, key: str, live: Json) -> bool:

@@ -9,13 +9,12 @@ from efa_stack.core import errors, marks, nfd, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.preflight import namespaces, ownership
 from efa_stack.preflight.components import ComponentPlan
-from efa_stack.preflight.last_state import CLUSTER, LEFT, RECORD, Held, Ref
+from efa_stack.preflight.last_state import CLUSTER, LEFT, RECORD, RUNNING_KINDS, Held, Ref
 from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 
 PROTECTED_KINDS = ("Module", nfd.RULE_KIND, objects.NAMESPACES.kind)
 """Under `protect`, Pulumi may not delete these even to replace them: each takes the driver or the jobs with it."""
-_RUNNING_KINDS = ("Module", objects.DAEMON_SETS.kind)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,14 +91,14 @@ def plan(here: Situation, plans: Sequence[ComponentPlan]) -> Deletes:
 def _in_order_of_reliance(drop: tuple[Held, Ref]) -> tuple[bool, bool]:
     """What runs on nodes is judged first, then what it relies on, then the namespaces that hold both."""
     held, ref = drop
-    return held.holder == CLUSTER, ref.kind not in _RUNNING_KINDS
+    return held.holder == CLUSTER, ref.kind not in RUNNING_KINDS
 
 
 def _relied_on(held: Held, ref: Ref, left: Iterable[Left]) -> str:
     """A DaemonSet or Module that stays loses its nodes with our rule, and its rights with our account."""
-    if held.key == RECORD or ref.kind in _RUNNING_KINDS:
+    if held.key == RECORD or ref.kind in RUNNING_KINDS:
         return ""
-    users = [other.ref for other in left if other.held.holder == held.holder and other.ref.kind in _RUNNING_KINDS]
+    users = [other.ref for other in left if other.held.holder == held.holder and other.ref.kind in RUNNING_KINDS]
     return f"{users[0]} stays and may rely on it" if users else ""
 
 

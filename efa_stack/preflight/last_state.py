@@ -21,6 +21,8 @@ RECORD = "record"
 NAMESPACE = "namespace-"
 LEFT = "left-"
 """Starts the key of an object that is declared once more, only so that Pulumi forgets it without deleting it."""
+RUNNING_KINDS = ("Module", "DaemonSet")
+"""The kinds whose objects put something on the nodes."""
 
 
 @dataclasses.dataclass(frozen=True, order=True)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from efa_stack.core import errors, manifests, marks, objects
 from efa_stack.core.objects import Json
@@ -10,6 +10,7 @@ from efa_stack.core.plan import Declared
 from efa_stack.core.record import Record
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight import last_state, situation
+from efa_stack.preflight.last_state import RUNNING_KINDS, Held
 from efa_stack.preflight.situation import Situation
 
 
@@ -122,6 +123,18 @@ def deletion_faults(live: Json) -> list[errors.Fault]:
         return []
     remedy = "`efa-stack status` shows what holds it. Once it has gone, run `pulumi up --refresh` or `pulumi destroy`."
     return [errors.Fault(objects.describe(live), "is being deleted", remedy)]
+
+
+def describes(settings: ComponentSettings, held: Iterable[Held]) -> bool:
+    """Tell whether the objects in the state have the names that these settings give."""
+    fixed = settings.fixed()
+    prefix = f"{fixed['name']}-" if "name" in fixed else ""
+    namespaces = {"", *(value for setting, value in fixed.items() if setting != "name")}
+    return all(
+        ref.namespace in namespaces and (ref.kind not in RUNNING_KINDS or ref.name.startswith(prefix))
+        for entry in held
+        if (ref := entry.ref)
+    )
 
 
 def rename_faults(key: str, previous: ComponentSettings, settings: ComponentSettings) -> list[errors.Fault]:

@@ -75,8 +75,7 @@ def warnings(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[str]:
     if _has_edits_that_an_update_drops(driver, snapshot):
         yield (
             f"Module {driver.module_name} has fields that were set with kubectl. The next update of the Module removes "
-            "them, which reloads the driver. A change of the driver's settings checks for jobs first. Renaming the "
-            "stack or making a setting secret updates the Module too, and does not."
+            "them, which reloads the driver. That run checks for jobs first."
         )
     yield from _signing_warnings(driver, snapshot)
 

@@ -1,8 +1,10 @@
 """New names and parents, for the stack and inside a program. None of them reaches a job."""
 
+import subprocess
+
 import pytest
 
-from tests.e2e.efa.clusters import SMALL
+from tests.e2e.efa.clusters import SMALL, plugin_pods
 from tests.e2e.engine.scenes import HOST, HOST_RESOURCE, is_running, what_runs, write_program
 from tests.e2e.released.restore import restore
 from tests.e2e.support import advertised, marked, refused, status
@@ -19,12 +21,15 @@ def test_a_renamed_stack_carries_on(start_cluster, new_stack, released):
         stack = new_stack(cluster := start_cluster(HOST))
         stack.up()
     job = cluster.run_job(min(advertised(cluster, HOST_RESOURCE)), HOST_RESOURCE, 1)
-    objects = marked(cluster)
+    restart = ["kubectl", "--context", "sandbox", "-n", "efa-system", "rollout"]
+    for verb in ("restart", "status"):
+        subprocess.run([*restart, verb, "daemonset/aws-efa-device-plugin"], env=stack.env, check=True, timeout=120)
+    objects, pods = marked(cluster), plugin_pods(cluster)
 
     stack.rename("prod")
     assert stack.up().changes.keys() == {"update"}
     assert stack.up().steps == []
-    assert marked(cluster) == objects
+    assert (marked(cluster), plugin_pods(cluster)) == (objects, pods)
     assert is_running(cluster, job)
     assert status(stack, "--stack", "prod")[1]["efa"]["owner"] == "efa-stack/prod/efa"
 

@@ -143,7 +143,7 @@ def test_an_object_that_the_state_holds_twice_is_not_deleted(world):
 
 
 def test_a_namespace_can_be_left_twice(world, stack):
-    world.write(new("Secret", "theirs", "efa-system"))
+    world.write(new("Role", "theirs", "efa-system"))
     stack.up(OFF)
     stack.up(stop_after=2)
     assert deleted(stack.up(OFF)) == {RECORD}

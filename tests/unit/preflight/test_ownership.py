@@ -191,3 +191,27 @@ def test_a_stack_that_got_no_further_than_its_record_is_refused(world):
     MemoryStack(world).up()
     world.write(ours, slow)
     assert "already managed on this cluster by project/dev/efa" in refusal(slow.up, config)
+
+
+def test_an_edit_that_a_refresh_brings_into_a_released_state_misleads_no_guard(world):
+    stack = MemoryStack(world)
+    stack.up()
+    stack.as_released()
+    world.run_job("a-0")
+    record(world)["data"]["settings"] = '{"name": "other"}'
+    assert "its last settings are unknown" in refusal(stack.up, {}, refresh=True)
+    assert "gives other names than its objects have" in refusal(stack.up, {"efa": {"name": "other"}})
+    assert stack.up().deleted == []
+
+
+def test_housekeeping_does_not_update_an_object_that_kubectl_has_added_to(world, stack):
+    def plugin(config=None):
+        [planned] = stack.preflight(config)[1].plans
+        return next(step for step in planned.objects if step.key == "plugin")
+
+    assert (plugin().kept_annotations, plugin().kept_fields) == (("efa-stack/state",), ())
+    restarted = {"manager": "kubectl-rollout", "fieldsV1": {"f:spec": {}}}
+    world.get("DaemonSet", "aws-efa-device-plugin", "efa-system")["metadata"]["managedFields"] = [restarted]
+    assert "efa-stack/owner" in plugin().kept_annotations
+    assert plugin().kept_fields == ("spec.updateStrategy",)
+    assert plugin({"efa": {"imagePullSecrets": ["login"]}}).kept_fields == ()
