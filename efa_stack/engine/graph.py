@@ -20,8 +20,9 @@ from efa_stack.core.plan import Declared, Gate
 from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.engine import failures, waiting
 from efa_stack.engine.session import Session
-from efa_stack.preflight.components import SOLE_OWNER, ComponentPlan
+from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.last_state import RECORD
+from efa_stack.preflight.records import SOLE_OWNER
 
 _LAST = "ready"
 

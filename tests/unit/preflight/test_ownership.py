@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from efa_stack.preflight import components
+from efa_stack.preflight import components, records
 from tests.unit.preflight.stacks import MemoryStack, refusal
 from tests.unit.preflight.world import new
 
@@ -124,7 +124,7 @@ def test_of_two_first_runs_in_two_namespaces_the_later_stops(world):
     stray["metadata"]["annotations"]["efa-stack/owner"] = "project/slow/efa"
     world.write(stray, slow)
 
-    [gate] = [gate for gate in planned.gates if gate.key == components.SOLE_OWNER]
+    [gate] = [gate for gate in planned.gates if gate.key == records.SOLE_OWNER]
     assert [problem.cause for problem in gate.probe().problems] == ["OtherOwner"]
     assert "stray record of project/slow/efa" in quick.up().warnings
 
