@@ -3,12 +3,12 @@
 import functools
 import http
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import nfd, nodes, objects, pools, record, report
+from efa_stack.core import deployed, nfd, nodes, objects, placement, pools, record, report
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import Pod
@@ -135,6 +135,30 @@ def workload_of(reader: Reader, daemon_set: Json) -> Workload:
         refusal = max(events, key=lambda event: event.get("lastTimestamp") or "", default={}).get("message", "")
     by_node = {pod.node: pod for pod in sorted(pods, key=lambda pod: not pod.terminating)}
     return Workload(metadata["namespace"], metadata["name"], daemon_set, by_node, refusal, time.time())
+
+
+def before_change(
+    reader: Reader, live: Mapping[str, Json], planned: Mapping[str, Json], fleet: Sequence[nodes.Node] | None = None
+) -> deployed.Deployed:
+    """`live` and `planned` are a component's DaemonSets by name. `fleet` has its nodes, if they have been read."""
+    if not deployed.needs_nodes(live, planned):
+        return deployed.Deployed(live, nodes=fleet or ())
+    if fleet is None:
+        pods = map(placement.pod_spec, [*live.values(), *planned.values()])
+        fleet = nodes_with_any(reader, [pod.get("nodeSelector", {}) for pod in pods])
+    return deployed.Deployed(live, {name: workload_of(reader, ours) for name, ours in live.items()}, fleet)
+
+
+def nodes_with_any(reader: Reader, label_sets: Iterable[Mapping[str, str]]) -> list[nodes.Node]:
+    """Return the nodes that have all the labels of at least one set. A selector has no "or"."""
+    by_name: dict[str, nodes.Node] = {}
+    for selector in set(map(nodes.selector, label_sets)):
+        by_name |= {node.name: node for node in reader.nodes(selector)}
+    return [node for _, node in sorted(by_name.items())]
+
+
+def owned_daemon_sets(reader: Reader, namespace: str, owns: Callable[[Json], bool]) -> dict[str, Json]:
+    return {live["metadata"]["name"]: live for live in daemon_sets(reader, namespace) if owns(live)}
 
 
 def holders(reader: Reader, prefixes: Collection[str]) -> list[Pod]:

@@ -174,10 +174,6 @@ class Reader:
 
         return self.recent(objects.NODES, parse, labels=labels, most=most)
 
-    def any_node(self, labels: str) -> bool:
-        """Ask about labels that most nodes have: the server then stops at the first."""
-        return bool(self.items(objects.NODES, objects.path_of, labels=labels, metadata_only=True, most=1))
-
     def denied(self, rights: Iterable[Right]) -> list[Right]:
         """Return the rights that the user lacks. Asking stores nothing, and every user may ask."""
         needed = sorted({right for right in rights if self.platform.serves_group(right.group)})

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Collection, Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import pydantic
 
@@ -22,6 +22,12 @@ def _checked(value: object) -> object:
 
 
 Approval = Annotated[bool | str, pydantic.BeforeValidator(_checked)]
+
+
+def setting(which: str) -> Any:
+    """Return the field `allowReload`. It concerns one run, so the record leaves it out."""
+    meaning = f"Approves a change {which}: the id that the refusal printed, or `true` for any."
+    return pydantic.Field(False, exclude=True, description=meaning)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,58 +50,57 @@ class Disturbance:
 
 
 def approve(
-    disturbances: Sequence[Disturbance], holders: Iterable[Pod], allowed: bool | str, *, devices: str, key: str
+    disturbances: Sequence[Disturbance],
+    holders: Iterable[Pod] | None,
+    allowed: bool | str,
+    *,
+    devices: str,
+    key: str,
+    switching_off: bool = False,
 ) -> list[str]:
     """Refuse a change under jobs unless the setting `key` approves it whole. Return the warning that says what it does.
 
-    `holders` are the pods that hold `devices`, on any node.
+    `holders` are the pods that hold `devices`, on any node. None says that the user may not list them.
     """
     if not disturbances:
         return []
-    affected = [pod for pod in holders if any(pod.node in part.nodes for part in disturbances)]
     other_jobs = [pod for part in disturbances for pod in part.other_jobs]
+    affected = [pod for pod in holders or () if any(pod.node in part.nodes for part in disturbances)]
+    jobs = set(located([*affected, *other_jobs]))
+    pods = text.count(len(jobs), "pod")
+    advice = [part.advice for part in disturbances if part.advice]
     change = change_id([], [part.identity for part in disturbances])
-    held = "devices there" if other_jobs else devices
-    return [_decide(disturbances, [*affected, *other_jobs], allowed, change=change, devices=held, key=key)]
+    is_doubtful = holders is None or any(part.even_if_idle for part in disturbances)
+    if (jobs or is_doubtful) and allowed is not True and allowed != change:
+        what = f"this change {' and '.join(part.effect for part in disturbances)}"
+        if jobs:
+            what += f", and {'devices there' if other_jobs else devices} are held by {pods}: {text.some(jobs, 10)}"
+        if holders is None:
+            what += f", and this user may not list the cluster's pods, so it is unknown whether any hold {devices}"
+        if isinstance(allowed, str):
+            advice.append("The id in the config is that of another change, or of this one before a part was made.")
+        way_on = "If it is meant, approve" if is_doubtful else "Wait for these jobs to end, or approve"
+        advice.append(f"{way_on} this one change with {commands(key, change, switching_off=switching_off)}.")
+        raise errors.Refusal(errors.Fault(key.partition(".")[0], what, " ".join(advice)))
+    sentences = [f"This change {' and '.join(part.effect + part.manner for part in disturbances)}.", *advice]
+    if jobs:
+        sentences.append(f"{key} approves it under {pods}.")
+    return [" ".join(sentences)]
+
+
+def commands(key: str, value: str, *, switching_off: bool = False) -> str:
+    """Return how to give an approval. Alone under a component's key that was deleted, it would switch that on again."""
+    command = f"`pulumi config set --path {key} {value}`"
+    if not switching_off:
+        return command
+    return f"{command}, and keep `enabled: false` beside it with {switch_off(key.partition('.')[0])}"
+
+
+def switch_off(component_key: str) -> str:
+    return f"`pulumi config set --path {component_key}.enabled false`"
 
 
 def change_id(live: Iterable[objects.Json], planned: object) -> str:
     """Name a change from these very objects, so that an approval left in the config approves no later one."""
     origin = sorted([obj["metadata"]["uid"], obj["metadata"]["generation"]] for obj in live)
     return f"reload-{objects.digest([origin, planned], 8)}"
-
-
-def require(
-    holders: Iterable[Pod],
-    allowed: bool | str,
-    *,
-    change: str,
-    effect: str,
-    devices: str,
-    key: str,
-    manner: str = _ALL_AT_ONCE,
-) -> str:
-    """Like `approve`, for a change of one part that hits all of `holders`."""
-    return _decide([Disturbance(effect, (), change, manner)], holders, allowed, change=change, devices=devices, key=key)
-
-
-def _decide(
-    parts: Sequence[Disturbance], jobs: Iterable[Pod], allowed: bool | str, *, change: str, devices: str, key: str
-) -> str:
-    listed = set(located(jobs))
-    pods = text.count(len(listed), "pod")
-    advice = [part.advice for part in parts if part.advice]
-    even_if_idle = any(part.even_if_idle for part in parts)
-    if (listed or even_if_idle) and allowed is not True and allowed != change:
-        what = f"this change {' and '.join(part.effect for part in parts)}"
-        if listed:
-            what += f", and {devices} are held by {pods}: {text.some(listed, 10)}"
-        if isinstance(allowed, str):
-            advice.append("The id in the config is that of another change, or of this one before a part was made.")
-        way_on = "If it is meant, approve" if even_if_idle else "Wait for these jobs to end, or approve"
-        advice.append(f"{way_on} this one change with `pulumi config set --path {key} {change}`.")
-        raise errors.Refusal(errors.Fault(key.partition(".")[0], what, " ".join(advice)))
-    sentences = [f"This change {' and '.join(part.effect + part.manner for part in parts)}.", *advice]
-    if listed:
-        sentences.append(f"{key} approves it under {pods}.")
-    return " ".join(sentences)

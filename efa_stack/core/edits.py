@@ -43,6 +43,11 @@ def edited_image(daemon_set: Json) -> EditedImage | None:
     return None
 
 
+def undoes_an_image(live: Json, planned: Json) -> bool:
+    """Tell whether writing `planned` takes back an image that someone else has set, and so replaces the pods."""
+    return edited_image(live) is not None and not set(_image_hashes(planned)) <= set(_image_hashes(live))
+
+
 def with_images_noted(step: Declared, live: Json | None) -> Declared:
     """Add the annotation `IMAGES` to a DaemonSet, unless that would be a needless write to a released one.
 

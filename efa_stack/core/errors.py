@@ -26,8 +26,8 @@ class Refusal(Exception):
 
 def refuse(faults: Iterable[Fault]) -> None:
     """Raise the faults together, if there are any."""
-    if found := tuple(faults):
-        raise Refusal(*found)
+    if listed := tuple(faults):
+        raise Refusal(*listed)
 
 
 @contextlib.contextmanager

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 from efa_stack.core import approval, edits, manifests, nodes, text
 from efa_stack.core.approval import Disturbance
-from efa_stack.core.nodes import Node
+from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
+from efa_stack.core.settings import Toleration
 
 _FIELDS = ("nodeSelector", "affinity", "tolerations")
 
@@ -21,16 +22,26 @@ def selects(daemon_set: Json | None, node: Node, *, ignoring: Collection[str] = 
     return daemon_set is not None and node.has({key: selector[key] for key in selector if key not in ignoring})
 
 
+def node_terms(daemon_set: Json | None) -> list[Json]:
+    """Return the alternatives of the pods' required node affinity."""
+    required = dig(pod_spec(daemon_set), "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+    return list(dig(required, "nodeSelectorTerms", default=[{}]))
+
+
+def matches(daemon_set: Json | None, node: Node, *, ignoring: Collection[str] = ()) -> bool:
+    """Like `selects`, with the pods' node affinity too."""
+    terms = node_terms(daemon_set)
+    return selects(daemon_set, node, ignoring=ignoring) and any(nodes.selects(term, node.labels) for term in terms)
+
+
 def places(daemon_set: Json | None, node: Node, *, ignoring: Collection[str] = ()) -> bool:
     """Tell whether the DaemonSet's controller would make a pod for the node."""
-    pod = pod_spec(daemon_set)
-    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-    terms = dig(required, "nodeSelectorTerms", default=[{}])
-    return (
-        selects(daemon_set, node, ignoring=ignoring)
-        and any(nodes.selects(term, node.labels) for term in terms)
-        and not node.untolerated([*dig(pod, "tolerations", default=[]), *nodes.tolerate_transient_taints()])
-    )
+    return matches(daemon_set, node, ignoring=ignoring) and not node.untolerated(tolerations(daemon_set))
+
+
+def tolerations(daemon_set: Json | None) -> list[Json]:
+    """Return the pods' tolerations, with those that the controller adds."""
+    return [*dig(pod_spec(daemon_set), "tolerations", default=[]), *nodes.tolerate_transient_taints()]
 
 
 def changes_pods(live: Json | None, planned: Json | None) -> bool:
@@ -40,7 +51,7 @@ def changes_pods(live: Json | None, planned: Json | None) -> bool:
     if manifests.template_hash(live) != manifests.template_hash(planned):
         return True
     # Any write of ours undoes an edit by hand, which leaves the hash as it was.
-    return any(
+    return edits.undoes_an_image(live, planned) or any(
         edits.editor(live, *edits.POD_SPEC, f"f:{field}") and pod_spec(live).get(field) != pod_spec(planned).get(field)
         for field in _FIELDS
     )
@@ -64,7 +75,7 @@ def withdrawal(
     lost = {node.name for node in served if not places(planned, node)}
     if not lost:
         return []
-    effect = f"takes {what} off {text.count(len(lost), 'node')} ({text.some(lost)})"
+    effect = f"takes {what} off {text.nodes(lost)}"
     return [Disturbance(effect, lost, identity(live, planned), manner="")]
 
 
@@ -76,3 +87,26 @@ def emptying(before: Sequence[Node], after: Sequence[Node], change: object, *, n
     effect = f"selects no {noun}, where there {'was' if len(names) == 1 else 'were'} {len(names)} ({text.some(names)})"
     advice = "Compare nodeSelector with `kubectl get nodes --show-labels`."
     return [Disturbance(effect, names, change, manner="", advice=advice, even_if_idle=True)]
+
+
+def renaming(names: Collection[str], change: object, *, old: str, new: str) -> Disturbance:
+    """The kubelet counts each resource name apart, so under a new one it grants again the devices that jobs hold."""
+    effect = f"offers the devices of {text.nodes(names)} as {new} in place of {old}"
+    advice = (
+        f"Workloads must change their requests to {new}. "
+        f"A device that a pod holds as {old} can be granted a second time under the new name."
+    )
+    return Disturbance(effect, names, change, manner="", advice=advice)
+
+
+def eviction_warnings(key: str, tolerated: Iterable[Toleration], *, loss: str) -> list[str]:
+    """Warn unless the pods bear every taint for good. `loss` says what goes with them."""
+    lasting = [toleration.manifest() for toleration in tolerated if toleration.toleration_seconds is None]
+    unforeseen = Node("", taints=tuple(Taint("efa-stack/any", effect) for effect in ("NoSchedule", "NoExecute")))
+    if not unforeseen.untolerated(lasting):
+        return []
+    return [
+        f"{key}.tolerations does not cover every taint. A node that gets another loses {loss}, also under a running "
+        "job and with no run of ours to stop it: at once for NoExecute, and for NoSchedule when a pod is next "
+        "replaced. To leave some nodes out, use nodeSelector."
+    ]

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from efa_stack.core.objects import Json
+from efa_stack.core.objects import DAEMON_SETS, Json
 from efa_stack.core.report import Report
 
 
@@ -48,6 +48,12 @@ class Plan:
 
     def manifest(self, key: str) -> Json:
         return next(declared.manifest for declared in self.objects if declared.key == key)
+
+    @property
+    def daemon_sets(self) -> dict[str, Json]:
+        """By name."""
+        planned = [declared.manifest for declared in self.objects]
+        return {manifest["metadata"]["name"]: manifest for manifest in planned if manifest["kind"] == DAEMON_SETS.kind}
 
 
 @dataclasses.dataclass(frozen=True)

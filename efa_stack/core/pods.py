@@ -27,6 +27,8 @@ class Pod:
     """The extended resources that it requests."""
     has_claims: bool = False
     """It gets devices through Dynamic Resource Allocation, of which its requests say nothing."""
+    images: tuple[str, ...] = ()
+    """Of its containers, in their order."""
     container: str = ""
     """The first container that is not working, which the next three fields describe."""
     image: str = ""
@@ -57,6 +59,7 @@ class Pod:
             annotations=dig(metadata, "annotations", default={}),
             devices=_devices(spec),
             has_claims=bool(spec.get("resourceClaims")),
+            images=tuple(container.get("image", "") for container in spec["containers"]),
             **_trouble(dig(raw, "status", default={})),
         )
 

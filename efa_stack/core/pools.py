@@ -7,7 +7,7 @@ from typing import Annotated
 
 import pydantic
 
-from efa_stack.core import errors, fields, manifests, nodes, objects, rights, text
+from efa_stack.core import approval, errors, fields, manifests, nodes, objects, rights, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Api, Json, dig
@@ -172,24 +172,19 @@ def rebooted_by(live: Json | None, planned: Json | None, pools: Iterable[Pool]) 
     return [pool for pool in pools if pool.machines and content_in(pool, live) != content_in(pool, planned)]
 
 
-def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str, *, beside: str = "") -> list[str]:
-    """Refuse unless the setting `key` names each pool, and return a warning for each.
-
-    `beside` is a setting, as `KEY VALUE`, that must be given with it.
-    """
+def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str, *, switching_off: bool = False) -> None:
+    """Refuse unless the setting `key` names each pool."""
     by_name = {pool.name: pool for pool in rebooted}
-    effects = {
-        name: f"this change drains and reboots its {text.count(pool.machines, 'node')}{_when(pool)}"
-        for name, pool in by_name.items()
-    }
-    values = [f"{key} {','.join(by_name)}", beside]
-    commands = " and ".join(f"`pulumi config set --path {value}`" for value in values if value)
+    commands = approval.commands(key, ",".join(by_name), switching_off=switching_off)
     errors.refuse(
-        errors.Fault(f"MachineConfigPool {name}", effect, f"When its jobs can be stopped, run {commands}.")
-        for name, effect in effects.items()
+        errors.Fault(
+            f"MachineConfigPool {name}",
+            f"this change drains and reboots its {text.count(pool.machines, 'node')}{_when(pool)}",
+            f"When its jobs can be stopped, run {commands}.",
+        )
+        for name, pool in by_name.items()
         if name not in allowed
     )
-    return [f"MachineConfigPool {name}: {effect}." for name, effect in effects.items()]
 
 
 def reboots(rebooted: Iterable[Pool], jobs_by_pool: Mapping[str, Sequence[Pod]], planned: object) -> list[Disturbance]:

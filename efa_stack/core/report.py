@@ -197,7 +197,8 @@ def _merged(problems: list[Problem]) -> Problem:
     detail = first.detail
     if alike and unlike - alike:
         detail = f"{text.some(alike, 2)}: {detail} (the details differ on {len(unlike - alike)} more)"
-    return dataclasses.replace(first, detail=detail, nodes=tuple(sorted(alike | unlike)))
+    if_strict = max(problem.if_strict for problem in problems)
+    return dataclasses.replace(first, detail=detail, nodes=tuple(sorted(alike | unlike)), if_strict=if_strict)
 
 
 def not_ready(node: Node) -> Problem | None:

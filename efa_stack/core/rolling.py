@@ -8,7 +8,7 @@ allowance by the dead nodes. Later runs keep that value, or each node that came 
 import math
 import re
 from collections.abc import Collection, Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 import pydantic
 
@@ -30,6 +30,12 @@ def _checked(value: object) -> object:
 
 
 Allowance = Annotated[int | str, pydantic.BeforeValidator(_checked)]
+
+
+def setting(what: str) -> Any:
+    """Return the field `maxUnavailable` for the pods called `what`."""
+    meaning = f"On how many nodes a change replaces {what} at once: a count or a share, rounded up."
+    return pydantic.Field("10%", description=meaning)
 
 
 def allowance_of(daemon_set: Json | None) -> int | str | None:
@@ -55,20 +61,30 @@ def resumes(live: Json | None, planned: Json | None) -> bool:
     return is_unfinished(live) and allowance_of(live) != allowance_of(planned)
 
 
-def around_dead_nodes(planned: Json, fleet: Iterable[Node], running: Collection[str]) -> Json:
-    """Return `planned` with an allowance that the dead nodes leave whole. `running` names the nodes with a pod."""
-    setting = allowance_of(planned)
+def moves_pods(live: Json | None, planned: Json | None) -> bool:
+    """Tell whether writing `planned` can make, replace or remove a pod, as a new template or a new allowance can."""
+    return placement.changes_pods(live, planned) or resumes(live, planned)
+
+
+def around_dead_nodes(
+    planned: Json, fleet: Iterable[Node], running: Collection[str], blocked: Collection[str] = ()
+) -> Json:
+    """Return `planned` with an allowance that the dead nodes leave whole.
+
+    `running` names the nodes with a pod, and `blocked` those where a pod cannot work whatever its template.
+    """
+    allowance = allowance_of(planned)
     served = [node for node in fleet if node.name in running or placement.places(planned, node)]
-    dead = sum(not node.ready for node in served)
-    if setting is None or not dead:
+    dead = sum(not node.ready or not node.is_linux or node.name in blocked for node in served)
+    if allowance is None or allowance == "100%" or not dead:
         return planned
-    return _widened(planned, pods_at_once(setting, len(served)) + dead)
+    return _widened(planned, pods_at_once(allowance, len(served)) + dead)
 
 
 def as_last_widened(planned: Json, live: Json | None) -> Json:
     """Return `planned` with the allowance of the last roll, unless the setting has changed since."""
-    setting, _, count = dig(live, "metadata", "annotations", WIDENED, default="").partition("=")
-    if setting != str(allowance_of(planned)) or not count.isdecimal():
+    stood_for, _, count = dig(live, "metadata", "annotations", WIDENED, default="").partition("=")
+    if stood_for != str(allowance_of(planned)) or not count.isdecimal():
         return planned
     return _widened(planned, int(count))
 

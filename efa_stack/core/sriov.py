@@ -1,5 +1,6 @@
 """The SR-IOV network device plugin, which advertises virtual functions (VFs) to the kubelet."""
 
+import contextlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated
@@ -8,6 +9,7 @@ from efa_stack.core import fields, manifests, objects
 from efa_stack.core.objects import Json
 
 NAME = "sriov-device-plugin"
+CONFIG = "sriovdp-config"
 REPOSITORY = "ghcr.io/k8snetworkplumbingwg/sriov-network-device-plugin"
 PREFIX = "intel.com"
 """Of the resources in a config that names none."""
@@ -17,7 +19,15 @@ PciId = Annotated[str, fields.matching(r"[0-9a-f]{4}", 'four lower-case hexadeci
 
 def config_map(namespace: str, pools: Sequence[Json]) -> Json:
     document = json.dumps({"resourceList": list(pools)}, indent=2)
-    return manifests.config_map("sriovdp-config", namespace, {"config.json": document})
+    return manifests.config_map(CONFIG, namespace, {"config.json": document})
+
+
+def first_pool(config: Json | None) -> Json:
+    """Return the first entry of a live ConfigMap, or none if an edit has left it unreadable."""
+    with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+        pool = json.loads(objects.dig(config, "data", "config.json"))["resourceList"][0]
+        return {"resourceName": str(pool["resourceName"]), "selectors": dict(pool["selectors"])}
+    return {}
 
 
 def daemon_set(
@@ -29,6 +39,7 @@ def daemon_set(
     log_level: int,
     host_paths: Sequence[Json] = (),
     annotations: Mapping[str, str],
+    max_unavailable: int | str,
 ) -> Json:
     """Return the plugin for a ConfigMap. `pod` and `container` hold the fields that differ between its users."""
     volumes = [manifests.host_path("devicesock", manifests.DEVICE_PLUGINS), *host_paths]
@@ -52,5 +63,5 @@ def daemon_set(
         selector=selector,
         annotations={**annotations, manifests.CONFIG_HASH: objects.digest(config["data"])},
         pod=spec | pod,
-        strategy=manifests.rolling(),
+        strategy=manifests.rolling(max_unavailable),
     )

@@ -1,6 +1,6 @@
 """Wording that stays short however large the cluster is."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 SAMPLE_SIZE = 5
 
@@ -14,6 +14,11 @@ def some(names: Iterable[str], most: int = SAMPLE_SIZE) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def nodes(names: Collection[str]) -> str:
+    """Return "2 nodes (a, b)"."""
+    return f"{count(len(names), 'node')} ({some(names)})"
 
 
 def clip(message: str, most: int = 300) -> str:

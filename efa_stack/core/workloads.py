@@ -6,9 +6,9 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import deletions, edits, manifests, nodes, placement, report, rolling, text
+from efa_stack.core import deletions, edits, manifests, marks, placement, report, rolling, text
 from efa_stack.core.causes import Shared
-from efa_stack.core.nodes import Node
+from efa_stack.core.nodes import OPERATING_SYSTEM, Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
@@ -43,7 +43,8 @@ class Workload:
 
     @functools.cached_property
     def _edit(self) -> Problem | None:
-        if not (self.daemon_set and (edit := edits.edited_image(self.daemon_set))):
+        # An operator that has taken a DaemonSet over shares its fields with us, and sets its own images.
+        if not (self.daemon_set and marks.owner_of(self.daemon_set) and (edit := edits.edited_image(self.daemon_set))):
             return None
         detail = f"{edit.editor} has changed the image of {edit.container} in DaemonSet {self.namespace}/{self.name}"
         remedy = "Run `pulumi up --refresh` to undo that. To keep the image, first put it in the stack's config."
@@ -51,15 +52,28 @@ class Workload:
 
     def behind(self, fleet: Iterable[Node]) -> list[Node]:
         """Return the Ready nodes that a roll has yet to reach."""
-        return [
-            node for node in fleet if node.ready and node.name in self.pods and self.is_outdated(self.pods[node.name])
-        ]
+        working = [node for node in fleet if node.ready and node.is_linux and node.name in self.pods]
+        return [node for node in working if self.is_outdated(self.pods[node.name])]
+
+    def fault(self) -> Problem | None:
+        """Return what is wrong with the DaemonSet itself, and so on every node."""
+        if self.daemon_set is None:
+            return missing(f"DaemonSet {self.namespace}/{self.name}")
+        return self.deletion or self._edit
+
+    def holdups(self) -> list[Problem]:
+        """Return what holds a verdict back even if no node needs the DaemonSet now."""
+        return [*filter(None, [self.fault()]), *self.settling()]
+
+    def log_command(self, node: Node) -> str:
+        return f"`kubectl -n {self.namespace} logs {self.pods[node.name].name}`"
+
+    def restart_command(self, node: Node) -> str:
+        return f"`kubectl -n {self.namespace} delete pod {self.pods[node.name].name}`"
 
     def problem(self, node: Node, *, image_key: str) -> Problem | None:
         """Return the first reason why the node has no ready, current pod. `image_key` is the setting for its image."""
-        if self.daemon_set is None:
-            return missing(f"DaemonSet {self.namespace}/{self.name}")
-        if problem := self.deletion or self._edit:
+        if problem := self.fault():
             return problem
         pod = self.pods.get(node.name)
         if pod is None:
@@ -128,8 +142,7 @@ class Workload:
         return Problem(Shared.POD_OUTDATED, Severity.WAITING, detail, remedy)
 
     def _no_pod(self, node: Node) -> Problem:
-        tolerations = dig(self.daemon_set, "spec", "template", "spec", "tolerations", default=[])
-        if problem := taint_problem(node, [*tolerations, *nodes.tolerate_transient_taints()]):
+        if problem := taint_problem(node, placement.tolerations(self.daemon_set)):
             return problem
         if "PodSecurity" in self.refusal:
             label = "pod-security.kubernetes.io/enforce=privileged"
@@ -148,6 +161,14 @@ class Workload:
 def missing(what: str) -> Problem:
     remedy = "Run `pulumi up --refresh`, unless a run is making or removing it now."
     return Problem(Shared.OBJECT_MISSING, Severity.FATAL, f"{what} does not exist", remedy)
+
+
+def not_linux(selected: Iterable[Node], *, selector_key: str) -> list[Problem]:
+    """Name the nodes that a diagnosis leaves out, though a selector takes them in."""
+    names = tuple(node.name for node in selected if not node.is_linux)
+    detail = "our images run only on Linux, so the node is left out"
+    remedy = f"To keep a pod that cannot start off it, add `{OPERATING_SYSTEM}: linux` to {selector_key}."
+    return [Problem(Shared.NOT_LINUX, Severity.NOTE, detail, remedy, names)] if names else []
 
 
 def taint_problem(node: Node, tolerations: list[Json]) -> Problem | None:

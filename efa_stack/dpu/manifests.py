@@ -60,14 +60,16 @@ def daemon(settings: DpuSettings, snapshot: Snapshot) -> Json:
         selector={"app": DAEMON},
         annotations=daemons.privileged(snapshot.platform),
         pod=pod,
-        strategy=manifests.rolling(),
+        strategy=manifests.rolling(settings.daemon.max_unavailable),
     )
 
 
-def plugin_config(settings: DpuSettings) -> Json:
+def plugin_config(settings: DpuSettings, snapshot: Snapshot) -> Json:
     plugin = settings.device_plugin
-    selectors = {"vendors": plugin.vendors, "devices": plugin.devices, "drivers": plugin.drivers}
-    return sriov.config_map(settings.namespace, [{"resourceName": plugin.resource_name, "selectors": selectors}])
+    pool = {"resourceName": plugin.resource_name, "selectors": plugin.selectors}
+    config = sriov.config_map(settings.namespace, [pool])
+    former = sorted(snapshot.offered_resources - {settings.resource})
+    return manifests.annotated(config, {state.FORMER_RESOURCES: ",".join(former)}) if former else config
 
 
 def plugin(settings: DpuSettings, snapshot: Snapshot) -> Json:
@@ -77,7 +79,7 @@ def plugin(settings: DpuSettings, snapshot: Snapshot) -> Json:
         "resources": {"requests": {"cpu": "250m", "memory": "40Mi"}, "limits": {"cpu": "1", "memory": "200Mi"}},
     }
     return sriov.daemon_set(
-        plugin_config(settings),
+        plugin_config(settings, snapshot),
         selector={"name": sriov.NAME},
         pod=_pod(settings, PLUGIN_ACCOUNT) | {"priorityClassName": "system-node-critical"},
         container=container,
@@ -88,6 +90,7 @@ def plugin(settings: DpuSettings, snapshot: Snapshot) -> Json:
             manifests.host_path("device-info", "/var/run/k8s.cni.cncf.io/devinfo/dp", "DirectoryOrCreate"),
         ],
         annotations=daemons.privileged(snapshot.platform),
+        max_unavailable=settings.device_plugin.max_unavailable,
     )
 
 

@@ -10,9 +10,9 @@ WIDEST = DpuSettings(mode="dpu")
 
 
 def needed(settings: DpuSettings, platform: Platform) -> list[rights.Right]:
-    found = [*rights.to_run_daemon_sets(settings.namespace), *rights.to(state.OPERATOR_CONFIGS, "list")]
+    required = [*rights.to_run_daemon_sets(settings.namespace), *rights.to(state.OPERATOR_CONFIGS, "list")]
     if settings.mode == "dpu":
-        found += rights.to_declare(state.ATTACHMENTS, settings.namespace)
+        required += rights.to_declare(state.ATTACHMENTS, settings.namespace)
     if platform.open_shift:
-        found += rights.to_grant_privileged(settings.namespace)
-    return found
+        required += rights.to_grant_privileged(settings.namespace)
+    return required

@@ -5,8 +5,12 @@ from typing import Annotated, Literal
 import pydantic
 from pydantic import Field
 
-from efa_stack.core import fields, settings, sriov
+from efa_stack.core import approval, fields, rolling, settings, sriov
+from efa_stack.core.approval import Approval
+from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
+from efa_stack.core.settings import Toleration as Toleration
+from efa_stack.core.settings import Wait as Wait
 
 KEY = "efa-stack:dpu"
 BASELINE_IMAGE = "quay.io/openshift/origin-dpu-daemon:4.16"
@@ -20,6 +24,7 @@ HostPath = Annotated[str, fields.matching(r"(/\w[-\w.]*)+", "an absolute path wi
 
 class Daemon(Section):
     image: fields.Image = Field(BASELINE_IMAGE, description="It must take `--mode` and need no API access, as in 4.16.")
+    max_unavailable: Allowance = rolling.setting("the daemon")
 
 
 class DevicePlugin(Section):
@@ -33,6 +38,11 @@ class DevicePlugin(Section):
         ("145c",), min_length=1, description="Their device IDs. Default: Intel's IPU."
     )
     drivers: tuple[Driver, ...] = Field(("idpf",), min_length=1, description="The drivers that they are bound to.")
+    max_unavailable: Allowance = rolling.setting("the plugin")
+
+    @property
+    def selectors(self) -> dict[str, tuple[str, ...]]:
+        return {"vendors": self.vendors, "devices": self.devices, "drivers": self.drivers}
 
 
 class DpuSettings(settings.ComponentSettings):
@@ -45,9 +55,7 @@ class DpuSettings(settings.ComponentSettings):
     node_selector: fields.Labels = Field(
         {"dpu": "true"}, description="The nodes that hold or are a DPU. A selector given here replaces the default."
     )
-    tolerations: tuple[settings.Toleration, ...] = Field(
-        settings.TOLERATE_ALL, description="For the daemon and the plugin."
-    )
+    tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For the daemon and the plugin.")
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for both images.")
     image_pull_policy: Literal["IfNotPresent", "Always", "Never"] = Field(
         "IfNotPresent", description="For both images."
@@ -59,6 +67,7 @@ class DpuSettings(settings.ComponentSettings):
     )
     daemon: Daemon = Field(default_factory=Daemon, description="What serves CNI calls, in both modes.")
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises a host's VFs.")
+    allow_reload: Approval = approval.setting("that takes the daemon, the plugin or a resource name from running pods")
 
     @pydantic.field_validator("mode")
     @classmethod

@@ -1,22 +1,20 @@
 """What stops a run before any write."""
 
 import collections
-import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from efa_stack.core import approval, errors, nfd, placement, pools, report, text
+from efa_stack.core import approval, errors, foresight, nfd, placement, pools, text
 from efa_stack.core.approval import Disturbance
-from efa_stack.core.causes import Cause
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod, located
-from efa_stack.core.report import NodeState, Severity
+from efa_stack.core.report import NodeState
 from efa_stack.efa import diagnosis, hardware, labels, tuning
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.interfaces import Interfaces
 from efa_stack.efa.neighbours import Neighbours, Rival
 from efa_stack.efa.plugin import flavor_of
-from efa_stack.efa.settings import KEY, EfaSettings, Wait
+from efa_stack.efa.settings import KEY, EfaSettings
 from efa_stack.efa.state import Fleet, Snapshot
 from efa_stack.efa.target import IBM, RESOURCES, Target
 from efa_stack.efa.tuning import Machines
@@ -64,37 +62,17 @@ def rival_faults(arrivals: Iterable[Node], others: Neighbours, *, may_be_ours: b
 
 def foreseen_faults(target: Target, before: Target | None, fleet: Sequence[Node]) -> list[errors.Fault]:
     """Return why the wait is sure to fail, if this run's settings are what makes it so."""
-    states = _foreseen(target, fleet)
-    wait = target.settings.wait
-    if not _is_hopeless(states, wait):
-        return []
-    known: set[tuple[str, Cause]] = set()
-    if before and _is_hopeless(earlier := _foreseen(before, fleet), before.settings.wait):
-        known = {(state.name, state.problem.cause) for state in earlier if state.problem}
-    new = [
-        dataclasses.replace(state.problem, nodes=(state.name,))
-        for state in states
-        if state.problem and (state.name, state.problem.cause) not in known
-    ]
-    return [
-        errors.Fault(
-            KEY, f"would end in {problem.cause} on {text.some(problem.nodes)}: {problem.detail}", problem.remedy
-        )
-        for problem in report.grouped(new)
-    ]
+    return foresight.faults(KEY, _forecast(target, fleet), _forecast(before, fleet) if before else None)
 
 
-def _foreseen(target: Target, fleet: Sequence[Node]) -> list[NodeState]:
+def _forecast(target: Target, fleet: Sequence[Node]) -> foresight.Forecast:
     interfaces = Interfaces(target, fleet)
-    return [
+    states = [
         NodeState(node.name, interfaces.too_few(node) or diagnosis.missing_image(target, node))
         for node in fleet
         if node.ready and target.serves(node) and labels.RULE.has_scanned(node)
     ]
-
-
-def _is_hopeless(states: Sequence[NodeState], wait: Wait) -> bool:
-    return report.judge(states, noun="EFA node", wait=wait).outlook is Severity.FATAL
+    return foresight.Forecast(states, target.settings.wait)
 
 
 def doubts(target: Target, fleet: Fleet) -> Iterator[str]:
@@ -136,7 +114,6 @@ def emptying(target: Target, fleet: Fleet, module: Json | None) -> list[Disturba
 
 
 def new_flavor(target: Target, fleet: Fleet, planned: Json) -> list[Disturbance]:
-    """The kubelet counts each resource name apart, so under a new one it grants again the devices that jobs hold."""
     live = fleet.plugin.daemon_set
     renamed = [node for node in fleet.nodes if target.serves(node)]
     if live and flavor_of(live) is target.flavor:
@@ -155,15 +132,8 @@ def first_plugin(target: Target, fleet: Fleet, holders: Iterable[Pod]) -> list[D
 
 
 def _renaming(target: Target, names: Collection[str], identity: object) -> list[Disturbance]:
-    if not names:
-        return []
     old, new = target.other_flavor.resource, target.flavor.resource
-    effect = f"offers the devices of {text.count(len(names), 'node')} ({text.some(names)}) as {new} in place of {old}"
-    advice = (
-        f"Workloads must change their requests to {new}. "
-        f"A device that a pod holds as {old} can be granted a second time under the new name."
-    )
-    return [Disturbance(effect, names, identity, manner="", advice=advice)]
+    return [placement.renaming(names, identity, old=old, new=new)] if names else []
 
 
 def allow_reboots(settings: EfaSettings, machines: Machines, planned: Json | None) -> None:

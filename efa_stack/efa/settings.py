@@ -10,6 +10,7 @@ from efa_stack.core.approval import Approval
 from efa_stack.core.pools import PoolNames
 from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
+from efa_stack.core.settings import Toleration as Toleration
 from efa_stack.efa.driver import installers
 
 KEY = "efa-stack:efa"

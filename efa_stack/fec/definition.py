@@ -5,11 +5,14 @@ import functools
 import time
 from collections.abc import Collection, Sequence
 
+from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, report
+from efa_stack.core import errors, objects, report
+from efa_stack.core.approval import Disturbance
+from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate, Plan
 from efa_stack.core.report import Report, Severity, Status
-from efa_stack.fec import diagnosis, guards, matching, plan, rights, snapshot
+from efa_stack.fec import diagnosis, guards, manifests, matching, plan, rights, snapshot, summary
 from efa_stack.fec.settings import FecSettings
 from efa_stack.fec.state import Fleet
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site
@@ -18,34 +21,54 @@ from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 def prepare(settings: FecSettings, site: Site[FecSettings]) -> Prepared:
     reader = site.reader
     state = snapshot.read(reader, settings, site.owns)
-    errors.refuse(guards.faults(settings, state))
+    fleet = state.fleet
+    errors.refuse([*guards.faults(settings, state), *guards.foreseen_faults(settings, site.previous, fleet)])
 
-    assignments = matching.assign(settings, state.fleet)
+    assignments = matching.assign(settings, fleet)
     planned = plan.plan(settings, state, assignments)
-    touches = guards.writes(assignments)
-    if not state.upstream.namespaces:
-        touches += guards.restarts(state.fleet, state.daemon_set, planned.manifest(plan.DAEMON))
-    warnings = guards.reload(touches, snapshot.holders(reader, touches), settings.allow_reload)
+    deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets, fleet.nodes)
+    planned = deployed.with_allowances(planned)
+    touches = [
+        *guards.writes(assignments),
+        *guards.restarts(fleet, deployed, planned.daemon_sets.get(manifests.DAEMON)),
+    ]
+    more = [
+        *guards.withdrawal(deployed, planned.daemon_sets),
+        *guards.emptying(settings, site.previous, fleet, deployed),
+        *guards.stray_policies(settings, site.previous, assignments),
+    ]
     return Prepared(
-        planned.warning_of(warnings),
+        planned.warning_of(_guard_jobs(reader, settings, touches, more)),
         (_survey(reader, settings, planned),),
         {"workloads": "sriov-fec-operator" if state.upstream.namespaces else "efa-stack"},
+        summary=summary.of_a_first_run(settings, state, assignments),
     )
 
 
 def check_removal(settings: FecSettings, site: Site[FecSettings]) -> Sequence[str]:
-    reader, previous = site.reader, site.previous
-    assert previous
-    state = snapshot.read(reader, previous, site.owns)
-    daemon_stays = bool(state.upstream.namespaces)
-    touches = [] if daemon_stays else guards.restarts(state.fleet, state.daemon_set, None)
-    warnings = guards.reload(touches, snapshot.holders(reader, touches), settings.allow_reload)
+    state = snapshot.read(site.reader, site.previous or settings, site.owns)
+    deployed = lookups.before_change(site.reader, state.daemon_sets, {}, state.fleet.nodes)
+    touches = guards.restarts(state.fleet, deployed, None)
+    warnings = _guard_jobs(site.reader, settings, touches, guards.withdrawal(deployed, {}))
+    daemon_stays = bool(state.upstream.namespaces) and manifests.DAEMON not in state.daemon_sets
     left = diagnosis.leftovers(state.fleet, daemon_stays=daemon_stays)
     return (*warnings, "\n".join(["fec is switched off.", *left]))
 
 
+def reason_to_keep(live: Json, site: Site[FecSettings]) -> str:
+    if live["kind"] != objects.CRDS.kind:
+        return ""
+    return snapshot.read(site.reader, site.previous or FecSettings(), site.owns).other_use_of_the_crd
+
+
 def observe(reader: Reader, settings: FecSettings, look: Look) -> Report:
     return diagnosis.diagnose(settings, snapshot.observe(reader, settings, detailed=look.detailed))
+
+
+def _guard_jobs(
+    reader: Reader, settings: FecSettings, touches: Sequence[guards.Touch], more: Sequence[Disturbance]
+) -> list[str]:
+    return guards.approve(settings, touches, lookups.device_holders(reader), more) if touches or more else []
 
 
 def _survey(reader: Reader, settings: FecSettings, planned: Plan) -> Gate:
@@ -61,13 +84,13 @@ def _survey(reader: Reader, settings: FecSettings, planned: Plan) -> Gate:
 
     def probe() -> Report:
         started = first_look()
-        seen = snapshot.observe(reader.cached(), settings)
-        if conflicts := diagnosis.conflicts(settings, seen):
+        observed = snapshot.observe(reader.cached(), settings)
+        if conflicts := diagnosis.conflicts(settings, observed):
             return report.held("no spec was written", *conflicts)
-        problems = diagnosis.undiscovered(settings, seen)
+        problems = diagnosis.undiscovered(settings, observed)
         if any(time.monotonic() - started < patience[problem.severity] for problem in problems):
             return dataclasses.replace(report.held("not every card is known", *problems), outlook=Severity.WAITING)
-        return Report(Status.READY, "the cards are known", found=_late_specs(reader, settings, seen.fleet, patched))
+        return Report(Status.READY, "the cards are known", found=_late_specs(reader, settings, observed.fleet, patched))
 
     workloads = tuple(step.key for step in planned.objects if not step.patch)
     return Gate(plan.SURVEY, workloads, seconds + report.STUCK_SECONDS, probe, adds=lambda late: late)
@@ -75,11 +98,13 @@ def _survey(reader: Reader, settings: FecSettings, planned: Plan) -> Gate:
 
 def _late_specs(reader: Reader, settings: FecSettings, fleet: Fleet, patched: Collection[str]) -> Plan:
     """A node where pods would suffer is left for the next run, which can be approved."""
-    late = [each for each in matching.assign(settings, fleet) if each.needs_write and each.node.name not in patched]
-    holders = snapshot.holders(reader, guards.writes(late))
+    late = [entry for entry in matching.assign(settings, fleet) if entry.needs_write and entry.node.name not in patched]
+    holders = lookups.device_holders(reader) if late else []
     late = guards.undisturbing(late, holders, settings.allow_reload)
-    warnings = guards.reload(guards.writes(late), holders, settings.allow_reload)
-    return Plan(tuple(plan.patch(settings, each.config, each.spec) for each in late), tuple(warnings))
+    warnings = guards.approve(settings, guards.writes(late), holders)
+    return Plan(tuple(plan.patch(settings, entry.config, entry.spec) for entry in late), tuple(warnings))
 
 
-DEFINITION = Definition("fec", FecSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe)
+DEFINITION = Definition(
+    "fec", FecSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe, reason_to_keep
+)

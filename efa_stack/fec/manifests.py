@@ -39,8 +39,8 @@ DRAIN_RULES = (
 def accelerators(settings: FecSettings) -> Json:
     def document(devices: dict[str, str]) -> str:
         vendors = {"8086": "Intel", "1172": "Altera"}
-        found = {"VendorID": vendors, "Class": "12", "SubClass": "00", "Devices": devices, "NodeLabel": hardware.LABEL}
-        return json.dumps(found, indent=2)
+        cards = {"VendorID": vendors, "Class": "12", "SubClass": "00", "Devices": devices, "NodeLabel": hardware.LABEL}
+        return json.dumps(cards, indent=2)
 
     names = {device: model.name for device, model in hardware.MODELS.items()} | {hardware.UNCONFIGURABLE: ""}
     # A card in the second file would make the daemon ask for the VRB API's CRD. A VRB1 works as an ACC200.
@@ -78,6 +78,7 @@ def labeler(settings: FecSettings) -> Json:
         selector={"app": LABELER},
         annotations={manifests.CONFIG_HASH: objects.digest(accelerators(settings)["data"])},
         pod=pod,
+        # The labels outlive its pods, so a bad image takes nothing from a node.
         strategy=manifests.rolling(),
     )
 
@@ -121,7 +122,7 @@ def daemon(settings: FecSettings, platform: Platform) -> Json:
         selector={"app": DAEMON},
         annotations=daemons.privileged(platform) | {manifests.CONFIG_HASH: read_at_start},
         pod=pod,
-        strategy=manifests.rolling(),
+        strategy=manifests.rolling(settings.daemon.max_unavailable),
     )
 
 
@@ -149,6 +150,7 @@ def plugin(settings: FecSettings, platform: Platform) -> Json:
         container={"image": settings.device_plugin.image, "securityContext": security},
         log_level=settings.device_plugin.log_level,
         annotations=daemons.privileged(platform),
+        max_unavailable=settings.device_plugin.max_unavailable,
     )
 
 

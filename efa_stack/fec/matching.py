@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
+from efa_stack.core.report import Problem, Severity
 from efa_stack.fec import hardware
+from efa_stack.fec.causes import FecCause
 from efa_stack.fec.node_config import Card, NodeConfig
 from efa_stack.fec.policy import AcceleratorSelector, Policy
 from efa_stack.fec.settings import FecSettings
@@ -36,6 +38,18 @@ class Assignment:
         return not any(policy.drain_skip for policy in self.winners.values()) if self.winners else self.config.drains
 
     @property
+    def drops_a_card(self) -> bool:
+        kept = {card.address for card in self.winners}
+        return any(function["pciAddress"] not in kept for function in self.config.functions)
+
+    @property
+    def misfit(self) -> Problem | None:
+        if not self.misfits:
+            return None
+        remedy = "Its cards stay as they are. Correct the policy, or narrow its selectors."
+        return Problem(FecCause.POLICY_DOES_NOT_FIT, Severity.FATAL, "; ".join(self.misfits), remedy)
+
+    @property
     def needs_write(self) -> bool:
         return not self.misfits and not self.config.means(self.spec)
 
@@ -52,7 +66,7 @@ def assign(settings: FecSettings, fleet: Fleet) -> list[Assignment]:
 
 def _assign(policies: Sequence[Policy], node: Node, config: NodeConfig, fleet: Fleet) -> Assignment:
     # The sort is stable, so of equal priorities the later policy stays later.
-    ranked = sorted((policy for policy in policies if node.has(policy.node_selector)), key=lambda each: each.priority)
+    ranked = sorted((policy for policy in policies if node.has(policy.node_selector)), key=lambda rival: rival.priority)
     winners: dict[Card, Policy] = {}
     ties: list[str] = []
     misfits: list[str] = []
@@ -63,10 +77,10 @@ def _assign(policies: Sequence[Policy], node: Node, config: NodeConfig, fleet: F
         misfits += [f"policy {winner.name} {misfit}" for misfit in _misfits(winner, card)]
         if tied := [policy.name for policy in matching if policy.priority == winner.priority]:
             ties.append(f"policy {winner.name} wins card {card.address} over {', '.join(tied)} only by coming later")
-    found = Assignment(node, config, winners, ties, misfits)
-    if winners and found.drains and fleet.single_node:
-        return dataclasses.replace(found, misfits=[*misfits, "drainSkip is false, and a lone node cannot be drained"])
-    return found
+    assignment = Assignment(node, config, winners, ties, misfits)
+    if winners and assignment.drains and fleet.single_node:
+        misfits = [*misfits, "drainSkip is false, and a lone node cannot be drained"]
+    return dataclasses.replace(assignment, misfits=misfits)
 
 
 def _selects(selector: AcceleratorSelector, card: Card) -> bool:
@@ -77,7 +91,7 @@ def _selects(selector: AcceleratorSelector, card: Card) -> bool:
         (selector.driver, card.driver),
         (selector.max_virtual_functions, card.most_vfs),
     )
-    return all(wanted == found for wanted, found in pairs if wanted)
+    return all(wanted == actual for wanted, actual in pairs if wanted)
 
 
 def _misfits(policy: Policy, card: Card) -> Iterator[str]:
@@ -85,7 +99,7 @@ def _misfits(policy: Policy, card: Card) -> Iterator[str]:
     if model is None:
         yield f"matches device {card.device} at {card.address}, which the daemon cannot configure"
         return
-    [key], n3000 = function.bb_dev_config.given, function.bb_dev_config.n3000
+    [key], n3000 = function.bb_dev_config.by_key, function.bb_dev_config.n3000
     if key != model.config_key:
         yield f"has bbDevConfig.{key}, and the {model.name} at {card.address} needs {model.config_key}"
     elif n3000 and n3000.network_type != model.name:

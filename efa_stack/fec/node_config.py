@@ -51,7 +51,7 @@ class NodeConfig:
             spec=dig(raw, "spec", default={"physicalFunctions": []}),
             replaced=dig(metadata, "annotations", REPLACED),
             cards=sorted(cards, key=lambda card: card.address),
-            condition=next((each for each in conditions if each["type"] == "Configured"), {}),
+            condition=next((entry for entry in conditions if entry["type"] == "Configured"), {}),
         )
 
     @property

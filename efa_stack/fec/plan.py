@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import daemons, objects, text
+from efa_stack.core import daemons, objects, placement, text
 from efa_stack.core import manifests as shared
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.plan import Declared, Plan
@@ -14,13 +14,12 @@ from efa_stack.fec.state import Snapshot
 
 SURVEY = "survey"
 """The gate after the workloads, which waits for each node's list of cards."""
-DAEMON = "daemon"
 
 _WORKLOAD_SETTINGS = {"tolerations", "image_pull_secrets", "vfio_token", "labeler", "daemon", "device_plugin"}
 
 
 def plan(settings: FecSettings, snapshot: Snapshot, assignments: Sequence[Assignment]) -> Plan:
-    specs = {each.node.name: each.spec for each in assignments if each.needs_write}
+    specs = {entry.node.name: entry.spec for entry in assignments if entry.needs_write}
     # A config that we have once written stays in the plan, so a node that is away or faulty shows no delete.
     patches = [
         patch(settings, config, specs.get(name), after=(SURVEY,))
@@ -55,25 +54,26 @@ def _workloads(settings: FecSettings, snapshot: Snapshot) -> list[Declared]:
     ]
     if snapshot.foreign_crd is None:
         # Deleting it deletes the node configs, which must not happen under a running daemon.
-        for_daemon.append(Declared("crd", node_config.crd()))
+        for_daemon.append(Declared("crd", node_config.crd(), retain=bool(snapshot.other_use_of_the_crd)))
     for_plugin = Declared("plugin-config", manifests.plugin_config(settings))
     declared = [
         *daemons.declare("labeler", manifests.labeler(settings), *for_labeler),
-        *daemons.declare(DAEMON, manifests.daemon(settings, snapshot.platform), *for_daemon),
+        *daemons.declare("daemon", manifests.daemon(settings, snapshot.platform), *for_daemon),
         *daemons.declare("plugin", manifests.plugin(settings, snapshot.platform), for_plugin),
     ]
     return list({step.key: step for step in declared}.values())
 
 
 def _warnings(settings: FecSettings, snapshot: Snapshot, assignments: Sequence[Assignment]) -> Iterator[str]:
-    if misfits := [f"{each.node.name}: {each.misfits[0]}" for each in assignments if each.misfits]:
+    if misfits := [f"{entry.node.name}: {entry.misfits[0]}" for entry in assignments if entry.misfits]:
         yield f"A policy does not suit {text.count(len(misfits), 'node')}, left unchanged. {text.some(misfits)}."
-    if ties := [f"on {each.node.name} {each.ties[0]}" for each in assignments if each.ties and each.needs_write]:
+    if ties := [f"on {entry.node.name} {entry.ties[0]}" for entry in assignments if entry.ties and entry.needs_write]:
         yield f"Policies have the same priority: {text.some(ties)}."
 
     selected = [node for node in snapshot.fleet.nodes if node.has(settings.node_selector)]
     configs = [snapshot.fleet.configs.get(node.name) for node in selected]
-    if settings.policies and (snapshot.daemon_set is None or not all(each and each.condition for each in configs)):
+    has_daemon = manifests.DAEMON in snapshot.daemon_sets or snapshot.upstream.namespaces
+    if settings.policies and not (has_daemon and all(config and config.condition for config in configs)):
         draining = [policy.name for policy in settings.policies if not policy.drain_skip]
         yield "Some nodes have not listed their cards yet. This run configures each that does" + (
             f", and drains it first for policy {text.some(draining)}." if draining else ", with no drain."
@@ -81,3 +81,6 @@ def _warnings(settings: FecSettings, snapshot: Snapshot, assignments: Sequence[A
     ignored = settings.model_dump(include=_WORKLOAD_SETTINGS, exclude_defaults=True)
     if ignored and snapshot.upstream.namespaces:
         yield f"{KEY}: sriov-fec-operator runs the workloads, so these have no effect: {', '.join(ignored)}."
+    if not snapshot.upstream.namespaces:
+        loss = "its FEC plugin, and the daemon that keeps a vfio-pci card working"
+        yield from placement.eviction_warnings(KEY, settings.tolerations, loss=loss)

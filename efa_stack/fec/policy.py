@@ -116,7 +116,7 @@ class BbDevConfig(Section):
     acc200: Acc200 | None = Field(None, description="For an ACC200 or VRB1. Its queue groups sum to at most 16.")
 
     @property
-    def given(self) -> dict[str, N3000 | Acc100]:
+    def by_key(self) -> dict[str, N3000 | Acc100]:
         return {key: config for key, config in self if config}
 
 
@@ -128,12 +128,12 @@ class PhysicalFunction(Section):
 
     @pydantic.model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        given = self.bb_dev_config.given
-        found = [] if len(given) == 1 else ["bbDevConfig needs exactly one of n3000, acc100 and acc200"]
-        for key, config in given.items():
-            found += [f"bbDevConfig.{key}: {violation}" for violation in config.violations(self.vf_amount)]
-        if found:
-            raise ValueError("; ".join(found))
+        configs = self.bb_dev_config.by_key
+        violations = [] if len(configs) == 1 else ["bbDevConfig needs exactly one of n3000, acc100 and acc200"]
+        for key, config in configs.items():
+            violations += [f"bbDevConfig.{key}: {violation}" for violation in config.violations(self.vf_amount)]
+        if violations:
+            raise ValueError("; ".join(violations))
         return self
 
 

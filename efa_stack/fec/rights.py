@@ -11,7 +11,7 @@ WIDEST = FecSettings()
 
 def needed(settings: FecSettings, platform: Platform) -> list[rights.Right]:
     namespace = settings.namespace
-    found = [
+    required = [
         *rights.to_run_daemon_sets(namespace),
         *rights.to(node_config.API, *rights.READ_VERBS, "patch", namespace=namespace),
         *rights.to_declare(objects.CRDS),
@@ -22,5 +22,5 @@ def needed(settings: FecSettings, platform: Platform) -> list[rights.Right]:
         *rights.to_grant([*manifests.LABELER_RULES, *manifests.DRAIN_RULES]),
     ]
     for api in state.POLICY_APIS:
-        found += rights.to(api, "list", namespace=namespace)
-    return [*found, *rights.to_grant_privileged(namespace)] if platform.open_shift else found
+        required += rights.to(api, "list", namespace=namespace)
+    return [*required, *rights.to_grant_privileged(namespace)] if platform.open_shift else required

@@ -5,10 +5,23 @@ from typing import Annotated
 import pydantic
 from pydantic import Field
 
-from efa_stack.core import fields, settings, sriov
+from efa_stack.core import approval, fields, rolling, settings, sriov
 from efa_stack.core.approval import Approval
+from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
-from efa_stack.fec.policy import Policy
+from efa_stack.core.settings import Toleration as Toleration
+from efa_stack.core.settings import Wait as Wait
+from efa_stack.fec.policy import N3000 as N3000
+from efa_stack.fec.policy import Acc100 as Acc100
+from efa_stack.fec.policy import Acc200 as Acc200
+from efa_stack.fec.policy import AcceleratorSelector as AcceleratorSelector
+from efa_stack.fec.policy import BbDevConfig as BbDevConfig
+from efa_stack.fec.policy import FftLut as FftLut
+from efa_stack.fec.policy import Link as Link
+from efa_stack.fec.policy import PhysicalFunction as PhysicalFunction
+from efa_stack.fec.policy import Policy as Policy
+from efa_stack.fec.policy import QueueGroups as QueueGroups
+from efa_stack.fec.policy import VfQueues as VfQueues
 
 KEY = "efa-stack:fec"
 
@@ -24,11 +37,13 @@ class Labeler(Section):
 
 class Daemon(Section):
     image: fields.Image = Field(f"{_INTEL}/sriov-fec-daemon:{_VERSION}", description="sriov-fec-operator's daemon.")
+    max_unavailable: Allowance = rolling.setting("the daemon")
 
 
 class DevicePlugin(Section):
     image: fields.Image = Field(f"{sriov.REPOSITORY}:v3.7.0", description="The SR-IOV network device plugin.")
     log_level: fields.Count = Field(10, description="Its verbosity.")
+    max_unavailable: Allowance = rolling.setting("the plugin")
 
 
 class FecSettings(settings.ComponentSettings):
@@ -37,14 +52,9 @@ class FecSettings(settings.ComponentSettings):
         description="Made unless it exists. Where sriov-fec-operator is installed, it must be the operator's.",
     )
     policies: tuple[Policy, ...] = Field((), description="Each is the `spec` of a SriovFecClusterConfig, and a `name`.")
-    allow_reload: Approval = Field(
-        False,
-        exclude=True,
-        description="Lets a change go ahead that takes devices from running pods: the id that the refusal printed, "
-        "or `true` for any.",
-    )
+    allow_reload: Approval = approval.setting("that takes devices from running pods, or selects no node or card")
     node_selector: fields.Labels = Field(default_factory=dict, description="Only nodes with these labels are touched.")
-    tolerations: tuple[settings.Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all three DaemonSets.")
+    tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all three DaemonSets.")
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for all three images.")
     vfio_token: Uuid = Field(
         "02bddbbf-bbb0-4d79-886b-91bad3fbb510",

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from efa_stack.core import text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
@@ -36,7 +37,7 @@ class Upstream:
     policies: Sequence[str] = ()
     """Its policy objects in our namespace, as "Kind namespace/name"."""
     came_second: bool = False
-    """It was installed while this stack ran the workloads."""
+    """It is installed, and some of the workloads are still this stack's."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,8 +49,19 @@ class Snapshot:
     upstream: Upstream = dataclasses.field(default_factory=Upstream)
     foreign_crd: Json | None = None
     """The node config's CRD, if someone else made it."""
-    daemon_set: Json | None = None
-    """The daemon's."""
+    daemon_sets: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """Ours, by name."""
+    config_namespaces: Sequence[str] | None = ()
+    """The other namespaces that have node configs. None if the user may not look there."""
+
+    @property
+    def other_use_of_the_crd(self) -> str:
+        """Return why our CRD must outlive our daemon, if it must. Every node config would go with it."""
+        if self.upstream.namespaces:
+            return f"sriov-fec-operator in {text.some(self.upstream.namespaces)} relies on it"
+        if self.config_namespaces is None:
+            return "this user may not look for node configs in other namespaces"
+        return f"there are node configs in {text.some(self.config_namespaces)} too" if self.config_namespaces else ""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -21,17 +21,18 @@ def rules(target: Target, part: Part) -> list[Json]:
         return [manifests.rule(objects.DAEMON_SETS, "list")]
     if part is PLUGIN:
         return [manifests.rule(objects.NODES, *READ_VERBS)]
-    found = [
-        manifests.rule(objects.NODES, *READ_VERBS, "patch", *["update"] * (part is DRIVER)),
+    node_writes = ("patch", "update") if part is DRIVER else ("patch",)
+    granted = [
+        manifests.rule(objects.NODES, *READ_VERBS, *node_writes),
         manifests.rule(objects.PODS, *READ_VERBS),
         manifests.rule(objects.PODS, "create", subresource="eviction"),
         manifests.rule(objects.DAEMON_SETS, "get"),
     ]
     if part is DRIVER:
-        found.append(manifests.rule(_RESOURCE_CLAIMS, "get", "list"))
+        granted.append(manifests.rule(_RESOURCE_CLAIMS, "get", "list"))
     if target.open_shift:
-        found.append(manifests.rule(objects.CLUSTER_VERSIONS, "get", "list"))
-    return found
+        granted.append(manifests.rule(objects.CLUSTER_VERSIONS, "get", "list"))
+    return granted
 
 
 def declared(target: Target, part: Part) -> list[Declared]:
@@ -39,7 +40,7 @@ def declared(target: Target, part: Part) -> list[Declared]:
     role_api, binding_api = role_apis(part)
     account, role = f"{part.key}-account", f"{part.key}-role"
     binding = manifests.binding(binding_api, name, namespace, role_kind=role_api.kind, role=name, account=part.name)
-    found = [
+    steps = [
         Declared(account, manifests.service_account(part.name, namespace)),
         Declared(role, manifests.new(role_api, name, namespace, rules=rules(target, part))),
         Declared(f"{part.key}-binding", binding, after=(account, role)),
@@ -55,5 +56,5 @@ def declared(target: Target, part: Part) -> list[Declared]:
             allowHostPID=part is not PLUGIN,
             allowHostIPC=part is VGPU_MANAGER,
         )
-        found.append(Declared(f"{part.key}-scc", scc, after=(account,)))
-    return found
+        steps.append(Declared(f"{part.key}-scc", scc, after=(account,)))
+    return steps

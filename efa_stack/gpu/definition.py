@@ -2,48 +2,62 @@
 
 from collections.abc import Sequence
 
+from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.gpu import diagnosis, guards, plan, rights, snapshot
+from efa_stack.gpu import diagnosis, fitness, guards, plan, rights, secret_settings, snapshot, summary
 from efa_stack.gpu.settings import GpuSettings
-from efa_stack.gpu.target import Target
+from efa_stack.gpu.target import PLUGIN, Target
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 
 def prepare(settings: GpuSettings, site: Site[GpuSettings]) -> Prepared:
     reader = site.reader
     target = Target.on(reader.platform, settings)
-    state = snapshot.read(reader, target)
+    state = snapshot.read(reader, target, site.owns)
     errors.refuse(guards.faults(target, state))
 
     planned = plan.plan(target, state)
-    change = guards.Change(state.daemon_sets, plan.daemon_sets(planned), state.nodes, target.node_labels)
-    if target.mode == "host" and change.stopped:
-        guards.switch_to_host(target, state.nodes, snapshot.workloads(reader, settings.namespace).values())
-    warnings = _guard_jobs(reader, change, settings)
+    deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets, state.candidates)
+    before = Target.on(reader.platform, site.previous) if site.previous else None
+    errors.refuse(
+        [
+            *guards.host_mode_faults(target, deployed),
+            *guards.foreseen_faults(target, before, state, planned.daemon_sets),
+        ]
+    )
+    planned = deployed.with_allowances(planned, {PLUGIN.name: fitness.unprepared(target, deployed)})
+    warnings = _guard_jobs(reader, guards.Change(target, deployed, planned.daemon_sets))
     survey = Gate(
         plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader.cached(), target)
     )
-    return Prepared(planned.warning_of(warnings), (survey,), target.outputs())
+    return Prepared(
+        planned.warning_of(warnings),
+        (survey,),
+        target.outputs(),
+        summary="" if state.daemon_sets else summary.of_a_first_run(target, state),
+    )
 
 
 def check_removal(settings: GpuSettings, site: Site[GpuSettings]) -> Sequence[str]:
-    reader, previous = site.reader, site.previous
-    assert previous
-    live = snapshot.daemon_sets(reader, previous.namespace)
-    return _guard_jobs(reader, guards.Change(live, [], snapshot.gpu_nodes(reader), {}), settings)
+    reader = site.reader
+    live = snapshot.daemon_sets(reader, (site.previous or settings).namespace, site.owns)
+    deployed = lookups.before_change(reader, live, {}, snapshot.gpu_nodes(reader))
+    return _guard_jobs(reader, guards.Change(Target.on(reader.platform, settings), deployed, {}))
 
 
 def observe(reader: Reader, settings: GpuSettings, look: Look) -> Report:
     target = Target.on(reader.platform, settings)
-    return diagnosis.diagnose(target, snapshot.observe(reader, target, detailed=look.detailed))
+    ours = snapshot.workloads(reader, settings.namespace)
+    if look.partial:
+        target = secret_settings.restored(target, filter(None, (workload.daemon_set for workload in ours.values())))
+    return diagnosis.diagnose(target, snapshot.observe(reader, target, ours, detailed=look.detailed), look.edition)
 
 
-def _guard_jobs(reader: Reader, change: guards.Change, settings: GpuSettings) -> tuple[str, ...]:
-    holders = snapshot.holders(reader) if change.touched else []
-    return tuple(guards.reload(change, holders, settings.driver.allow_reload))
+def _guard_jobs(reader: Reader, change: guards.Change) -> list[str]:
+    return change.approve(snapshot.holders(reader)) if change.can_disturb else []
 
 
 DEFINITION = Definition("gpu", GpuSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe)

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import manifests, objects, placement
 from efa_stack.core.objects import Json, dig
 from efa_stack.gpu import pods, scripts, variants
 from efa_stack.gpu.pods import BOTH_WAYS, CREATED, FROM_HOST, Container, Mount, host
@@ -10,6 +10,7 @@ from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, Target
 from efa_stack.gpu.variants import Variant
 
+MANAGER = "k8s-driver-manager"
 BUILDER = "openshift-driver-toolkit-ctr"
 NO_BUILDER_IMAGE = "openshift.driver-toolkit.rhcos-image-missing"
 
@@ -34,8 +35,8 @@ _TO_LOAD_MODULES = (
 
 def parameters(target: Target) -> Json:
     """Return a ConfigMap that always has every file: a pod from before a change may still mount any of them."""
-    given = target.settings.driver.module_parameters
-    files = {"nvidia": given.nvidia, "nvidia-uvm": given.nvidia_uvm, "nvidia-modeset": given.nvidia_modeset}
+    options = target.settings.driver.module_parameters
+    files = {"nvidia": options.nvidia, "nvidia-uvm": options.nvidia_uvm, "nvidia-modeset": options.nvidia_modeset}
     data = {f"{module}.conf": "".join(f"{line}\n" for line in lines) for module, lines in files.items()}
     return manifests.config_map(_PARAMETERS, target.settings.namespace, data)
 
@@ -51,10 +52,11 @@ def builder_image(variant: Variant, snapshot: Snapshot) -> str | None:
     """Return the Driver Toolkit for an RHCOS version. One that has left the imagestream is still the right one."""
     if listed := (snapshot.toolkit_images or {}).get(variant.system.rhcos):
         return listed
-    live = snapshot.daemon_set(variant.name)
+    live = snapshot.daemon_sets.get(variant.name)
     if dig(live, "metadata", "labels", NO_BUILDER_IMAGE):
         return None
-    return next((each["image"] for each in pods.spec_of(live).get("containers", []) if each["name"] == BUILDER), None)
+    containers = placement.pod_spec(live).get("containers", [])
+    return next((container["image"] for container in containers if container["name"] == BUILDER), None)
 
 
 def daemon_set(target: Target, snapshot: Snapshot, variant: Variant, pools: variants.Pools) -> Json:
@@ -74,7 +76,8 @@ def daemon_set(target: Target, snapshot: Snapshot, variant: Variant, pools: vari
         main[0] = main[0].with_env({"OPENSHIFT_VERSION": ".".join(map(str, snapshot.release.version))})
     if is_driver:
         # With it, a pod that restarts unchanged leaves the loaded driver, and so the jobs, alone.
-        init, main = ([each.with_env({"DRIVER_CONFIG_DIGEST": config}) for each in group] for group in (init, main))
+        init = [container.with_env({"DRIVER_CONFIG_DIGEST": config}) for container in init]
+        main = [container.with_env({"DRIVER_CONFIG_DIGEST": config}) for container in main]
     extra = {} if is_driver else {"hostIPC": True, "terminationGracePeriodSeconds": 120}
 
     manifest = pods.daemon_set(
@@ -93,14 +96,16 @@ def daemon_set(target: Target, snapshot: Snapshot, variant: Variant, pools: vari
 
 def _manager(target: Target, is_driver: bool) -> Container:
     env = {**pods.NO_GPUS, "ENABLE_GPU_POD_EVICTION": str(is_driver).lower(), "ENABLE_AUTO_DRAIN": "false"}
+    mounts = [_RUN, pods.HOST_ROOT, host("/sys", kind="Directory")]
     if is_driver:
+        mounts.append(_MELLANOX)
         env |= {"DRAIN_USE_FORCE": "false", "DRAIN_TIMEOUT_SECONDS": "0s", "DRAIN_DELETE_EMPTYDIR_DATA": "false"}
     return Container(
-        "k8s-driver-manager",
+        MANAGER,
         target.settings.driver.manager_image,
         ["driver-manager", "uninstall_driver"],
         env,
-        [_RUN, pods.HOST_ROOT, host("/sys", kind="Directory"), *[_MELLANOX] * is_driver],
+        mounts,
         {"NODE_NAME": "spec.nodeName", "OPERATOR_NAMESPACE": "metadata.namespace"},
     )
 

@@ -4,23 +4,28 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from efa_stack.core import approval, errors, nfd, nodes, objects, text
+from efa_stack.core import approval, errors, foresight, nfd, objects, placement, text
+from efa_stack.core.approval import Disturbance
+from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
-from efa_stack.core.workloads import Workload
-from efa_stack.gpu import labels, pods
+from efa_stack.core.report import NodeState
+from efa_stack.gpu import fitness, labels, pods
 from efa_stack.gpu.settings import KEY
 from efa_stack.gpu.state import Snapshot
-from efa_stack.gpu.target import DRIVER, PLUGIN, Target
+from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
 
-OPERATOR_REMEDY = f"The two would fight over the driver. Uninstall the operator, or remove {KEY}: EFA works beside it."
+OPERATOR_REMEDY = (
+    f"The two would fight over the driver. Uninstall the operator, or run {approval.switch_off(KEY)} and `pulumi up`: "
+    "EFA works beside it."
+)
 
 
 def faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     """Yield what is wrong with the settings or the cluster."""
     yield from nfd.faults(snapshot.nfd)
-    operated = [objects.describe(each) for each in snapshot.other_daemon_sets if _is_operated(each)]
+    operated = map(objects.describe, filter(_is_operated, snapshot.other_daemon_sets))
     for where in snapshot.operator_objects or sorted(operated)[:1]:
         yield errors.Fault(where, "NVIDIA's GPU Operator manages the GPUs of this cluster", OPERATOR_REMEDY)
     if target.mode == "toolkit" and not target.open_shift:
@@ -43,23 +48,51 @@ def _is_operated(daemon_set: Json) -> bool:
     return any(owner.get("controller") and owner["apiVersion"].startswith("nvidia.com/") for owner in owners)
 
 
+def foreseen_faults(
+    target: Target, before: Target | None, snapshot: Snapshot, planned: Mapping[str, Json]
+) -> list[errors.Fault]:
+    """Return why the wait is sure to fail, if this run is what makes it so."""
+
+    def forecast(wanted: Target, daemon_sets: Mapping[str, Json]) -> foresight.Forecast:
+        states = [
+            NodeState(node.name, next(fitness.misfits(wanted, node, daemon_sets.get(TOOLKIT.name)), None))
+            for node in snapshot.nodes
+            if node.ready and wanted.parts_on(node)
+        ]
+        return foresight.Forecast(states, wanted.settings.wait)
+
+    return foresight.faults(KEY, forecast(target, planned), forecast(before, snapshot.daemon_sets) if before else None)
+
+
+def host_mode_faults(target: Target, deployed: Deployed) -> Iterator[errors.Fault]:
+    """Our driver runs only where the node has none, so mode host would leave these nodes without one."""
+    if target.mode != "host":
+        return
+    running: set[str] = set()
+    for name, daemon_set in deployed.daemon_sets.items():
+        if pods.part_of(daemon_set) is DRIVER:
+            running.update(node for node, pod in deployed.pods(name).items() if pod.ready)
+    if left := [node.name for node in deployed.nodes if node.name in running and PLUGIN in target.parts_on(node)]:
+        what = f"mode host would remove our driver from {text.some(left)}, and the node image has none"
+        remedy = "Replace these nodes with ones that have a driver first, or leave them out with nodeSelector."
+        yield errors.Fault(f"{KEY}.driver.mode", what, remedy)
+
+
 @dataclasses.dataclass(frozen=True)
 class Change:
-    """Our DaemonSets as they are and as they will be."""
+    """The step from our live DaemonSets to the planned ones, of which there are none if the component goes."""
 
-    live: Sequence[Json]
-    planned: Sequence[Json]
-    nodes: Sequence[Node]
-    new_labels: Mapping[str, str]
-    """What our rule will give the nodes."""
+    target: Target
+    deployed: Deployed
+    planned: Mapping[str, Json]
 
     @functools.cached_property
     def stopped(self) -> set[str]:
         """The nodes that lose a driver or toolkit pod. Of the taints, only NoExecute removes one."""
         return {
             node.name
-            for node in self.nodes
-            if _placed(self.live, node, "NoExecute") - _placed(self.planned, self._relabelled(node), "NoExecute")
+            for node, later in self._nodes
+            if _placed(self._live, node, "NoExecute") - _placed(self.planned, later, "NoExecute")
         }
 
     @functools.cached_property
@@ -68,50 +101,68 @@ class Change:
         effects = ("NoSchedule", "NoExecute")
         return self.stopped | {
             node.name
-            for node in self.nodes
-            if _placed(self.planned, self._relabelled(node), *effects) - _placed(self.live, node, *effects)
+            for node, later in self._nodes
+            if _placed(self.planned, later, *effects) - _placed(self._live, node, *effects)
         }
 
     @property
-    def id(self) -> str:
-        return approval.change_id(self.live, [each["spec"] for each in self.planned])
+    def can_disturb(self) -> bool:
+        return bool(self.touched or self._of_the_plugin or self._emptying)
 
-    def _relabelled(self, node: Node) -> Node:
-        return dataclasses.replace(node, labels={**node.labels, **self.new_labels})
+    def approve(self, holders: Sequence[Pod]) -> list[str]:
+        """Refuse to disturb a job unless approved. Return the warning that says what the change does."""
+        return approval.approve(
+            [*self._emptying, *self._of_the_driver(holders), *self._of_the_plugin],
+            holders,
+            self.target.settings.driver.allow_reload,
+            devices="GPUs",
+            key=f"{KEY}.driver.allowReload",
+            switching_off=not self.planned,
+        )
+
+    @property
+    def _live(self) -> Mapping[str, Json]:
+        return self.deployed.daemon_sets
+
+    @functools.cached_property
+    def _nodes(self) -> list[tuple[Node, Node]]:
+        """Each as it is, and with the labels that this run gives it."""
+        return [(node, self.target.relabelled(node)) for node in self.deployed.nodes]
+
+    def _of_the_driver(self, holders: Iterable[Pod]) -> list[Disturbance]:
+        if not (self.stopped or any(pod.node in self.touched for pod in holders)):
+            return []
+        if not self.planned:
+            verb = "stops"
+        elif self.stopped:
+            verb = "stops or replaces"
+        else:
+            verb = "starts"
+        effect = f"{verb} the GPU driver or toolkit on {text.nodes(self.touched)}"
+        templates = [daemon_set["spec"]["template"] for daemon_set in self.planned.values()]
+        return [Disturbance(effect, self.touched, self.deployed.change_id(templates))]
+
+    @functools.cached_property
+    def _of_the_plugin(self) -> list[Disturbance]:
+        """A job whose node has lost the plugin cannot start another pod there."""
+        relabelled = dataclasses.replace(self.deployed, nodes=[later for _, later in self._nodes])
+        return relabelled.withdrawal(PLUGIN.name, self.planned, what="the GPU plugin")
+
+    @functools.cached_property
+    def _emptying(self) -> list[Disturbance]:
+        if not self.planned:
+            return []
+        after = [node for node in self.deployed.nodes if self.target.parts_on(node)]
+        change = self.deployed.change_id(self.planned[PLUGIN.name]["spec"]["template"])
+        return placement.emptying(self.deployed.selected(*self._live), after, change, noun="GPU node")
 
 
-def _placed(daemon_sets: Iterable[Json], node: Node, *effects: str) -> set[tuple[str, str | None]]:
+def _placed(daemon_sets: Mapping[str, Json], node: Node, *effects: str) -> set[tuple[str, str | None]]:
     """Return the pods that belong on the node. The toolkit's DaemonSet outlasts a change of mode; its pod does not."""
-    found = set()
-    for daemon_set in daemon_sets:
-        if pods.part_of(daemon_set) is PLUGIN or not pods.selects(daemon_set, node):
+    placed = set()
+    for name, daemon_set in daemon_sets.items():
+        if pods.part_of(daemon_set) is PLUGIN or not placement.matches(daemon_set, node):
             continue
-        tolerations = [*pods.spec_of(daemon_set).get("tolerations", []), *nodes.tolerate_transient_taints()]
-        if not any(taint.effect in effects for taint in node.untolerated(tolerations)):
-            found.add((daemon_set["metadata"]["name"], node.labels.get(labels.MODE)))
-    return found
-
-
-def reload(change: Change, holders: Iterable[Pod], allowed: bool | str) -> list[str]:
-    """Refuse to touch the driver under a job, unless approved. Return the warning that says what is touched."""
-    affected = [pod for pod in holders if pod.node in change.touched]
-    if not affected and not change.stopped:
-        return []
-    # An approval under a key that was deleted would switch the component on again, so the message names the setting.
-    verb = "(`enabled: false`) stops" if not change.planned else "stops or replaces" if change.stopped else "starts"
-    where = f"{text.count(len(change.touched), 'node')} ({text.some(change.touched)})"
-    effect = f"{verb} the GPU driver or toolkit on {where}"
-    key = f"{KEY}.driver.allowReload"
-    return [approval.require(affected, allowed, change=change.id, effect=effect, devices="GPUs", key=key)]
-
-
-def switch_to_host(target: Target, gpu_nodes: Iterable[Node], ours: Iterable[Workload]) -> None:
-    """Our driver runs only where the node has none, so mode host would leave these nodes without one."""
-    running: set[str] = set()
-    for workload in ours:
-        if workload.daemon_set and pods.part_of(workload.daemon_set) is DRIVER:
-            running.update(name for name, pod in workload.pods.items() if pod.ready)
-    if left := [node.name for node in gpu_nodes if node.name in running and PLUGIN in target.parts_on(node)]:
-        what = f"mode host would remove our driver from {text.some(left)}, and the node image has none"
-        remedy = "Replace these nodes with ones that have a driver first, or leave them out with nodeSelector."
-        raise errors.Refusal(errors.Fault(f"{KEY}.driver.mode", what, remedy))
+        if not any(taint.effect in effects for taint in node.untolerated(placement.tolerations(daemon_set))):
+            placed.add((name, node.labels.get(labels.MODE)))
+    return placed

@@ -28,10 +28,10 @@ def deploy(part: str) -> str:
     return f"nvidia.com/gpu.deploy.{part}"
 
 
-def rule(given: Mapping[str, str]) -> nfd.Rule:
+def rule(node_labels: Mapping[str, str]) -> nfd.Rule:
     # The classes leave out NVSwitches and audio functions, which have the same vendor.
     gpu = nfd.pci_device(vendor=["10de"], **{"class": ["0300", "0302"]})
-    return nfd.Rule([nfd.entry("nvidia-gpu", [gpu], given, count=COUNT)], SCAN)
+    return nfd.Rule([nfd.entry("nvidia-gpu", [gpu], node_labels, count=COUNT)], SCAN)
 
 
 def attached(node: Node) -> int:

@@ -1,6 +1,6 @@
 """The manifests of the container toolkit and the device plugin."""
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import manifests, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.gpu import pods, scripts
@@ -39,7 +39,7 @@ def runtime_of(node: Node) -> str:
 
 
 def configured_runtime(toolkit: Json | None) -> str | None:
-    for container in pods.spec_of(toolkit).get("containers", []):
+    for container in placement.pod_spec(toolkit).get("containers", []):
         for variable in container.get("env", []):
             if variable["name"] == "RUNTIME":
                 return str(variable.get("value", ""))
@@ -47,12 +47,12 @@ def configured_runtime(toolkit: Json | None) -> str | None:
 
 
 def toolkit(target: Target, snapshot: Snapshot) -> Json:
-    given = target.settings.container_toolkit
+    wanted = target.settings.container_toolkit
     runtime = _runtime(target, snapshot)
     runtime_env, runtime_mounts = _runtime_access(runtime)
     check = Container(
         DRIVER_CHECK,
-        given.validator_image,
+        wanted.validator_image,
         ["nvidia-validator"],
         {"COMPONENT": "driver", "WITH_WAIT": "true", **pods.NO_GPUS},
         [
@@ -84,8 +84,8 @@ def toolkit(target: Target, snapshot: Snapshot) -> Json:
     ]
     # The pause avoids a race with containerd's restart.
     start = scripts.command(scripts.START_WITH_DRIVER, _DRIVER_READY, "5", "nvidia-toolkit")
-    main = Container("nvidia-container-toolkit-ctr", given.image, start, env | pods.NO_GPUS | runtime_env, mounts)
-    pod = pods.spec([*_await_driver(target, given.image), check], [main], hostPID=True)
+    main = Container("nvidia-container-toolkit-ctr", wanted.image, start, env | pods.NO_GPUS | runtime_env, mounts)
+    pod = pods.spec([*_await_driver(target, wanted.image), check], [main], hostPID=True)
     return pods.daemon_set(target, TOOLKIT, TOOLKIT.name, pod, config=objects.digest([pod, target.mode]))
 
 
@@ -97,9 +97,9 @@ def plugin(target: Target) -> Json:
 def _runtime(target: Target, snapshot: Snapshot) -> str:
     if chosen := target.settings.container_toolkit.runtime or ("crio" if target.open_shift else None):
         return chosen
-    in_use = {runtime_of(node) for node in snapshot.nodes if TOOLKIT in target.parts_on(node)}
+    in_use = {runtime_of(node) for node in snapshot.candidates if TOOLKIT in target.parts_on(node)}
     detected = next((runtime for runtime in ("containerd", "crio") if runtime in in_use), None)
-    return detected or configured_runtime(snapshot.daemon_set(TOOLKIT.name)) or "containerd"
+    return detected or configured_runtime(snapshot.daemon_sets.get(TOOLKIT.name)) or "containerd"
 
 
 def _runtime_access(runtime: str) -> tuple[dict[str, str], list[Mount]]:

@@ -1,11 +1,10 @@
-"""What our DaemonSets have in common, and where the DaemonSet controller puts their pods."""
+"""What our DaemonSets have in common."""
 
 import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import manifests, nodes, objects
-from efa_stack.core.nodes import Node
+from efa_stack.core import manifests, objects
 from efa_stack.core.objects import Json, dig
 from efa_stack.gpu import labels
 from efa_stack.gpu.target import DRIVERS, PARTS, PLUGIN, Part, Target
@@ -60,13 +59,15 @@ class Container:
             # Level s0 lets other pods read the files that these put on the node.
             "securityContext": {"privileged": True, "runAsUser": 0, "seLinuxOptions": {"level": "s0"}},
             "terminationMessagePolicy": "FallbackToLogsOnError",
-            "volumeMounts": [each.mount for each in self.mounts],
+            "volumeMounts": [mounted.mount for mounted in self.mounts],
         }
         return objects.compact(fields | self.extra)
 
 
 def spec(init: Sequence[Container], main: Sequence[Container], **fields: object) -> Json:
-    volumes = {each.volume["name"]: each.volume for container in [*init, *main] for each in container.mounts}
+    volumes: dict[str, Json] = {}
+    for container in [*init, *main]:
+        volumes |= {mounted.volume["name"]: mounted.volume for mounted in container.mounts}
     return {
         "initContainers": [container.manifest() for container in init],
         "containers": [container.manifest() for container in main],
@@ -111,7 +112,7 @@ def daemon_set(
         pod=pod | placement,
         # A new driver pod evicts the node's jobs, and a toolkit pod restarts its container runtime. A job keeps its
         # devices when the plugin restarts.
-        strategy=manifests.rolling() if part is PLUGIN else {"type": "OnDelete"},
+        strategy=manifests.rolling(settings.device_plugin.max_unavailable) if part is PLUGIN else {"type": "OnDelete"},
     )
     manifest["metadata"]["labels"] = shared
     return manifest
@@ -125,15 +126,3 @@ def _one_driver_per_node() -> Json:
 
 def part_of(daemon_set: Json) -> Part | None:
     return next((part for part in PARTS if part.key == dig(daemon_set, "metadata", "labels", PART)), None)
-
-
-def spec_of(daemon_set: Json | None) -> Json:
-    found: Json = dig(daemon_set, "spec", "template", "spec", default={})
-    return found
-
-
-def selects(daemon_set: Json | None, node: Node) -> bool:
-    pod = spec_of(daemon_set)
-    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-    terms = dig(required, "nodeSelectorTerms", default=[{}])
-    return node.has(pod.get("nodeSelector", {})) and any(nodes.selects(term, node.labels) for term in terms)

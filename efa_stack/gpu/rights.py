@@ -12,7 +12,7 @@ WIDEST = GpuSettings.model_validate({"vgpuManager": {"image": "example.com/vgpu-
 
 def needed(settings: GpuSettings, platform: Platform) -> list[rights.Right]:
     target = Target.on(platform, settings)
-    found = [
+    required = [
         *nfd.rights_for_rule(settings.namespace),
         *rights.to_run_daemon_sets(settings.namespace),
         # NVIDIA's operator, its DaemonSets and the pods that hold GPUs can be in any namespace.
@@ -23,15 +23,15 @@ def needed(settings: GpuSettings, platform: Platform) -> list[rights.Right]:
     ]
     for part in target.parts:
         role, _ = access.role_apis(part)
-        found += rights.to_grant(access.rules(target, part), settings.namespace if role.namespaced else "")
+        required += rights.to_grant(access.rules(target, part), settings.namespace if role.namespaced else "")
     if TOOLKIT in target.parts:
-        found += rights.to_declare(manifests.RUNTIME_CLASSES)
+        required += rights.to_declare(manifests.RUNTIME_CLASSES)
     if target.open_shift:
-        found += [
+        required += [
             *rights.to_declare(objects.SCCS),
             *rights_for_release(),
             *rights.to(state.PROXIES, "get", name="cluster"),
         ]
     if target.mode == "toolkit":
-        found += rights.to(objects.IMAGE_STREAMS, "get", namespace="openshift", name="driver-toolkit")
-    return found
+        required += rights.to(objects.IMAGE_STREAMS, "get", namespace="openshift", name="driver-toolkit")
+    return required

@@ -5,9 +5,12 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field
 
-from efa_stack.core import fields, settings
+from efa_stack.core import approval, fields, rolling, settings
 from efa_stack.core.approval import Approval
+from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
+from efa_stack.core.settings import Toleration as Toleration
+from efa_stack.core.settings import Wait as Wait
 
 KEY = "efa-stack:gpu"
 DRIVER_IMAGE = "nvcr.io/nvidia/driver"
@@ -71,12 +74,7 @@ class Driver(Section):
     manager_image: fields.Image = Field(
         "nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0", description="What clears a node of an earlier driver."
     )
-    allow_reload: Approval = Field(
-        False,
-        exclude=True,
-        description="Lets a run start or stop driver and toolkit pods while pods hold GPUs: the id that the refusal "
-        "printed, or `true` for any.",
-    )
+    allow_reload: Approval = approval.setting("that starts or stops a driver, toolkit or plugin while pods hold GPUs")
 
     @pydantic.model_validator(mode="after")
     def _precompiled_has_tags(self) -> Self:
@@ -96,6 +94,7 @@ class ContainerToolkit(Section):
 
 class DevicePlugin(Section):
     image: fields.Image = Field("nvcr.io/nvidia/k8s-device-plugin:v0.20.0", description="The plugin's image.")
+    max_unavailable: Allowance = rolling.setting("the plugin")
 
 
 class VgpuManager(Section):
@@ -110,7 +109,7 @@ class VgpuManager(Section):
 class GpuSettings(settings.ComponentSettings):
     namespace: fields.Name = Field("gpu-system", description="Made unless it exists. One that we did not make stays.")
     node_selector: fields.Labels = Field(default_factory=dict, description="Only GPU nodes with these labels.")
-    tolerations: tuple[settings.Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all our pods.")
+    tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all our pods.")
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for all the images.")
     driver: Driver = Field(default_factory=Driver, description="The kernel driver.")
     container_toolkit: ContainerToolkit = Field(

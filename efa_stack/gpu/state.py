@@ -23,8 +23,8 @@ class Snapshot:
     nfd: Installation
     nodes: Sequence[Node] = ()
     """Every GPU node, selected or not."""
-    daemon_sets: Sequence[Json] = ()
-    """Ours."""
+    daemon_sets: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """Ours, by name."""
     other_daemon_sets: Sequence[Json] = ()
     operator_objects: Sequence[str] = ()
     """The custom resources through which NVIDIA's operator manages the cluster."""
@@ -33,9 +33,13 @@ class Snapshot:
     toolkit_images: Mapping[str, str] | None = None
     """By RHCOS version. None if there is no such imagestream, or it is not used."""
     proxy: Json | None = None
+    suspected: Sequence[Node] = ()
+    """Until our rule exists, the other nodes that seem to have GPUs. NFD's own label for them is optional."""
+    has_system_rule: bool = False
 
-    def daemon_set(self, name: str) -> Json | None:
-        return next((each for each in self.daemon_sets if each["metadata"]["name"] == name), None)
+    @property
+    def candidates(self) -> list[Node]:
+        return [*self.nodes, *self.suspected]
 
 
 @dataclasses.dataclass(frozen=True)

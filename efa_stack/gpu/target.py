@@ -9,9 +9,10 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
 from efa_stack.gpu import labels
+from efa_stack.gpu.hardware import RESOURCE
 from efa_stack.gpu.settings import DRIVER_BRANCH, DRIVER_VERSION, GpuSettings, Listed, Mode, Workload
+from efa_stack.gpu.systems import System
 
-RESOURCE = "nvidia.com/gpu"
 RULE_NAME = "nvidia-gpu"
 
 
@@ -69,18 +70,20 @@ class Target:
     def sources(self) -> dict[Part, Source]:
         """The drivers that we install."""
         driver, manager = self.settings.driver, self.settings.vgpu_manager
-        found = {}
+        sources = {}
         if self.mode != "host":
             default = DRIVER_BRANCH if self.mode == "precompiled" else DRIVER_VERSION
-            found[DRIVER] = Source(driver.image, driver.version or default, driver.targets)
+            sources[DRIVER] = Source(driver.image, driver.version or default, driver.targets)
         if manager:
-            found[VGPU_MANAGER] = Source(manager.image, manager.version, manager.targets)
-        return found
+            sources[VGPU_MANAGER] = Source(manager.image, manager.version, manager.targets)
+        return sources
 
     @functools.cached_property
     def parts(self) -> tuple[Part, ...]:
         """In the order in which they come up on a node."""
-        return (*self.sources, *[TOOLKIT] * self.settings.container_toolkit.enabled, PLUGIN)
+        if self.settings.container_toolkit.enabled:
+            return (*self.sources, TOOLKIT, PLUGIN)
+        return (*self.sources, PLUGIN)
 
     @property
     def node_labels(self) -> dict[str, str]:
@@ -104,13 +107,12 @@ class Target:
 
     def requirements(self, workload: Workload) -> list[Json]:
         """Return what a node of this use must meet. An NFD rule cannot see node labels, so these are an affinity."""
-        found = self._selection
         if (manager := self.settings.vgpu_manager) is None:
-            return found
+            return self._selection
         if workload != manager.default_workload:
-            return [*found, {"key": labels.WORKLOAD, "operator": "In", "values": [workload]}]
+            return [*self._selection, {"key": labels.WORKLOAD, "operator": "In", "values": [workload]}]
         others = [other for other in typing.get_args(Workload) if other != workload]
-        return [*found, {"key": labels.WORKLOAD, "operator": "NotIn", "values": others}]
+        return [*self._selection, {"key": labels.WORKLOAD, "operator": "NotIn", "values": others}]
 
     def parts_on(self, node: Node) -> list[Part]:
         """Return the parts that a GPU node is to run. A node that is left out has none."""
@@ -119,6 +121,10 @@ class Target:
             for part in self.parts
             if nodes.selects({"matchExpressions": self.requirements(part.workload)}, node.labels)
         ]
+
+    def relabelled(self, node: Node) -> Node:
+        """Return a GPU node as it will be once NFD has applied our rules."""
+        return dataclasses.replace(node, labels={**System.of(node).node_labels, **node.labels, **self.node_labels})
 
     def outputs(self) -> Json:
         selector = {labels.PRESENT: "true", **self.settings.node_selector}

@@ -3,18 +3,18 @@
 import dataclasses
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, nodes, objects
+from efa_stack.core import nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.gpu import labels
+from efa_stack.gpu.systems import TAGGED_BY_MAJOR, System
 from efa_stack.gpu.target import DRIVER, Part, Target
 
 SERVED = "efa-stack/pools"
 """A DaemonSet's annotation: the pools that it serves and what they run, which outlasts their nodes."""
 
-_TAGGED_BY_MAJOR = ("rhel", "rocky", "ol")
 _POOL_LABELS = (
     "eks.amazonaws.com/nodegroup",
     "karpenter.sh/nodepool",
@@ -22,29 +22,6 @@ _POOL_LABELS = (
     nodes.INSTANCE_TYPE,
 )
 _LONGEST_NAME = 63
-
-
-@dataclasses.dataclass(frozen=True, order=True)
-class System:
-    """What a node runs, as NFD labels it."""
-
-    os: str
-    version: str
-    kernel: str = ""
-    rhcos: str = ""
-
-    @classmethod
-    def of(cls, node: Node) -> "System":
-        return cls(*(node.labels.get(key, "") for key in (labels.OS, labels.OS_VERSION, labels.KERNEL, labels.RHCOS)))
-
-    def __str__(self) -> str:
-        if self.rhcos:
-            return f"RHCOS {self.rhcos}"
-        return f"{self.os} {self.version}" + (f" with kernel {self.kernel}" if self.kernel else "")
-
-    @property
-    def tag_version(self) -> str:
-        return self.version.partition(".")[0] if self.os in _TAGGED_BY_MAJOR else self.version
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,7 +44,7 @@ class Variant:
     @property
     def selector(self) -> dict[str, str]:
         system = self.system
-        by_major = system.os in _TAGGED_BY_MAJOR and not (system.kernel or system.rhcos)
+        by_major = system.os in TAGGED_BY_MAJOR and not (system.kernel or system.rhcos)
         wanted = {
             labels.OS: system.os,
             labels.OS_MAJOR if by_major else labels.OS_VERSION: system.version,
@@ -75,6 +52,9 @@ class Variant:
             labels.RHCOS: system.rhcos,
         }
         return {key: value for key, value in wanted.items() if value}
+
+    def absent_labels(self, node: Node) -> list[str]:
+        return [key for key in self.selector if key not in node.labels]
 
     @property
     def requirements(self) -> list[Json]:
@@ -97,11 +77,9 @@ class Variant:
 Pools = list[tuple[str, System]]
 
 
-def missing_labels(target: Target, part: Part, system: System) -> list[str]:
-    needed = {labels.OS: system.os, labels.OS_VERSION: system.version}
-    if _by_kernel(target, part):
-        needed[labels.KERNEL] = system.kernel
-    return [key for key, value in needed.items() if not value]
+def is_known(target: Target, part: Part, system: System) -> bool:
+    """Tell whether there is enough to choose an image by."""
+    return bool(system.os and system.version and (system.kernel or not _by_kernel(target, part)))
 
 
 def variant_for(target: Target, part: Part, system: System) -> Variant:
@@ -122,23 +100,45 @@ def wanted(target: Target, gpu_nodes: Sequence[Node], live: Iterable[Json]) -> d
     was dropped would hold on to the node until the run had passed, and so keep the other driver off it.
     """
     recorded = list(live)
-    found: dict[Variant, set[tuple[str, System]]] = {}
+    pools: dict[Variant, set[tuple[str, System]]] = {}
     for part, source in target.sources.items():
-        known = [node for node in gpu_nodes if not missing_labels(target, part, System.of(node))]
+        known = [node for node in gpu_nodes if is_known(target, part, System.of(node))]
         present = set(map(_pool, known))
         served = {(_pool(node), System.of(node)) for node in known if target.selects(node)}
-        served.update(entry for entry in _remembered(part, recorded) if entry[0] not in present)
+        for daemon_set in recorded:
+            if daemon_set["metadata"]["name"].startswith(f"{part.name}-"):
+                served.update(entry for entry in remembered(daemon_set) or () if entry[0] not in present)
         for pool, system in served:
-            if not missing_labels(target, part, system):
-                found.setdefault(variant_for(target, part, system), set()).add((pool, system))
+            if is_known(target, part, system):
+                pools.setdefault(variant_for(target, part, system), set()).add((pool, system))
         for listed in source.listed:
             system = System(listed.os, listed.os_version, listed.kernel or "", listed.rhcos or "")
-            found.setdefault(variant_for(target, part, system), set())
-    return {variant: sorted(found[variant]) for variant in sorted(found, key=lambda variant: variant.name)}
+            pools.setdefault(variant_for(target, part, system), set())
+    return {variant: sorted(pools[variant]) for variant in sorted(pools, key=lambda variant: variant.name)}
+
+
+def lack_labels(target: Target, gpu_nodes: Iterable[Node]) -> bool:
+    """Tell whether the DaemonSet for some node would not select it, as NFD's worker leaves out a label."""
+    for node in filter(target.selects, gpu_nodes):
+        system = System.of(node)
+        for part in target.sources:
+            if is_known(target, part, system) and variant_for(target, part, system).absent_labels(node):
+                return True
+    return False
 
 
 def annotation(pools: Pools) -> dict[str, str]:
     return {SERVED: json.dumps([{"pool": pool, **dataclasses.asdict(system)} for pool, system in pools])}
+
+
+def remembered(daemon_set: Json) -> Pools | None:
+    """Return None if an edit has left the annotation unreadable."""
+    try:
+        entries = json.loads(dig(daemon_set, "metadata", "annotations", SERVED, default="[]"))
+        fields = [field.name for field in dataclasses.fields(System)]
+        return [(str(entry["pool"]), System(*(str(entry[field]) for field in fields))) for entry in entries]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
 
 
 def _by_kernel(target: Target, part: Part) -> bool:
@@ -147,15 +147,3 @@ def _by_kernel(target: Target, part: Part) -> bool:
 
 def _pool(node: Node) -> str:
     return next((node.labels[key] for key in _POOL_LABELS if key in node.labels), "")
-
-
-def _remembered(part: Part, live: Iterable[Json]) -> Iterator[tuple[str, System]]:
-    for daemon_set in live:
-        if not daemon_set["metadata"]["name"].startswith(f"{part.name}-"):
-            continue
-        try:
-            for entry in json.loads(dig(daemon_set, "metadata", "annotations", SERVED, default="[]")):
-                yield str(entry["pool"]), System(*(str(entry[field.name]) for field in dataclasses.fields(System)))
-        except (ValueError, TypeError, KeyError):
-            what, remedy = f"its annotation {SERVED} is not as we wrote it", "Remove the annotation."
-            raise errors.Refusal(errors.Fault(objects.describe(daemon_set), what, remedy)) from None

@@ -13,5 +13,6 @@ class NumaCause(Cause):
     NOT_PUBLISHED = "NotPublished"
     POLICY_PENDING = "PolicyPending"
     PUBLISHING_PAUSED = "PublishingPaused"
+    SECOND_PUBLISHER = "SecondPublisher"
     SEVERAL_POOLS = "SeveralPools"
     SHARED_NODE = "SharedNode"

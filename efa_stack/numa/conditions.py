@@ -22,7 +22,7 @@ _TRUE_FOR = {
 
 def of(reason: str, message: str = "", groups: Sequence[Group] = ()) -> Json:
     """Return the conditions by type. One reason decides all but that of the paused pools."""
-    found = {
+    by_type = {
         kind: _condition("True", kind if reason == AVAILABLE else reason, message)
         if reason in reasons
         else _condition("False", kind)
@@ -30,7 +30,7 @@ def of(reason: str, message: str = "", groups: Sequence[Group] = ()) -> Json:
     }
     paused = [group.name for group in groups if group.paused]
     status = str(bool(paused)) if any(group.pool for group in groups) else "Unknown"
-    return found | {_PAUSED: _condition(status, _PAUSED, ", ".join(paused))}
+    return by_type | {_PAUSED: _condition(status, _PAUSED, ", ".join(paused))}
 
 
 def _condition(status: str, reason: str, message: str = "") -> Json:

@@ -1,15 +1,18 @@
 """The NUMA component's reads, guards, plan and diagnosis, joined."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors
+from efa_stack.core import errors, objects
+from efa_stack.core.approval import Disturbance
+from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.numa import conditions, diagnosis, groups, guards, plan, rights, snapshot
+from efa_stack.numa import conditions, diagnosis, groups, guards, plan, rights, snapshot, summary
 from efa_stack.numa.settings import NumaSettings
-from efa_stack.numa.state import Snapshot
+from efa_stack.numa.state import Layout, Snapshot
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 
@@ -20,35 +23,35 @@ def prepare(settings: NumaSettings, site: Site[NumaSettings]) -> Prepared:
     layout = snapshot.layout(reader, settings)
     faults: list[errors.Fault] = []
     chosen: list[groups.Group] = []
-    warnings: list[str] = []
     with errors.collect(faults):
         chosen = groups.resolve(settings, layout)
     state = snapshot.read(reader, site.owns, layout, chosen)
-    policies = {pool: step.manifest for pool, step in plan.policies(chosen, state).items()}
-    if not faults:
-        with errors.collect(faults):
-            warnings = guards.reboots(settings, state, policies)
     errors.refuse([*guards.faults(settings, state), *faults])
 
     planned = plan.plan(settings, chosen, state)
-    awaited = {group.name: policies[group.name] for group in plan.awaited(settings, chosen)}
-
-    def probe(pool: str) -> Report:
-        return diagnosis.rollout(pool, chosen, snapshot.rollouts(reader, awaited))
-
-    seconds = settings.wait.ready_seconds
-    gates = [
-        Gate(plan.ROLLOUT + pool, (plan.POLICY + pool,), seconds, functools.partial(probe, pool)) for pool in awaited
-    ]
-    planned = planned.warning_of(warnings)
-    return Prepared(planned, tuple(gates), _outputs(paused=False))
+    deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets)
+    errors.refuse(guards.foreseen_faults(settings, deployed, planned.daemon_sets))
+    planned = deployed.with_allowances(planned, plan.blocked(chosen, state, deployed))
+    policies = {pool: step.manifest for pool, step in plan.policies(chosen, state).items()}
+    warnings = _guard_change(reader, settings, state, policies, guards.emptying(deployed, planned.daemon_sets))
+    return Prepared(
+        planned.warning_of(warnings),
+        _gates(reader, settings, chosen, policies),
+        _outputs(paused=False),
+        summary="" if state.exporters else summary.of_a_first_run(settings, chosen, deployed.nodes),
+    )
 
 
 def check_removal(settings: NumaSettings, site: Site[NumaSettings]) -> Sequence[str]:
-    reader, previous = site.reader, site.previous
-    assert previous
-    layout = snapshot.layout(reader, settings)
-    return tuple(guards.reboots(settings, Snapshot(layout, policies=snapshot.policies(reader, layout)), {}))
+    layout = snapshot.layout(site.reader, settings)
+    state = Snapshot(layout, policies=snapshot.policies(site.reader, site.owns, layout))
+    return _guard_change(site.reader, settings, state, {})
+
+
+def reason_to_keep(live: Json, site: Site[NumaSettings]) -> str:
+    if live["kind"] != objects.CRDS.kind:
+        return ""
+    return snapshot.read(site.reader, site.owns, Layout(), ()).other_use_of_the_crd
 
 
 def observe(reader: Reader, settings: NumaSettings, look: Look) -> Report:
@@ -57,7 +60,34 @@ def observe(reader: Reader, settings: NumaSettings, look: Look) -> Report:
         chosen = groups.resolve(settings, layout)
     except errors.Refusal as refusal:
         return diagnosis.invalid(refusal)
-    return diagnosis.diagnose(settings, chosen, snapshot.observe(reader, settings, layout, chosen))
+    observed = snapshot.observe(reader, settings, layout, chosen)
+    return diagnosis.diagnose(settings, chosen, observed, look.edition)
+
+
+def _guard_change(
+    reader: Reader,
+    settings: NumaSettings,
+    state: Snapshot,
+    policies: Mapping[str, Json],
+    more: Sequence[Disturbance] = (),
+) -> list[str]:
+    rebooting = guards.rebooted(state, policies)
+    jobs = snapshot.jobs_by_pool(reader, state.layout) if rebooting else {}
+    return guards.approve(settings, rebooting, jobs, policies, more)
+
+
+def _gates(
+    reader: Reader, settings: NumaSettings, chosen: Sequence[groups.Group], policies: Mapping[str, Json]
+) -> tuple[Gate, ...]:
+    awaited = {group.name: policies[group.name] for group in plan.awaited(settings, chosen)}
+
+    def probe(pool: str) -> Report:
+        return diagnosis.rollout(pool, chosen, snapshot.rollouts(reader, awaited))
+
+    seconds = settings.wait.ready_seconds
+    return tuple(
+        Gate(plan.ROLLOUT + pool, (plan.POLICY + pool,), seconds, functools.partial(probe, pool)) for pool in awaited
+    )
 
 
 def _frozen(site: Site[NumaSettings]) -> Prepared:
@@ -67,7 +97,7 @@ def _frozen(site: Site[NumaSettings]) -> Prepared:
         raise errors.Refusal(guards.nothing_to_pause())
     state = snapshot.read(reader, site.owns, snapshot.layout(reader, previous), ())
     common = snapshot.existing(reader, plan.common_objects(previous, state))
-    planned = plan.frozen(common, snapshot.configs(reader, previous.namespace), state)
+    planned = plan.frozen(common, snapshot.configs(reader, site.owns, previous.namespace), state)
     return Prepared(planned, outputs=_outputs(paused=True), frozen=True)
 
 
@@ -76,4 +106,6 @@ def _outputs(*, paused: bool) -> dict[str, object]:
     return {"paused": paused, "conditions": conditions.of(conditions.INTERNAL_ERROR, "see `problems`")}
 
 
-DEFINITION = Definition("numa", NumaSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe)
+DEFINITION = Definition(
+    "numa", NumaSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe, reason_to_keep
+)

@@ -11,11 +11,11 @@ _LONGEST = 2**63 - 1
 
 def positive(value: object) -> str:
     """Return the duration in Go's own form, so that `90s` and `1m30s` give the same pods."""
-    given = str(value).strip()
-    if given != "0" and not re.fullmatch(rf"[-+]?(?:{_TERM}){{1,6}}", given):
+    written = str(value).strip()
+    if written != "0" and not re.fullmatch(rf"[-+]?(?:{_TERM}){{1,6}}", written):
         raise ValueError("must be a duration such as 10s or 1m30s")
-    total = sum(int(decimal.Decimal(number) * _NANOSECONDS[unit]) for number, unit in re.findall(_TERM, given))
-    if given.startswith("-") or not total:
+    total = sum(int(decimal.Decimal(number) * _NANOSECONDS[unit]) for number, unit in re.findall(_TERM, written))
+    if written.startswith("-") or not total:
         raise ValueError("must be more than 0: the exporter gets no events, so only polling keeps its data current")
     if total > _LONGEST:
         raise ValueError("is too long for a duration")
@@ -23,7 +23,9 @@ def positive(value: object) -> str:
         return _in(total, next(unit for unit in ("ms", "µs", "ns") if total >= _NANOSECONDS[unit]))
     minutes, rest = divmod(total, _NANOSECONDS["m"])
     hours = minutes // 60
-    return f"{hours}h" * bool(hours) + f"{minutes % 60}m" * bool(minutes) + _in(rest, "s")
+    if hours:
+        return f"{hours}h{minutes % 60}m{_in(rest, 's')}"
+    return f"{minutes}m{_in(rest, 's')}" if minutes else _in(rest, "s")
 
 
 def _in(nanoseconds: int, unit: str) -> str:

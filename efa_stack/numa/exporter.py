@@ -49,7 +49,7 @@ def daemon_set(settings: NumaSettings, group: Group, policy: Policy | None) -> J
     common = {"image": settings.image_spec or DEFAULT_IMAGE, "terminationMessagePolicy": "FallbackToLogsOnError"}
     exporter = {
         "name": "resource-topology-exporter",
-        "command": ["/bin/resource-topology-exporter"],
+        "command": [f"/bin/{names.PROGRAM}"],
         "args": _arguments(settings, group, open_shift=policy is not None),
         "env": _env(group),
         "ports": [{"name": METRICS_PORT_NAME, "containerPort": METRICS_PORT}],
@@ -68,7 +68,7 @@ def daemon_set(settings: NumaSettings, group: Group, policy: Policy | None) -> J
         "nodeSelector": dig(group.selector, "matchLabels"),
         "affinity": manifests.node_affinity(dig(group.selector, "matchExpressions", default=[]))
         | {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [alone]}},
-        "tolerations": [toleration.manifest() for toleration in group.given.config.tolerations],
+        "tolerations": [toleration.manifest() for toleration in group.entry.config.tolerations],
         "readinessGates": [{"conditionType": gate} for gate in ("PodresourcesFetched", "NodeTopologyUpdated")],
         "containers": [exporter | common, shared_pool | common],
         "volumes": [volume for volume, _ in mounted],
@@ -80,7 +80,7 @@ def daemon_set(settings: NumaSettings, group: Group, policy: Policy | None) -> J
         selector=names.POD_LABELS | {_POOL_LABEL: group.name},
         annotations=objects.compact(annotations),
         pod=pod,
-        strategy=manifests.rolling(),
+        strategy=manifests.rolling(settings.max_unavailable),
     )
 
 
@@ -94,11 +94,11 @@ def _config(settings: NumaSettings, group: Group) -> Json:
 
 
 def _kubelet_file(group: Group) -> str:
-    return (group.given.kubelet and group.given.kubelet.config_file) or kubelet.DEFAULT_FILE
+    return (group.entry.kubelet and group.entry.kubelet.config_file) or kubelet.DEFAULT_FILE
 
 
 def _arguments(settings: NumaSettings, group: Group, *, open_shift: bool) -> list[str]:
-    config = group.given.config
+    config = group.entry.config
     arguments = [
         "--sysfs=/host-sys",
         "--podresources-socket=unix:///host-podresources/kubelet.sock",
@@ -116,7 +116,7 @@ def _arguments(settings: NumaSettings, group: Group, *, open_shift: bool) -> lis
         arguments.append("--no-publish")
     if group.kubelet is None:
         arguments.append(f"--kubelet-config-file={_KUBELET_MOUNT}/{posixpath.basename(_kubelet_file(group))}")
-    elif group.given.kubelet:
+    elif group.entry.kubelet:
         arguments.append(f"--topology-manager-policy={group.kubelet[kubelet.POLICY]}")
         arguments.append(f"--topology-manager-scope={group.kubelet[kubelet.SCOPE]}")
     return arguments
@@ -124,7 +124,7 @@ def _arguments(settings: NumaSettings, group: Group, *, open_shift: bool) -> lis
 
 def _env(group: Group) -> list[Json]:
     values = {"REFERENCE_CONTAINER_NAME": _SHARED_POOL, "METRICS_PORT": str(METRICS_PORT)}
-    if group.given.config.pods_fingerprinting != "Disabled":
+    if group.entry.config.pods_fingerprinting != "Disabled":
         values["PFP_STATUS_DUMP"] = _FINGERPRINT_DUMP
     return manifests.env(
         values, NODE_NAME="spec.nodeName", REFERENCE_NAMESPACE="metadata.namespace", REFERENCE_POD_NAME="metadata.name"
@@ -133,17 +133,17 @@ def _env(group: Group) -> list[Json]:
 
 def _volumes(group: Group, *, open_shift: bool) -> list[tuple[Json, Json]]:
     """Return each volume with its mount."""
-    found: list[tuple[Json, Json]] = []
+    mounted: list[tuple[Json, Json]] = []
 
     def add(volume: Json, path: str, *, read_only: bool = False) -> None:
-        found.append((volume, manifests.mount(volume["name"], path, read_only=read_only)))
+        mounted.append((volume, manifests.mount(volume["name"], path, read_only=read_only)))
 
     add(manifests.host_path("host-sys", "/sys", "Directory"), "/host-sys", read_only=True)
     add(manifests.host_path("host-podresources", "/var/lib/kubelet/pod-resources", "Directory"), "/host-podresources")
     add({"name": "config", "configMap": {"name": names.EXPORTER + group.name}}, "/etc/resource-topology-exporter/")
-    if group.given.config.info_refresh_mode != "Periodic":
+    if group.entry.config.info_refresh_mode != "Periodic":
         add(manifests.host_path("host-run-rte", "/run/rte", "DirectoryOrCreate"), "/host-run-rte")
-    if group.given.config.pods_fingerprinting != "Disabled":
+    if group.entry.config.pods_fingerprinting != "Disabled":
         add({"name": "run-pfpstatus", "emptyDir": {"medium": "Memory", "sizeLimit": "8Mi"}}, _FINGERPRINT_DUMP)
     if open_shift:
         add(
@@ -155,4 +155,4 @@ def _volumes(group: Group, *, open_shift: bool) -> list[tuple[Json, Json]]:
         add(
             manifests.host_path("host-kubelet", posixpath.dirname(_kubelet_file(group))), _KUBELET_MOUNT, read_only=True
         )
-    return found
+    return mounted

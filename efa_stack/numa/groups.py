@@ -19,8 +19,8 @@ class Group:
     name: str
     """The pool's."""
     index: int
-    """The position of `given` in `nodeGroups`."""
-    given: NodeGroup
+    """The position of `entry` in `nodeGroups`."""
+    entry: NodeGroup
     selector: Json
     """A LabelSelector for its nodes."""
     kubelet: Mapping[str, str] | None
@@ -40,55 +40,55 @@ class Group:
 def resolve(settings: NumaSettings, layout: Layout) -> list[Group]:
     """Return the groups in the order of the settings, or refuse with every fault."""
     faults: list[errors.Fault] = []
-    found: dict[str, Group] = {}
+    by_pool: dict[str, Group] = {}
     make = _plain if layout.release is None else _hosted if layout.release.hosted else _pooled
-    for index, given in enumerate(settings.node_groups):
+    for index, entry in enumerate(settings.node_groups):
         with errors.collect(faults):
-            for group in make(index, given, layout):
-                if (first := found.setdefault(group.name, group)) is not group:
+            for group in make(index, entry, layout):
+                if (first := by_pool.setdefault(group.name, group)) is not group:
                     what = f"chooses pool {group.name}, and so does group {first.index}"
                     raise _refusal(index, what, "A pool can be in one group only.")
     errors.refuse(faults)
-    return [_without_other_pools(group, list(found.values())) for group in found.values()]
+    return [_without_other_pools(group, list(by_pool.values())) for group in by_pool.values()]
 
 
 def _refusal(index: int, what: str, remedy: str) -> errors.Refusal:
     return errors.Refusal(errors.Fault(f"{KEY}.nodeGroups[{index}]", what, remedy))
 
 
-def _plain(index: int, given: NodeGroup, _: Layout) -> Iterator[Group]:
-    if given.node_selector is None:
+def _plain(index: int, entry: NodeGroup, _: Layout) -> Iterator[Group]:
+    if entry.node_selector is None:
         remedy = "Choose its nodes with nodeSelector; `{}` is every node. poolName then only names the group."
         raise _refusal(index, "has no nodeSelector, and this cluster has no pools: it is not OpenShift", remedy)
-    if given.asks_for_custom_policy:
+    if entry.asks_for_custom_policy:
         raise _refusal(index, "asks for the custom SELinux policy, which needs OpenShift", f"Remove {SELINUX_POLICY}.")
-    stated = given.kubelet or Kubelet()
+    stated = entry.kubelet or Kubelet()
     values = None
     if stated.topology_manager_policy:
         values = kubelet.DEFAULTS | stated.model_dump(exclude_none=True)
-    name = given.pool_name or f"nodes-{objects.digest(given.node_selector, 6)}"
-    yield Group(name, index, given, {"matchLabels": given.node_selector}, values)
+    name = entry.pool_name or f"nodes-{objects.digest(entry.node_selector, 6)}"
+    yield Group(name, index, entry, {"matchLabels": entry.node_selector}, values)
 
 
-def _hosted(index: int, given: NodeGroup, layout: Layout) -> Iterator[Group]:
-    policy = _policy(index, given, layout)
-    if not given.pool_name:
+def _hosted(index: int, entry: NodeGroup, layout: Layout) -> Iterator[Group]:
+    policy = _policy(index, entry, layout)
+    if not entry.pool_name:
         what = "has a machineConfigPoolSelector, and a hosted control plane has no MachineConfigPools"
         raise _refusal(index, what, "Name a NodePool with poolName.")
     if policy is Policy.CUSTOM:
         what = "needs the custom SELinux policy, which cannot be installed from a hosted cluster"
         raise _refusal(index, what, f"Use OpenShift 4.18 or later, without the annotation {SELINUX_POLICY}.")
-    labels = {kubelet.NODE_POOL: given.pool_name}
+    labels = {kubelet.NODE_POOL: entry.pool_name}
     values, disagreement = _kubelet(layout, labels)
-    yield Group(given.pool_name, index, given, {"matchLabels": labels}, values, disagreement=disagreement)
+    yield Group(entry.pool_name, index, entry, {"matchLabels": labels}, values, disagreement=disagreement)
 
 
-def _pooled(index: int, given: NodeGroup, layout: Layout) -> Iterator[Group]:
-    policy = _policy(index, given, layout)
-    selector = given.machine_config_pool_selector.manifest() if given.machine_config_pool_selector else None
-    matched = [pool for pool in layout.pools if pool.name == given.pool_name or nodes.selects(selector, pool.labels)]
+def _pooled(index: int, entry: NodeGroup, layout: Layout) -> Iterator[Group]:
+    policy = _policy(index, entry, layout)
+    selector = entry.machine_config_pool_selector.manifest() if entry.machine_config_pool_selector else None
+    matched = [pool for pool in layout.pools if pool.name == entry.pool_name or nodes.selects(selector, pool.labels)]
     if not matched:
-        what = f"there is no MachineConfigPool {given.pool_name}" if given.pool_name else "matches no MachineConfigPool"
+        what = f"there is no MachineConfigPool {entry.pool_name}" if entry.pool_name else "matches no MachineConfigPool"
         known = text.some((pool.name for pool in layout.pools), 20)
         raise _refusal(index, what, f"The pools are {known}." if known else "This cluster has none.")
     for pool in sorted(matched, key=lambda pool: pool.name):
@@ -100,19 +100,19 @@ def _pooled(index: int, given: NodeGroup, layout: Layout) -> Iterator[Group]:
             remedy = f"Let its machineConfigSelector match {pools.ROLE}={pool.name}."
             raise _refusal(index, f"pool {pool.name} would not pick up the SELinux policy's MachineConfig", remedy)
         values, disagreement = _kubelet(layout, pool.labels)
-        yield Group(pool.name, index, given, node_selector, values, pool, policy, disagreement)
+        yield Group(pool.name, index, entry, node_selector, values, pool, policy, disagreement)
 
 
-def _policy(index: int, given: NodeGroup, layout: Layout) -> Policy:
+def _policy(index: int, entry: NodeGroup, layout: Layout) -> Policy:
     """Apply the rules that both kinds of OpenShift share, and return the policy that the group needs."""
-    if given.node_selector is not None or given.kubelet:
+    if entry.node_selector is not None or entry.kubelet:
         remedy = "Remove them. On OpenShift the pool gives the nodes, and its KubeletConfig the policy."
         raise _refusal(index, "nodeSelector and kubelet are for plain Kubernetes", remedy)
     if not (layout.release and layout.release.version):
         what = "has no completed version, so the nodes' SELinux policy is unknown"
         raise errors.Refusal(errors.Fault("ClusterVersion version", what, "Run again once the install has finished."))
     is_old = layout.release.version < selinux.BUILT_IN_SINCE
-    return Policy.CUSTOM if is_old or given.asks_for_custom_policy else Policy.BUILT_IN
+    return Policy.CUSTOM if is_old or entry.asks_for_custom_policy else Policy.BUILT_IN
 
 
 def _kubelet(layout: Layout, pool_labels: Mapping[str, str]) -> tuple[dict[str, str], str]:

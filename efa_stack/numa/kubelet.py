@@ -44,9 +44,9 @@ class Source:
             raise errors.Refusal(errors.Fault(where, "its key `config` is not a KubeletConfig", remedy)) from None
 
     @classmethod
-    def _of(cls, holder: Json, selector: Json | None, config: Json | None) -> "Source":
-        given = dig(config, "spec", "kubeletConfig", default={})
-        values = {key: str(given[key]) for key in DEFAULTS if given.get(key)}
+    def _of(cls, holder: Json, selector: Json | None, document: Json | None) -> "Source":
+        config = dig(document, "spec", "kubeletConfig", default={})
+        values = {key: str(config[key]) for key in DEFAULTS if config.get(key)}
         return cls(holder["metadata"]["name"], selector, values, holder["metadata"].get("creationTimestamp", ""))
 
 
@@ -60,9 +60,9 @@ def in_force(sources: Iterable[Source]) -> dict[str, str]:
 
 def disagreement(sources: Iterable[Source]) -> str:
     """Return how one pool's sources contradict each other, if they do."""
-    given = list(sources)
+    listed = list(sources)
     for key in DEFAULTS:
-        by_name = {source.name: source.values[key] for source in given if key in source.values}
+        by_name = {source.name: source.values[key] for source in listed if key in source.values}
         if len(set(by_name.values())) > 1:
             return f"{key} is {text.some(f'{value} in {name}' for name, value in by_name.items())}"
     return ""

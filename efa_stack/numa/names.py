@@ -1,10 +1,10 @@
 """The names of the component's objects. They are numaresources-operator's, so that its guides apply."""
 
-from efa_stack.core import marks
 from efa_stack.core.objects import Json
 
 INSTANCE = "numaresourcesoperator"
 ACCOUNT = "rte"
+PROGRAM = "resource-topology-exporter"
 METRICS_SERVICE = "numaresources-rte-metrics-service"
 METRICS_SECRET = "rte-metrics-service-cert"
 POD_LABELS = {"name": "resource-topology"}
@@ -17,6 +17,6 @@ POLICY = f"51-{INSTANCE}-"
 
 
 def pool_of(obj: Json, prefix: str) -> str | None:
-    """Return the pool that an object of ours serves, and None for any other object."""
+    """Return the pool that an object of such a name serves, and None for any other name."""
     name: str = obj["metadata"]["name"]
-    return name.removeprefix(prefix) if name.startswith(prefix) and marks.owner_of(obj) else None
+    return name.removeprefix(prefix) if name.startswith(prefix) else None

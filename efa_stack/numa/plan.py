@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from efa_stack.core import manifests as shared
-from efa_stack.core import objects
+from efa_stack.core import objects, pools
+from efa_stack.core.deployed import Deployed
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Plan
 from efa_stack.numa import exporter, manifests, names, selinux, topology
@@ -24,8 +25,10 @@ def plan(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot) ->
     gated = {group.name for group in awaited(settings, groups)}
     for group in groups:
         after = [*(step.key for step in common), CONFIG + group.name]
-        after += [POLICY + group.name] * any(step.key == POLICY + group.name for step in declared)
-        after += [ROLLOUT + group.name] * (group.name in gated)
+        if any(step.key == POLICY + group.name for step in declared):
+            after.append(POLICY + group.name)
+        if group.name in gated:
+            after.append(ROLLOUT + group.name)
         policy = group.policy if group.name in gated else _policy_without_waiting(group, snapshot)
         daemon_set = exporter.daemon_set(settings, group, policy if snapshot.layout.has_sccs else None)
         declared.append(Declared(CONFIG + group.name, exporter.config_map(settings, group)))
@@ -48,13 +51,15 @@ def common_objects(settings: NumaSettings, snapshot: Snapshot) -> list[Declared]
         declared.append(Declared("metrics", manifests.metrics_service(namespace)))
     # One that we made stays declared when the user says to leave it: dropping it would delete it, and every topology.
     if snapshot.owns_crd or (settings.install_crd and snapshot.crd is None):
-        declared.append(Declared(CRD, topology.crd(), keep=not settings.install_crd, retain=not settings.install_crd))
+        # `destroy` runs no program, so each run decides for it.
+        retain = not settings.install_crd or bool(snapshot.other_use_of_the_crd)
+        declared.append(Declared(CRD, topology.crd(), keep=not settings.install_crd, retain=retain))
     return declared
 
 
 def policies(groups: Iterable[Group], snapshot: Snapshot) -> dict[str, Declared]:
     """Return the MachineConfigs by pool. That of a paused pool is neither made, changed nor deleted."""
-    found = {
+    by_pool = {
         pool.name: _kept(POLICY + pool.name, snapshot.policies[pool.name])
         for pool in snapshot.layout.pools
         if pool.paused and pool.name in snapshot.policies
@@ -63,14 +68,29 @@ def policies(groups: Iterable[Group], snapshot: Snapshot) -> dict[str, Declared]
         if group.policy is Policy.CUSTOM and not group.paused:
             assert group.pool and snapshot.layout.release and snapshot.layout.release.version
             config = selinux.machine_config(group.pool, snapshot.layout.release.version)
-            found[group.name] = Declared(POLICY + group.name, config)
-    return found
+            by_pool[group.name] = Declared(POLICY + group.name, config)
+    return by_pool
 
 
 def awaited(settings: NumaSettings, groups: Iterable[Group]) -> list[Group]:
     """Return the groups whose exporter is declared only once their nodes have rebooted into the policy."""
     waits = settings.wait.ready_seconds > 0
     return [group for group in groups if waits and group.policy is Policy.CUSTOM and not group.paused]
+
+
+def blocked(groups: Sequence[Group], snapshot: Snapshot, deployed: Deployed) -> dict[str, set[str]]:
+    """Return, by DaemonSet, the nodes where its pod may not start, for another exporter or for want of the policy."""
+    by_daemon_set: dict[str, set[str]] = {}
+    for group in groups:
+        name = names.EXPORTER + group.name
+        held = {node for other in deployed.daemon_sets.keys() - {name} for node in deployed.pods(other)}
+        for node in filter(group.selects, deployed.nodes):
+            pool = pools.pool_of(node, snapshot.layout.pools)
+            is_shared = any(other.selects(node) for other in groups if other is not group)
+            if is_shared or (group.policy is Policy.CUSTOM and pool and pool.paused):
+                held.add(node.name)
+        by_daemon_set[name] = held
+    return by_daemon_set
 
 
 def frozen(common: Iterable[Declared], configs: Mapping[str, Json], snapshot: Snapshot) -> Plan:
@@ -104,11 +124,11 @@ def _policy_without_waiting(group: Group, snapshot: Snapshot) -> Policy:
 
 
 def _warnings(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot) -> Iterator[str]:
-    for index, given in enumerate(settings.node_groups):
-        if given.config.info_refresh_mode != "Periodic":
+    for index, group in enumerate(settings.node_groups):
+        if group.config.info_refresh_mode != "Periodic":
             yield (
                 f"{KEY}.nodeGroups[{index}].config.infoRefreshMode: nothing sends the exporter events, "
-                f"so it polls every {given.config.info_refresh_period}."
+                f"so it polls every {group.config.info_refresh_period}."
             )
     for index, exclude in enumerate(settings.pod_excludes):
         if not (exclude.namespace and exclude.name):

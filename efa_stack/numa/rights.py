@@ -11,7 +11,7 @@ WIDEST = NumaSettings.model_validate({"nodeGroups": [{"poolName": "worker"}], "a
 
 def needed(settings: NumaSettings, platform: Platform) -> list[rights.Right]:
     namespace = settings.namespace
-    found = [
+    required = [
         *rights.to_run_daemon_sets(namespace),
         # Other publishers can be in any namespace.
         *rights.to(objects.DAEMON_SETS, "list"),
@@ -22,11 +22,11 @@ def needed(settings: NumaSettings, platform: Platform) -> list[rights.Right]:
         *rights.to_grant(manifests.CLUSTER_RULES),
     ]
     if settings.install_crd:
-        found += rights.to_declare(objects.CRDS)
+        required += rights.to_declare(objects.CRDS)
     if platform.open_shift:
-        found += [*rights.to_declare(objects.SCCS), *rights.to_declare(manifests.SERVICES, namespace)]
-        found += [*rights_for_release(), *rights.to(kubelet.KUBELET_CONFIGS, "list")]
+        required += [*rights.to_declare(objects.SCCS), *rights.to_declare(manifests.SERVICES, namespace)]
+        required += [*rights_for_release(), *rights.to(kubelet.KUBELET_CONFIGS, "list")]
         # Writing a MachineConfig is root on the nodes, so it is not asked of a user who approves no reboot.
         may_write = settings.allow_reboot or any(group.asks_for_custom_policy for group in settings.node_groups)
-        found += [right for right in pools.rights_for_configs() if may_write or not right.writes]
-    return found
+        required += [right for right in pools.rights_for_configs() if may_write or not right.writes]
+    return required

@@ -6,9 +6,13 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field
 
-from efa_stack.core import fields, objects, settings
+from efa_stack.core import approval, fields, objects, rolling, settings
+from efa_stack.core.approval import Approval
 from efa_stack.core.pools import PoolNames
+from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
+from efa_stack.core.settings import Toleration as Toleration
+from efa_stack.core.settings import Wait as Wait
 from efa_stack.numa import durations
 
 KEY = "efa-stack:numa"
@@ -46,7 +50,7 @@ class LabelSelector(Section):
         return self.model_dump(mode="json")
 
     def requirements(self) -> frozenset[Hashable]:
-        expressions = [(each.key, each.operator, frozenset(each.values)) for each in self.match_expressions]
+        expressions = [(test.key, test.operator, frozenset(test.values)) for test in self.match_expressions]
         return frozenset([*self.match_labels.items(), *expressions])
 
 
@@ -61,7 +65,7 @@ class ExporterConfig(Section):
     info_refresh_pause: Literal["Disabled", "Enabled"] = Field(
         "Disabled", description="`Enabled` keeps the exporters running, and stops them publishing."
     )
-    tolerations: tuple[settings.Toleration, ...] = Field((), description="For the exporter. Tainted nodes need them.")
+    tolerations: tuple[Toleration, ...] = Field((), description="For the exporter. Tainted nodes need them.")
 
 
 class Kubelet(Section):
@@ -139,9 +143,11 @@ class NumaSettings(settings.ComponentSettings):
         None, description="The exporter's image. Default: the standalone resource-topology-exporter v0.19.3."
     )
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for that image.")
+    max_unavailable: Allowance = rolling.setting("one pool's exporter")
     install_crd: bool = Field(True, description="`false` leaves the NodeResourceTopology CRD to someone else.")
     multiple_pools_per_group: bool = Field(False, description="Lets one selector match several pools with no warning.")
     allow_reboot: PoolNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
+    allow_reload: Approval = approval.setting("that reboots nodes while pods hold devices there, or selects no node")
     paused: bool = Field(False, exclude=True, description="`true` makes a run change and delete nothing of this key's.")
 
     @pydantic.field_validator("node_groups")
@@ -149,9 +155,9 @@ class NumaSettings(settings.ComponentSettings):
     def _groups_differ(cls, groups: tuple[NodeGroup, ...]) -> tuple[NodeGroup, ...]:
         selectors = [group.machine_config_pool_selector for group in groups]
         _refuse_twins("poolName", [group.pool_name for group in groups])
-        _refuse_twins("machineConfigPoolSelector", [each.requirements() if each else None for each in selectors])
-        labels = [group.node_selector for group in groups]
-        _refuse_twins("nodeSelector", [None if each is None else frozenset(each.items()) for each in labels])
+        _refuse_twins("machineConfigPoolSelector", [pools.requirements() if pools else None for pools in selectors])
+        label_sets = [group.node_selector for group in groups]
+        _refuse_twins("nodeSelector", [None if labels is None else frozenset(labels.items()) for labels in label_sets])
         return groups
 
     @pydantic.model_validator(mode="after")

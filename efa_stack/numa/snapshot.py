@@ -5,86 +5,104 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import nodes, objects, pools
+from efa_stack.core import marks, nodes, objects, placement, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
+from efa_stack.core.pods import Pod
 from efa_stack.numa import kubelet, names, state, topology
 from efa_stack.numa.groups import Group
 from efa_stack.numa.settings import NumaSettings
-from efa_stack.numa.state import Layout, Observation, Snapshot
+from efa_stack.numa.state import Layout, Observation, Publishers, Snapshot
 
 _NFD_UPDATER = "nfd-topology-updater"
 
+Owns = Callable[[Json], bool]
+
 
 def layout(reader: Reader, settings: NumaSettings) -> Layout:
-    found = Layout(lookups.release(reader), reader.platform.open_shift)
-    if found.release and found.release.hosted:
-        return dataclasses.replace(found, kubelets=_hosted_kubelets(reader, settings))
-    if found.release and reader.serves(pools.POOLS):
+    bare = Layout(lookups.release(reader), reader.platform.open_shift)
+    if bare.release and bare.release.hosted:
+        return dataclasses.replace(bare, kubelets=_hosted_kubelets(reader, settings))
+    if bare.release and reader.serves(pools.POOLS):
         kubelets = reader.items(kubelet.KUBELET_CONFIGS, kubelet.Source.parse)
-        return dataclasses.replace(found, pools=lookups.machine_pools(reader), kubelets=kubelets)
-    return found
+        return dataclasses.replace(bare, pools=lookups.machine_pools(reader), kubelets=kubelets)
+    return bare
 
 
-def read(reader: Reader, owns: Callable[[Json], bool], known: Layout, chosen: Sequence[Group]) -> Snapshot:
+def read(reader: Reader, owns: Owns, known: Layout, chosen: Sequence[Group]) -> Snapshot:
     daemon_sets = lookups.daemon_sets(reader)
-    ours = [each for each in daemon_sets if owns(each)]
-    others = [each for each in daemon_sets if not owns(each)]
     crd = reader.get(objects.CRDS, topology.CRD_NAME)
+    owns_crd = crd is not None and owns(crd)
+    # The preflight has words of its own for one of ours that has lost its mark.
+    others = [live for live in daemon_sets if not owns(live) and (marks.owner_of(live) or not marks.was_declared(live))]
     return Snapshot(
         layout=known,
         crd=crd,
-        owns_crd=crd is not None and owns(crd),
-        exporters=_by_pool(ours, objects.DAEMON_SETS),
-        policies=policies(reader, known),
-        operators=lookups.names_of(reader, state.OPERATORS),
-        other_exporters=[objects.path_of(each) for each in others if _is_exporter(each)],
-        nfd_updaters=_nfd_updaters(reader, others, chosen),
+        owns_crd=owns_crd,
+        exporters=_by_pool(filter(owns, daemon_sets), objects.DAEMON_SETS),
+        policies=policies(reader, owns, known),
+        others=_publishers(reader, others, chosen),
+        foreign_topologies=_topologies(reader, crd, topology.is_foreign) if owns_crd else (),
     )
 
 
-def policies(reader: Reader, known: Layout) -> dict[str, Json]:
+def policies(reader: Reader, owns: Owns, known: Layout) -> dict[str, Json]:
     """Return our MachineConfigs by pool. The record would miss those that a failed run has left behind."""
+
+    def pool_if_ours(config: Json) -> str | None:
+        return names.pool_of(config, names.POLICY) if owns(config) else None
+
     if not known.pools:
         return {}
     # Without their content: each rendered one holds all of a node's files.
-    served = reader.items(pools.MACHINE_CONFIGS, lambda raw: names.pool_of(raw, names.POLICY), metadata_only=True)
-    found = {pool: reader.get(pools.MACHINE_CONFIGS, names.POLICY + pool) for pool in served}
-    return {pool: config for pool, config in found.items() if config}
+    served = reader.items(pools.MACHINE_CONFIGS, pool_if_ours, metadata_only=True)
+    by_pool = {pool: reader.get(pools.MACHINE_CONFIGS, names.POLICY + pool) for pool in served}
+    return {pool: config for pool, config in by_pool.items() if config}
 
 
-def configs(reader: Reader, namespace: str) -> dict[str, Json]:
-    return _by_pool(reader.items(objects.CONFIG_MAPS, lambda raw: raw, namespace=namespace), objects.CONFIG_MAPS)
+def configs(reader: Reader, owns: Owns, namespace: str) -> dict[str, Json]:
+    return _by_pool(filter(owns, reader.items(objects.CONFIG_MAPS, dict, namespace=namespace)), objects.CONFIG_MAPS)
 
 
 def existing(reader: Reader, declared: Iterable[Declared]) -> list[Declared]:
     return [step for step in declared if lookups.live(reader, step.manifest)]
 
 
+def jobs_by_pool(reader: Reader, known: Layout) -> dict[str, list[Pod]]:
+    return lookups.by_pool(reader, lookups.device_holders(reader), known.pools)
+
+
 def rollouts(reader: Reader, awaited: Mapping[str, Json]) -> list[pools.Rollout]:
     """`awaited` has the MachineConfig of each pool that has a gate."""
-    return [each for each in lookups.rollouts(reader, awaited.values()) if each.pool.name in awaited]
+    return [rollout for rollout in lookups.rollouts(reader, awaited.values()) if rollout.pool.name in awaited]
 
 
 def observe(reader: Reader, settings: NumaSettings, known: Layout, chosen: Sequence[Group]) -> Observation:
-    live = policies(reader, known)
-    progress = lookups.rollouts(reader, live.values()) if live else []
-    daemon_sets = _by_pool(lookups.daemon_sets(reader, settings.namespace), objects.DAEMON_SETS)
+    def is_marked(live: Json) -> bool:
+        """A diagnosis writes nothing, and only the owner of the record can have marked objects of these names."""
+        return marks.owner_of(live) is not None
+
+    configs = policies(reader, is_marked, known)
+    progress = lookups.rollouts(reader, configs.values()) if configs else []
+    daemon_sets = lookups.daemon_sets(reader)
+    at_home = [live for live in daemon_sets if live["metadata"]["namespace"] == settings.namespace]
+    ours = _by_pool(filter(is_marked, at_home), objects.DAEMON_SETS)
     return Observation(
         layout=known,
         nodes=_nodes(reader, chosen),
-        exporters={pool: lookups.workload_of(reader, daemon_set) for pool, daemon_set in daemon_sets.items()},
-        published=_published(reader),
-        policies=frozenset(live),
-        rolled_out=frozenset(each.pool.name for each in progress if each.has_config),
+        exporters={pool: lookups.workload_of(reader, daemon_set) for pool, daemon_set in ours.items()},
+        published=frozenset(_topologies(reader, reader.get(objects.CRDS, topology.CRD_NAME))),
+        policies=frozenset(configs),
+        rolled_out=frozenset(rollout.pool.name for rollout in progress if rollout.has_config),
+        others=_publishers(reader, [live for live in daemon_sets if not is_marked(live)], chosen),
     )
 
 
 def _by_pool(listed: Iterable[Json], api: objects.Api) -> dict[str, Json]:
     # The items of a list do not say what they are.
     kind = {"apiVersion": api.api_version, "kind": api.kind}
-    return {pool: each | kind for each in listed if (pool := names.pool_of(each, names.EXPORTER))}
+    return {pool: live | kind for live in listed if (pool := names.pool_of(live, names.EXPORTER))}
 
 
 def _hosted_kubelets(reader: Reader, settings: NumaSettings) -> list[kubelet.Source]:
@@ -97,17 +115,29 @@ def _hosted_kubelets(reader: Reader, settings: NumaSettings) -> list[kubelet.Sou
 
 
 def _nodes(reader: Reader, chosen: Sequence[Group]) -> list[Node]:
-    found: dict[str, Node] = {}
-    for selector in {nodes.selector(dig(group.selector, "matchLabels", default={})) for group in chosen}:
-        found |= {node.name: node for node in reader.nodes(selector)}
-    return [node for _, node in sorted(found.items()) if any(group.selects(node) for group in chosen)]
+    candidates = lookups.nodes_with_any(reader, [dig(group.selector, "matchLabels", default={}) for group in chosen])
+    return [node for node in candidates if any(group.selects(node) for group in chosen)]
 
 
-def _published(reader: Reader) -> frozenset[str]:
+def _topologies(reader: Reader, crd: Json | None, keep: Callable[[Json], bool] = bool) -> list[str]:
     # Not through discovery, which was read before this run made the CRD.
-    if not objects.is_true(reader.get(objects.CRDS, topology.CRD_NAME) or {}, "Established"):
-        return frozenset()
-    return frozenset(reader.items(topology.TOPOLOGIES, objects.path_of, metadata_only=True))
+    if not (crd and objects.is_true(crd, "Established")):
+        return []
+    return reader.items(
+        topology.TOPOLOGIES, lambda raw: objects.path_of(raw) if keep(raw) else None, metadata_only=True
+    )
+
+
+def _publishers(reader: Reader, daemon_sets: Sequence[Json], chosen: Sequence[Group]) -> Publishers:
+    updaters = list(filter(_is_nfd_updater, daemon_sets))
+    selected = {node.name for node in _nodes(reader, chosen)} if updaters else set()
+    return Publishers(
+        operators=lookups.names_of(reader, state.OPERATORS),
+        exporters=[objects.path_of(live) for live in daemon_sets if _is_exporter(live)],
+        nfd_updaters={
+            objects.path_of(live): sorted(selected & lookups.workload_of(reader, live).pods.keys()) for live in updaters
+        },
+    )
 
 
 def _is_exporter(daemon_set: Json) -> bool:
@@ -115,12 +145,6 @@ def _is_exporter(daemon_set: Json) -> bool:
     return nodes.selects({"matchLabels": names.POD_LABELS}, labels)
 
 
-def _nfd_updaters(reader: Reader, daemon_sets: Iterable[Json], chosen: Sequence[Group]) -> dict[str, list[str]]:
-    def is_updater(daemon_set: Json) -> bool:
-        containers = daemon_set["spec"]["template"]["spec"]["containers"]
-        return any(_NFD_UPDATER in " ".join(container.get("command", [])) for container in containers)
-
-    updaters = list(filter(is_updater, daemon_sets))
-    selected = {node.name for node in _nodes(reader, chosen)} if updaters else set()
-    shared = {objects.path_of(each): selected & lookups.workload_of(reader, each).pods.keys() for each in updaters}
-    return {path: sorted(found) for path, found in shared.items() if found}
+def _is_nfd_updater(daemon_set: Json) -> bool:
+    containers = placement.pod_spec(daemon_set)["containers"]
+    return any(_NFD_UPDATER in " ".join(container.get("command", [])) for container in containers)

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from efa_stack.core import text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
@@ -25,6 +26,17 @@ class Layout:
 
 
 @dataclasses.dataclass(frozen=True)
+class Publishers:
+    """The other programs that write NodeResourceTopologies."""
+
+    operators: Sequence[str] = ()
+    """The names of the NUMAResourcesOperators."""
+    exporters: Sequence[str] = ()
+    nfd_updaters: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    """By DaemonSet of NFD's topology updater, the selected nodes where it runs."""
+
+
+@dataclasses.dataclass(frozen=True)
 class Snapshot:
     """The cluster before a run."""
 
@@ -35,11 +47,22 @@ class Snapshot:
     """Our DaemonSets, by pool."""
     policies: Mapping[str, Json] = dataclasses.field(default_factory=dict)
     """Our MachineConfigs, by pool."""
-    operators: Sequence[str] = ()
-    """The names of the NUMAResourcesOperators."""
-    other_exporters: Sequence[str] = ()
-    nfd_updaters: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
-    """By DaemonSet of NFD's topology updater, the selected nodes where it runs."""
+    others: Publishers = dataclasses.field(default_factory=Publishers)
+    foreign_topologies: Sequence[str] = ()
+    """Those that no exporter has written. They are read only if the CRD is ours."""
+
+    @property
+    def daemon_sets(self) -> dict[str, Json]:
+        return {live["metadata"]["name"]: live for live in self.exporters.values()}
+
+    @property
+    def other_use_of_the_crd(self) -> str:
+        """Return why the CRD must outlive our exporters, if it must. Its objects would go with it."""
+        if publishers := [*self.others.operators, *self.others.exporters, *self.others.nfd_updaters]:
+            return f"topologies are also published by {text.some(publishers)}"
+        if self.foreign_topologies:
+            return f"another program has written the topologies of {text.some(self.foreign_topologies)}"
+        return ""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,3 +80,4 @@ class Observation:
     """The pools that have a MachineConfig of ours."""
     rolled_out: frozenset[str] = frozenset()
     """The pools whose nodes run one."""
+    others: Publishers = dataclasses.field(default_factory=Publishers)

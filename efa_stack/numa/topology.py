@@ -2,6 +2,7 @@
 
 from efa_stack.core import manifests, objects
 from efa_stack.core.objects import Api, Json, dig
+from efa_stack.numa import names
 
 VERSION = "v1alpha2"
 TOPOLOGIES = Api(f"topology.node.k8s.io/{VERSION}", "NodeResourceTopology", "noderesourcetopologies", namespaced=False)
@@ -45,6 +46,12 @@ def crd() -> Json:
 
 def serves_exporters(live: Json) -> bool:
     return any(version["name"] == VERSION and version["served"] for version in dig(live, "spec", "versions"))
+
+
+def is_foreign(live: Json) -> bool:
+    """The API server names a write's manager after the client's program (k8s.io/apiserver, handlers/create.go)."""
+    managers = [entry.get("manager") for entry in dig(live, "metadata", "managedFields", default=[])]
+    return not managers or any(manager != names.PROGRAM for manager in managers)
 
 
 def _record(required: Json, **optional: Json) -> Json:

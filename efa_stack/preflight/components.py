@@ -21,6 +21,7 @@ from efa_stack.preflight.stack import Request
 class ComponentPlan:
     request: Request
     claim: Claim
+    site: Site[ComponentSettings]
     warnings: Sequence[str] = ()
     prepared: Prepared | None = None
     """None for a component that is switched off, as are all the fields below."""
@@ -47,7 +48,7 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     previous = history.last_settings(here, request, before)
     site = Site(here.reader, standing.owns, previous, history.edition_of(here, request, standing, before))
     if not request.settings.enabled:
-        return ComponentPlan(request, standing, _check_removal(here, request, standing, site))
+        return ComponentPlan(request, standing, site, _check_removal(here, request, standing, site))
 
     errors.refuse(ownership.move_faults(here, request.key, request.name, standing))
     # Of two first runs at once, the later may have left its record. Only the earlier got any further.
@@ -105,6 +106,7 @@ def _checked(
     return ComponentPlan(
         request=request,
         claim=standing,
+        site=site,
         warnings=[*_notices(request, standing, site.edition, prepared), *prepared.plan.warnings],
         prepared=prepared,
         objects=[first, *(_annotated(step, standing, live) for step in prepared.plan.objects)],

@@ -70,3 +70,5 @@ class Definition(Generic[S]):
     """Applies the guards for switching a live component off, whose settings were `site.previous`. Gives warnings."""
     observe: Callable[[Reader, S, Look], Report]
     """Reads the cluster and diagnoses it."""
+    reason_to_keep: Callable[[Json, Site[S]], str] = lambda _live, _site: ""
+    """Says why an object of ours must stay though a run drops it, such as a CRD that others use. "" lets it go."""

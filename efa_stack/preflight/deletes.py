@@ -13,8 +13,8 @@ from efa_stack.preflight.last_state import CLUSTER, LEFT, RECORD, RUNNING_KINDS,
 from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 
-PROTECTED_KINDS = ("Module", nfd.RULE_KIND, objects.NAMESPACES.kind)
-"""Under `protect`, Pulumi may not delete these even to replace them: each takes the driver or the jobs with it."""
+PROTECTED_KINDS = ("Module", nfd.RULE_KIND, objects.NAMESPACES.kind, objects.CRDS.kind)
+"""Under `protect`, Pulumi may not delete these even to replace them: each takes the driver or other objects with it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,7 +78,11 @@ def plan(here: Situation, plans: Sequence[ComponentPlan]) -> Deletes:
         if live is None:
             continue
         standing = claims[held.holder]
-        reason = _reason_to_leave(here, held, live, standing, staying, deleted) or _relied_on(held, ref, left)
+        reason = (
+            _reason_to_leave(here, held, live, standing, staying, deleted)
+            or _used_by_others(plans, held, live)
+            or _relied_on(held, ref, left)
+        )
         if reason:
             left.append(Left(_unused_key(here, held), held, ref, reason))
             faults += _unleavable(here, left[-1], live, standing, staying)
@@ -92,6 +96,11 @@ def _in_order_of_reliance(drop: tuple[Held, Ref]) -> tuple[bool, bool]:
     """What runs on nodes is judged first, then what it relies on, then the namespaces that hold both."""
     held, ref = drop
     return held.holder == CLUSTER, ref.kind not in RUNNING_KINDS
+
+
+def _used_by_others(plans: Iterable[ComponentPlan], held: Held, live: Json) -> str:
+    holder = next((planned for planned in plans if planned.request.key == held.holder), None)
+    return holder.request.definition.reason_to_keep(live, holder.site) if holder else ""
 
 
 def _relied_on(held: Held, ref: Ref, left: Iterable[Left]) -> str:

@@ -28,6 +28,8 @@ _STOCK = {
     "ConfigMap": {"kube-root-ca.crt", "openshift-service-ca.crt"},
     "RoleBinding": {"system:deployers", "system:image-builders", "system:image-pullers"},
 }
+# A build's pod is a by-product, and so is the certificate that OpenShift issues for a Service such as NUMA's.
+_MAKERS = ("Build", "Service")
 # Of what KMM, OLM and `efa-stack verify` make for us, and of OpenShift's pull secret for each account.
 _DERIVED_KEYS = (
     *("kmm.node.kubernetes.io/", "olm.copiedFrom", "efa-stack/verify"),
@@ -110,7 +112,7 @@ def _others(contents: Sequence[Json], is_ours: Callable[[Json], bool]) -> list[s
         return (
             metadata["name"] in _STOCK.get(obj["kind"], ())
             or any(key.startswith(_DERIVED_KEYS) for key in keys)
-            or any(owner["uid"] in uids or owner["kind"] == "Build" for owner in owners)
+            or any(owner["uid"] in uids or owner["kind"] in _MAKERS for owner in owners)
         )
 
     return [f"{obj['kind']} {obj['metadata']['name']}" for obj in contents if not (is_ours(obj) or is_derived(obj))]

@@ -164,15 +164,17 @@ class Gpu(StandIn):
 
     def _build_failure(self, container: Container) -> Exited | None:
         machine = container.machine
-        found = features.worker_labels(machine, self.spec)
-        name, version = (found[f"system-os_release.{key}"] for key in ("ID", "VERSION_ID"))
+        facts = features.discover(machine, self.spec)
+        release, kernel = facts["system.osrelease"], facts["kernel.version"]
+        assert isinstance(release, dict) and isinstance(kernel, dict)
+        name, version = release["ID"], release["VERSION_ID"]
         suffix = rf"-{name}({re.escape(version)}|{version.partition('.')[0]})"
         tag = container.image.rpartition(":")[2]
-        if re.fullmatch(rf"[^-]+-{re.escape(found['kernel-version.full'])}{suffix}", tag):
+        if re.fullmatch(rf"[^-]+-{re.escape(kernel['full'])}{suffix}", tag):
             return None
         if "@" not in container.image and not re.fullmatch(rf"[^-]+{suffix}", tag):
             return Exited(1, f"image {tag} does not suit {name} {version} with kernel {machine.kernel}")
-        if "system-os_release.OSTREE_VERSION" in found and not self._has_builder(container):
+        if "OSTREE_VERSION" in release and not self._has_builder(container):
             return Exited(1, "cannot install the kernel's headers: this system has no RHEL entitlement")
         return None
 

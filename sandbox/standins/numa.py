@@ -187,7 +187,9 @@ class Numa(StandIn):
             "attributes": [{"name": key, "value": value} for key, value in container.memory["config"].items()],
             "zones": [_zone(number) for number in (0, 1)],
         }
-        path = f"/apis/{_GROUP}/v1alpha2/noderesourcetopologies/{node}?fieldManager=rte&force=true"
+        # The real exporter names no manager, so the API server takes its program's name from the user agent.
+        query = "fieldManager=resource-topology-exporter&force=true"
+        path = f"/apis/{_GROUP}/v1alpha2/noderesourcetopologies/{node}?{query}"
         try:
             self.api.request("PATCH", path, published, "application/apply-patch+yaml")
         except ApiError as error:

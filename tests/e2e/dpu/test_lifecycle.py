@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, marked, refused, status
+from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, failed, marked, paste, refused, status
 
 EXAMPLE = yaml.safe_load((ROOT / "examples" / "Pulumi.dpu.yaml").read_text())["config"]
 CONFIG = EXAMPLE | {"kubernetes:context": "sandbox"}
@@ -27,9 +27,18 @@ def test_both_modes_from_first_preview_to_destroy(start_cluster, new_stack):
     assert causes(outputs) == {"VendorPluginUnchecked": []}
     assert stack.up("--refresh").steps == []
 
+    cluster.set_image_fault("plugin:typo", "unpullable")
+    typo = {"resourceName": "ipu_vf", "image": "example.com/sriov-network-device-plugin:typo"}
+    stack.configure(CONFIG | {"efa-stack:dpu": {"mode": "host", "devicePlugin": typo, "wait": {"readySeconds": 4}}})
+    failed(stack, "dpu", "RollStopped")
+    [busy] = advertised(cluster, "intel.com/ipu_vf")
+
+    job = cluster.run_job(busy, "intel.com/ipu_vf")
     stack.configure(CONFIG | {"efa-stack:dpu": {"mode": "host"}})
+    paste(stack, refused(cluster, stack.up, "in place of intel.com/ipu_vf", job["metadata"]["name"]).output)
     assert changed(stack.up()) == dict.fromkeys(["dpu-record", "dpu-plugin-config", "dpu-plugin"], "update")
     assert advertised(cluster, "intel.com/intel_sriov_netdevice") == HOSTS
+    cluster.api.delete("Pod", job["metadata"]["name"], "jobs")
 
     card = {"name": "card", "arch": "arm64", "labels": {"side": "card"}}
     cluster.add_nodes(card | {"options": {"dpu": {"vendorDevices": 4}}})

@@ -6,8 +6,8 @@ import re
 import yaml
 
 from sandbox import crds
-from sandbox.standins.fec import Fec
-from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, failed, marked, refused, status
+from sandbox.standins.fec import Fec, operator
+from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, failed, marked, paste, refused, status
 
 EXAMPLE = yaml.safe_load((ROOT / "examples" / "Pulumi.fec.yaml").read_text())["config"]
 ACC100, ACC200 = EXAMPLE["efa-stack:fec"]["policies"]
@@ -127,7 +127,7 @@ def test_faulty_nodes_do_not_stop_the_others_and_drift_is_mended(start_cluster, 
     assert "deletionTimestamp" not in cluster.api.get(CRD, CRD_NAME)["metadata"]
 
 
-def test_a_node_that_never_lists_its_cards_holds_up_no_other(start_cluster, new_stack):
+def test_a_node_that_never_lists_its_cards_holds_up_no_other_and_the_operator_can_come_second(start_cluster, new_stack):
     spec = {"kmm": "absent", "nfd": "absent", "options": {"fec": {}}}
     cluster = start_cluster(spec | {"nodeGroups": [group("good", count=2)]})
     stack = new_stack(cluster, config(tolerations=[]))
@@ -145,6 +145,21 @@ def test_a_node_that_never_lists_its_cards_holds_up_no_other(start_cluster, new_
     stack.configure(config(ACC100, tolerations=[]))
     stack.up()
     assert history(cluster) == {name: [f"program {FIRST}"] for name in ("good-0", "good-1", silent)}
+
+    # The operator replaces our DaemonSets one by one, and with each goes our mark.
+    _, deployment, labeler, *others = operator.manifests()
+    cluster.api.create(deployment)
+    cluster.api.replace(labeler)
+    paste(stack, refused(cluster, stack.up, "runs the same workloads").output)
+    for daemon_set in others:
+        cluster.api.replace(daemon_set)
+    kept = set(marked(cluster, CRD)) - {"ConfigMap efa-stack-fec"}
+    assert "relies on it" in stack.up().output
+    assert (set(marked(cluster, CRD)), len(cluster.api.list("DaemonSet", NAMESPACE))) == (kept, 3)
+
+    stack.configure(config(ACC100))
+    stack.up()
+    assert stack.outputs()["fec"]["workloads"] == "sriov-fec-operator"
 
 
 def test_beside_the_operator_only_the_specs_are_written(start_cluster, new_stack):

@@ -9,7 +9,7 @@ from efa_stack.core.platform import Platform
 from efa_stack.gpu import rights as gpu_rights
 from sandbox import crds
 from sandbox.proxy import write_kubeconfig
-from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, failed, marked, refused, status
+from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, failed, marked, paste, refused, status
 
 GPU = "nvidia.com/gpu"
 NAMESPACE = "gpu-system"
@@ -72,6 +72,7 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
 
     preview = stack.preview()
     assert cluster.writes == []
+    assert "Driver mode toolkit installs driver 595.91.07 for RHCOS" in preview.output
     assert sorted(preview.steps) == sorted(stack.up().steps)
     assert advertised(cluster, GPU) == {"p5-0": 8, "p5-1": 8, "g6-0": 1}
     assert advertised(cluster) == {"p5-0": 32, "p5-1": 32}
@@ -105,6 +106,7 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
     cluster.until(lambda: loaded(cluster, "g6-0") == "driver:610.57.04-rhel9")
     assert causes(status(stack)[1]["gpu"])["DriverOutdated"] == ["p5-0", "p5-1"]
     assert loaded(cluster, "p5-0") == "driver:595.91.07-rhel9"
+    assert [node["driver"] for node in status(stack)[1]["gpu"]["nodeStates"]][1:] == ["595.91.07"] * 2
 
     precompiled = {"mode": "precompiled", "image": "example.com/own-driver"}
     stack.configure({"efa-stack:gpu": {"driver": precompiled}})
@@ -160,7 +162,7 @@ def test_kernels_and_pools_come_and_go_on_plain_kubernetes(start_cluster, new_st
     refused(cluster, stack.up, "on 1 node (p4-1)", job["metadata"]["name"])
     stack.configure({"efa-stack:efa": {"enabled": False}})
     refusal = refused(cluster, stack.up, "stops the GPU driver", job["metadata"]["name"])
-    stack.configure(gpu_alone(enabled=False, driver={"allowReload": approval(refusal)}))
+    paste(stack, refusal.output)
     stack.up()
     assert marked(cluster, "RuntimeClass") == {}
 
@@ -174,7 +176,9 @@ def test_kernels_and_pools_come_and_go_on_plain_kubernetes(start_cluster, new_st
 
 
 def test_a_listed_target_serves_a_new_kernel_with_no_further_run(start_cluster, new_stack):
-    cluster = start_cluster({"platform": "kubernetes", "nodeGroups": [{"name": "p5", **UBUNTU}]})
+    # NFD's worker labels neither the system nor the kernel here, so a rule of ours has to.
+    options = {"nfd": {"labelSources": ["pci"]}}
+    cluster = start_cluster({"platform": "kubernetes", "options": options, "nodeGroups": [{"name": "p5", **UBUNTU}]})
     coming = {"os": "ubuntu", "osVersion": "24.04", "kernel": "6.14.0-1-aws"}
     stack = new_stack(cluster, gpu_alone(driver={"mode": "precompiled", "targets": [coming]}))
     stack.up()

@@ -15,7 +15,7 @@ from sandbox.api import ApiError
 from sandbox.proxy import write_kubeconfig
 from sandbox.standins import objects
 from sandbox.standins.machine_config import MachineConfigOperator
-from tests.e2e.support import CLUSTERS, ROOT, causes, changed, failed, marked, refused, status
+from tests.e2e.support import CLUSTERS, ROOT, causes, changed, failed, marked, paste, refused, status
 
 KEY = "efa-stack:numa"
 NAMESPACE = "numa-system"
@@ -79,6 +79,13 @@ def foreign_daemon_set(name, labels, command):
         "metadata": {"name": name, "namespace": "other"},
         "spec": spec,
     }
+
+
+def job_with_a_claim(node):
+    """No plugin runs here, so the job has its device through Dynamic Resource Allocation."""
+    claims = [{"name": "gpu", "resourceClaimName": "gpu"}]
+    spec = {"nodeName": node, "containers": [{"name": "job", "image": "example.com/job"}], "resourceClaims": claims}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "train", "namespace": "default"}, "spec": spec}
 
 
 def test_openshift_from_first_preview_to_removal(start_cluster, new_stack):
@@ -145,8 +152,9 @@ def test_openshift_from_first_preview_to_removal(start_cluster, new_stack):
     refused(cluster, stack.up, "MachineConfigPool training", "reboots its 2 nodes")
 
     stack.configure({"efa-stack:efa": {"enabled": False}})
-    refused(cluster, stack.up, "MachineConfigPool worker", "MachineConfigPool training", "`enabled: false`")
-    stack.configure(config(enabled=False, allowReboot=["worker", "training"]))
+    job = cluster.api.create(job_with_a_claim("worker-0"))
+    words = ("MachineConfigPool worker", "MachineConfigPool training", "`enabled: false`", job["metadata"]["name"])
+    paste(stack, refused(cluster, stack.up, *words).output)
     stack.up()
     assert everything(cluster, "MachineConfig") == {}
 

@@ -112,11 +112,9 @@ def test_every_pool_that_is_not_named_is_refused_with_its_number_of_nodes():
     ]
 
 
-def test_an_approved_pool_gets_one_warning():
-    paused = Pool("gpu", paused=True, machines=1)
-    assert pools.guard_reboots([paused, paused], ["gpu"], "key") == [
-        "MachineConfigPool gpu: this change drains and reboots its 1 node once it is unpaused."
-    ]
+def test_a_paused_pool_reboots_later():
+    [reboot] = pools.reboots([Pool("gpu", paused=True, machines=1)], {}, None)
+    assert reboot.effect == "drains and reboots the 1 node of pool gpu once it is unpaused"
 
 
 def test_a_rendered_config_must_hold_the_present_content():

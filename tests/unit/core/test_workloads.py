@@ -102,7 +102,7 @@ def edit(*managers, image="example.com/other:1", container="plugin"):
 
 def edited(*managers, **change):
     live = edit(*managers, **change)
-    live["metadata"]["annotations"] = as_written(None)["metadata"]["annotations"]
+    live["metadata"]["annotations"] = as_written(None)["metadata"]["annotations"] | {"efa-stack/owner": "p/s/efa"}
     return replace(rolled_to(a={}), daemon_set=live).problem(FLEET[0], image_key="the.image")
 
 

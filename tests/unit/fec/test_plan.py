@@ -1,21 +1,18 @@
 """What is declared, and what is refused."""
 
 import dataclasses
-import re
 
 import pytest
 
-from efa_stack.core import errors
-from efa_stack.core.pods import Pod
 from efa_stack.fec import guards, manifests, matching, node_config, plan, rights
 from efa_stack.fec.state import Snapshot, Upstream
 from sandbox.spec import ClusterSpec
 from sandbox.standins.fec import operator
-from tests.unit.fec.worlds import ACC100_VFS, KUBERNETES, acc200, applied, config, fleet, node, parse, policy
+from tests.unit.fec.worlds import KUBERNETES, acc200, applied, config, fleet, node, parse, policy
 
 ONE = parse(policy())
 BESIDE_OPERATOR = Upstream([ONE.namespace])
-GPUS = "nvidia.com/gpu"
+RUNNING = {manifests.DAEMON: {}}
 
 
 def planned(given, live, **more):
@@ -24,14 +21,6 @@ def planned(given, live, **more):
 
 def patches(given, live):
     return {step.key: step.manifest for step in planned(given, live).objects if step.patch}
-
-
-def holder(resource, on="a"):
-    return Pod("jobs", "job", on, devices=frozenset({resource}))
-
-
-def writes(given, live=None):
-    return guards.writes(matching.assign(given, live or fleet(config())))
 
 
 def test_the_run_after_a_write_plans_the_same_patch():
@@ -64,7 +53,7 @@ def test_the_crd_is_ours_only_if_nobody_else_made_it_and_then_outlives_the_daemo
 
 def test_beside_the_operator_only_specs_are_planned():
     given = parse(policy(), daemon={"image": "example.com/daemon"})
-    found = planned(given, fleet(config()), upstream=BESIDE_OPERATOR, daemon_set={})
+    found = planned(given, fleet(config()), upstream=BESIDE_OPERATOR)
     assert [step.key for step in found.objects] == ["node-a"]
     assert found.warnings == ("efa-stack:fec: sriov-fec-operator runs the workloads, so these have no effect: daemon.",)
 
@@ -72,8 +61,8 @@ def test_beside_the_operator_only_specs_are_planned():
 def test_a_preview_warns_of_ties_misfits_and_unknown_nodes():
     assert "q wins card 0000:af:00.0 over p" in planned(parse(policy(), policy("q")), fleet(config())).warnings[0]
     assert "does not suit 1 node" in planned(parse(policy(queues=acc200())), fleet(config())).warnings[0]
-    assert "with no drain" in planned(ONE, fleet(nodes=[node()]), daemon_set={}).warnings[0]
-    assert planned(ONE, fleet(config()), daemon_set={}).warnings == ()
+    assert "with no drain" in planned(ONE, fleet(nodes=[node()]), daemon_sets=RUNNING).warnings[0]
+    assert planned(ONE, fleet(config()), daemon_sets=RUNNING).warnings == ()
 
 
 def test_the_deployer_holds_all_that_the_roles_grant():
@@ -107,7 +96,7 @@ def test_our_crd_accepts_and_keeps_what_upstreams_does():
     ("changes", "words"),
     [
         ({"upstream": Upstream(policies=["SriovFecClusterConfig ns/x"])}, "rewrite every node's spec"),
-        ({"upstream": Upstream(["elsewhere"])}, "Set efa-stack:fec.namespace to elsewhere"),
+        ({"upstream": Upstream(["elsewhere"])}, "--path efa-stack:fec.namespace elsewhere`"),
         ({"upstream": Upstream([ONE.namespace], came_second=True)}, "runs the same workloads"),
         ({"foreign_crd": {"spec": {"versions": [{"name": "v1", "served": True}]}}}, "does not serve v2"),
     ],
@@ -117,39 +106,3 @@ def test_an_operator_that_would_fight_is_refused(changes, words):
     assert list(guards.faults(ONE, peaceful)) == []
     [fault] = guards.faults(ONE, dataclasses.replace(peaceful, **changes))
     assert words in str(fault)
-
-
-def test_an_approval_covers_one_change_only():
-    holders = [holder(ACC100_VFS)]
-    with pytest.raises(errors.Refusal, match="jobs/job on a") as refusal:
-        guards.reload(writes(ONE), holders, False)
-    change = re.search(r"reload-\w+", str(refusal.value))[0]
-    assert "approves it under 1 pod" in guards.reload(writes(ONE), holders, change)[0]
-    for other in (writes(parse(policy(vfs=4))), writes(ONE, fleet(applied(parse(policy(vfs=4)))))):
-        with pytest.raises(errors.Refusal):
-            guards.reload(other, holders, change)
-
-
-def test_only_a_drain_puts_other_devices_at_risk():
-    live = fleet(config(), nodes=[node(allocatable={GPUS: "8", "cpu": "4"})])
-    quiet, draining = (writes(parse(policy(drainSkip=skips)), live) for skips in (True, False))
-    assert guards.resources_at_risk(draining) - guards.resources_at_risk(quiet) == {GPUS}
-    assert guards.victims(quiet, [holder(GPUS), holder(ACC100_VFS, on="b")]) == []
-    assert guards.victims(draining, [holder(GPUS)]) == [holder(GPUS)]
-
-
-def test_a_new_daemon_pod_touches_only_vfio_cards():
-    live = fleet(applied(ONE, "a"), applied(parse(policy(driver="igb_uio")), "b"), config("c"))
-    before, after = (
-        manifests.daemon(each, KUBERNETES)
-        for each in (ONE, parse(vfioToken="-".join("a" * n for n in (8, 4, 4, 4, 12))))
-    )
-    assert guards.restarts(live, before, manifests.daemon(parse(), KUBERNETES)) == []
-    for planned_daemon in (after, None):
-        assert [touch.node.name for touch in guards.restarts(live, before, planned_daemon)] == ["a"]
-
-
-@pytest.mark.parametrize(("allowed", "names"), [(False, ["b"]), ("reload-00", ["b"]), (True, ["a", "b"])])
-def test_a_busy_node_that_appears_in_mid_run_is_left_for_the_next(allowed, names):
-    late = matching.assign(ONE, fleet(config("a"), config("b")))
-    assert [each.node.name for each in guards.undisturbing(late, [holder(ACC100_VFS)], allowed)] == names

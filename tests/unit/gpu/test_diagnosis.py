@@ -114,9 +114,12 @@ def test_notes_hold_nothing_back():
     ],
 )
 def test_a_likely_gpu_node_that_nfd_cannot_reach_is_not_overlooked(unseen, status):
-    assert verdict(diagnosis.diagnose(GENERIC, Observation([], {}, [unseen]))) == (status, ["NfdWorkerAbsent"])
+    assert verdict(diagnosis.diagnose(GENERIC, Observation([], running(GENERIC), [unseen]))) == (
+        status,
+        ["NfdWorkerAbsent"],
+    )
 
 
 def test_an_operator_that_arrives_later_ends_the_wait():
-    found = diagnosis.diagnose(GENERIC, Observation([], {}, operator_objects=["ClusterPolicy x"]))
+    found = diagnosis.diagnose(GENERIC, Observation([], running(GENERIC), operator_objects=["ClusterPolicy x"]))
     assert verdict(found) == (Status.PENDING, ["GpuOperatorPresent"])

@@ -2,24 +2,23 @@
 
 import pytest
 
-from efa_stack.core import errors, nodes
+from efa_stack.core import nodes
+from efa_stack.core.deployed import Deployed
 from efa_stack.core.platform import Release
-from efa_stack.core.pods import Pod
-from efa_stack.core.workloads import Workload
 from efa_stack.gpu import guards, labels
 from efa_stack.gpu.state import Snapshot
-from tests.unit.gpu.worlds import NFD, VGPU, daemon_sets, node, scanned, target
+from tests.unit.gpu.worlds import NFD, VGPU, by_name, daemon_sets, node, scanned, target
 
 NODES = [
     node("plain", more={"team": "a"}),
     node("tainted", more={"team": "a"}, taints=(nodes.Taint("gpu", "NoSchedule"),)),
     node("evicting", more={"team": "a"}, taints=(nodes.Taint("gpu", "NoExecute"),)),
     node("vm", more={labels.WORKLOAD: "vm-vgpu"}),
+    node("unnamed", os="", more={"team": "a"}),
 ]
 EVERY = {each.name for each in NODES}
 HOST = {"driver": {"mode": "host"}}
 PLUGIN_ALONE = HOST | {"containerToolkit": {"enabled": False}}
-JOB = Pod("jobs", "train", "vm")
 
 
 def change(before, after):
@@ -27,7 +26,7 @@ def change(before, after):
     live = daemon_sets(old, NODES) if old else []
     labelled = [scanned(old, each) for each in NODES] if old else NODES
     planned = daemon_sets(new, labelled, live) if new else []
-    return guards.Change(live, planned, labelled, new.node_labels if new else {})
+    return guards.Change(new or old, Deployed(by_name(live), nodes=labelled), by_name(planned))
 
 
 @pytest.mark.parametrize(
@@ -52,31 +51,6 @@ def change(before, after):
 )
 def test_a_change_touches_the_nodes_where_a_driver_or_toolkit_pod_starts_or_stops(before, after, touched):
     assert change(before, after).touched == touched
-
-
-def test_only_jobs_on_touched_nodes_refuse_and_an_approval_is_for_one_change():
-    narrower = change({}, {"nodeSelector": {"team": "a"}})
-    assert "on 1 node (vm)" in guards.reload(narrower, [Pod("jobs", "elsewhere", "plain")], False)[0]
-    for stale in (False, change({}, None).id):
-        with pytest.raises(errors.Refusal, match=f"(?s)jobs/train on vm.*{narrower.id}"):
-            guards.reload(narrower, [JOB], stale)
-    for given in (narrower.id, True):
-        assert "approves it under 1 pod" in guards.reload(narrower, [JOB], given)[0]
-
-    again = change({}, {"nodeSelector": {"team": "a"}})
-    again.live[0]["metadata"]["generation"] += 2
-    assert again.id != narrower.id
-
-
-def test_a_first_install_on_idle_nodes_is_quiet():
-    assert guards.reload(change(None, {}), [], False) == []
-
-
-def test_mode_host_is_refused_only_where_our_driver_works():
-    live = daemon_sets(target(), NODES)[0]
-    ours = Workload("x", "driver", live, {"plain": Pod("x", "a"), "vm": Pod("x", "b", ready=False)})
-    with pytest.raises(errors.Refusal, match="remove our driver from plain, and"):
-        guards.switch_to_host(target(**HOST), NODES, [ours])
 
 
 OWNER = {"apiVersion": "nvidia.com/v1", "controller": True}

@@ -7,10 +7,10 @@ import hypothesis
 import pytest
 from hypothesis import strategies
 
-from efa_stack.core import errors, nodes, record
+from efa_stack.core import errors, nodes, placement, record
 from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.platform import Release
-from efa_stack.gpu import driver, labels, manifests, pods, variants
+from efa_stack.gpu import driver, labels, manifests, pods
 from efa_stack.gpu.settings import GpuSettings
 from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, VGPU_MANAGER
 from tests.unit.gpu.worlds import RHCOS, VGPU, daemon_sets, node, of_part, planned, rhcos, scanned, target
@@ -20,7 +20,7 @@ TOOLKITS = {RHCOS: "quay.io/dtk@sha256:1"}
 
 
 def containers(daemon_set):
-    return pods.spec_of(daemon_set)["containers"]
+    return placement.pod_spec(daemon_set)["containers"]
 
 
 def env(container):
@@ -54,7 +54,7 @@ def test_each_node_has_one_validly_named_driver_for_its_own_os_in_any_order(syst
     assert of_part(daemon_sets(wanted, given[::-1]), DRIVER) == found
     assert all(re.fullmatch(r"[a-z][-a-z0-9]{0,61}[a-z0-9]", each["metadata"]["name"]) for each in found)
     for each, ((os, version), kernel, _) in zip(given, systems, strict=True):
-        serving = [daemon_set for daemon_set in found if pods.selects(daemon_set, scanned(wanted, each))]
+        serving = [daemon_set for daemon_set in found if placement.matches(daemon_set, scanned(wanted, each))]
         os_tag = "rhel9" if os == "rhel" else os + version
         assert tags(serving) == [f"595-{kernel}-{os_tag}" if mode == "precompiled" else f"595.91.07-{os_tag}"]
 
@@ -95,13 +95,6 @@ def test_a_listed_target_is_the_daemon_set_that_its_nodes_need_and_goes_with_the
     ahead = daemon_sets(listed, [])
     assert [each["spec"] for each in ahead] == [each["spec"] for each in daemon_sets(PRECOMPILED, [node(kernel="k")])]
     assert tags(daemon_sets(PRECOMPILED, [], ahead)) == []
-
-
-def test_a_damaged_memory_of_pools_is_refused():
-    live = daemon_sets(PRECOMPILED, [node()])
-    live[0]["metadata"]["annotations"] = {variants.SERVED: "[1]"}
-    with pytest.raises(errors.Refusal, match="Remove the annotation"):
-        planned(PRECOMPILED, [], live)
 
 
 def test_os_tags_and_digests_shape_the_image():
@@ -175,10 +168,10 @@ def test_a_nodes_use_picks_its_pods_with_no_further_run(default, label, parts):
     wanted = target(driver={"mode": "precompiled"}, vgpuManager=VGPU | {"defaultWorkload": default})
     found = daemon_sets(wanted, [node()])
     labelled = scanned(wanted, node(more={labels.WORKLOAD: label} if label else {}))
-    assert {pods.part_of(each) for each in found if pods.selects(each, labelled)} == parts
+    assert {pods.part_of(each) for each in found if placement.matches(each, labelled)} == parts
     assert tags(found, VGPU_MANAGER) == ["580.1-ubuntu24.04"]
     opted_out = dataclasses.replace(labelled, labels={**labelled.labels, labels.OPERANDS: "false"})
-    assert not any(pods.selects(each, opted_out) for each in found)
+    assert not any(placement.matches(each, opted_out) for each in found)
 
 
 @pytest.mark.parametrize(

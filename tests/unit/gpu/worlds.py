@@ -43,13 +43,17 @@ def scanned(wanted, bare):
     return dataclasses.replace(bare, labels={**bare.labels, **ours})
 
 
+def by_name(listed):
+    return {daemon_set["metadata"]["name"]: daemon_set for daemon_set in listed}
+
+
 def planned(wanted, gpu_nodes, live=(), **fields):
-    return plan.plan(wanted, Snapshot(NFD, gpu_nodes, live, **fields))
+    return plan.plan(wanted, Snapshot(NFD, gpu_nodes, by_name(live), **fields))
 
 
 def daemon_sets(wanted, gpu_nodes, live=(), **fields):
     """Return the DaemonSets as the API server has them after a run."""
-    found = plan.daemon_sets(planned(wanted, gpu_nodes, live, **fields))
+    found = planned(wanted, gpu_nodes, live, **fields).daemon_sets.values()
     return [
         each | {"metadata": each["metadata"] | {"uid": each["metadata"]["name"], "generation": 1}} for each in found
     ]

@@ -129,4 +129,6 @@ def _fields(obj):
 
 
 def _plural(kind):
+    if kind.endswith(("ogy", "icy")):
+        return f"{kind.lower()[:-1]}ies"
     return kind.lower() + ("es" if kind.endswith("s") else "s")

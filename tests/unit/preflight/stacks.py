@@ -128,7 +128,7 @@ class MemoryStack:
             for holder, parent, step in [*steps, *((key, urns[key], step) for step in planned.objects)]:
                 if next(budget, None) is None:
                     raise Stopped
-                token = Ref.of(step.manifest).token()
+                token = Ref.of(step.manifest).token(patch=step.patch)
                 urn = last_state.child(parent, token, step.key)
                 self._move(here.last.urns(holder, step.key, token), urn)
                 manifest = plan.fill(step.manifest, lambda later, gates=planned.gates: self._pass(gates, later))

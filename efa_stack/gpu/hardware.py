@@ -1,0 +1,27 @@
+"""What shows that a node has NVIDIA GPUs before NFD has said so."""
+
+import re
+
+from efa_stack.core.nodes import Node
+
+RESOURCE = "nvidia.com/gpu"
+RESOURCE_PREFIX = "nvidia.com/"
+"""MIG slices and vGPUs have a resource name for each profile."""
+
+_SAGEMAKER = "ml."
+# g4ad has AMD's GPUs.
+_GPU_INSTANCE_TYPE = re.compile(r"(?!g4ad)(p|gr?)\d[-\w]*\.\w+")
+
+
+def is_likely_gpu_node(node: Node) -> bool:
+    is_tainted = any(taint.key == RESOURCE for taint in node.taints)
+    return is_tainted or bool(_GPU_INSTANCE_TYPE.fullmatch(node.instance_type.removeprefix(_SAGEMAKER)))
+
+
+def is_known_by_sagemakers_name_alone(node: Node) -> bool:
+    return node.instance_type.startswith(_SAGEMAKER) and all(taint.key != RESOURCE for taint in node.taints)
+
+
+def offers_gpus(node: Node) -> bool:
+    """Tell whether some plugin has registered them. The kubelet keeps the name, at 0, when the plugin goes."""
+    return any(resource.startswith(RESOURCE_PREFIX) for resource in node.allocatable)

@@ -1,0 +1,198 @@
+"""Changes to a live NUMA stack, through the component's reads and guards together."""
+
+import pytest
+
+from efa_stack.core.report import Status
+from tests.unit.live import deleted
+from tests.unit.numa.live import Numa, group
+from tests.unit.numa.worlds import CUSTOM
+from tests.unit.preflight.stacks import refusal
+from tests.unit.preflight.world import new
+
+CRD = "CustomResourceDefinition noderesourcetopologies.topology.node.k8s.io"
+A, B = group("a", pool="a"), group("b", pool="b")
+POOL = {"poolName": "a", "config": A["config"]}
+POLICY = {"nodeGroups": [POOL | CUSTOM], "allowReboot": "a"}
+UPDATER = {"image": "example.com/nfd", "command": ["nfd-topology-updater"]}
+
+
+@pytest.fixture
+def numa():
+    live = Numa()
+    live.up(nodeGroups=[A])
+    return live
+
+
+@pytest.fixture
+def pooled():
+    live = Numa()
+    live.world.become_open_shift()
+    live.up(nodeGroups=[POOL])
+    return live
+
+
+def add_operator(world):
+    world.write(new("NUMAResourcesOperator", "theirs"))
+
+
+def add_exporter(world):
+    world.add_daemon_set("rte", "other", {"image": "example.com/rte"}, {"name": "resource-topology"})
+
+
+def add_updater(world, pool="a"):
+    world.add_daemon_set("nfd", "other", UPDATER, nodeSelector={"pool": pool}, tolerations=[{"operator": "Exists"}])
+
+
+@pytest.mark.parametrize("add", [add_operator, add_exporter, add_updater])
+@pytest.mark.parametrize(("edition", "status"), [(1, Status.READY), (2, Status.PENDING)])
+def test_another_publisher_on_our_nodes_refuses_a_run_and_shows_in_status(add, edition, status):
+    live = Numa()
+    live.up(edition=edition)
+    add(live.world)
+    assert "SecondPublisher" in live.causes()
+    assert (live.status().status, live.status(strict=True).status) == (status, Status.PENDING)
+    assert live.status().problems[0].detail in live.refusal()
+
+
+def test_a_group_that_does_not_fit_the_cluster_is_refused(pooled):
+    assert "there is no MachineConfigPool trianing" in pooled.refusal(nodeGroups=[{"poolName": "trianing"}])
+
+
+def test_a_pause_needs_an_earlier_run():
+    assert "no record of an earlier run" in Numa().refusal(paused=True)
+
+
+def test_the_crd_goes_with_us_if_only_our_exporters_have_used_it(numa):
+    numa.world.publish("departed", "resource-topology-exporter")
+    assert CRD in deleted(numa.remove())
+
+
+@pytest.mark.parametrize(
+    ("add", "reason"),
+    [
+        (add_operator, "also published by theirs"),
+        (add_exporter, "also published by other/rte"),
+        (lambda world: add_updater(world, "b"), "also published by other/nfd"),
+        (lambda world: world.publish("idle", "koordlet"), "written the topologies of idle"),
+    ],
+)
+def test_the_crd_stays_for_another_publisher(numa, add, reason):
+    add(numa.world)
+    result = numa.remove()
+    assert CRD not in deleted(result) | deleted(numa.remove())
+    assert reason in result.warnings and "DaemonSet numaresourcesoperator-a" in deleted(result)
+
+
+def test_a_destroy_spares_the_crd_if_the_last_run_saw_it_shared(numa):
+    add_updater(numa.world, "b")
+    numa.up(nodeGroups=[A])
+    assert CRD not in deleted(numa.stack.destroy())
+
+
+def test_the_certificate_of_our_service_does_not_make_a_destroy_spare_the_namespace(pooled):
+    owners = [{"kind": "Service", "uid": pooled.world.api.all("Service")[0]["metadata"]["uid"]}]
+    pooled.world.write(new("Secret", "rte-metrics-service-cert", "numa-system", metadata={"ownerReferences": owners}))
+    pooled.up(nodeGroups=[POOL])
+    assert "Namespace numa-system" in deleted(pooled.stack.destroy())
+
+
+def test_a_reboot_needs_its_pool_named(pooled):
+    message = pooled.refusal(**POLICY | {"allowReboot": "b"})
+    assert "MachineConfigPool a: this change drains and reboots its 1 node" in message
+    pooled.paste(message)
+    assert "reboots the 1 node of pool a" in pooled.up(**POLICY).warnings
+
+
+def test_a_pool_that_stays_named_reboots_under_no_job_without_an_id(pooled):
+    pooled.world.run_job("idle", "nvidia.com/gpu")
+    pooled.up(**POLICY)
+    pooled.world.run_job("busy", "vpc.amazonaws.com/efa")
+    assert pooled.up(**POLICY).warnings == ""
+
+    built_in = POLICY | {"nodeGroups": [POOL]}
+    message = pooled.refusal(**built_in)
+    assert "held by 1 pod: jobs/job-1 on busy" in message
+    pooled.paste(message)
+    assert "MachineConfig 51-numaresourcesoperator-a" in deleted(pooled.up(**built_in))
+    assert "that of another change" in pooled.refusal(**POLICY)
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_the_commands_that_approve_a_removal_keep_the_component_off(pooled, is_busy):
+    pooled.up(**POLICY)
+    if is_busy:
+        pooled.world.run_job("busy", "nvidia.com/gpu")
+    message = refusal(pooled.remove)
+    assert message.count("numa.enabled false") == 1 + is_busy
+    pooled.paste(message)
+    assert "MachineConfig 51-numaresourcesoperator-a" in deleted(pooled.remove())
+
+
+def test_another_stacks_machine_config_is_neither_guarded_nor_deleted(pooled):
+    pooled.up(**POLICY)
+    config = pooled.world.get("MachineConfig", "51-numaresourcesoperator-a")
+    config["metadata"]["annotations"]["efa-stack/owner"] = "other/stack/numa"
+    assert "MachineConfig 51-numaresourcesoperator-a" not in deleted(pooled.remove())
+
+
+def test_a_pause_holds_only_what_is_ours(numa):
+    theirs = {"annotations": {"efa-stack/owner": "other/stack/numa"}}
+    numa.world.write(new("ConfigMap", "numaresourcesoperator-b", "numa-system", metadata=theirs))
+    assert "config-b" not in {step.key for step in numa.preview(paused=True).objects}
+
+
+@pytest.mark.parametrize("name", ["b", "renamed"])
+def test_a_typo_in_one_of_two_groups_is_refused_and_dropping_one_is_not(numa, name):
+    numa.up(nodeGroups=[A, B])
+    message = numa.refusal(nodeGroups=[A, group(name, pool="trianing")])
+    assert f"selects no node for group {name}, where there was 1 (idle)" in message
+    assert numa.up(nodeGroups=[A]).warnings == ""
+    assert "selects no NUMA node" in numa.refusal(nodeGroups=[])
+
+
+def test_a_group_at_zero_makes_no_other_change_need_approval(numa):
+    spare = group("spare", pool="none")
+    numa.up(nodeGroups=[A, B, spare])
+    assert numa.up(nodeGroups=[A, spare]).warnings == ""
+
+
+def test_a_hand_over_that_the_old_pod_cannot_vouch_for_is_refused(numa):
+    message = numa.refusal(imageSpec="example.com/next")
+    assert (
+        "would end in HeldByDroppedGroup on busy" in message and "delete daemonset numaresourcesoperator-a" in message
+    )
+    numa.up()
+    assert numa.status().status is Status.READY
+
+
+def test_a_hand_over_to_an_exporter_that_does_not_change_is_left_to_the_wait(numa):
+    numa.up(nodeGroups=[A, group()])
+    numa.world.edit_image("numaresourcesoperator-a", "example.com/by-hand")
+    assert numa.preview().warnings == []
+
+
+def allowance(planned, pool):
+    return planned.prepared.plan.manifest(f"exporter-{pool}")["spec"]["updateStrategy"]["rollingUpdate"][
+        "maxUnavailable"
+    ]
+
+
+def test_a_roll_makes_room_for_the_nodes_that_a_dropped_group_still_holds(numa):
+    numa.up(nodeGroups=[A, B])
+    assert allowance(numa.preview(nodeGroups=[group("b")]), "b") == 1 + 1
+
+
+def test_a_roll_makes_room_for_a_node_that_a_new_group_shares(numa):
+    numa.up()
+    assert allowance(numa.preview(nodeGroups=[A, group()], logLevel="Debug"), "all") == 1 + 1
+
+
+def test_a_roll_makes_room_for_the_nodes_of_a_paused_pool_that_may_lack_the_policy(pooled):
+    pooled.world.get("MachineConfigPool", "a")["spec"]["paused"] = True
+    assert allowance(pooled.preview(**POLICY, logLevel="Debug"), "a") == 1 + 1
+
+
+def test_a_roll_gets_past_a_node_that_two_groups_share(numa):
+    numa.up(nodeGroups=[A, group()])
+    numa.up(nodeGroups=[A, group()], logLevel="Debug")
+    assert numa.status().status is Status.READY
