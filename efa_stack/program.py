@@ -34,7 +34,7 @@ async def main() -> None:
             protect=given.stack.protect,
             cluster_id=given.stack.cluster_id,
             edition=given.stack.edition,
-            _secrets=Secrets(frozenset().union(*(part.values for part in secrets.values()))),
+            _config_secrets=Secrets(frozenset().union(*(part.values for part in secrets.values()))),
         )
         requests = [
             Request(catalog.definition(key), key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))

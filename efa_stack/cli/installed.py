@@ -74,7 +74,7 @@ def _unapplied(reader: Reader, record: Record) -> list[Problem]:
         if daemon_set and manifests.pod_annotation(daemon_set, manifests.TEMPLATE_HASH) == old:
             detail = f"DaemonSet {path} is still as it was before the last change of settings"
             remedy = (
-                "Unless a run is under way, the last one failed before it could write it. Run `pulumi up` to see why."
+                "Unless a run is under way, the last one did not write it or it was undone. Run `pulumi up --refresh`."
             )
             problems.append(Problem(Shared.NOT_APPLIED, Severity.STUCK, detail, remedy))
     return problems

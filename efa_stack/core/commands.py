@@ -4,7 +4,11 @@ import dataclasses
 import re
 import shlex
 
-_QUOTED = re.compile(r"`((?:kubectl|oc) (?!config )|pulumi (?:config set|state delete) )([^`]*)`")
+_QUOTED = re.compile(r"`((?:kubectl|oc) (?!config )|pulumi (?:config set|state delete|destroy))([^`]*)`")
+_SETTING = re.compile(
+    r"(?:(?P<verb>[Rr]un|with) )?`pulumi config set (?:--path )?efa-stack:(?P<key>\S+) (?P<value>[^`]+)`"
+)
+_VERBS = {"Run": "Set", "with": "by setting"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -12,9 +16,13 @@ class Destination:
     context: str
     kubeconfig: str | None = None
     stack: str | None = None
+    reads_config: bool = True
+    """False for a program of the user's, on which `pulumi config set` need have no effect."""
 
     def complete(self, message: str) -> str:
         """Add the flags that aim each command in backticks at this cluster or stack."""
+        if not self.reads_config:
+            message = _SETTING.sub(_in_a_program, message)
         return _QUOTED.sub(self._completed, message)
 
     def _completed(self, match: re.Match[str]) -> str:
@@ -26,3 +34,9 @@ class Destination:
         own, *rest = re.split(r"( \| | -- )", match[2], maxsplit=1)
         flags = [f" {flag} {shlex.quote(value)}" for flag, value in wanted.items() if value and flag not in own]
         return "".join(["`", match[1], own, *flags, *rest, "`"])
+
+
+def _in_a_program(match: re.Match[str]) -> str:
+    component, _, setting = match["key"].partition(".")
+    name = f"{component.capitalize()}Settings' {setting}" if setting else f"the Cluster's {component}"
+    return f"{_VERBS.get(match['verb'], 'set')} {name} to {match['value']} in the program"

@@ -5,6 +5,7 @@ Pulumi hands them over as plain text, and says only which top-level keys hold on
 
 import copy
 import dataclasses
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,12 +16,13 @@ from efa_stack.core.objects import Json
 Path = tuple[str | int, ...]
 
 _HIDDEN = "[secret]"
-# These say which objects and nodes a component has, so `efa-stack status` cannot do without them.
+# These say which objects and nodes a component has and when it is ready, so `efa-stack status` cannot do without them.
 _STRUCTURAL = frozenset(
     {
         *("name", "namespace", "kmmNamespace", "serviceAccount", "devicePluginServiceAccount", "resourceName"),
         *("nodeSelector", "tolerations", "architectures", "mode", "flavor", "series", "pool"),
-        *("nodeGroups", "policies", "targets"),
+        *("nodeGroups", "policies", "targets", "wait", "maxUnavailable", "allowReload", "allowReboot"),
+        *("imagePullPolicy", "logLevel", "kernelModuleType"),
     }
 )
 
@@ -54,14 +56,14 @@ class Secrets:
         return any(value in text or value.lower() in text for value in self.values)
 
     def scrub(self, value: Any) -> Any:
-        """Return a message, or a copy of JSON data, with the secret text replaced."""
+        """Return a message, or a copy of JSON data, with each secret replaced where it is no part of a longer word."""
         if isinstance(value, dict):
             return {key: self.scrub(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(self.scrub, value))
         if isinstance(value, str):
             for secret in sorted(self.values, key=len, reverse=True):
-                value = value.replace(secret, _HIDDEN)
+                value = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", _HIDDEN, value)
         return value
 
     def removed_from(self, settings: Json) -> Json:

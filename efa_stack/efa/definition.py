@@ -139,7 +139,15 @@ def _of_the_plugin(reads: snapshot.CostlyReads, planned: Json | None) -> list[Di
     fleet = reads.fleet
     if planned is None:
         return guards.withdrawal(fleet, None)
+    # Without a Module, the driver's own guard covers every node.
+    adds_check = (
+        live
+        and reads.state.driver.module
+        and plugin.requires_our_driver(planned)
+        and not plugin.requires_our_driver(live)
+    )
     return [
+        *(guards.new_driver_check(fleet, planned, reads.node_drivers) if adds_check else ()),
         *guards.emptying(target, fleet, reads.state.driver.module),
         *guards.withdrawal(fleet, planned),
         *(guards.new_flavor(target, fleet, planned) if live else guards.first_plugin(target, fleet, reads.holders)),

@@ -1,7 +1,7 @@
 """What stops a run before any write."""
 
 import collections
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from efa_stack.core import approval, errors, foresight, nfd, placement, pools, text
 from efa_stack.core.approval import Disturbance
@@ -11,6 +11,7 @@ from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState
 from efa_stack.efa import diagnosis, hardware, labels, tuning
 from efa_stack.efa.driver import guards as driver_guards
+from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.interfaces import Interfaces
 from efa_stack.efa.neighbours import Neighbours, Rival
 from efa_stack.efa.plugin import flavor_of
@@ -97,6 +98,20 @@ def withdrawal(fleet: Fleet, planned: Json | None) -> list[Disturbance]:
     """A job whose node has lost the plugin cannot start another pod there."""
     plugin = fleet.plugin
     return placement.withdrawal(plugin.daemon_set, planned, fleet.nodes, plugin.pods, what="the EFA plugin")
+
+
+def new_driver_check(fleet: Fleet, planned: Json, drivers: Mapping[str, NodeDriver]) -> list[Disturbance]:
+    """A plugin that starts to wait for our driver leaves the nodes that are not known to run it."""
+
+    def runs_ours(node: Node) -> bool:
+        # With no boot id, KMM's word may be from before a reboot.
+        driver = drivers.get(node.name)
+        return bool(driver and driver.boot_id and driver.on(node))
+
+    doubtful = {node.name for node in fleet.nodes if node.name in fleet.plugin.pods and not runs_ours(node)}
+    effect = f"may take the EFA plugin off {text.nodes(doubtful)}, where KMM does not show our driver to be loaded"
+    identity = placement.identity(fleet.plugin.daemon_set, planned)
+    return [Disturbance(effect, doubtful, identity, manner="")] if doubtful else []
 
 
 def emptying(target: Target, fleet: Fleet, module: Json | None) -> list[Disturbance]:

@@ -86,6 +86,10 @@ def lacks(target: Target) -> list[str]:
     ]
 
 
+def requires_our_driver(daemon_set: Json) -> bool:
+    return any(volume["name"] == _OUR_DRIVER["name"] for volume in placement.pod_spec(daemon_set).get("volumes", []))
+
+
 def is_held_back(pod: Pod) -> bool:
     """Tell whether a pod that is starting waits for the driver, in its init container or for a host path."""
     return pod.container == WAIT_CONTAINER or pod.reason in ("ContainerCreating", "CreateContainerError")

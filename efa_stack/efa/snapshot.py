@@ -16,6 +16,7 @@ from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import hardware, labels, neighbours, rights, state, target, tuning
 from efa_stack.efa.driver import snapshot as driver_snapshot
+from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.driver.state import Usage
 from efa_stack.efa.neighbours import Neighbours
 from efa_stack.efa.settings import EfaSettings
@@ -77,6 +78,10 @@ class CostlyReads:
     @functools.cached_property
     def neighbours(self) -> Neighbours:
         return _neighbours(self.reader, self.target)
+
+    @functools.cached_property
+    def node_drivers(self) -> dict[str, NodeDriver]:
+        return driver_snapshot.node_drivers(self.reader, self.target.driver)
 
     @functools.cached_property
     def holders(self) -> list[Pod]:

@@ -25,15 +25,25 @@ class Cluster(pulumi.ComponentResource):
         cluster_id: str | None = None,
         edition: int | None = None,
         opts: pulumi.ResourceOptions | None = None,
-        _secrets: secrets.Secrets = secrets.NONE,
+        _config_secrets: secrets.Secrets | None = None,
     ) -> None:
+        """`_config_secrets` is given by our own program alone, whose settings are the stack's config."""
         self.name = name
         self.protect = protect
         super().__init__(last_state.CLUSTER_TYPE, name, None, opts)
         with failures.without_traceback():
             errors.refuse(_kubeconfig_faults(kubeconfig))
             self._session = session.Session(
-                self, session.Options(context, kubeconfig, protect, cluster_id, edition, _secrets)
+                self,
+                session.Options(
+                    context,
+                    kubeconfig,
+                    protect,
+                    cluster_id,
+                    edition,
+                    _config_secrets or secrets.NONE,
+                    _config_secrets is not None,
+                ),
             )
 
     @property

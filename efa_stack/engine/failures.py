@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import os
+import sys
 from collections.abc import Callable, Iterator
 
 import pulumi
@@ -11,6 +12,7 @@ from efa_stack.core import errors
 
 # pulumi-language-python-exec: the program has told the user what is wrong, and the CLI is to add nothing.
 _EXPLAINED = 32
+_UNFINISHED = "efa-stack: the program raised or called sys.exit before its deletes were checked, so none is made."
 
 
 class RunRefusal(errors.Refusal, pulumi.RunError):
@@ -18,11 +20,13 @@ class RunRefusal(errors.Refusal, pulumi.RunError):
 
 
 @contextlib.contextmanager
-def without_traceback(display: Callable[[str], str] = str) -> Iterator[None]:
+def without_traceback(display: Callable[[str], str] = str, place: str = "") -> Iterator[None]:
     try:
         yield
     except errors.Refusal as refusal:
-        shown = (errors.Fault(*map(display, (fault.where, fault.what, fault.remedy))) for fault in refusal.faults)
+        shown = (
+            errors.Fault(*map(display, (place + fault.where, fault.what, fault.remedy))) for fault in refusal.faults
+        )
         raise RunRefusal(*shown) from None
 
 
@@ -36,3 +40,16 @@ def as_the_whole_program() -> Iterator[None]:
         # Not at once: the outputs have yet to be stored, and the message to be logged.
         atexit.register(os._exit, _EXPLAINED)
         raise
+
+
+def unless_finished(has_unchecked_deletes: Callable[[], bool]) -> None:
+    """Fail a program that ends before its deletes are checked. After a `sys.exit(0)`, Pulumi would make them."""
+
+    def stop() -> None:
+        if has_unchecked_deletes():
+            print(_UNFINISHED, file=sys.stderr, flush=True)
+            os._exit(_EXPLAINED)
+
+    # An inline program of the Automation API shares its process, and there any exception fails the run.
+    if any("pulumi-language-python-exec" in argument for argument in sys.orig_argv):
+        atexit.register(stop)

@@ -21,10 +21,8 @@ def declare(
     *,
     owner: str,
     protect: bool,
-    is_renamed: bool = False,
     hidden: Secrets = secrets.NONE,
 ) -> pulumi.CustomResource:
-    """`is_renamed` says that the state may hold this resource for an object of another name."""
     manifest = declared.manifest
     annotations = {
         # A constant manager lets a stack that lost its state own, and so remove, the fields that it wrote before.
@@ -45,13 +43,15 @@ def declare(
 
     ignored = [f'metadata.annotations["{annotation}"]' for annotation in declared.kept_annotations]
     own = pulumi.ResourceOptions(
-        # A replacement of the same name is the same object. Made first, it would be what the delete then takes.
-        delete_before_replace=not is_renamed,
+        # Made first, a replacement of the same name would be what the delete then takes. One of another name would
+        # leave a delete pending after a failed run, which no later preflight can see.
+        delete_before_replace=True,
         protect=(protect and manifest["kind"] in deletes.PROTECTED_KINDS) or None,
         retain_on_delete=declared.retain or None,
         ignore_changes=["*"] if declared.keep else [*ignored, *declared.kept_fields],
         replace_on_changes=["metadata.annotations"] if declared.recreate else None,
-        additional_secret_outputs=[*content, "__inputs"] if hidden.values else None,
+        # managedFields, in the metadata, repeats the names in a list.
+        additional_secret_outputs=[*content, "metadata", "__inputs"] if hidden.values else None,
     )
     # The SDK's typed classes give the same URNs, take half a second to import, and cannot hold an SCC.
     return pulumi.CustomResource(
@@ -62,9 +62,9 @@ def declare(
     )
 
 
-def leave(name: str, ref: Ref, options: pulumi.ResourceOptions) -> None:
+def leave(name: str, ref: Ref, provider: pulumi.ProviderResource, options: pulumi.ResourceOptions) -> None:
     """Declare an object of the state once more, unchanged, so that Pulumi will forget it and not delete it."""
-    own = pulumi.ResourceOptions(retain_on_delete=True, ignore_changes=["*"], protect=False)
+    own = pulumi.ResourceOptions(provider=provider, retain_on_delete=True, ignore_changes=["*"])
     manifest: Json = ref.manifest()
     pulumi.CustomResource(ref.token(), name, manifest, pulumi.ResourceOptions.merge(options, own))
 

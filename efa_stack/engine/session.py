@@ -1,6 +1,7 @@
 """One run on one cluster: it feeds the preflight, and stores and declares what that decides."""
 
 import asyncio
+import contextlib
 import dataclasses
 import getpass
 import importlib.metadata
@@ -19,10 +20,10 @@ from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
 from efa_stack.core.secrets import Secrets
 from efa_stack.engine import failures, monitor, resources
-from efa_stack.preflight import last_state, run, situation, stack
+from efa_stack.preflight import deletes, last_state, run, situation, stack
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
-from efa_stack.preflight.last_state import CLUSTER, PROVIDER, PROVIDER_TYPE, LastState, Ref
+from efa_stack.preflight.last_state import CLUSTER, LOCK_TYPE, PROVIDER, PROVIDER_TYPE, Held, LastState, Ref
 from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Request, Stack
 
@@ -36,6 +37,8 @@ class Options:
     edition: int | None
     secrets: Secrets
     """All that stack config has."""
+    from_config: bool
+    """False in a program of the user's, which takes its settings from wherever it likes."""
 
     @property
     def route(self) -> str:
@@ -51,6 +54,7 @@ class Session:
         self._plans: dict[str, ComponentPlan] = {}
         self._components: dict[str, pulumi.Resource] = {}
         self._deletes: Deletes | None = None
+        self._is_finished = False
         self._namespaces: dict[str, pulumi.CustomResource] = {}
         self._provider: pulumi.ProviderResource | None = None
         self._stored: pulumi.Output[None] | None = None
@@ -61,6 +65,7 @@ class Session:
         if self.stack.stored.get(stack.ROUTE) == options.route:
             self._provider = self._declare_provider(situation.stored_inventory(self.stack))
         self._monitor.before_deletes(self._before_deletes)
+        failures.unless_finished(self._has_unchecked_deletes)
 
     def _describe_stack(self) -> Stack:
         urn = monitor.urn_of(self._cluster)
@@ -82,7 +87,7 @@ class Session:
 
     def situate(self, requests: Sequence[Request] = ()) -> Situation:
         """Connect, and refuse unless the user has the rights and the cluster is the stack's."""
-        with failures.without_traceback(self.display):
+        with self._refusals():
             known = self._situation
             reader = known.reader if known else Reader.connect(self._options.context, self._options.kubeconfig)
             run.check_rights(reader, requests, preview=self.stack.preview)
@@ -98,7 +103,7 @@ class Session:
         is_superseded = known and known.request.name == request.name and request.key not in self._components
         earlier = [planned for planned in self._plans.values() if not (is_superseded and planned is known)]
         here = self.situate([request])
-        with failures.without_traceback(self.display):
+        with self._refusals():
             [planned] = run.plan(here, [request], earlier)
         if planned.prepared or is_superseded or not known:
             self._plans[request.key] = planned
@@ -108,29 +113,46 @@ class Session:
         """Plan the program's last components and its deletes. It declares nothing, so it can run in a thread."""
         here = self.situate(requests)
         declared = [planned for key, planned in self._plans.items() if key in self._components or not planned.prepared]
-        with failures.without_traceback(self.display):
+        with self._refusals():
             outcome = run.finish(here, requests, declared, catalog.definition)
         self._plans = {planned.request.key: planned for planned in [*declared, *outcome.plans]}
         self._deletes = outcome.deletes
+
+    def _has_unchecked_deletes(self) -> bool:
+        if self._is_finished:
+            return False
+        if self._situation is None:
+            return bool(self.stack.stored)
+        declared = [self._plans[key] for key in self._components]
+        return bool(deletes.dropped(self._situation, declared))
 
     async def _before_deletes(self) -> None:
         """Only now is it known which components a program of the user's has stopped declaring."""
         if self._deletes is None and (self._situation or self.stack.stored):
             await asyncio.to_thread(self.plan_all, ())
-        if self._deletes is None:
-            return
-        removals = [warning for planned in self._plans.values() if not planned.prepared for warning in planned.warnings]
-        for warning in [*removals, *self._deletes.warnings]:
+        if self._deletes is not None:
+            self._declare_deletes(self._deletes)
+        self._is_finished = True
+
+    def _declare_deletes(self, planned: Deletes) -> None:
+        removals = [warning for plan in self._plans.values() if not plan.prepared for warning in plan.warnings]
+        for warning in [*removals, *planned.warnings]:
             pulumi.log.warn(self.display(warning))
         if self.situate().last.held:
             # The deletes go through the provider, which must have the context that was checked.
-            provider = self.provider()
-            for left in self._deletes.left:
-                aliases = [self.stack.full_urn(left.held.urn)]
-                options = pulumi.ResourceOptions(
-                    parent=self._cluster, aliases=aliases, provider=provider, depends_on=self._after([])
-                )
-                resources.leave(f"{self.stack.cluster_name}-{left.key}", left.ref, options)
+            self.provider()
+
+        def moved_from(held: Held) -> pulumi.ResourceOptions:
+            aliases = [self.stack.full_urn(held.urn)]
+            return pulumi.ResourceOptions(
+                parent=self._cluster, aliases=aliases, protect=False, depends_on=self._after([])
+            )
+
+        for left in planned.left:
+            resources.leave(f"{self.stack.cluster_name}-{left.key}", left.ref, self.provider(), moved_from(left.held))
+        for key, lock in planned.unlocked.items():
+            name = f"{self.stack.cluster_name}-{key}"
+            pulumi.ComponentResource(LOCK_TYPE, name, None, moved_from(lock)).register_outputs({})
 
     def enlist(self, key: str, component: pulumi.Resource) -> None:
         self._components[key] = component
@@ -204,14 +226,12 @@ class Session:
             depends_on=self._after(needs, waits),
             aliases=self.aliases(holder, declared.key, ref.token(patch=declared.patch)),
         )
-        held = [entry.ref for entry in self.situate().last.of(holder) if entry.key == declared.key and entry.ref]
         return resources.declare(
             f"{name}-{declared.key}",
             declared,
             options,
             owner=self.stack.owner(name),
             protect=self.stack.protect,
-            is_renamed=any(other != ref for other in held),
             hidden=planned.request.secrets if planned else Secrets(),
         )
 
@@ -222,9 +242,15 @@ class Session:
                 self._namespaces[name] = self.declare(CLUSTER, declared)
         return self._namespaces
 
+    def _refusals(self) -> contextlib.AbstractContextManager[None]:
+        name = self.stack.cluster_name
+        return failures.without_traceback(self.display, "" if name == "cluster" else f"Cluster {name}, ")
+
     def display(self, message: str) -> str:
         """Return a message without secrets, and with commands that can be pasted."""
-        destination = commands.Destination(self._options.context, self._options.kubeconfig, pulumi.get_stack())
+        destination = commands.Destination(
+            self._options.context, self._options.kubeconfig, pulumi.get_stack(), self._options.from_config
+        )
         return str(self._options.secrets.scrub(destination.complete(message)))
 
 

@@ -38,6 +38,22 @@ def read(reader: Reader, run: Stack, inventory: LastState) -> LastState:
     return LastState(inventory.state, frozenset(resource.held for resource in ours), owners, contents)
 
 
+def is_elsewhere(run: Stack, last: LastState, key: str, name: str) -> bool:
+    """Tell whether the state has objects for a component of this kind and name, though not on this cluster.
+
+    Its resources would keep their URNs and get another provider, so Pulumi would replace them, deleting first.
+    """
+    if any(last_state.name_of(entry.urn) == f"{name}-{entry.key}" for entry in last.of(key)):
+        return False
+    resources = run.backend.resources() if run.stored or run.has_other_clusters else {}
+    if not clusters(resources).keys() - {run.cluster_urn}:
+        return False
+    return any(
+        resource.held.ref and (resource.held.holder, last_state.name_of(resource.parent)) == (key, name)
+        for resource in _candidates(resources)
+    )
+
+
 def clusters(resources: Mapping[str, Json]) -> dict[str, Json]:
     """Return the outputs of each `Cluster` that has been tied to a cluster."""
     return {

@@ -4,14 +4,15 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from efa_stack.cluster import lookups
-from efa_stack.core import editions, edits, errors, objects, record, text
+from efa_stack.core import editions, edits, errors, manifests, objects, record, report, text
+from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Gate
-from efa_stack.core.report import Report
+from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight import hand_edits, history, namespaces, ownership, records
 from efa_stack.preflight.definition import Look, Prepared, Site
-from efa_stack.preflight.last_state import RECORD, Ref
+from efa_stack.preflight.last_state import RECORD, Held, LastState, Ref
 from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Request
@@ -93,6 +94,7 @@ def _checked(
             declared_namespaces.append(namespaces.declare(here, name, namespace, is_entitled=standing.is_entitled))
 
     live_record = reader.get(objects.CONFIG_MAPS, record.name_for(request.key), settings.namespace)
+    faults += _replacement_faults(here, request.key, standing, prepared.plan.objects)
     errors.refuse([*faults, *records.faults(here, request.key, standing, live_record)])
 
     content = (
@@ -119,6 +121,22 @@ def _checked(
     )
 
 
+def _replacement_faults(here: Situation, key: str, standing: Claim, planned: Sequence[Declared]) -> list[errors.Fault]:
+    """A resource whose object gets another name deletes the old object at once, and not after the wait."""
+    refs = {step.key: Ref.of(step.manifest) for step in planned}
+
+    def replaced(last: LastState) -> list[tuple[Held, Ref]]:
+        held = [(entry, entry.ref, refs[entry.key]) for entry in last.of(key) if entry.ref and entry.key in refs]
+        return [(entry, old) for entry, old, new in held if old != new and old.token() == new.token()]
+
+    faults = []
+    for entry, old in replaced(here.exact().last) if replaced(here.last) else ():
+        if (live := lookups.live(here.reader, old.manifest())) and not standing.owns(live):
+            what = "would be deleted when its resource gets another name, though it is not ours"
+            faults.append(errors.Fault(str(old), what, ownership.forget_remedy(here, entry)))
+    return faults
+
+
 def _annotated(step: Declared, standing: Claim, live: Mapping[str, Json | None]) -> Declared:
     if step.patch:
         return step
@@ -128,7 +146,7 @@ def _annotated(step: Declared, standing: Claim, live: Mapping[str, Json | None])
 
 def _notices(request: Request, standing: Claim, edition: int, prepared: Prepared) -> list[str]:
     notices = []
-    if standing.taken_from and standing.taken_from.state:
+    if standing.taken_from:
         notices.append(
             f"This run takes {request.key} over from another Pulumi state named {standing.owner}. That is right if "
             "the state was lost. If it still exists, its `pulumi up` is refused from now on, and its "
@@ -150,6 +168,8 @@ def _notices(request: Request, standing: Claim, edition: int, prepared: Prepared
 
 def observe(here: Situation, planned: ComponentPlan) -> Report:
     """Diagnose the component as the run has left it."""
+    if not here.stack.preview and (unapplied := _unapplied(here, planned)):
+        return report.held("the settings are not in force", *unapplied)
     look = Look(
         partial=planned.in_force is not planned.request.settings and bool(planned.content and planned.content.partial),
         edition=planned.content.edition if planned.content else editions.NEWEST,
@@ -160,3 +180,17 @@ def observe(here: Situation, planned: ComponentPlan) -> Report:
     # A first run can last long enough for a state of the same names to take it for one that was lost.
     standing = records.sole_owner(here, planned.request.key)
     return standing if standing.pending else diagnosed
+
+
+def _unapplied(here: Situation, planned: ComponentPlan) -> list[Problem]:
+    """Pulumi skips a DaemonSet that `--exclude` names, or that its state holds as wanted after a `rollout undo`."""
+    problems = []
+    for step in planned.objects:
+        wanted, before = manifests.template_hash(step.manifest), planned.live.get(step.key)
+        if step.keep or not wanted or not before or manifests.template_hash(before) == wanted:
+            continue
+        if (live := lookups.live(here.reader, step.manifest)) and manifests.template_hash(live) != wanted:
+            detail = f"{objects.describe(live)} has another pod template than the settings give"
+            remedy = "Run `pulumi up --refresh`, with no `--target` or `--exclude`."
+            problems.append(Problem(Shared.NOT_APPLIED, Severity.FATAL, detail, remedy))
+    return problems

@@ -1,15 +1,14 @@
 """What a run drops from the state, held against the cluster. Pulumi deletes by name, and looks at nothing."""
 
 import dataclasses
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.core import errors, marks, nfd, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.preflight import namespaces, ownership
 from efa_stack.preflight.components import ComponentPlan
-from efa_stack.preflight.last_state import CLUSTER, LEFT, RECORD, RUNNING_KINDS, Held, Ref
+from efa_stack.preflight.last_state import CLUSTER, LEFT, LOCK, RECORD, RUNNING_KINDS, Held, Ref
 from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 
@@ -32,6 +31,8 @@ class Left:
 class Deletes:
     deleted: Sequence[Ref] = ()
     left: Sequence[Left] = ()
+    unlocked: Mapping[str, Held] = dataclasses.field(default_factory=dict)
+    """By their new keys, the locks of components that are forgotten with nothing deleted. `protect` allows that."""
 
     @property
     def warnings(self) -> list[str]:
@@ -85,11 +86,15 @@ def plan(here: Situation, plans: Sequence[ComponentPlan]) -> Deletes:
         )
         if reason:
             left.append(Left(_unused_key(here, held), held, ref, reason))
-            faults += _unleavable(here, left[-1], live, standing, staying)
+            faults += _unmarked_faults(held, live, standing)
         else:
             deleted.append(ref)
-    errors.refuse([*faults, *_protection_faults(here, plans, deleted)])
-    return Deletes(deleted, left)
+    off = {planned.request.key for planned in plans if not planned.prepared} & here.last.components
+    emptied = {key for key in off if any(entry.ref in deleted for entry in here.last.of(key))}
+    errors.refuse([*faults, *_protection_faults(here, emptied, deleted)])
+    forgotten = {entry.held.holder for entry in left} & (off - emptied)
+    locks = [entry for key in sorted(forgotten) for entry in here.last.of(key) if entry.key == LOCK]
+    return Deletes(deleted, left, {_unused_key(here, lock): lock for lock in locks})
 
 
 def _in_order_of_reliance(drop: tuple[Held, Ref]) -> tuple[bool, bool]:
@@ -133,20 +138,14 @@ def _reason_to_leave(
     return ""
 
 
-def _unleavable(
-    here: Situation, left: Left, live: Json, standing: Claim, staying: set[tuple[str, str, Ref]]
-) -> Iterator[errors.Fault]:
-    held = left.held
-    forget = f"To keep it, run {_forget_command(here, held)}."
-    if any(
-        (holder, key) == (held.holder, held.key) and ref.token() == left.ref.token() for holder, key, ref in staying
-    ):
-        what = f"would be deleted when its resource gets another name, though {left.reason}"
-        yield errors.Fault(str(left.ref), what, forget)
-    elif held.holder != CLUSTER and held.key != RECORD and marks.was_declared(live) and not marks.owner_of(live):
-        # The component's guards have passed it over, and it may rely on the objects that do go.
+def _unmarked_faults(held: Held, live: Json, standing: Claim) -> Iterator[errors.Fault]:
+    """The component's guards have passed such an object over, so it can neither go nor quietly stay."""
+    if held.holder != CLUSTER and held.key != RECORD and marks.was_declared(live) and not marks.owner_of(live):
         what = "is to be deleted, but has lost our mark, so it is unknown whether it is still ours"
-        yield errors.Fault(str(left.ref), what, f"If it is, run {ownership.mark_command(live, standing)}. {forget}")
+        remedy = (
+            f"If it is, run {ownership.mark_command(live, standing)}. To keep it, run {ownership.disown_command(live)}."
+        )
+        yield errors.Fault(objects.describe(live), what, remedy)
 
 
 def _duplicate_faults(here: Situation, plans: Sequence[ComponentPlan]) -> Iterator[errors.Fault]:
@@ -157,25 +156,16 @@ def _duplicate_faults(here: Situation, plans: Sequence[ComponentPlan]) -> Iterat
             by_object.setdefault(entry.ref, []).append(entry)
     for ref, entries in by_object.items():
         if len(entries) > 1:
-            remedy = f"Forget one, which leaves the object as it is: {_forget_command(here, entries[0])}."
+            remedy = ownership.forget_remedy(here, entries[0])
             yield errors.Fault(str(ref), "is in the state twice, and this run would delete it", remedy)
 
 
-def _protection_faults(here: Situation, plans: Sequence[ComponentPlan], deleted: Sequence[Ref]) -> list[errors.Fault]:
+def _protection_faults(here: Situation, emptied: Collection[str], deleted: Sequence[Ref]) -> Iterator[errors.Fault]:
     """Pulumi would refuse these too, but only after the run's writes."""
-    if not here.stack.protect:
-        return []
-    off = [planned.request.key for planned in plans if not planned.prepared and here.last.of(planned.request.key)]
     vital = [str(ref) for ref in deleted if ref.kind in PROTECTED_KINDS]
-    remedy = "Undo this change, run `pulumi config set efa-stack:protect false` and `pulumi up`, then make it again."
-    if off:
-        return [errors.Fault("efa-stack:protect", f"is true, and this run switches off {text.some(off)}", remedy)]
-    return (
-        [errors.Fault("efa-stack:protect", f"is true, and this run deletes {text.some(vital)}", remedy)]
-        if vital
-        else []
-    )
-
-
-def _forget_command(here: Situation, held: Held) -> str:
-    return f"`pulumi state delete {shlex.quote(here.stack.full_urn(held.urn))}`"
+    if here.stack.protect and (emptied or vital):
+        effect = f"switches off {text.some(emptied)}" if emptied else f"deletes {text.some(vital)}"
+        remedy = (
+            "Undo this change, run `pulumi config set efa-stack:protect false` and `pulumi up`, then make it again."
+        )
+        yield errors.Fault("efa-stack:protect", f"is true, and this run {effect}", remedy)

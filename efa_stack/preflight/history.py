@@ -27,7 +27,7 @@ def rename_faults(
         return []
     live = text.some(str(entry.ref) for entry in here.last.of(key) if entry.ref and entry.ref.namespace)
     what = f"gives other names than its objects have: {live}"
-    return [errors.Fault(f"efa-stack:{key}", what, "Set the names back, or run `pulumi destroy` first.")]
+    return [errors.Fault(f"efa-stack:{key}", what, ownership.RENAME_REMEDY)]
 
 
 def edition_of(here: Situation, request: Request, standing: Claim, before: record.Content | None) -> int:

@@ -15,6 +15,7 @@ from efa_stack.preflight.situation import Situation
 
 PRECIOUS = (
     objects.PODS,
+    objects.DAEMON_SETS,
     objects.CONFIG_MAPS,
     Api("v1", "Secret", "secrets"),
     Api("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),

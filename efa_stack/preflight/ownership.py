@@ -9,9 +9,11 @@ from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
 from efa_stack.core.record import Record
 from efa_stack.core.settings import ComponentSettings
-from efa_stack.preflight import last_state, situation
+from efa_stack.preflight import checkpoint, last_state, situation
 from efa_stack.preflight.last_state import RUNNING_KINDS, Held
 from efa_stack.preflight.situation import Situation
+
+RENAME_REMEDY = "Set it back. Or end the jobs and run `pulumi destroy` first, which checks for none."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +57,8 @@ def claim(here: Situation, holder: str, name: str) -> Claim:
     own = next(filter(is_own, records), None)
     others = [record for record in records if not is_own(record)]
     if own:
-        return Claim(owner, ours, last.state, True, own, others)
+        is_recovered = not held and own.state != last.state
+        return Claim(owner, ours, last.state, True, own, others, own if is_recovered else None)
     if not held and (namesake := next((record for record in others if record.owner == owner), None)):
         others.remove(namesake)
         return Claim(owner, ours, last.state, True, namesake, others, namesake)
@@ -70,8 +73,8 @@ def rival_faults(key: str, standing: Claim) -> Iterator[errors.Fault]:
             remedy = (
                 f"Use that state. Here, set efa-stack:{key}.enabled to false and run `pulumi up`, which forgets its "
                 "objects and deletes none; do not run `pulumi destroy`. If that state is lost, take the component "
-                f"back with `kubectl -n {rival.namespace} annotate --overwrite configmap {rival.name} "
-                f"{marks.STATE}={standing.state}` and `pulumi up --refresh`."
+                f"back with `kubectl -n {rival.namespace} annotate configmap {rival.name} {marks.STATE}-` "
+                "and `pulumi up --refresh`. The same goes for a state that was restored from an older backup."
             )
         else:
             what = (
@@ -89,9 +92,12 @@ def move_faults(here: Situation, key: str, name: str, standing: Claim) -> Iterat
     former = standing.taken_from.content.cluster_urn if standing.taken_from else ""
     if last_state.type_of(former) == last_state.CLUSTER_TYPE and former != here.stack.cluster_urn:
         yield situation.moved(here.stack, former)
-    if (last_state.component_type(key), name) in here.elsewhere:
+    if checkpoint.is_elsewhere(here.stack, here.last, key, name):
         what = f"leads to another cluster than the one that {name} was installed on, through another Cluster"
-        remedy = f"Give the Cluster its old name and context back. To move {name}, run once with enabled=False there."
+        remedy = (
+            f"Give {name} its old Cluster back, with that one's old name and context. To move it, run once with "
+            "enabled=False there. If its objects are all gone, run `pulumi refresh` first."
+        )
         yield errors.Fault(f"context {here.reader.context}", what, remedy)
 
 
@@ -103,7 +109,11 @@ def faults(live: Json, standing: Claim) -> list[errors.Fault]:
         what = f"was written by another Pulumi state that is also named {other}"
         remedy = f"Use that state. If it is lost, take the object back with {mark_command(live, standing)}."
     elif other:
-        what, remedy = f"belongs to {other}", "Remove it from that stack first, or choose another name or namespace."
+        what = f"belongs to {other}"
+        remedy = (
+            "Remove it from that stack first, or choose another name or namespace. "
+            f"If that is a former name of this stack, run {mark_command(live, standing)}."
+        )
     else:
         what = "exists and is not ours"
         remedy = f"Delete it, or choose another name or namespace. To hand it over, run {mark_command(live, standing)}."
@@ -111,11 +121,25 @@ def faults(live: Json, standing: Claim) -> list[errors.Fault]:
 
 
 def mark_command(live: Json, standing: Claim) -> str:
+    other_state = [f"{marks.STATE}-"] if marks.state_of(live) else []
+    return _annotate_command(live, [f"{marks.OWNER}={standing.owner}", *other_state])
+
+
+def disown_command(live: Json) -> str:
+    """Return the command after which an object without our mark no longer looks like one of ours."""
+    return _annotate_command(live, [f"{marks.MANAGER_ANNOTATION}-"])
+
+
+def _annotate_command(live: Json, changes: Sequence[str]) -> str:
     metadata, group = live["metadata"], live["apiVersion"].rpartition("/")[0]
     scope = ["-n", metadata["namespace"]] if metadata.get("namespace") else []
     kind = ".".join(filter(None, [live["kind"].lower(), group]))
-    mark = [f"{marks.OWNER}={standing.owner}", *([f"{marks.STATE}-"] if marks.state_of(live) else [])]
-    return f"`{shlex.join(['kubectl', *scope, 'annotate', '--overwrite', kind, metadata['name'], *mark])}`"
+    return f"`{shlex.join(['kubectl', *scope, 'annotate', '--overwrite', kind, metadata['name'], *changes])}`"
+
+
+def forget_remedy(here: Situation, held: Held) -> str:
+    command = f"pulumi state delete --force --target-dependents {shlex.quote(here.stack.full_urn(held.urn))}"
+    return f"Run `{command}`, which changes no object, and then `pulumi up`, which takes back those that are ours."
 
 
 def deletion_faults(live: Json) -> list[errors.Fault]:
@@ -140,12 +164,12 @@ def describes(settings: ComponentSettings, held: Iterable[Held]) -> bool:
 def rename_faults(key: str, previous: ComponentSettings, settings: ComponentSettings) -> list[errors.Fault]:
     """Pulumi would make the new objects before it deletes the old ones, and the two sets would fight."""
     before = previous.fixed()
+    # `kmmNamespace` defaults to `namespace`, and is not named when it only follows that.
+    changes = {setting: (before[setting], value) for setting, value in settings.fixed().items()}
+    if changes.get("kmmNamespace") == changes["namespace"]:
+        del changes["kmmNamespace"]
     return [
-        errors.Fault(
-            f"efa-stack:{key}.{setting}",
-            f"cannot change from {before[setting]} to {value} on a live stack",
-            "Set it back, or run `pulumi destroy` first.",
-        )
-        for setting, value in settings.fixed().items()
-        if value != before[setting]
+        errors.Fault(f"efa-stack:{key}.{setting}", f"cannot change from {old} to {new} on a live stack", RENAME_REMEDY)
+        for setting, (old, new) in changes.items()
+        if old != new
     ]

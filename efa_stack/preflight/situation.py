@@ -7,7 +7,7 @@ from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects
 from efa_stack.core.record import Record
-from efa_stack.preflight import checkpoint, last_state, stack
+from efa_stack.preflight import checkpoint, stack
 from efa_stack.preflight.last_state import LastState
 from efa_stack.preflight.stack import Stack
 
@@ -21,8 +21,6 @@ class Situation:
     records: Sequence[Record]
     is_exact: bool
     """`last` holds no resource that a run planned and never made."""
-    elsewhere: frozenset[tuple[str, str]] = frozenset()
-    """For a new `Cluster`, the type and name of each component that the state has under another."""
 
     def exact(self) -> "Situation":
         if self.is_exact:
@@ -35,7 +33,8 @@ def read(reader: Reader, run: Stack) -> Situation:
     cluster_id = _confirmed_id(reader, run)
     records = lookups.records(reader)
     if stack.ID not in run.stored:
-        return Situation(reader, run, cluster_id, LastState(run.nonce), records, True, _elsewhere(run, cluster_id))
+        errors.refuse(_move_faults(run, cluster_id))
+        return Situation(reader, run, cluster_id, LastState(run.nonce), records, is_exact=True)
     inventory = stored_inventory(run)
     situation = Situation(reader, run, cluster_id, inventory, records, is_exact=False)
     # A program can declare a component after the inventory has been stored. Its record then tells of it.
@@ -74,19 +73,14 @@ def _confirmed_id(reader: Reader, run: Stack) -> str:
     return str(live)
 
 
-def _elsewhere(run: Stack, cluster_id: str) -> frozenset[tuple[str, str]]:
+def _move_faults(run: Stack, cluster_id: str) -> list[errors.Fault]:
     """A `Cluster` with a new name or parent looks new. Pulumi would delete all that is under the old one."""
-    if not run.has_other_clusters:
-        return frozenset()
-    resources = run.backend.resources()
-    errors.refuse(
+    others = checkpoint.clusters(run.backend.resources()) if run.has_other_clusters else {}
+    return [
         moved(run, urn)
-        for urn, outputs in checkpoint.clusters(resources).items()
+        for urn, outputs in others.items()
         if outputs[stack.ID] == cluster_id and not run.backend.is_declared(urn)
-    )
-    record_type = "kubernetes:core/v1:ConfigMap"
-    recorded = [urn for urn in resources if last_state.child(urn, record_type, last_state.RECORD) in resources]
-    return frozenset((last_state.type_of(urn), last_state.name_of(urn)) for urn in recorded)
+    ]
 
 
 def moved(run: Stack, former: str) -> errors.Fault:

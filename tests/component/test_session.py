@@ -1,5 +1,9 @@
 """What the engine makes of the preflight's decisions: resource options, order, and the check at a program's end."""
 
+import atexit
+import os
+import sys
+
 import pulumi
 import pytest
 from google.protobuf import json_format
@@ -32,11 +36,10 @@ def test_a_state_that_cannot_be_read_is_not_taken_for_a_new_one(engine):
         engine.run(program())
 
 
-def test_a_replacement_deletes_first_unless_the_object_gets_another_name(engine):
+def test_a_replacement_deletes_first(engine):
     engine.run(program())
-    engine.run(program(devicePlugin={"serviceAccount": "plugin"}))
     objects = {name: request for name, request in engine.requests.items() if request.type.startswith("kubernetes:")}
-    assert [name for name, request in objects.items() if not request.deleteBeforeReplace] == ["efa-plugin-account"]
+    assert {request.deleteBeforeReplace for request in objects.values()} == {True}
 
 
 def test_protect_covers_what_takes_the_driver_or_the_jobs_with_it(engine):
@@ -105,7 +108,7 @@ def test_a_secret_setting_is_encrypted_in_its_object_and_absent_from_the_record(
     plugin = engine.requests["efa-plugin"]
     [reference] = json_format.MessageToDict(plugin.object)["spec"]["template"]["spec"]["imagePullSecrets"]
     assert reference["name"]["value"] == "hunter2"
-    assert "spec" in plugin.additionalSecretOutputs
+    assert {"spec", "metadata"} <= set(plugin.additionalSecretOutputs)
     assert "hunter2" not in str(engine.requests["efa-record"])
 
 
@@ -121,3 +124,23 @@ def test_a_new_context_reaches_the_provider_only_once_it_has_been_checked(engine
     with pytest.raises(Refusal, match="leads to another cluster"):
         engine.run(lambda: Efa("efa", EfaSettings(), cluster=Cluster(context="elsewhere")))
     assert [request.type for request in engine.requests.values() if "providers" in request.type] == []
+
+
+@pytest.mark.parametrize(("declares", "exits"), [(False, [32]), (True, [])])
+def test_a_program_that_exits_early_fails_if_it_drops_something(engine, monkeypatch, declares, exits):
+    def exiting():
+        cluster = Cluster(context="memory")
+        if declares:
+            Efa("efa", EfaSettings(), cluster=cluster)
+        sys.exit(0)
+
+    engine.run(program())
+    handlers, codes = [], []
+    monkeypatch.setattr(sys, "orig_argv", ["python", "pulumi-language-python-exec"])
+    monkeypatch.setattr(atexit, "register", handlers.append)
+    monkeypatch.setattr(os, "_exit", codes.append)
+    with pytest.raises(SystemExit):
+        engine.run(exiting)
+    for handler in handlers:
+        handler()
+    assert codes == exits

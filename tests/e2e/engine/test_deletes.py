@@ -145,3 +145,17 @@ def test_a_first_run_with_a_target_is_not_green(start_cluster, new_stack):
 
     stack.up()
     assert stack.outputs()["efa"]["status"] == "Ready"
+
+
+def test_a_failed_rename_of_the_account_that_is_undone_loses_no_object(start_cluster, new_stack):
+    cluster = start_cluster(HOST | {"images": {"typo": "unpullable"}})
+    stack = new_stack(cluster)
+    stack.up()
+    objects = marked(cluster)
+
+    plugin = {"serviceAccount": "new", "image": "example.com/aws-efa-k8s-device-plugin:typo"}
+    stack.configure(efa(devicePlugin=plugin, wait={"readySeconds": 1}))
+    assert stack.up(check=False).code != 0
+    stack.configure({})
+    stack.up()
+    assert marked(cluster).keys() == objects.keys()

@@ -47,7 +47,9 @@ def test_a_program_that_is_rearranged_carries_on_or_is_refused(start_cluster, ne
     assert what_runs(cluster) == before
 
     write_program(stack, 'Cluster(context="sandbox")')
-    refused(cluster, stack.up, f"jobs/{job} on p4d-0")
+    refused(cluster, stack.up, f"jobs/{job} on p4d-0", "by setting EfaSettings' driver.allowReload to reload-")
+    write_program(stack, 'Cluster(context="sandbox")\nraise SystemExit(0)')
+    refused(cluster, stack.up, "called sys.exit before its deletes were checked")
     write_program(stack, 'cluster = Cluster(context="sandbox")\nEfa("efa", no_such_name, cluster=cluster)')
     assert "no_such_name" in stack.up(check=False).output
 
@@ -78,6 +80,10 @@ def test_a_released_program_gets_a_parent_in_the_run_that_upgrades_it(start_clus
     stack.up()
     assert stack.up().steps == []
     assert list(map(marked, clusters)) == objects
+
+    swapped = text.replace("cluster=east, opts=platform)", "cluster=WEST)").replace("cluster=west", "cluster=east")
+    program.write_text(swapped.replace("WEST", "west").replace("east = Cluster", PLATFORM + "east = Cluster"))
+    refused(clusters[0], stack.up, "than the one that east-efa was installed on")
 
 
 def test_components_of_one_name_and_a_check_with_other_settings_get_their_own(start_cluster, new_stack):

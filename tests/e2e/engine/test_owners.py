@@ -41,13 +41,14 @@ def test_of_two_first_runs_at_once_one_owns_the_cluster(start_cluster, new_stack
 
 def test_a_state_that_was_taken_over_from_is_refused(start_cluster, new_stack):
     cluster = start_cluster(HOST)
-    former, latter = new_stack(cluster), new_stack(cluster)
+    protect = {"efa-stack:protect": True}
+    former, latter = new_stack(cluster, protect), new_stack(cluster)
     former.up()
     before = what_runs(cluster)
 
     assert "takes efa over from another Pulumi state" in latter.up().output
     refused(cluster, former.up, "belongs to another Pulumi state that is also named efa-stack/dev/efa")
-    former.configure(efa(enabled=False))
+    former.configure(protect | efa(enabled=False))
     former.up()
     former.up()
     assert kubernetes_resources(former) == []
@@ -95,16 +96,18 @@ def test_settings_that_never_applied_are_named(start_cluster, new_stack, proxy_f
 def test_a_secret_setting_is_in_clear_neither_in_the_state_nor_in_the_record(start_cluster, new_stack):
     cluster = start_cluster(SMALL)
     url = "https://mirror.example.com/aws-efa-installer-1.51.0.tar.gz?token=hunter2"
-    stack = new_stack(cluster, efa(driver={"installerUrl": url}))
+    stack = new_stack(cluster, efa(driver={"installerUrl": url}, imagePullSecrets=["hunter2"]))
     stack.up()
     objects = marked(cluster)
 
     stack.configure({})
     stack.pulumi("config", "set", "--secret", "--path", "efa-stack:efa.driver.installerUrl", url)
+    stack.pulumi("config", "set", "--secret", "--path", "efa-stack:efa.imagePullSecrets[0]", "hunter2")
     for flags in ([], ["--refresh"]):
         run = stack.up("--diff", *flags)
-        assert "hunter2" not in json.dumps(stack.resources()) + run.output
+        assert "hunter2" not in json.dumps(stack.resources())
     assert run.steps == []
+    assert "hunter2" not in run.output
     assert "hunter2" not in json.dumps(cluster.api.get("ConfigMap", "efa-stack-efa", "efa-system"))
     assert marked(cluster) == objects
     assert status(stack)[0] == 0

@@ -57,7 +57,7 @@ def test_a_namespace_that_lost_its_mark_stays(world, stack, refresh):
     assert NAMESPACE not in deleted(stack.destroy())
 
 
-@pytest.mark.parametrize("kind", ["Secret", "Role"])
+@pytest.mark.parametrize("kind", ["Secret", "Role", "PersistentVolumeClaim"])
 def test_a_namespace_that_holds_something_of_others_stays(world, stack, kind):
     world.write(new(kind, "theirs", "efa-system"))
     result = stack.up(OFF)
@@ -130,7 +130,7 @@ def test_a_new_name_does_not_delete_a_strangers_object_of_the_old_one(world, sta
     make_anew(world, ACCOUNT)
     words = refusal(stack.up, {"efa": {"devicePlugin": {"serviceAccount": "plugin"}}})
     assert "ServiceAccount efa-system/efa-device-plugin: would be deleted" in words
-    assert "`pulumi state delete 'urn:pulumi:dev::project::" in words
+    assert "`pulumi state delete --force --target-dependents 'urn:pulumi:dev::project::" in words
 
 
 def test_an_object_that_the_state_holds_twice_is_not_deleted(world):
@@ -236,3 +236,28 @@ def test_the_inventory_keeps_what_a_run_was_to_delete(world):
     stack.up()
     here, outcome = stack.preflight(OFF)
     assert run.next_inventory(here, outcome.plans, {}).held >= here.last.held
+
+
+def test_an_unmarked_object_that_is_disowned_stays_with_what_it_relies_on(world, stack):
+    del annotations(world, PLUGIN)["efa-stack/owner"]
+    assert "daemonset.apps aws-efa-device-plugin pulumi.com/patchFieldManager-`" in refusal(stack.up, OFF)
+    del annotations(world, PLUGIN)["pulumi.com/patchFieldManager"]
+    assert deleted(stack.up(OFF)) == {RECORD}
+
+
+def test_a_destroy_spares_a_namespace_with_someone_elses_daemon_set(world, stack):
+    template = {"metadata": {"labels": {}}, "spec": {"containers": [{"name": "agent", "image": "agent"}]}}
+    spec = {"selector": {"matchLabels": {"app": "agent"}}, "template": template}
+    world.write(new("DaemonSet", "agent", "efa-system", "apps/v1", spec=spec))
+    stack.up()
+    assert NAMESPACE not in deleted(stack.destroy())
+
+
+def test_protect_lets_a_state_forget_what_it_has_lost_to_another(world):
+    former = MemoryStack(world)
+    former.up()
+    lock = "efa-stack:index:Efa$efa-stack:index:DestroyLock::efa-destroy-lock"
+    former.state[lock] = Resource({})
+    MemoryStack(world).up()
+    planned = former.preflight(OFF, protect=True)[1].deletes
+    assert (planned.deleted, [held.urn for held in planned.unlocked.values()]) == ([], [lock])

@@ -80,8 +80,28 @@ def test_secrets_are_scrubbed_from_messages_and_outputs():
         ("kubectl exec x -- ls", "kubectl exec x --context 'my; cluster' -- ls"),
         ("kubectl --context b get pods", "kubectl --context b get pods"),
         ("kubectl config get-contexts", "kubectl config get-contexts"),
+        ("pulumi destroy", "pulumi destroy --stack prod"),
         ("pulumi config set --path a.b c", "pulumi config set --path a.b c --stack prod"),
     ],
 )
 def test_a_command_is_aimed_at_the_runs_cluster_and_stack(command, pasteable):
     assert commands.Destination("my; cluster", stack="prod").complete(f"Run `{command}`.") == f"Run `{pasteable}`."
+
+
+def test_an_ordinary_word_is_neither_taken_for_a_secret_nor_cut_out_of_a_longer_one():
+    assert Secrets.within({"wait": {"minDevicesPerNode": "all"}}, None).values == set()
+    assert Secrets(frozenset(["all"])).scrub("allowReload installs all") == "allowReload installs [secret]"
+
+
+@pytest.mark.parametrize(
+    ("message", "in_a_program"),
+    [
+        (
+            "Approve it with `pulumi config set --path efa-stack:efa.driver.allowReload reload-1`.",
+            "Approve it by setting EfaSettings' driver.allowReload to reload-1 in the program.",
+        ),
+        ("Run `pulumi config set efa-stack:edition 2`.", "Set the Cluster's edition to 2 in the program."),
+    ],
+)
+def test_a_program_of_the_users_is_not_told_to_set_stack_config(message, in_a_program):
+    assert commands.Destination("a", stack="prod", reads_config=False).complete(message) == in_a_program

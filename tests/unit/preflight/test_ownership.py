@@ -1,10 +1,11 @@
+import copy
 import json
 
 import pytest
 
 from efa_stack.preflight import components, records
 from tests.unit.preflight.stacks import MemoryStack, refusal
-from tests.unit.preflight.world import new
+from tests.unit.preflight.world import World, new
 
 GPU = {"driver": {"mode": "host"}}
 
@@ -159,9 +160,9 @@ def test_a_record_that_was_deleted_or_unmarked_is_written_again(world, stack):
 
 
 def test_a_copy_of_a_record_is_ignored(world, stack):
-    copy = json.loads(json.dumps(record(world)))
+    twin = copy.deepcopy(record(world))
     stack.destroy()
-    world.write(copy | {"metadata": copy["metadata"] | {"namespace": "jobs"}})
+    world.write(twin | {"metadata": twin["metadata"] | {"namespace": "jobs"}})
     assert MemoryStack(world, "other").up().warnings == ""
 
 
@@ -215,3 +216,38 @@ def test_housekeeping_does_not_update_an_object_that_kubectl_has_added_to(world,
     assert "efa-stack/owner" in plugin().kept_annotations
     assert plugin().kept_fields == ("spec.updateStrategy",)
     assert plugin({"efa": {"imagePullSecrets": ["login"]}}).kept_fields == ()
+
+
+def test_taking_over_a_released_stack_says_so(world, stack):
+    assert "takes efa over from another Pulumi state" in MemoryStack(world).up().warnings
+
+
+def test_a_state_from_an_older_backup_can_take_its_component_back(world):
+    stack = MemoryStack(world)
+    stack.up()
+    stack.as_released()
+    backup = copy.deepcopy(stack.state)
+    stack.up()
+    stack.state = backup
+    assert "annotate configmap efa-stack-efa efa-stack/state-`" in refusal(stack.up)
+    del record(world)["metadata"]["annotations"]["efa-stack/state"]
+    assert stack.up(refresh=True).deleted == []
+    assert stack.up().written == []
+
+
+@pytest.mark.parametrize("west_has", [{"efa": {}}, {"gpu": GPU}], ids=["a swap", "a move"])
+def test_a_component_cannot_be_given_another_cluster(world, stack, west_has):
+    west = MemoryStack(World(pools=["c"]))
+    west.cluster_urn = "efa-stack:index:Cluster::west"
+    west.up(west_has, names={"efa": "west-efa"})
+    west.state |= stack.state
+    assert "than the one that efa was installed on" in refusal(west.preflight, west_has | {"efa": {}})
+
+
+def test_only_the_name_that_changed_is_named(stack):
+    assert "kmmNamespace" not in refusal(stack.up, {"efa": {"namespace": "other"}})
+
+
+def test_a_daemon_set_that_pulumi_skips_is_not_green(world, stack):
+    here, outcome = stack.preflight({"efa": {"imagePullSecrets": ["login"]}})
+    assert [problem.cause for problem in components.observe(here, outcome.plans[0]).problems] == ["NotApplied"]

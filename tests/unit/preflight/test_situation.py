@@ -102,3 +102,12 @@ def test_a_secret_that_the_record_needs_is_warned_of(world):
     secrets = Secrets(frozenset(["net"]), exposed=("namespace",))
     [planned] = run.plan(here, [Request(catalog.definition("efa"), "efa", EfaSettings(namespace="net"), secrets)])
     assert "namespace cannot be kept secret" in planned.warnings[0]
+
+
+def test_an_edition_that_may_take_the_plugin_from_a_job_needs_approval(world):
+    stack, config = MemoryStack(world), {"efa": {"driver": PREBUILT}}
+    stack.up(config, edition=1)
+    world.run_job("a-0")
+    stack.preflight(config, edition=2)
+    del world.get("NodeModulesConfig", "a-0")["status"]["modules"][0]["bootId"]
+    assert "may take the EFA plugin off 1 node (a-0)" in refusal(stack.preflight, config, edition=2)
