@@ -18,7 +18,12 @@ if TYPE_CHECKING:
     from efa_stack.efa.settings import Driver as Driver
     from efa_stack.efa.settings import EfaSettings as EfaSettings
     from efa_stack.efa.settings import Override as Override
+    from efa_stack.efa.settings import Pool as Pool
+    from efa_stack.efa.settings import PoolDriver as PoolDriver
+    from efa_stack.efa.settings import PoolPlugin as PoolPlugin
+    from efa_stack.efa.settings import Prebuild as Prebuild
     from efa_stack.efa.settings import Proxy as Proxy
+    from efa_stack.efa.settings import Rollout as Rollout
     from efa_stack.efa.settings import Signing as Signing
     from efa_stack.efa.settings import Tuning as Tuning
     from efa_stack.efa.settings import Wait as Wait
@@ -46,8 +51,13 @@ _MODULES = {
     "Numa": "numa.component",
     "NumaSettings": "numa.settings",
     "Override": "efa.settings",
+    "Pool": "efa.settings",
+    "PoolDriver": "efa.settings",
+    "PoolPlugin": "efa.settings",
+    "Prebuild": "efa.settings",
     "Proxy": "efa.settings",
     "Refusal": "core.errors",
+    "Rollout": "efa.settings",
     "Signing": "efa.settings",
     "Toleration": "core.settings",
     "Tuning": "efa.settings",
@@ -69,8 +79,13 @@ __all__ = [
     "Numa",
     "NumaSettings",
     "Override",
+    "Pool",
+    "PoolDriver",
+    "PoolPlugin",
+    "Prebuild",
     "Proxy",
     "Refusal",
+    "Rollout",
     "Signing",
     "Toleration",
     "Tuning",

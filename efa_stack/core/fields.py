@@ -68,7 +68,7 @@ def _in_range(value: int) -> int:
     return value
 
 
-def _listed(value: object) -> object:
+def listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
@@ -76,7 +76,7 @@ def _listed(value: object) -> object:
 Count = Annotated[int, pydantic.BeforeValidator(_no_boolean), pydantic.AfterValidator(_in_range)]
 Name = Annotated[str, matching(_DNS_LABEL, "lower-case letters, digits and inner hyphens", 63)]
 ObjectName = Annotated[str, matching(_SUBDOMAIN, "lower-case letters, digits, and inner hyphens or dots")]
-ObjectNames = Annotated[tuple[ObjectName, ...], pydantic.BeforeValidator(_listed)]
+ObjectNames = Annotated[tuple[ObjectName, ...], pydantic.BeforeValidator(listed)]
 LabelKey = Annotated[
     str, matching(rf"(?:{_SUBDOMAIN}/)?{_LABEL_VALUE}", "a label key, such as node.kubernetes.io/instance-type", 317)
 ]

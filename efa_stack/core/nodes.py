@@ -48,6 +48,7 @@ class Node:
     runtime: str = ""
     boot_id: str = ""
     allocatable: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    unschedulable: bool = False
 
     @classmethod
     def parse(cls, raw: Json) -> "Node":
@@ -66,6 +67,7 @@ class Node:
             runtime=info.get("containerRuntimeVersion", ""),
             boot_id=info.get("bootID", ""),
             allocatable=dig(raw, "status", "allocatable", default={}),
+            unschedulable=dig(raw, "spec", "unschedulable", default=False),
         )
 
     @property

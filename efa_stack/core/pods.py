@@ -7,6 +7,15 @@ from collections.abc import Iterable, Mapping
 from efa_stack.core import objects
 from efa_stack.core.objects import Json, dig
 
+# These gather pods that have different controllers, or none, into one job.
+_JOB_LABELS = (
+    "jobset.sigs.k8s.io/jobset-name",
+    "training.kubeflow.org/job-name",
+    "leaderworkerset.sigs.k8s.io/group-key",
+    "kueue.x-k8s.io/pod-group-name",
+    "scheduling.x-k8s.io/pod-group",
+)
+
 
 @dataclasses.dataclass(frozen=True)
 class Pod:
@@ -34,9 +43,17 @@ class Pod:
     image: str = ""
     reason: str = ""
     message: str = ""
+    controller: str = ""
+    """The kind and name of the object that made it."""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+    @property
+    def job(self) -> str:
+        """A name that it shares with the pods that start and end with it."""
+        group = next((self.labels[label] for label in _JOB_LABELS if label in self.labels), "")
+        return f"{self.namespace}/{group or self.controller or self.name}"
 
     def holds(self, prefixes: Iterable[str]) -> bool:
         """Tell whether it requests a resource whose name starts so."""
@@ -60,12 +77,18 @@ class Pod:
             devices=_devices(spec),
             has_claims=bool(spec.get("resourceClaims")),
             images=tuple(container.get("image", "") for container in spec["containers"]),
+            controller=_controller(metadata),
             **_trouble(dig(raw, "status", default={})),
         )
 
 
 def located(pods: Iterable[Pod]) -> list[str]:
     return sorted(f"{pod} on {pod.node}" for pod in pods)
+
+
+def _controller(metadata: Json) -> str:
+    owners = [owner for owner in dig(metadata, "ownerReferences", default=[]) if owner.get("controller")]
+    return f"{owners[0]['kind']}/{owners[0]['name']}" if owners else ""
 
 
 def _ready_since(raw: Json) -> float:

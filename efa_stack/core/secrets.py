@@ -22,6 +22,7 @@ _STRUCTURAL = frozenset(
         *("name", "namespace", "kmmNamespace", "serviceAccount", "devicePluginServiceAccount", "resourceName"),
         *("nodeSelector", "tolerations", "architectures", "mode", "flavor", "series", "pool"),
         *("nodeGroups", "policies", "targets", "wait", "maxUnavailable", "allowReload", "allowReboot"),
+        *("nodes", "instanceTypes", "minDevicesPerNode", "kernel"),
         *("imagePullPolicy", "logLevel", "kernelModuleType"),
     }
 )

@@ -9,6 +9,8 @@ from efa_stack.core import fields, settings
 from efa_stack.core.approval import Approval
 from efa_stack.core.pools import PoolNames
 from efa_stack.core.rolling import Allowance
+from efa_stack.core.rollout import settings as node_pools
+from efa_stack.core.rollout.settings import Rollout as Rollout
 from efa_stack.core.settings import Section
 from efa_stack.core.settings import Toleration as Toleration
 from efa_stack.efa.driver import installers
@@ -39,6 +41,15 @@ class Override(Source):
     ] = Field(description="The kernels' major.minor, in quotes.")
 
 
+def _series_differ(overrides: tuple[Override, ...]) -> tuple[Override, ...]:
+    if len({override.series for override in overrides}) < len(overrides):
+        raise ValueError("names a series twice")
+    return overrides
+
+
+Overrides = Annotated[tuple[Override, ...], pydantic.AfterValidator(_series_differ)]
+
+
 class Signing(Section):
     key_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the private key under `key`.")
     cert_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the certificate under `cert`.")
@@ -55,6 +66,15 @@ class Proxy(Section):
 class Cmake(Section):
     url: fields.Url = Field(description="A mirror of one of CMake's binary `tar.gz` releases.")
     sha256: fields.Sha256 = Field(description="Its checksum.")
+
+
+class Prebuild(Section):
+    kernel: Annotated[
+        str, fields.matching(r"\d{1,2}\.\d{1,3}\.[-\w.+]+", "a kernel release, as `uname -r` prints it", 100)
+    ] = Field(description="The kernel's release, as `uname -r` will print it.")
+    builder_image: fields.KernelImage | None = Field(
+        None, description="An image with that kernel's headers, such as the next release's Driver Toolkit."
+    )
 
 
 class Driver(Source):
@@ -74,21 +94,15 @@ class Driver(Source):
         None, description="A pull secret in `kmmNamespace` for the driver, builder and base images."
     )
     proxy: Proxy = Field(default_factory=Proxy, description="A proxy for the build's downloads.")
-    overrides: tuple[Override, ...] = Field((), description="Another installer or image for some kernel series.")
+    overrides: Overrides = Field((), description="Another installer or image for some kernel series.")
     future_kernels: bool = Field(True, description="Also serve kernel series that no node has yet.")
+    prebuild: tuple[Prebuild, ...] = Field((), description="Kernels to build for before any node runs them.")
     allow_reload: Approval = Field(
         False,
         exclude=True,
         description="Approves a change of the driver, the plugin or the tuning that disturbs jobs: the id that the "
         "refusal printed, or `true` for any.",
     )
-
-    @pydantic.field_validator("overrides")
-    @classmethod
-    def _series_differ(cls, overrides: tuple[Override, ...]) -> tuple[Override, ...]:
-        if len({override.series for override in overrides}) < len(overrides):
-            raise ValueError("names a series twice")
-        return overrides
 
 
 class DevicePlugin(Section):
@@ -133,10 +147,50 @@ def _count_or_all(value: object) -> object:
         raise ValueError("must be `all` or a whole number from 1 up") from None
 
 
+DeviceCount = Annotated[int | Literal["all"], pydantic.BeforeValidator(_count_or_all)]
+
+
 class Wait(settings.Wait):
-    min_devices_per_node: Annotated[int | Literal["all"], pydantic.BeforeValidator(_count_or_all)] = Field(
+    min_devices_per_node: DeviceCount = Field(
         1, description="An EFA node with fewer devices is not ready. `all` is as many as its instance type takes."
     )
+
+
+_AS_ABOVE = "Default: as in `driver`."
+
+
+class PoolDriver(Source):
+    """What a pool's driver has in place of `driver`'s. Absent and `false` differ here, so nothing has a default."""
+
+    mode: Literal["build", "prebuilt", "host"] | None = Field(None, description=_AS_ABOVE)
+    builder_image: fields.KernelImage | None = Field(None, description=_AS_ABOVE)
+    base_image: fields.Image | None = Field(None, description=_AS_ABOVE)
+    cmake: Cmake | None = Field(None, description=_AS_ABOVE)
+    build_jobs: Annotated[fields.Count, Field(ge=1, le=256)] | None = Field(None, description=_AS_ABOVE)
+    build_attempt: fields.Count | None = Field(None, description="Added to that of `driver`.")
+    peer_memory: bool | None = Field(None, description=_AS_ABOVE)
+    signing: Signing | None = Field(None, description=_AS_ABOVE)
+    registry_secret: fields.ObjectName | None = Field(None, description=_AS_ABOVE)
+    proxy: Proxy | None = Field(None, description=_AS_ABOVE)
+    overrides: Overrides | None = Field(None, description=_AS_ABOVE)
+    future_kernels: bool | None = Field(None, description=_AS_ABOVE)
+    prebuild: tuple[Prebuild, ...] | None = Field(None, description=_AS_ABOVE)
+
+
+class PoolPlugin(Section):
+    flavor: Literal["ibm", "aws"] | None = Field(None, description="Default: as in `devicePlugin`.")
+    image: fields.Image | None = Field(None, description="Default: as in `devicePlugin`, if the flavour is the same.")
+    architectures: tuple[Literal["amd64", "arm64"], ...] | None = Field(
+        None, min_length=1, description="Default: as in `devicePlugin`, if the image is the same."
+    )
+
+
+class Pool(node_pools.Pool):
+    driver: PoolDriver = Field(default_factory=PoolDriver, description="Where its driver differs from `driver`.")
+    device_plugin: PoolPlugin = Field(
+        default_factory=PoolPlugin, description="Where its plugin differs from `devicePlugin`."
+    )
+    min_devices_per_node: DeviceCount | None = Field(None, description="Default: `wait.minDevicesPerNode`.")
 
 
 class EfaSettings(settings.ComponentSettings):
@@ -151,6 +205,12 @@ class EfaSettings(settings.ComponentSettings):
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for the plugin's image.")
     driver: Driver = Field(default_factory=Driver, description="The kernel driver.")
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises the devices.")
+    rollout: Rollout | None = Field(
+        None, description="Move idle nodes to a new driver or plugin, a few a run. Absent: all nodes at once."
+    )
+    pools: Annotated[tuple[Pool, ...], pydantic.AfterValidator(node_pools.checked)] = Field(
+        (), description="Nodes with a driver or plugin of their own. The first that matches wins. Implies `rollout`."
+    )
     tuning: Tuning = Field(default_factory=Tuning, description="Node tuning on OpenShift. A change reboots the pool.")
     wait: Wait = Field(default_factory=Wait, description="When a run ends.")
 

@@ -48,6 +48,10 @@ class KernelDriver:
     namespace: str
     node_selector: Mapping[str, str]
     tolerations: Sequence[Toleration]
+    family: str = ""
+    """The name of a stack's only Module. Revisions share the repository and the account that follow from it."""
+    key: str = f"{KEY}.driver"
+    """Where its settings are in stack config."""
     _images: dict[str | None, DriverImage] = dataclasses.field(
         default_factory=dict, init=False, compare=False, repr=False
     )
@@ -66,7 +70,7 @@ class KernelDriver:
 
     @property
     def loader_account(self) -> str:
-        return f"{self.module_name}-loader"
+        return f"{self.family or self.module_name}-loader"
 
     @property
     def ready_label(self) -> str:
@@ -126,7 +130,7 @@ class KernelDriver:
             cmake_sha256=driver.cmake.sha256 if driver.cmake else None,
             jobs=driver.build_jobs,
         )
-        repository = source.image or f"{INTERNAL_REGISTRY}/{self.namespace}/{self.module_name}-kmm"
+        repository = source.image or f"{INTERNAL_REGISTRY}/{self.namespace}/{self.family or self.module_name}-kmm"
         if _has_tag(repository):
             return DriverImage(version, steps, repository, from_installer=False)
         return DriverImage(version, steps, f"{repository}:${{KERNEL_FULL_VERSION}}-{self._digest(steps)}")
@@ -169,15 +173,15 @@ class KernelDriver:
             yield errors.Fault(f"{KEY}.name", what, "Shorten name, or kmmNamespace (which defaults to namespace).")
         if self.mode == "build" and not self.open_shift and not driver.builder_image:
             remedy = "Name an image with a compiler and the kernel's headers and modules, or use mode host."
-            yield errors.Fault(f"{KEY}.driver.builderImage", "is required to build off OpenShift", remedy)
+            yield errors.Fault(f"{self.key}.builderImage", "is required to build off OpenShift", remedy)
         if self.mode == "prebuilt" and driver.signing:
-            yield errors.Fault(f"{KEY}.driver.signing", "needs mode build", "Sign a prebuilt image when you build it.")
+            yield errors.Fault(f"{self.key}.signing", "needs mode build", "Sign a prebuilt image when you build it.")
         if not driver.image and not (self.open_shift and self.mode == "build"):
             what = "is required for mode prebuilt" if self.mode == "prebuilt" else "is required to build off OpenShift"
-            yield errors.Fault(f"{KEY}.driver.image", what, "Name a repository that the nodes can pull from.")
-        yield from self._source_faults(f"{KEY}.driver", driver, None)
+            yield errors.Fault(f"{self.key}.image", what, "Name a repository that the nodes can pull from.")
+        yield from self._source_faults(self.key, driver, None)
         for index, override in enumerate(driver.overrides):
-            yield from self._source_faults(f"{KEY}.driver.overrides[{index}]", override, override.series)
+            yield from self._source_faults(f"{self.key}.overrides[{index}]", override, override.series)
 
     def _source_faults(self, where: str, given: Source, series: str | None) -> Iterator[errors.Fault]:
         source = self._source(series)
