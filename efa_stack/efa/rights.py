@@ -7,7 +7,7 @@ from efa_stack.efa.driver import kmm
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
 
-WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}})
+WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}, "rollout": {}})
 """The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
 FOR_TUNING = (*pools.rights_for_configs(), *rights_for_release())
 FOR_SLICES = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
@@ -29,11 +29,21 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
     ]
     if target.open_shift:
         required += rights.to_declare(objects.SCCS)
-    if target.driver.uses_kmm:
+    if target.driver.uses_kmm or any(pool.driver.mode not in (None, "host") for pool in settings.pools):
         required += _for_kmm(target)
+        if settings.driver.prebuild or settings.rollout or settings.pools:
+            required += _for_building_ahead(target.driver.namespace)
     if settings.tuning.wanted or settings.tuning.allow_reboot:
         required += FOR_TUNING
     return required
+
+
+def _for_building_ahead(namespace: str) -> list[rights.Right]:
+    return [
+        *rights.to(objects.CRDS, "get", name=kmm.IMAGE_CONFIG_CRD),
+        *rights.to_declare(kmm.IMAGE_CONFIGS, namespace),
+        *rights.to(kmm.BUILD_CONFIGS, "list", namespace=namespace),
+    ]
 
 
 def _for_kmm(target: Target) -> list[rights.Right]:

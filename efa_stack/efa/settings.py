@@ -70,7 +70,7 @@ class Cmake(Section):
 
 class Prebuild(Section):
     kernel: Annotated[
-        str, fields.matching(r"\d{1,2}\.\d{1,3}\.[-\w.+]+", "a kernel release, as `uname -r` prints it", 100)
+        str, fields.matching(r"\d{1,2}\.\d{1,3}\.[-\w.+]+", "a kernel release, as `uname -r` prints it", 63)
     ] = Field(description="The kernel's release, as `uname -r` will print it.")
     builder_image: fields.KernelImage | None = Field(
         None, description="An image with that kernel's headers, such as the next release's Driver Toolkit."

@@ -1,18 +1,20 @@
 """The links of a node's chain that KMM serves: selected, mapped, built and loaded."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from efa_stack.core import workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.driver import building, fitness, kmm, loading, merging, module, remedies
+from efa_stack.efa.driver.ahead import diagnosis as ahead_diagnosis
+from efa_stack.efa.driver.ahead.diagnosis import unbuilt
 from efa_stack.efa.driver.causes import DriverCause
 from efa_stack.efa.driver.fitness import too_old_for_device
 from efa_stack.efa.driver.source import KernelDriver, tag_of
 from efa_stack.efa.driver.state import KmmStatus
 
-__all__ = ["loaded_version", "notes", "problem", "too_old_for_device"]
+__all__ = ["loaded_version", "notes", "problem", "too_old_for_device", "unbuilt"]
 
 _MAPPINGS = ("spec", "moduleLoader", "container", "kernelMappings")
 
@@ -28,7 +30,7 @@ def problem(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | No
         or fitness.unmapped(status.features, spec, node)
         or _changed(driver, status, status.module, node)
         or too_old_for_device(driver, node)
-        or _unbuilt(driver, status, node)
+        or _missing_image(driver, status, node)
         or loading.problem(driver, status, node)
     )
 
@@ -41,8 +43,10 @@ def loaded_version(driver: KernelDriver, status: KmmStatus | None, node: Node) -
     return status.name_of(driver, running.image, node) if running else ""
 
 
-def notes(driver: KernelDriver, status: KmmStatus | None, nodes: Iterable[Node]) -> Iterator[Problem]:
-    """Yield what cannot be shown of the nodes that count as loaded."""
+def notes(driver: KernelDriver, status: KmmStatus | None, nodes: Sequence[Node]) -> Iterator[Problem]:
+    """Yield what is in no node's chain: unfinished prebuilds, and what cannot be shown of the loaded nodes."""
+    if status and status.prebuilds:
+        yield from ahead_diagnosis.prebuilds(driver, status.prebuilds, nodes)
     for node in nodes:
         if status is None or not node.ready or not status.has_loaded(driver, node):
             continue
@@ -85,13 +89,16 @@ def _changed(driver: KernelDriver, status: KmmStatus, live: Json, node: Node) ->
         template = dig(kmm.mapping_for(live["spec"], node), "containerImage")
         setting = template.rpartition(":")[0] if driver.image().from_installer else template
         detail = f"an admission webhook has rewritten the driver's image in Module {driver.module_name} to {load.image}"
-        remedy = f"No run can undo that. Set driver.image to {setting}, or exempt KMM's Modules from the webhook."
+        remedy = (
+            f"No run can undo that. Set {driver.short_key}.image to {setting}, "
+            "or exempt KMM's Modules from the webhook."
+        )
         return Problem(DriverCause.MODULE_REWRITTEN, Severity.FATAL, detail, remedy)
     detail = f"Module {driver.module_name} does not give the node the driver that the settings ask for"
     return Problem(DriverCause.MODULE_CHANGED, Severity.FATAL, detail, "Run `pulumi up --refresh`.")
 
 
-def _unbuilt(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | None:
+def _missing_image(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | None:
     image = status.wanted_image(driver, node)
     configured = status.nodes.get(node.name, kmm.NodeDriver()).wanted
     if status.image_states.get(image) == "Exists" or (configured and configured.image == image):

@@ -41,7 +41,8 @@ def too_old_for_device(driver: KernelDriver, node: Node) -> Problem | None:
     if not installers.in_tree_driver_lacks(device, node.kernel):
         return None
     detail = f"the driver in kernel {node.kernel} does not know device {device}"
-    return Problem(DriverCause.DRIVER_TOO_OLD, Severity.STUCK, detail, "Set driver.mode to build, or upgrade the node.")
+    remedy = f"Set {driver.short_key}.mode to build, or upgrade the node."
+    return Problem(DriverCause.DRIVER_TOO_OLD, Severity.STUCK, detail, remedy)
 
 
 def too_old_for_kernel(driver: KernelDriver, node: Node) -> Problem | None:
@@ -76,5 +77,5 @@ def _too_old(driver: KernelDriver, node: Node, needed: installers.Version | None
 def _version_key(driver: KernelDriver, kernel: str) -> str:
     for index, override in enumerate(driver.settings.overrides):
         if override.series == kernels.major_minor(kernel) and override.installer_version:
-            return f"driver.overrides[{index}].installerVersion"
-    return "driver.installerVersion"
+            return f"{driver.short_key}.overrides[{index}].installerVersion"
+    return f"{driver.short_key}.installerVersion"

@@ -10,24 +10,32 @@ from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Report
 from efa_stack.core.settings import Wait
 from efa_stack.efa.driver import fitness, kmm, plan, signing
+from efa_stack.efa.driver.ahead import prebuild
 from efa_stack.efa.driver.kernels import Series
 from efa_stack.efa.driver.source import KernelDriver
 from efa_stack.efa.driver.state import DriverSnapshot, Usage
 from efa_stack.efa.settings import KEY
 
 
-def faults(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[errors.Fault]:
+def faults(driver: KernelDriver, snapshot: DriverSnapshot, *, with_revisions: bool = False) -> Iterator[errors.Fault]:
     yield from driver.faults()
     if driver.uses_kmm and snapshot.features is None:
-        remedy = f"Install KMM 2.0 or later (docs/prepare-a-cluster.md), or set {KEY}.driver.mode to host."
+        remedy = f"Install KMM 2.0 or later (docs/prepare-a-cluster.md), or set {driver.key}.mode to host."
         yield errors.Fault(
             "Kernel Module Management", f"is not installed, and driver mode {driver.mode} needs it", remedy
         )
     if plan.pushes_with_the_wrong_login(driver) and not _already_pushes_so(driver, snapshot.module):
         what = f"{plan.WRONG_LOGIN}, which would refuse the push after the compile"
-        yield errors.Fault(f"{KEY}.driver.registrySecret", what, plan.RIGHT_LOGIN)
+        yield errors.Fault(f"{driver.key}.registrySecret", what, plan.right_login(driver))
     if driver.uses_kmm:
         yield from signing.faults(driver, snapshot.module)
+        yield from prebuild.faults(driver, snapshot)
+    if with_revisions and driver.uses_kmm and snapshot.features and not snapshot.features.image_states:
+        what = "is older than 2.4, and cannot build a driver before nodes move to it"
+        if not snapshot.features.tolerations:
+            what += ". It also unloads the driver from a node that is cordoned"
+        remedy = f"Upgrade KMM to 2.4 or later, which {KEY}.rollout and {KEY}.pools need."
+        yield errors.Fault("Kernel Module Management", what, remedy)
 
 
 def _already_pushes_so(driver: KernelDriver, live: Json | None) -> bool:
@@ -64,11 +72,11 @@ def foresee(driver: KernelDriver, snapshot: DriverSnapshot, nodes: Sequence[Node
     return report.judge(states, noun="EFA node", wait=wait.model_copy(update={"min_nodes": 0}))
 
 
-def refuse_the_hopeless(verdict: Report) -> list[str]:
-    """Return warnings for the nodes that the wait can spare."""
+def refuse_the_hopeless(verdict: Report, key: str = f"{KEY}.driver") -> list[str]:
+    """Return warnings for the nodes that the wait can spare. `key` is the driver's."""
     faults = [
         errors.Fault(
-            f"{KEY}.driver",
+            key,
             f"would end in {problem.cause} on {text.some(problem.nodes)}: {problem.detail}",
             problem.remedy,
         )
@@ -137,9 +145,9 @@ def reload(change: Change, usage: Usage) -> list[Disturbance]:
     return [Disturbance(effect, touched, identity)]
 
 
-def switch_to_host(change: Change, usage: Usage) -> None:
+def switch_to_host(change: Change, usage: Usage, key: str = f"{KEY}.driver") -> None:
     """Pulumi deletes the Module after the readiness check, so this run would be green and leave no driver."""
     if touched := change.touched(usage):
         what = f"mode host would unload our driver from {text.some(touched)}, and only a reboot loads the node's own"
         remedy = "Run `pulumi destroy`, reboot the EFA nodes, then run `pulumi up` in mode host."
-        raise errors.Refusal(errors.Fault(f"{KEY}.driver.mode", what, remedy))
+        raise errors.Refusal(errors.Fault(f"{key}.mode", what, remedy))

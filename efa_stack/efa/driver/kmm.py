@@ -18,6 +18,7 @@ BUILD_CONFIGS = Api(_API_VERSION, "ModuleBuildSignConfig", "modulebuildsignconfi
 QUOTAS = Api("v1", "ResourceQuota", "resourcequotas")
 BUILDS = Api("build.openshift.io/v1", "Build", "builds")
 MODULE_CRD = "modules.kmm.sigs.x-k8s.io"
+IMAGE_CONFIG_CRD = "moduleimagesconfigs.kmm.sigs.x-k8s.io"
 MODULE_LABEL = "kmm.node.kubernetes.io/module.name"
 TRIGGER = "imageRebuildTriggerGeneration"
 _KERNEL_VARIABLE = re.compile(r"\$\{?KERNEL_(?:FULL_)?VERSION\}?")
@@ -40,12 +41,17 @@ class Features:
 
     @classmethod
     def parse(cls, crd: Json, *, image_states: bool) -> "Features":
-        version = next(version for version in crd["spec"]["versions"] if version["name"] == "v1beta1")
-        spec = dig(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", default={})
+        spec = spec_fields(crd)
         container = dig(spec, "moduleLoader", "properties", "container", "properties", default={})
         return cls(
             "inTreeModulesToRemove" in container, "tolerations" in spec, image_states, TRIGGER in spec, "dra" in spec
         )
+
+
+def spec_fields(crd: Json) -> Json:
+    version = next(version for version in crd["spec"]["versions"] if version["name"] == "v1beta1")
+    fields: Json = dig(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", default={})
+    return fields
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,8 +123,23 @@ class NodeDriver:
         return None if stale else self.loaded
 
 
+NodeConfigs = Mapping[str, Mapping[tuple[str, str], NodeDriver]]
+"""By node, and then by the namespace and name of each Module that the node's spec or status lists."""
+
+
+def node_config(raw: Json) -> dict[tuple[str, str], NodeDriver]:
+    entries = [*dig(raw, "spec", "modules", default=[]), *dig(raw, "status", "modules", default=[])]
+    modules = {(entry["namespace"], entry["name"]) for entry in entries}
+    return {module: NodeDriver.parse(raw, *module) for module in modules}
+
+
 def image_states(image_config: Json | None) -> dict[str, str]:
     return {entry["image"]: entry["status"] for entry in dig(image_config, "status", "imagesStates", default=[])}
+
+
+def states_since(trigger: object, image_config: Json | None) -> dict[str, str]:
+    """Until KMM has seen a new trigger, the states are those of the attempt before."""
+    return image_states(image_config) if dig(image_config, "status", TRIGGER) == trigger else {}
 
 
 def mappings(spec: Json | None) -> list[Json]:
@@ -145,6 +166,18 @@ def build_argument(mapping: Json | None, name: str) -> str:
 
 def image_for(template: str, node: Node) -> str:
     return _KERNEL_VARIABLE.sub(kernels.in_image_name(node.kernel), template)
+
+
+def mapped_image(spec: Json | None, node: Node) -> str | None:
+    """Return the image that a Module has for the node's kernel, whether or not it selects the node."""
+    mapping = mapping_for(spec or {}, node)
+    return image_for(_template(dig(spec, "moduleLoader", "container"), mapping), node) if mapping else None
+
+
+def toolkit_tag(node: Node) -> str | None:
+    """KMM finds a kernel's Driver Toolkit through a node that runs it (kernel_dtk_reconciler.go, 2.7)."""
+    tag = re.search(r"\d+\.\d+\.\d+-\d", node.os_image)
+    return tag[0] if tag else None
 
 
 def fits(template: str, name: str) -> bool:

@@ -47,7 +47,7 @@ def _without_worker(driver: KernelDriver, status: KmmStatus, node: Node, is_curr
     # KMM takes the nodes in turn, which on a large cluster lasts longer than a stuck problem is given.
     if is_current or status.has_a_working_worker:
         return _under_way(driver)
-    return refusals.nothing_started(driver, status.limits, "pod to load the driver", privileged=True)
+    return refusals.nothing_started(driver, status, "pod to load the driver", privileged=True)
 
 
 def _unloading(driver: KernelDriver, status: KmmStatus, node: Node, worker: work.ImagePod) -> Problem:
@@ -82,9 +82,9 @@ def _loading(driver: KernelDriver, status: KmmStatus, node: Node, worker: work.I
         return _unpullable(driver, status, worker)
     if pod.container == work.EXTRACTOR:
         detail = f"{worker.image} does not run on {node.architecture}, or has no driver for kernel {node.kernel}"
-        cure = "push a right one under a new name, and set driver.image"
+        cure = f"push a right one under a new name, and set {driver.short_key}.image"
         if driver.mode == "build":
-            cure = "set driver.image to another repository, so that it is built anew"
+            cure = f"set {driver.short_key}.image to another repository, so that it is built anew"
         remedy = f"Read {log}. If the image is wrong, {cure}."
         return Problem(DriverCause.DRIVER_LOAD_FAILED, Severity.STUCK, detail, remedy)
     # The worker leaves no termination message (internal/pod/workerpodmanager.go, 2.7).
@@ -103,10 +103,11 @@ def _unpullable(driver: KernelDriver, status: KmmStatus, worker: work.ImagePod) 
     if not is_driver_image:
         remedy = "That is KMM's own image. Check the node's way to its registry, and the cluster's pull secret."
     elif driver.mode == "prebuilt" or not status.features.image_states:
-        remedy = "Push it, or check driver.image and driver.registrySecret."
+        remedy = remedies.push_it(driver)
     elif status.features.rebuild_trigger:
         remedy = (
-            "KMM believes that it has built it. To make it look again, raise driver.buildAttempt and run `pulumi up`."
+            "KMM believes that it has built it. "
+            f"To make it look again, raise {driver.short_key}.buildAttempt and run `pulumi up`."
         )
     else:
         remedy = (

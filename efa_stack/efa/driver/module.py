@@ -1,21 +1,28 @@
 """The manifests of the driver: its Dockerfile and the KMM Module."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
 from efa_stack.core import manifests, nodes, objects
 from efa_stack.core.objects import Json
 from efa_stack.efa.driver import kernels, kmm, recipe
 from efa_stack.efa.driver.kernels import Series
-from efa_stack.efa.driver.source import KernelDriver
+from efa_stack.efa.driver.source import DriverImage, KernelDriver
 
 # The CRD wants at least one mapping, also while there is no kernel to map.
 _NO_KERNEL = "^$"
 
 
 def dockerfile(driver: KernelDriver) -> Json:
+    return manifests.config_map(driver.dockerfile_name, driver.namespace, {"dockerfile": dockerfile_text(driver)})
+
+
+def dockerfile_text(driver: KernelDriver, builder_image: str | None = None) -> str:
+    """`builder_image` takes the place of the driver's."""
+    steps = driver.image().recipe
+    steps = dataclasses.replace(steps, builder_image=builder_image or steps.builder_image)
     # Before 2.6, KMM on OpenShift replaces a failed build only when this text changes.
-    text = f"{recipe.dockerfile(driver.image().recipe)}# build {rebuild_trigger(driver)}\n"
-    return manifests.config_map(driver.dockerfile_name, driver.namespace, {"dockerfile": text})
+    return f"{recipe.dockerfile(steps)}# build {rebuild_trigger(driver)}\n"
 
 
 def rebuild_trigger(driver: KernelDriver) -> int:
@@ -40,16 +47,19 @@ def module(driver: KernelDriver, features: kmm.Features, mappings: object) -> Js
         **({"inTreeModulesToRemove": ["efa"]} if features.in_tree_list else {"inTreeModuleToRemove": "efa"}),
         "kernelMappings": mappings,
     }
-    # KMM unloads the driver from a node with a taint that the Module does not tolerate, a mere cordon included.
-    tolerations = [*(entry.manifest() for entry in driver.tolerations), *nodes.tolerate_transient_taints()]
     spec = {
         "selector": dict(driver.node_selector),
         "moduleLoader": {"serviceAccountName": driver.loader_account, "container": container},
         "imageRepoSecret": {"name": driver.settings.registry_secret} if driver.settings.registry_secret else None,
-        "tolerations": tolerations if features.tolerations else None,
+        "tolerations": tolerations(driver) if features.tolerations else None,
         kmm.TRIGGER: rebuild_trigger(driver) if features.rebuild_trigger else None,
     }
     return manifests.new(kmm.MODULES, driver.module_name, driver.namespace, spec=objects.compact(spec))
+
+
+def tolerations(driver: KernelDriver) -> list[Json]:
+    """KMM unloads the driver from a node with a taint that the Module does not tolerate, a mere cordon included."""
+    return [*(entry.manifest() for entry in driver.tolerations), *nodes.tolerate_transient_taints()]
 
 
 def mappings(driver: KernelDriver, live: Json | None, surveyed: Iterable[Series]) -> list[Json]:
@@ -78,23 +88,29 @@ def _earlier_series(driver: KernelDriver, live: Json | None, present: Sequence[S
 
 def _mapping(driver: KernelDriver, series: Series) -> Json:
     image = driver.image(series.major_minor)
-    mapping: Json = {"regexp": series.regexp, "containerImage": image.template}
+    return {"regexp": series.regexp, "containerImage": image.template} | making(driver, image, series.architecture)
+
+
+def making(driver: KernelDriver, image: DriverImage, architecture: str) -> Json:
+    """Return `build` and `sign`, which a kernel mapping and an entry of a ModuleImagesConfig have alike."""
     if driver.mode != "build":
-        return mapping
+        return {}
     arguments = recipe.build_args(image.recipe) | _proxy_arguments(driver)
     # `build` stands here only: KMM drops a mapping's build selector when the container has a `build` too.
-    mapping["build"] = {
-        "dockerfileConfigMap": {"name": driver.dockerfile_name},
-        "buildArgs": [{"name": name, "value": value} for name, value in sorted(arguments.items())],
-        "selector": {nodes.ARCHITECTURE: series.architecture},
+    fields: Json = {
+        "build": {
+            "dockerfileConfigMap": {"name": driver.dockerfile_name},
+            "buildArgs": [{"name": name, "value": value} for name, value in sorted(arguments.items())],
+            "selector": {nodes.ARCHITECTURE: architecture},
+        }
     }
     if signing := driver.settings.signing:
-        mapping["sign"] = {
+        fields["sign"] = {
             "keySecret": {"name": signing.key_secret},
             "certSecret": {"name": signing.cert_secret},
             "filesToSign": recipe.module_files(image.recipe),
         }
-    return mapping
+    return fields
 
 
 def _proxy_arguments(driver: KernelDriver) -> dict[str, str]:

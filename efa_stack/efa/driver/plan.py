@@ -1,35 +1,39 @@
 """The objects that make KMM load a driver."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from efa_stack.core import manifests, objects, text
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared, Later
 from efa_stack.efa.driver import fitness, kmm, merging, module, signing
+from efa_stack.efa.driver.ahead import plan as ahead_plan
+from efa_stack.efa.driver.ahead import prebuild
 from efa_stack.efa.driver.source import KernelDriver
 from efa_stack.efa.driver.state import DriverSnapshot
 from efa_stack.efa.settings import KEY
 
 WRONG_LOGIN = "takes the place of the build's login to OpenShift's own registry"
-RIGHT_LOGIN = (
-    "Set driver.image to a repository that the Secret can push to. To pull the builder or base image only, add that "
-    "login to the cluster's pull secret in place of setting this."
-)
 
 
-def declared(driver: KernelDriver, snapshot: DriverSnapshot, survey: str) -> list[Declared]:
-    """`survey` is the key of the gate that finds the kernel series."""
+def declared(
+    driver: KernelDriver, snapshot: DriverSnapshot, survey: str, movers: Sequence[Node] | None = None
+) -> list[Declared]:
+    """`survey` is the key of the gate that finds the kernel series.
+
+    `movers` are the nodes that are yet to move to this driver, or None on a stack without revisions.
+    """
+    ahead = ahead_plan.declared(driver, snapshot, movers)
     # KMM needs the account and its grant to unload the driver, so they must outlive the Module.
     needs = [Declared("loader-account", manifests.service_account(driver.loader_account, driver.namespace))]
     if driver.open_shift:
         grant = manifests.privileged_grant(driver.loader_account, driver.namespace)
         needs.append(Declared("loader-grant", grant, after=("loader-account",)))
     if driver.mode == "build":
-        needs.append(Declared("dockerfile", module.dockerfile(driver)))
+        needs.append(Declared(ahead_plan.DOCKERFILE, ahead_plan.noted(module.dockerfile(driver), ahead)))
     mappings = Later(survey, lambda series: module.mappings(driver, snapshot.module, series))
     after = (survey, *(step.key for step in needs))
-    return [*needs, Declared("module", _module(driver, snapshot, mappings), after=after)]
+    return [*needs, Declared("module", _module(driver, snapshot, mappings), after=after), *ahead]
 
 
 def predicted_module(driver: KernelDriver, snapshot: DriverSnapshot) -> Json | None:
@@ -54,6 +58,13 @@ def pushes_with_the_wrong_login(driver: KernelDriver) -> bool:
     return driver.mode == "build" and driver.open_shift and bool(settings.registry_secret) and not settings.image
 
 
+def right_login(driver: KernelDriver) -> str:
+    return (
+        f"Set {driver.short_key}.image to a repository that the Secret can push to. To pull the builder or base image "
+        "only, add that login to the cluster's pull secret in place of setting this."
+    )
+
+
 def warnings(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[str]:
     if not (driver.uses_kmm and snapshot.features):
         return
@@ -69,7 +80,7 @@ def warnings(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[str]:
             "To keep the driver off some nodes, use nodeSelector."
         )
     if pushes_with_the_wrong_login(driver):
-        yield f"{KEY}.driver.registrySecret {WRONG_LOGIN}, so the next build may be refused. {RIGHT_LOGIN}"
+        yield f"{driver.key}.registrySecret {WRONG_LOGIN}, so the next build may be refused. {right_login(driver)}"
     if doubts := sorted(filter(None, (fitness.doubt(driver, kernel) for kernel in snapshot.kernels))):
         yield doubts[0]
     if _has_edits_that_an_update_drops(driver, snapshot):
@@ -78,6 +89,8 @@ def warnings(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[str]:
             "them, which reloads the driver. That run checks for jobs first."
         )
     yield from _signing_warnings(driver, snapshot)
+    yield from prebuild.warnings(driver, snapshot)
+    yield from ahead_plan.warnings(driver, snapshot)
 
 
 def _has_edits_that_an_update_drops(driver: KernelDriver, snapshot: DriverSnapshot) -> bool:
@@ -99,7 +112,8 @@ def _signing_warnings(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterato
     if wanted := snapshot.unsigned.still_wanted(driver):
         yield (
             f"{text.some(wanted)} is built and not yet signed, and KMM would load it unsigned if it were told to look "
-            "again. So this run does not tell it to: driver.buildAttempt has no effect until the image is signed."
+            f"again. So this run does not tell it to: {driver.short_key}.buildAttempt has no effect until the image "
+            "is signed."
         )
     elif left := snapshot.unsigned.in_use:
         yield f"{text.some(left)} stays in its registry without a signature. Delete it there."

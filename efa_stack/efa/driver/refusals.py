@@ -4,14 +4,14 @@ from efa_stack.core.causes import Shared
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.driver import remedies
 from efa_stack.efa.driver.causes import DriverCause
+from efa_stack.efa.driver.images.state import POD_SECURITY_LABEL, ImageStatus
 from efa_stack.efa.driver.source import KernelDriver
-from efa_stack.efa.driver.state import POD_SECURITY_LABEL, Limits
 
 
-def nothing_started(driver: KernelDriver, limits: Limits, what: str, *, privileged: bool = False) -> Problem:
+def nothing_started(driver: KernelDriver, status: ImageStatus, what: str, *, privileged: bool = False) -> Problem:
     """`what` is the thing that is due, such as "pod to load the driver"."""
-    absent = f"KMM has not yet made a {what}"
-    afterwards = f"{remedies.RETRIES_BY_ITSELF} {remedies.SETS_OFF_A_LOAD}"
+    absent, limits = f"KMM has not yet made a {what}", status.limits
+    afterwards = remedies.with_effect(status, remedies.RETRIES_BY_ITSELF)
     if limits.pod_security == "restricted" or (privileged and limits.pod_security == "baseline"):
         detail = f"{absent}, and namespace {driver.namespace} enforces Pod Security level {limits.pod_security}"
         label = f"`kubectl label --overwrite namespace {driver.namespace} {POD_SECURITY_LABEL}=privileged`"

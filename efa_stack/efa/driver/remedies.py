@@ -1,6 +1,10 @@
 """The commands that get KMM going again. No guard sees them run, so each says what it sets off."""
 
+import json
+from collections.abc import Mapping
+
 from efa_stack.efa.driver import kmm, work
+from efa_stack.efa.driver.images.state import ImageStatus
 from efa_stack.efa.driver.source import KernelDriver
 
 SETS_OFF_A_LOAD = (
@@ -9,6 +13,11 @@ SETS_OFF_A_LOAD = (
 )
 # KMM's controllers keep controller-runtime's default back-off, which ends at 1,000 s.
 RETRIES_BY_ITSELF = "KMM tries again by itself within 17 minutes."
+
+
+def with_effect(status: ImageStatus, cure: str) -> str:
+    """Return the cure for a missing image, with what it sets off."""
+    return f"{cure} {SETS_OFF_A_LOAD}" if status.sets_off_a_load else cure
 
 
 def command(driver: KernelDriver, arguments: str) -> str:
@@ -43,11 +52,23 @@ def forget_images(driver: KernelDriver) -> str:
     return command(driver, f"delete {kinds} {driver.module_name} --ignore-not-found")
 
 
-def build_again(driver: KernelDriver, features: kmm.Features) -> str:
-    through_a_run = "Correct the settings, or raise driver.buildAttempt to try them again, and run `pulumi up`."
-    if features.rebuild_trigger or not features.image_states:
-        return through_a_run
+def push_it(driver: KernelDriver) -> str:
+    return f"Push it, or check {driver.short_key}.image and {driver.short_key}.registrySecret."
+
+
+def build_again(driver: KernelDriver, status: ImageStatus) -> str:
+    if not status.remembers_failures:
+        return f"Correct the settings, or raise {driver.short_key}.buildAttempt to try them again, and run `pulumi up`."
     return (
         f"KMM 2.4 and 2.5 remember a failure: after any `pulumi up` that corrects it, run {forget_images(driver)}, "
         f"which starts the build. {SETS_OFF_A_LOAD}"
     )
+
+
+def set_image_states(driver: KernelDriver, config_name: str, states: Mapping[str, str]) -> str:
+    patch = quoted({"status": {"imagesStates": [{"image": image, "status": state} for image, state in states.items()]}})
+    return command(driver, f"patch moduleimagesconfig {config_name} --subresource=status --type=merge -p {patch}")
+
+
+def quoted(value: object) -> str:
+    return f"'{json.dumps(value, separators=(',', ':'))}'"

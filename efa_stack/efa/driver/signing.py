@@ -13,7 +13,6 @@ from efa_stack.core import errors, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kmm, remedies, work
 from efa_stack.efa.driver.source import KernelDriver, tag_of
-from efa_stack.efa.settings import KEY
 
 LEFT_UNSIGNED = "efa-stack/unsigned-tags"
 
@@ -42,6 +41,27 @@ class Unsigned:
         return sorted(image for image in self.in_use if any(kmm.fits(name, image) for name in driver.templates))
 
 
+@dataclasses.dataclass(frozen=True)
+class Records:
+    """What ModuleBuildSignConfigs say of their images. Each keeps the result of its last action on each."""
+
+    signed: frozenset[str] = frozenset()
+    overwritten: frozenset[str] = frozenset()
+    """Those that one of them has pushed and not signed, which undoes any other's signature."""
+
+    @classmethod
+    def of(cls, build_configs: Iterable[Json | None]) -> "Records":
+        signed, overwritten = set(), set()
+        for config in build_configs:
+            for result in dig(config, "status", "images", default=[]):
+                outcome = result.get("action"), result.get("status")
+                if outcome == ("SignImage", "Success"):
+                    signed.add(result["image"])
+                elif outcome != ("BuildImage", "Failure"):
+                    overwritten.add(result["image"])
+        return cls(frozenset(signed), frozenset(overwritten))
+
+
 def is_used_by(module: Json | None) -> bool:
     return any("sign" in mapping for mapping in kmm.mappings(dig(module, "spec")))
 
@@ -62,7 +82,7 @@ def faults(driver: KernelDriver, live: Json | None) -> Iterator[errors.Fault]:
         forget = remedies.command(driver, f"annotate modules.kmm.sigs.x-k8s.io {driver.module_name} {LEFT_UNSIGNED}-")
         listed = text.some(_left_unsigned(live), 20)
         remedy = f"Delete these tags from the registry: {listed}. Then run {forget}, which only lifts this refusal."
-        yield errors.Fault(f"{KEY}.driver.signing", what, remedy)
+        yield errors.Fault(f"{driver.key}.signing", what, remedy)
 
 
 def _left_unsigned(live: Json | None) -> set[str]:

@@ -65,6 +65,11 @@ class KernelDriver:
         return self.mode != "host"
 
     @property
+    def short_key(self) -> str:
+        """`key` as a remedy names it, such as "driver" or "pools[0].driver"."""
+        return self.key.removeprefix(f"{KEY}.")
+
+    @property
     def dockerfile_name(self) -> str:
         return f"{self.module_name}-kmm-dockerfile"
 

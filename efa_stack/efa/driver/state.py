@@ -8,16 +8,14 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.efa.driver import installers, kmm, recipe, work
+from efa_stack.efa.driver.ahead.state import AheadSnapshot, AheadStatus
+from efa_stack.efa.driver.images.state import ImageStatus
 from efa_stack.efa.driver.kernels import Series
 from efa_stack.efa.driver.signing import Unsigned
 from efa_stack.efa.driver.source import KernelDriver, tag_of
 
-POD_SECURITY_LABEL = "pod-security.kubernetes.io/enforce"
 PLUGIN_START_SECONDS = 300
 """A guess at how long after a load the plugin's pod is ready at the latest, with its image pulled."""
-
-_COUNTS = ("pods", "count/pods", "count/builds.build.openshift.io")
-_COMPUTE = ("cpu", "memory", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +32,7 @@ class DriverSnapshot:
     unsigned: Unsigned = dataclasses.field(default_factory=Unsigned)
     kernels: frozenset[str] = frozenset()
     """Those that the driver will be built for. Read only if an installer is old enough for it to matter."""
+    ahead: AheadSnapshot = dataclasses.field(default_factory=AheadSnapshot)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,42 +45,8 @@ class Usage:
 
 
 @dataclasses.dataclass(frozen=True)
-class Quota:
-    """A ResourceQuota that can refuse KMM's pods or builds."""
-
-    name: str
-    obstacle: str
-    """What it does, as the words after its name."""
-
-    @classmethod
-    def parse(cls, raw: Json) -> "Quota | None":
-        hard, used = dig(raw, "status", "hard", default={}), dig(raw, "status", "used", default={})
-        for resource in _COUNTS:
-            if resource in hard and _count(used.get(resource, "0")) >= _count(hard[resource]):
-                return cls(raw["metadata"]["name"], f"allows {hard[resource]} {resource} and is used up")
-        for resource in _COMPUTE:
-            if resource in hard:
-                # Pull pods and builds ask for no resources, and such a quota admits only pods that do.
-                return cls(raw["metadata"]["name"], f"limits {resource}, which not all of KMM's pods declare")
-        return None
-
-
-def _count(quantity: str) -> int:
-    return int(quantity.replace("k", "000").replace("M", "000000"))
-
-
-@dataclasses.dataclass(frozen=True)
-class Limits:
-    """What the Module's namespace holds against KMM's pods."""
-
-    pod_security: str = ""
-    quotas: Sequence[Quota] | None = ()
-    """None if the user may not list them."""
-
-
-@dataclasses.dataclass(frozen=True)
-class KmmStatus:
-    """KMM's account of our Module. All from `image_states` on is read only while some node lacks the driver."""
+class KmmStatus(ImageStatus):
+    """KMM's account of our Module. What it inherits is read only while some node lacks the driver."""
 
     module: Json | None
     nodes: Mapping[str, kmm.NodeDriver] = dataclasses.field(default_factory=dict)
@@ -91,22 +56,31 @@ class KmmStatus:
     """By node. They are the witnesses of a reboot where KMM records no boot ID."""
     partial: bool = False
     """The settings lack their secret values, so the live Module is the only account of what is wanted."""
-    features: kmm.Features = dataclasses.field(default_factory=kmm.Features)
     signed: frozenset[str] | None = frozenset()
     """The images that KMM remembers having signed. None if the user may not read that."""
-    image_states: Mapping[str, str] = dataclasses.field(default_factory=dict)
-    builds: Sequence[work.Build] = ()
-    pullers: Sequence[work.ImagePod] = ()
-    dockerfile: str | None = None
-    limits: Limits = dataclasses.field(default_factory=Limits)
-    toolkit_tags: frozenset[str] = frozenset()
-    unbuildable: frozenset[str] = frozenset()
-    """The architectures that have no node for a build to run on."""
+    prebuilds: AheadStatus | None = None
+    """None if the settings have none."""
 
     @property
     def pull_secret(self) -> str | None:
         name: str | None = dig(self.module, "spec", "imageRepoSecret", "name")
         return name
+
+    @property
+    def sets_off_a_load(self) -> bool:
+        return True
+
+    @property
+    def remembers_failures(self) -> bool:
+        return self.features.image_states and not self.features.rebuild_trigger
+
+    def config_name(self, driver: KernelDriver) -> str:
+        return driver.module_name
+
+    def meanwhile(self, node: Node) -> str:
+        if self.running(node):
+            return "; the old driver stays loaded until then"
+        return "; until then the node has no driver, as KMM has removed its own" if node.name in self.workers else ""
 
     @functools.cached_property
     def has_a_working_worker(self) -> bool:
@@ -148,13 +122,6 @@ class KmmStatus:
         """A pod that has been ready ever since the load is the only proof that there was no reboot."""
         entry, witness = self._entry(node), self.plugin_pods.get(node.name)
         return bool(not entry.boot_id and witness and witness.ready_since > entry.loaded_at + PLUGIN_START_SECONDS)
-
-    def build_under_way(self, image: str) -> work.Build | None:
-        return next((build for build in self.builds if build.makes(image) and not build.failed), None)
-
-    def is_outdated(self, build: work.Build) -> bool:
-        """Our Dockerfile changes with all that can cure a failure, so an earlier attempt's build has another."""
-        return bool(build.dockerfile and self.dockerfile and build.dockerfile != self.dockerfile)
 
     def builds_without_toolkit(self, driver: KernelDriver) -> bool:
         if self.partial and self.dockerfile:

@@ -1,0 +1,1 @@
+"""Images that are built, or checked, before any node asks for them."""
