@@ -5,13 +5,16 @@ import enum
 import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from efa_stack.core import text
 from efa_stack.core.causes import Cause, Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.settings import Wait
+
+if TYPE_CHECKING:
+    from efa_stack.core.rollout.fleet import Fleet
 
 MAX_LISTED = 12
 """The most entries of a list in an output or a message."""
@@ -85,6 +88,8 @@ class Report:
     found: Any = None
     """What a gate hands to the objects behind it."""
     deleting: bool = False
+    fleet: "Fleet | None" = None
+    """Where its rollout stands. None for a component without revisions."""
 
     @property
     def pending(self) -> bool:
