@@ -9,7 +9,7 @@ def choose(fleet: Fleet) -> list[str]:
     if fleet.unproven:
         return sorted(wave)
     room = fleet.limit - len(fleet.out)
-    for member in sorted((member for member in fleet.members if member.can_move and not member.closed), key=_cost):
+    for member in sorted((member for member in fleet.members if member.can_move and not member.closed), key=precedence):
         if len(wave) >= fleet.limit:
             break
         if member.is_out or room > 0:
@@ -18,6 +18,6 @@ def choose(fleet: Fleet) -> list[str]:
     return sorted(wave)
 
 
-def _cost(member: Member) -> tuple[bool, bool, bool, str]:
+def precedence(member: Member) -> tuple[bool, bool, bool, str]:
     """A node that offers nothing, as after a failed wave, goes first. Then come those that take no job anyway."""
     return member.offers, member.cordon is not Cordon.OURS, member.cordon is Cordon.NONE, member.name
