@@ -1,0 +1,1 @@
+"""A simulated rollout on a busy fleet. docs/rollout-simulation.md has the method."""
