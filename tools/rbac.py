@@ -1,6 +1,6 @@
 """The ClusterRoles, from the lists of rights that a run checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import yaml
 
@@ -37,8 +37,9 @@ def documents() -> dict[str, str]:
 
 
 def _reader_and_deployer(
-    name: str, needed: Iterable[rights.Right], for_deployer: Iterable[rights.Right] = ()
+    name: str, needed: Sequence[rights.Right], for_deployer: Iterable[rights.Right] = ()
 ) -> list[Json]:
+    needed = [*needed, *rights.to_follow(needed)]
     reads = [right for right in needed if not right.writes]
     return [_role(f"{name}-reader", reads), _role(f"{name}-deployer", [*needed, *for_deployer])]
 

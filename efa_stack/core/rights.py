@@ -62,6 +62,14 @@ def to_grant(rules: Iterable[Json], namespace: str = "") -> list[Right]:
     return needed
 
 
+def to_follow(needed: Iterable[Right]) -> list[Right]:
+    """Return what lets a wait watch all that it reads. No run requires these: without them, it polls.
+
+    One object is watched as a list of one, which RBAC allows by that object's name too.
+    """
+    return [dataclasses.replace(right, verb=verb) for right in needed if not right.writes for verb in ("list", "watch")]
+
+
 def of_every_component(namespace: str) -> list[Right]:
     return [
         *to(objects.NODES, "list"),
