@@ -1,5 +1,6 @@
 """A TLS proxy in front of the sandbox's API server. It records requests and injects faults."""
 
+import collections
 import contextlib
 import dataclasses
 import http.client
@@ -36,6 +37,10 @@ class Request:
     path: str  # With the query.
     user_agent: str
 
+    @property
+    def is_watch(self) -> bool:
+        return "watch=true" in self.path
+
 
 @dataclasses.dataclass
 class Fault:
@@ -60,6 +65,12 @@ class Proxy:
         self._server = _Server(cluster, self._admit)
         self.url = f"https://127.0.0.1:{self._server.server_port}"
 
+    @property
+    def bytes_moved(self) -> collections.Counter[str]:
+        """By user agent: the requests and the answers so far, with their headers, as compressed, and without TLS."""
+        with self._server.counting:
+            return self._server.bytes_moved.copy()
+
     def __enter__(self) -> Self:
         threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True).start()
         return self
@@ -80,6 +91,13 @@ class Proxy:
     def hold(self, when: Callable[[Request], bool]) -> Fault:
         """Keeps the matching requests from the API server until the fault's `released` is set."""
         return self._inject(Fault(when, None, status=None, released=threading.Event()))
+
+    def cut_watches(self, when: Callable[[Request], bool]) -> None:
+        """Breaks the matching watches that are open, as a load balancer does when it restarts."""
+        for upstream, request in self._server.watches.copy().items():
+            if when(request):
+                with contextlib.suppress(OSError):
+                    upstream.shutdown(socket.SHUT_RDWR)
 
     def heal(self) -> None:
         """Drops every fault. A request that hangs already stays that way."""
@@ -138,6 +156,9 @@ class _Server(http.server.ThreadingHTTPServer):
         self.upstream_address = urllib.parse.urlsplit(cluster.url).netloc
         self.upstream_tls = ssl.create_default_context(cafile=cluster.ca_file)
         self.sockets: list[socket.socket] = []
+        self.watches: dict[socket.socket, Request] = {}
+        self.bytes_moved = collections.Counter[str]()
+        self.counting = threading.Lock()
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(cluster.ca_file, cluster.ca_file.with_suffix(".key"))
         # A handshake in `accept` would let one slow client hold up the others.
@@ -166,7 +187,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        fault = self.server.admit(Request(self.command, self.path, self.headers.get("User-Agent", "")))
+        self._request = Request(self.command, self.path, self.headers.get("User-Agent", ""))
+        self._count(len(self.requestline) + len(str(self.headers)) + len(body))
+        fault = self.server.admit(self._request)
         if fault is None:
             self._forward(body)
         elif fault.released:
@@ -183,7 +206,12 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         headers = {name: value for name, value in self.headers.items() if name.lower() not in HOP_BY_HOP}
         self._upstream.request(self.command, self.path, body or None, headers)
         self.server.sockets.append(self._upstream.sock)
+        if self._request.is_watch:
+            self.server.watches[self._upstream.sock] = self._request
+        else:
+            self.server.watches.pop(self._upstream.sock, None)
         with self._upstream.getresponse() as response:
+            self._count(len(str(response.headers)))
             self.send_response_only(response.status)
             for name, value in response.getheaders():
                 if name.lower() not in HOP_BY_HOP:
@@ -192,8 +220,13 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.end_headers()
             # Piece by piece, because a watch has no end.
             while piece := response.read1(1 << 16):
+                self._count(len(piece))
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
             self.wfile.write(b"0\r\n\r\n")
+
+    def _count(self, size: int) -> None:
+        with self.server.counting:
+            self.server.bytes_moved[self._request.user_agent] += size
 
     def _hang(self) -> None:
         # Returns when the client gives up.

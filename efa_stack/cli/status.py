@@ -1,12 +1,12 @@
 """`efa-stack status`: the diagnosis of each component on a cluster, as it is now."""
 
-import time
 from typing import Annotated
 
 import typer
 
 from efa_stack.cli import common, overview, status_text, watching
 from efa_stack.cli.overview import Overview
+from efa_stack.cluster.reader import Reader
 
 
 def status(
@@ -31,8 +31,8 @@ def status(
     reader = common.connect(stack, context, kubeconfig)
     watch = watch or timeout is not None
 
-    def look() -> Overview:
-        return overview.read(reader, strict=strict)
+    def look(through: Reader) -> Overview:
+        return overview.read(through, strict=strict)
 
     def show(latest: Overview) -> None:
         if as_json:
@@ -40,8 +40,8 @@ def status(
         else:
             status_text.print_text(latest)
 
-    latest = look()
+    latest = look(reader)
     show(latest)
     if watch:
-        latest = watching.follow(latest, look, show, seconds=timeout, clock=time)
+        latest = watching.follow(latest, reader, look, show, seconds=timeout)
     raise typer.Exit(latest.exit_code)

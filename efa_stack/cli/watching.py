@@ -1,57 +1,57 @@
 """`efa-stack status --watch`: looking again until there is nothing more to wait for."""
 
+import time
 from collections.abc import Callable
-from typing import Protocol
 
 import typer
 
 from efa_stack.cli import common
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import transport
+from efa_stack.cluster.reader import Reader
 from efa_stack.core import text
 from efa_stack.core.causes import Shared
-from efa_stack.core.report import STUCK_SECONDS, Report, Severity
+from efa_stack.core.patience import Patience
+from efa_stack.core.report import Report, Severity
 from efa_stack.efa.driver.causes import DriverCause
 
-POLL_SECONDS = 1.5
 # A run writes the record first, so a watch beside it sees these until the run has reached the other objects.
 _CURED_BY_A_RUN = (Shared.OBJECT_MISSING, DriverCause.MODULE_CHANGED, DriverCause.NO_KERNEL_MAPPING)
 
 
-class Clock(Protocol):
-    def monotonic(self) -> float: ...
-
-    def sleep(self, seconds: float, /) -> None: ...
-
-
 def follow(
     latest: Overview,
-    look: Callable[[], Overview],
+    reader: Reader,
+    look: Callable[[Reader], Overview],
     show: Callable[[Overview], None],
     *,
     seconds: int | None,
-    clock: Clock,
 ) -> Overview:
     """Show each change, and return the last look. It gives up where `pulumi up` would, and says why."""
-    started = hopeful = clock.monotonic()
-    while latest.exit_code == common.EXIT_NOT_READY:
-        now, outlook = clock.monotonic(), _outlook(latest)
-        if outlook is not Severity.STUCK:
-            hopeful = now
-        if outlook is Severity.FATAL:
-            return _given_up(latest, "waiting cannot help")
-        if now - hopeful >= STUCK_SECONDS:
-            return _given_up(latest, f"stuck for {STUCK_SECONDS} s")
-        if seconds is not None and now - started >= seconds:
-            return _given_up(latest, f"gave up after {seconds} s")
-        clock.sleep(POLL_SECONDS)
-        try:
-            current = look()
-        except transport.Unavailable as outage:
-            typer.echo(text.printable(f"warning: {outage}"), err=True)
-            continue
-        if current != latest:
-            show(latest := current)
+    patience, mirrored = Patience(seconds, time.monotonic()), reader.cached()
+
+    def why_give_up(overview: Overview) -> str:
+        return patience.why_give_up(_outlook(overview), time.monotonic())
+
+    def is_final(overview: Overview) -> bool:
+        return overview.exit_code != common.EXIT_NOT_READY or bool(why_give_up(overview))
+
+    with reader.watching() as changes:
+        is_over = is_final(latest)
+        while not is_over:
+            changes.wait(min(changes.longest_pause, patience.deadline - time.monotonic()))
+            try:
+                if is_final(current := look(mirrored)):
+                    reader.recheck()
+                    current = look(mirrored)
+            except transport.Unavailable as outage:
+                typer.echo(text.printable(f"warning: {outage}"), err=True)
+                current = latest
+            if current != latest:
+                show(latest := current)
+            is_over = is_final(latest)
+    if latest.exit_code == common.EXIT_NOT_READY:
+        _say_why(latest, why_give_up(latest))
     return latest
 
 
@@ -68,9 +68,8 @@ def _patience(verdict: Report) -> Severity:
     return verdict.outlook
 
 
-def _given_up(latest: Overview, why: str) -> Overview:
+def _say_why(latest: Overview, why: str) -> None:
     pending = [component for component in latest.components if component.report.pending]
     problems = [*latest.deletes, *(problem for component in pending for problem in component.report.problems[:1])]
     causes = f" ({text.some(problem.cause for problem in problems)})" if problems else ""
     typer.echo(f"error: not ready{causes}: {why}", err=True)
-    return latest

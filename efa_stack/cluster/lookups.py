@@ -168,12 +168,13 @@ def holders(reader: Reader, prefixes: Collection[str]) -> list[Pod]:
 
 def device_holders(reader: Reader) -> list[Pod]:
     """Like `holders`, for devices of any kind."""
+    running = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
+    return reader.items(objects.PODS, Pod.parse, fields=running, only=_holds_devices)
 
-    def if_holding(raw: Json) -> Pod | None:
-        pod = Pod.parse(raw)
-        return pod if pod.devices or pod.has_claims else None
 
-    return reader.items(objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=")
+def _holds_devices(raw: Json) -> bool:
+    pod = Pod.parse(raw)
+    return bool(pod.devices) or pod.has_claims
 
 
 def by_pool(reader: Reader, pods: Collection[Pod], live_pools: Collection[pools.Pool]) -> dict[str, list[Pod]]:

@@ -1,27 +1,22 @@
 """Generic reads. A read that fails raises; it is never an empty result."""
 
 import concurrent.futures
+import contextlib
 import copy
 import dataclasses
 import functools
-import urllib.parse
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from efa_stack.cluster import transport
+from efa_stack.cluster import listing, mirrors, transport
+from efa_stack.cluster.changes import Changes
+from efa_stack.cluster.listing import Query
+from efa_stack.cluster.listing import path as path
 from efa_stack.core import objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
 from efa_stack.core.rights import Right
-
-PAGE_SIZE = 500
-MAX_UNPAGED = 750
-"""As many large nodes as parse in about 100 MiB."""
-LIST_ATTEMPTS = 3
-_JSON = "application/json"
-_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
-_METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 T = TypeVar("T")
 
@@ -33,6 +28,8 @@ class Reader:
         self.kubeconfig = kubeconfig
         self._discovered: dict[str, dict[str, Api]] = {}
         self._may_lag = False
+        self._mirrors = mirrors.Mirrors(connection)
+        self._allowed: dict[Right, bool] = {}
 
     @classmethod
     def connect(cls, context: str, kubeconfig: str | None = None) -> "Reader":
@@ -47,6 +44,22 @@ class Reader:
         lagging._may_lag = True
         return lagging
 
+    def watching(self) -> contextlib.AbstractContextManager[Changes]:
+        """Within this block, the `cached` copies of this reader list each thing once, and then follow it by a watch.
+
+        Blocks may overlap, in any threads, and share their mirrors. A mirrored node has no images or heartbeat
+        times, and neither it nor a pod has managed fields.
+        """
+        return self._mirrors.watching()
+
+    def recheck(self) -> None:
+        """Hold each mirror against the server when it is next read.
+
+        Watches lag each by its own amount, and one that hangs is noticed late. So a loop that is about to end on what
+        the mirrors show calls this, and looks once more.
+        """
+        self._mirrors.recheck()
+
     @functools.cached_property
     def platform(self) -> Platform:
         versions = {"v1"}
@@ -59,7 +72,7 @@ class Reader:
         if api_version not in self.platform.api_versions:
             return None
         if api_version not in self._discovered:
-            resources = self.connection.request("GET", _root(api_version))["resources"]
+            resources = self.connection.request("GET", listing.root(api_version))["resources"]
             self._discovered[api_version] = {
                 resource["kind"]: Api(api_version, resource["kind"], resource["name"], resource["namespaced"])
                 for resource in resources
@@ -71,7 +84,7 @@ class Reader:
         """Return one version of every kind whose objects go when their namespace is deleted."""
         by_kind: dict[tuple[str, str], Api] = {}
         for api_version in sorted(self.platform.api_versions):
-            for resource in self.connection.request("GET", _root(api_version))["resources"]:
+            for resource in self.connection.request("GET", listing.root(api_version))["resources"]:
                 if resource["namespaced"] and {"list", "delete"} <= set(resource["verbs"] or ()):
                     api = Api(api_version, resource["kind"], resource["name"])
                     by_kind.setdefault((api.group, api.kind), api)
@@ -83,6 +96,9 @@ class Reader:
     def get(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         """Return the object, or None if it does not exist."""
         try:
+            alone = Query(api).narrowed_to(name, namespace)
+            if self._may_lag and (mirrored := self._mirrors.read(alone, dict)) is not None:
+                return next(iter(mirrored), None)
             found: Json = self.connection.request("GET", path(api, namespace, name))
         except transport.Rejected as rejected:
             if rejected.status == 404:
@@ -100,31 +116,13 @@ class Reader:
         fields: str = "",
         metadata_only: bool = False,
         most: int | None = None,
+        only: Callable[[Json], bool] | None = None,
     ) -> list[T]:
-        """List objects page by page, keeping only what `parse` returns for each, and no more than `most`."""
-        query = {"labelSelector": labels, "fieldSelector": fields, "limit": str(min(most or PAGE_SIZE, PAGE_SIZE))}
-        accept = _METADATA_LIST if metadata_only else _JSON
-        found: list[T] = []
-        attempts = 1
-        while True:
-            try:
-                page = self.connection.request(
-                    "GET",
-                    path(api, namespace),
-                    query={key: value for key, value in query.items() if value},
-                    accept=accept,
-                    seconds=transport.LIST_SECONDS,
-                )
-            except transport.Rejected as rejected:
-                if rejected.status != 410 or attempts == LIST_ATTEMPTS:
-                    raise
-                # The server has forgotten the moment that the earlier pages show.
-                attempts, found, query["continue"] = attempts + 1, [], ""
-                continue
-            found.extend(item for item in map(parse, page["items"] or []) if item is not None)
-            query |= {"continue": page["metadata"].get("continue", ""), "limit": str(PAGE_SIZE)}
-            if not query["continue"] or (most and len(found) >= most):
-                return found[:most]
+        """List objects page by page, keeping only what `parse` returns for each, and no more than `most`.
+
+        What `only` drops takes no room in a mirror and wakes no wait. It must be the same function at each look.
+        """
+        return self._list(Query(api, namespace, labels, fields, metadata_only, only=only), parse, most)
 
     def recent(
         self,
@@ -135,37 +133,30 @@ class Reader:
         labels: str = "",
         most: int | None = None,
     ) -> list[T]:
-        """Like `items`, but a `cached` reader asks the API server's cache if the objects are few enough for one answer.
-
-        A paged list can make the server decode every object in etcd: a second for 5,000 nodes, however few match.
-        Its cache answers at once and is moments behind, but does not page.
-        """
-        if not self._may_lag:
-            return self.items(api, parse, namespace=namespace, labels=labels, most=most)
-        matching = len(self.names(api, namespace=namespace, labels=labels))
-        if matching > MAX_UNPAGED:
-            return self.items(api, parse, namespace=namespace, labels=labels, most=most)
-        found = self._unpaged(path(api, namespace), _JSON, labelSelector=labels)["items"] if matching else []
-        return [item for item in map(parse, found or []) if item is not None][:most]
+        """Like `items`, but a `cached` reader asks the API server's cache if one answer can hold the objects."""
+        return self._list(Query(api, namespace, labels, may_lag=self._may_lag), parse, most)
 
     def names(self, api: Api, *, namespace: str | None = None, labels: str = "") -> list[str]:
-        """List names alone. A table row is a hundredth of a node."""
-        return [row["Name"] for row in self._rows(api, namespace, labels)]
+        query = Query(api, namespace, labels, metadata_only=True, may_lag=self._may_lag)
+        mirrored = self._mirrored(query, lambda raw: str(raw["metadata"]["name"]))
+        return [row["Name"] for row in listing.rows(self.connection, query)] if mirrored is None else mirrored
 
     def kernels(self, labels: str) -> set[str]:
         """Return the kernel versions that the matching nodes run."""
-        return {row["Kernel-Version"].partition(" ")[0] for row in self._rows(objects.NODES, None, labels)}
+        query = Query(objects.NODES, labels=labels, may_lag=self._may_lag)
+        if (mirrored := self._mirrored(query, lambda raw: Node.parse(raw).kernel)) is not None:
+            return set(mirrored)
+        return {row["Kernel-Version"].partition(" ")[0] for row in listing.rows(self.connection, query)}
 
-    def _rows(self, api: Api, namespace: str | None, labels: str) -> list[Json]:
-        table = self._unpaged(path(api, namespace), _TABLE, labelSelector=labels, includeObject="None")
-        columns = [column["name"] for column in table["columnDefinitions"] or []]
-        return [dict(zip(columns, row["cells"], strict=True)) for row in table["rows"] or []]
+    def _list(self, query: Query, parse: Callable[[Json], T | None], most: int | None) -> list[T]:
+        mirrored = self._mirrored(query, parse, most)
+        return listing.read(self.connection, query, parse, most).items if mirrored is None else mirrored
 
-    def _unpaged(self, where: str, accept: str, **query: str) -> Json:
+    def _mirrored(self, query: Query, parse: Callable[[Json], T | None], most: int | None = None) -> list[T] | None:
         if self._may_lag:
-            query["resourceVersion"] = "0"
-        answer: Json = self.connection.request("GET", where, query=query, accept=accept, seconds=transport.LIST_SECONDS)
-        return answer
+            return self._mirrors.read(query, parse, most)
+        self._mirrors.note_consistent_list()
+        return None
 
     def nodes(self, labels: str = "", *, keep: Callable[[Node], bool] = bool, most: int | None = None) -> list[Node]:
         def parse(raw: Json) -> Node | None:
@@ -187,18 +178,14 @@ class Reader:
         return self._may(Right("*", "*", "*"))
 
     def _may(self, right: Right) -> bool:
+        # A wait need not ask at each look: a right that is taken away fails the read itself.
+        if not (self._may_lag and right in self._allowed):
+            self._allowed[right] = self._review(right)
+        return self._allowed[right]
+
+    def _review(self, right: Right) -> bool:
         resource, _, subresource = right.resource.partition("/")
         attributes = dataclasses.asdict(right) | {"resource": resource, "subresource": subresource}
         review = {"spec": {"resourceAttributes": attributes}}
         answer = self.connection.request("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", body=review)
         return bool(answer["status"]["allowed"])
-
-
-def path(api: Api, namespace: str | None = None, name: str | None = None) -> str:
-    scope = ["namespaces", namespace] if api.namespaced and namespace else []
-    parts = [urllib.parse.quote(part, safe=":") for part in [*scope, api.plural, name] if part]
-    return "/".join([_root(api.api_version), *parts])
-
-
-def _root(api_version: str) -> str:
-    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"

@@ -1,11 +1,12 @@
 """HTTP to the API server. Every request has a timeout, and every failure becomes a refusal here."""
 
+import contextlib
 import json
 import re
 import ssl
 import time
 import urllib.parse
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import urllib3
@@ -30,6 +31,27 @@ class Rejected(errors.Refusal):
     def __init__(self, status: int, fault: errors.Fault) -> None:
         super().__init__(fault)
         self.status = status
+
+
+class Stream:
+    """An answer that comes as one JSON value a line."""
+
+    def __init__(self, response: urllib3.BaseHTTPResponse, unavailable: Callable[[str], Unavailable]) -> None:
+        self._response, self._unavailable = response, unavailable
+
+    def __iter__(self) -> Iterator[Any]:
+        try:
+            yield from map(json.loads, self._response)
+        except (urllib3.exceptions.HTTPError, ValueError) as error:
+            raise self._unavailable(_reason(error)) from error
+
+    def interrupt(self) -> None:
+        """End the read that another thread is in. urllib3 raises if the answer has ended by itself."""
+        with contextlib.suppress(OSError, RuntimeError, ValueError):
+            self._response.shutdown()
+
+    def close(self) -> None:
+        self._response.close()
 
 
 class Transport:
@@ -63,7 +85,7 @@ class Transport:
             except urllib3.exceptions.HTTPError as error:
                 if error.args and isinstance(error.args[0], ssl.SSLCertVerificationError):
                     raise self._untrusted(error.args[0]) from error
-                reason = text.clip(re.sub(r"<[^>]*>[:,]? ?", "", str(error)))
+                reason = _reason(error)
                 # A refused connection is a timeout too, to urllib3. Only a real one is too slow to repeat.
                 if type(error) in (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ReadTimeoutError):
                     raise self._unavailable(reason) from error
@@ -81,7 +103,20 @@ class Transport:
                 raise self._unavailable(reason)
             time.sleep(max(pause, asked))
 
-    def _send(self, method: str, url: str, body: object, accept: str, seconds: float) -> urllib3.BaseHTTPResponse:
+    def stream(self, path: str, *, query: Mapping[str, str], accept: str, seconds: float) -> Stream:
+        """Start a watch, which fails after `seconds` of silence. It is tried once."""
+        url = f"{self._route.server}{path}?{urllib.parse.urlencode(query)}"
+        try:
+            response = self._send("GET", url, None, accept, seconds, preload=False)
+            if response.status >= 300:
+                raise self._rejected(response, "GET", path)
+        except urllib3.exceptions.HTTPError as error:
+            raise self._unavailable(_reason(error)) from error
+        return Stream(response, self._unavailable)
+
+    def _send(
+        self, method: str, url: str, body: object, accept: str, seconds: float, *, preload: bool = True
+    ) -> urllib3.BaseHTTPResponse:
         headers = {"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": "efa-stack"}
         response: urllib3.BaseHTTPResponse = self._route.pool.request(
             method,
@@ -90,6 +125,7 @@ class Transport:
             headers=headers | self._credentials.headers(),
             timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds),
             retries=False,
+            preload_content=preload,
         )
         return response
 
@@ -119,6 +155,10 @@ class Transport:
         if response.status in (401, 403) and self._route.login:
             remedy = "The user and password in the server's URL are sent in the place of any token. Remove them."
         return Rejected(response.status, errors.Fault(f"context {self.context}", what, remedy))
+
+
+def _reason(error: Exception) -> str:
+    return text.clip(re.sub(r"<[^>]*>[:,]? ?", "", str(error)))
 
 
 def _message(response: urllib3.BaseHTTPResponse) -> str:

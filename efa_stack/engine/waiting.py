@@ -1,4 +1,4 @@
-"""Polling a report until it is no longer pending."""
+"""Looking at a report, whenever the cluster changes, until it is no longer pending."""
 
 import asyncio
 import dataclasses
@@ -7,12 +7,14 @@ import traceback
 from collections.abc import Awaitable, Callable
 
 from efa_stack.cluster import transport
+from efa_stack.cluster.changes import Changes
+from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, report, text
 from efa_stack.core.causes import Shared
-from efa_stack.core.report import STUCK_SECONDS, Problem, Report, Severity
+from efa_stack.core.patience import Patience
+from efa_stack.core.report import Problem, Report, Severity
 
-FIRST_POLL_SECONDS = 0.2
-POLL_SECONDS = 1.0
+TICK_SECONDS = 0.05
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Outcome:
     failure: str = ""
     """Why the wait ended while the report was pending."""
 
+    @property
+    def is_final(self) -> bool:
+        return bool(self.failure) or not self.report.pending
+
 
 @dataclasses.dataclass(frozen=True)
 class Clock:
@@ -28,29 +34,35 @@ class Clock:
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
 
 
-async def wait(probe: Callable[[], Report], seconds: int, show: Callable[[str], None], clock: Clock) -> Outcome:
+async def wait(
+    probe: Callable[[], Report], reader: Reader, seconds: int, show: Callable[[str], None], clock: Clock
+) -> Outcome:
     """Return a failure as a value, so that the caller can store `Pending` before the run fails."""
-    started = hopeful = clock.now()
-    period, shown = FIRST_POLL_SECONDS, ""
-    while True:
-        polled = clock.now()
-        # One short call per thread: the pool is shared with the SDK's own calls, and the program's exit waits for it.
+    patience, shown = Patience(seconds, clock.now()), ""
+
+    async def look() -> Outcome:
         found = await asyncio.to_thread(_look, probe)
-        now = clock.now()
-        if not found.pending:
-            return Outcome(found)
-        if found.outlook is Severity.FATAL:
-            return Outcome(found, "waiting cannot help")
-        if found.outlook is not Severity.STUCK:
-            hopeful = now
-        elif now - hopeful >= STUCK_SECONDS:
-            return Outcome(found, f"stuck for {STUCK_SECONDS} s")
-        if now - started >= seconds:
-            return Outcome(found, f"gave up after {seconds} s")
-        if (line := found.progress()) != shown:
-            show(shown := line)
-        await clock.sleep(max(period - (now - polled), FIRST_POLL_SECONDS))
-        period = min(period * 1.25, POLL_SECONDS)
+        return Outcome(found, patience.why_give_up(found.outlook, clock.now()) if found.pending else "")
+
+    # Another wait may have mirrors already, which need not show this run's writes yet.
+    reader.recheck()
+    if (outcome := await look()).is_final:
+        return outcome
+    with reader.watching() as changes:
+        while not outcome.is_final:
+            if (line := outcome.report.progress()) != shown:
+                show(shown := line)
+            await _pause(changes, min(clock.now() + changes.longest_pause, patience.deadline), clock)
+            if (outcome := await look()).is_final:
+                reader.recheck()
+                outcome = await look()
+    return outcome
+
+
+async def _pause(changes: Changes, until: float, clock: Clock) -> None:
+    """It holds no thread: the pool is shared with the SDK's own calls, and the program's exit waits for it."""
+    while not changes.wait(0) and clock.now() < until:
+        await clock.sleep(TICK_SECONDS)
 
 
 def _look(probe: Callable[[], Report]) -> Report:

@@ -17,6 +17,10 @@ def lists_efa_nodes(request):
     return ours(request) and request.path.startswith("/api/v1/nodes") and "present%3Dtrue" in request.path
 
 
+def reads_the_module(request):
+    return ours(request) and "/modules" in request.path
+
+
 def test_ctrl_c_and_kill_during_each_wait(start_cluster, new_stack):
     cluster = start_cluster(SMALL)
     stack = new_stack(cluster)
@@ -55,15 +59,18 @@ def test_an_api_server_that_misbehaves(start_cluster, new_stack, proxy_for, tmp_
     cluster.pause("kmm")
     running = stack.start("up")
     running.wait_for("KmmNotRunning")
+    cluster.until(lambda: any(lists_efa_nodes(request) and request.is_watch for request in proxy.requests))
     faults = [
         proxy.fail(lists_efa_nodes, 429, retry_after=1),
         proxy.fail(lists_efa_nodes, 429),
         proxy.fail(lists_efa_nodes, 410),
         proxy.fail(lists_efa_nodes, 500, times=6),
     ]
+    proxy.cut_watches(lists_efa_nodes)
     running.wait_for("HTTP 500")
     cluster.until(lambda: all(fault.hits == fault.times for fault in faults))
-    proxy.hang(lambda request: ours(request) and request.path.endswith("/modules/aws-efa"))
+    proxy.hang(lambda request: reads_the_module(request) and not request.is_watch)
+    proxy.cut_watches(reads_the_module)
     running.wait_for("timed out")
     cluster.restart_apiserver()
     cluster.resume("kmm")
@@ -84,6 +91,7 @@ def test_an_api_server_that_misbehaves(start_cluster, new_stack, proxy_for, tmp_
     running = stack.start("up")
     running.wait_for("2 of 3 EFA nodes ready")
     proxy.fail(ours, 401, times=None)
+    proxy.cut_watches(ours)
     expired = running.finish()
     assert expired.code != 0 and "log in again" in expired.output and "Traceback" not in expired.output
     assert stack.outputs()["efa"]["status"] == "Pending"

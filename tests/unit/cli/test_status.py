@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from typer import testing
 
-from efa_stack.cli import main, status
+from efa_stack.cli import main, watching
+from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks
 from tests.unit.efa.live import OWNER, Cluster
@@ -16,7 +17,7 @@ DELETED = {"deletionTimestamp": "2026-01-01T00:00:00Z"}
 
 
 class Clock:
-    """Each sleep takes no time, and lets the next event happen."""
+    """Each wait for a change takes no time, and lets the next event happen."""
 
     def __init__(self):
         self.now, self.events = 0, []
@@ -24,7 +25,7 @@ class Clock:
     def monotonic(self):
         return self.now
 
-    def sleep(self, seconds):
+    def wait(self, seconds):
         self.now += seconds * 10
         if self.events:
             self.events.pop(0)()
@@ -32,8 +33,9 @@ class Clock:
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(status, "time", Clock())
-    return status.time
+    monkeypatch.setattr(watching, "time", Clock())
+    monkeypatch.setattr(Changes, "wait", watching.time.wait)
+    return watching.time
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def issue(folder, name, *extensions, issuer=None):
 
 
 @contextlib.contextmanager
-def _serving(server):
+def serving(server):
     server.daemon_threads = True
     threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
     with server:
@@ -57,7 +57,7 @@ def api_server(folder):
     tls.load_verify_locations(folder / "root.crt")
     tls.verify_mode = ssl.CERT_OPTIONAL
     server.socket = tls.wrap_socket(server.socket, server_side=True)
-    return _serving(server)
+    return serving(server)
 
 
 def _relay(client, address):
@@ -102,4 +102,4 @@ def proxy(scheme, upstream):
     """Leads every tunnel to `upstream`, and records the host and login of each in `tunnels`."""
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), {"http": _Connect, "socks5": _Socks5}[scheme])
     server.upstream, server.tunnels = upstream, []
-    return _serving(server)
+    return serving(server)

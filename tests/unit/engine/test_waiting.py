@@ -2,10 +2,12 @@ import asyncio
 
 import pytest
 
-from efa_stack.cluster import transport
+from efa_stack.cluster import pace, transport
+from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, report
 from efa_stack.core.report import Problem, Report, Severity, Status
 from efa_stack.engine import waiting
+from tests.unit.preflight.api import Api
 
 READY = Report(Status.READY, "done")
 OUTAGE = transport.Unavailable(errors.Fault("context a", "no answer"))
@@ -28,7 +30,8 @@ def wait(timeline, seconds=1800):
     async def sleep(duration):
         now[0] += duration
 
-    outcome = asyncio.run(waiting.wait(probe, seconds, shown.append, waiting.Clock(lambda: now[0], sleep)))
+    clock = waiting.Clock(lambda: now[0], sleep)
+    outcome = asyncio.run(waiting.wait(probe, Reader(Api()), seconds, shown.append, clock))
     return outcome.failure, now[0], shown
 
 
@@ -39,7 +42,7 @@ def wait(timeline, seconds=1800):
         ({0: held(Severity.WAITING), 200: READY}, "", 200),
         ({0: held(Severity.WAITING)}, "gave up after 300 s", 300),
         ({0: held(Severity.WAITING), 50: held(Severity.FATAL)}, "waiting cannot help", 50),
-        ({0: held(Severity.STUCK), 100: held(Severity.WAITING), 110: held(Severity.STUCK)}, "stuck for 120 s", 229),
+        ({0: held(Severity.STUCK), 100: held(Severity.WAITING), 110: held(Severity.STUCK)}, "stuck for 120 s", 230),
         ({0: OUTAGE, 100: READY}, "", 100),
         ({0: OUTAGE}, "stuck for 120 s", 120),
         ({0: errors.Refusal(errors.Fault("context a", "expired"))}, "waiting cannot help", 0),
@@ -48,7 +51,7 @@ def wait(timeline, seconds=1800):
 def test_when_and_how_a_wait_ends(timeline, failure, ends):
     found, ended, _ = wait(timeline, 300)
     assert found == failure
-    assert ends <= ended <= ends + 2
+    assert ends <= ended <= ends + pace.QUIET_SECONDS
 
 
 def test_progress_is_shown_when_it_changes():
@@ -57,6 +60,6 @@ def test_progress_is_shown_when_it_changes():
 
 
 def test_an_exception_in_a_probe_is_a_pending_report():
-    outcome = asyncio.run(waiting.wait(lambda: {}["status"], 60, print, waiting.Clock()))
+    outcome = asyncio.run(waiting.wait(lambda: {}["status"], Reader(Api()), 60, print, waiting.Clock()))
     assert (outcome.report.status, outcome.failure) == (Status.PENDING, "waiting cannot help")
     assert "KeyError('status')" in outcome.report.problems[0].detail
