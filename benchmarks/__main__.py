@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 
 from benchmarks import fleet, lag, no_change, quiet_minute
 from benchmarks.figures import Figure
+from benchmarks.rollout_simulation import report
 
-PARTS = ("no-change", "lag", "bytes")
+PARTS = ("no-change", "lag", "bytes", "rollout")
 STACKS = {"plain": (), "pools": fleet.TWO_POOLS}
 
 
@@ -52,6 +53,8 @@ def main() -> int:
     if "bytes" in parts:
         for size in options.sizes or quiet_minute.PERCENT_LIMITS:
             missed |= misses_a_limit(f"{size} nodes, traffic of a wait", of_the_traffic(size))
+    if "rollout" in parts:
+        missed |= bool(report.main())
     return int(missed)
 
 
