@@ -4,12 +4,12 @@ import contextlib
 import dataclasses
 import datetime
 import shlex
-import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 
 import typer
 
+from efa_stack.cli import signals
 from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.writer import Writer
@@ -128,17 +128,11 @@ class Session:
 @contextlib.contextmanager
 def _deferred_signals() -> Iterator[Callable[[], None]]:
     """Yield a call that exits if a signal has come. Until then a signal cuts short no request and no clean-up."""
-    received: list[int] = []
+    with signals.deferred() as received:
 
-    def stop_if_signalled() -> None:
-        if received:
-            typer.echo("Interrupted. Removing the test's pods.", err=True)
-            raise typer.Exit(128 + received[0])
+        def stop_if_signalled() -> None:
+            if received:
+                typer.echo("Interrupted. Removing the test's pods.", err=True)
+                raise typer.Exit(signals.exit_code(received))
 
-    numbers = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-    before = {number: signal.signal(number, lambda got, _: received.append(got)) for number in numbers}
-    try:
         yield stop_if_signalled
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

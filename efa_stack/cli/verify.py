@@ -1,22 +1,16 @@
 """`efa-stack verify`: real traffic over EFA between pairs of nodes."""
 
-import dataclasses
 import json
-import secrets
-from typing import Annotated, Any
+from typing import Annotated
 
-import pydantic
 import rich.console
 import rich.table
 import typer
 
-from efa_stack.cli import common, installed, traffic_session
-from efa_stack.cluster import lookups
-from efa_stack.core import errors, fields, nodes, rights, text
+from efa_stack.cli import common, traffic_test
+from efa_stack.core import errors, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa import target
-from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.verify import pingpong, traffic
 
 _EXIT_CODES = {"Passed": 0, "NoDevices": common.EXIT_NO_DEVICES}
@@ -33,53 +27,28 @@ def verify(
     ] = pingpong.DEFAULT_IMAGE,
     pull_secret: Annotated[list[str] | None, typer.Option(help="A Secret for the image. Default: the stack's.")] = None,
     namespace: Annotated[str | None, typer.Option(help="Where the pods run. Default: the stack's.")] = None,
-    timeout: Annotated[int, typer.Option(min=1, max=86400, help="Seconds for a pod to pull and start.")] = 600,
+    timeout: Annotated[
+        int, typer.Option(min=1, max=86400, help="Seconds for a pod to pull and start.")
+    ] = pingpong.START_SECONDS,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Send traffic over EFA between two free nodes of one zone, and report the bandwidth or the cause.
 
     Exits 0 when it passed, 1 when it failed or nothing could be tested, 2 when refused, and 3 with no EFA nodes.
     """
-    _check_option("--image", fields.Image, image)
-    _check_option("--namespace", fields.Name | None, namespace)
-    _check_option("--pull-secret", fields.ObjectNames | None, pull_secret)
+    options = traffic_test.Options(image, pull_secret, namespace, timeout)
+    options.check()
     if node and len(set(node)) < 2:
         raise errors.Refusal(errors.Fault("--node", "names one node", "Give it again for a partner in the same zone."))
     reader = common.connect(stack, context, kubeconfig)
-    settings = next((found for _, _, found in installed.components(reader) if isinstance(found, EfaSettings)), None)
+    settings = traffic_test.installed_settings(reader)
     if settings is None:
         typer.echo("error: EFA is not installed on this cluster. Run `pulumi up`.", err=True)
         raise typer.Exit(common.EXIT_NOT_READY)
 
-    wanted = target.Target.on(reader.platform, settings)
-    namespace = namespace or settings.namespace
-    run = pingpong.Run(
-        id=secrets.token_hex(4),
-        namespace=namespace,
-        resource=wanted.flavor.resource,
-        open_shift=reader.platform.open_shift,
-        image=image.strip(),
-        start_seconds=timeout,
-        tolerations=[toleration.manifest() for toleration in settings.tolerations],
-        pull_secrets=pull_secret or (settings.image_pull_secrets if namespace == settings.namespace else ()),
-    )
-    if denied := rights.missing(reader.context, reader.denied(traffic.rights_in(namespace))):
-        raise errors.Refusal(dataclasses.replace(denied[0], remedy="docs/verify.md lists what the test needs."))
-
-    session = traffic_session.Session(reader, run)
-    session.remove_abandoned()
-    found = reader.nodes(nodes.selector(wanted.node_selector))
-    selection = traffic.select(found, lookups.holders(reader, target.RESOURCES), run, named=node or (), every=every)
-    verdict = selection.verdict(session.test(selection))
+    verdict = traffic_test.of_fleet(reader, settings, options, named=node or (), every=every)
     (_print_json if as_json else _print_text)(verdict)
     raise typer.Exit(_EXIT_CODES.get(verdict.status, common.EXIT_NOT_READY))
-
-
-def _check_option(option: str, kind: Any, value: object) -> None:
-    try:
-        pydantic.TypeAdapter(kind).validate_python(value)
-    except pydantic.ValidationError as invalid:
-        raise errors.Refusal(errors.Fault(option, invalid.errors()[0]["msg"].removeprefix("Value error, "))) from None
 
 
 def _print_json(verdict: traffic.Verdict) -> None:

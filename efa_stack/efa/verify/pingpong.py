@@ -12,6 +12,7 @@ DEFAULT_IMAGE = "public.ecr.aws/hpc-cloud/nccl-tests:cuda13.0.2-efa1.48.0-ofiv1.
 RUN_LABEL = "efa-stack/verify"
 PRIORITY_CLASSES = Api("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
 PRIORITY_CLASS = "efa-stack-verify"
+START_SECONDS = 600
 EXCHANGE_SECONDS = 60
 """The limit on the exchange itself, which moves 2 GB."""
 
@@ -46,14 +47,19 @@ class Run:
     resource: str
     open_shift: bool
     image: str = DEFAULT_IMAGE
-    start_seconds: int = 600
+    start_seconds: int = START_SECONDS
     """How long a pod may take to start, its image's pull included."""
     tolerations: Sequence[Json] = ()
     pull_secrets: Sequence[str] = ()
+    other_resources: Sequence[str] = ()
+    """Those that a node may offer in the place of `resource`: in a pool, or until a rollout has moved it."""
 
     @property
     def selector(self) -> str:
         return f"{RUN_LABEL}={self.id}"
+
+    def resource_on(self, node: Node) -> str:
+        return next(filter(node.advertises, [self.resource, *self.other_resources]), self.resource)
 
     def pod_name(self, node: str) -> str:
         return f"efa-verify-{self.id}-{objects.digest(node, 8)}"
@@ -63,6 +69,7 @@ class Run:
         # The server also waits for the client to start.
         seconds = EXCHANGE_SECONDS if server_address else self.start_seconds + 2 * EXCHANGE_SECONDS
         script = importlib.resources.files(__package__).joinpath("pingpong.sh").read_text(encoding="utf-8")
+        resource = self.resource_on(node)
         container = {
             "name": "pingpong",
             "image": self.image,
@@ -74,7 +81,7 @@ class Run:
             "resources": {
                 "requests": {"cpu": "100m", "memory": "256Mi"},
                 # With every device requested, the scheduler keeps us off a node that a job has taken meanwhile.
-                "limits": {"memory": "2Gi", self.resource: str(node.advertises(self.resource))},
+                "limits": {"memory": "2Gi", resource: str(node.advertises(resource))},
             },
             "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         }

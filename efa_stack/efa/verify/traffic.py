@@ -11,13 +11,14 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
+from efa_stack.core.rollout.fleet import Cordon
 from efa_stack.efa.verify import pingpong
 from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.symptoms import Measurement
 
 PAIRS_AT_ONCE = 32
 """A guess at how many pulls of one large image a registry bears."""
-_CORDON = "node.kubernetes.io/unschedulable"
+CORDON = "node.kubernetes.io/unschedulable"
 
 
 def rights_in(namespace: str) -> list[rights.Right]:
@@ -65,6 +66,8 @@ class Selection:
     left_out: Sequence[Problem]
     every: bool
     """Whether each free node is tested, or one pair."""
+    spare: Sequence[Node] = ()
+    """Nodes that need no test, and are partners for those that have no other."""
 
     def next_round(self, results: Sequence[Result]) -> list[Pair]:
         """Return pairs that share no node, or none when the test is over."""
@@ -73,8 +76,9 @@ class Selection:
         decided = _decided(results)
         passed = _passed(results)
         unfit = _decided(result for result in results if len(result.decides) == 1)
+        spare = {node.name for node in self.spare}
         zones = collections.defaultdict(list)
-        for node in self.free:
+        for node in [*self.free, *self.spare]:
             if node.name not in unfit:
                 zones[zone(node)].append(node)
 
@@ -86,7 +90,9 @@ class Selection:
             idle = [peer for peer in _peers(node, zones[zone(node)]) if peer.name not in taken]
             if idle:
                 # The odd one out gets a partner that has passed, so that a failure is its own.
-                partner = min(idle, key=lambda peer: (peer.name in decided, peer.name not in passed))
+                partner = min(
+                    idle, key=lambda peer: (peer.name in spare, peer.name in decided, peer.name not in passed)
+                )
                 pairs.append(Pair(node, partner))
                 taken.update(pairs[-1].names)
             if len(pairs) == (PAIRS_AT_ONCE if self.every else 1):
@@ -119,6 +125,14 @@ class Verdict:
             return "Failed"
         return "Passed" if self.passed else "NotTested" if self.node_count else "NoDevices"
 
+    def about(self, names: Collection[str]) -> list[Problem]:
+        """Return the problems of these nodes. A partner's own fault says nothing against them."""
+        narrowed = [
+            dataclasses.replace(problem, nodes=tuple(name for name in problem.nodes if name in names))
+            for problem in self.problems
+        ]
+        return [problem for problem in narrowed if problem.nodes]
+
 
 def select(
     found: Iterable[Node], holders: Iterable[Pod], run: pingpong.Run, *, named: Collection[str] = (), every: bool
@@ -144,6 +158,18 @@ def select(
     return Selection(free, left_out, every)
 
 
+def select_wave(found: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run, wave: Collection[str]) -> Selection:
+    """Select what is left of a wave. It may be a single node, so any other that is free can be a partner."""
+    busy = {pod.node for pod in holders}
+    others = [node for node in found if node.name not in wave and node.name not in busy]
+    spare = [
+        node for node in others if not _hindrance(node, (), run, is_named=Cordon.of(node) is Cordon.OURS, every=False)
+    ]
+    members = [node for node in found if node.name in wave]
+    named = [node.name for node in members]
+    return dataclasses.replace(select(members, holders, run, named=named, every=True), spare=spare)
+
+
 def zone(node: Node) -> str:
     return node.labels.get(nodes.ZONE, "")
 
@@ -160,15 +186,13 @@ def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run, *, is_named: 
     if jobs:
         detail = f"EFA devices are held by {text.some(jobs)}"
         return Problem(TrafficCause.BUSY, Severity.NOTE, detail, "Run this again when the node is free.")
-    if not is_named and any(taint.key == _CORDON for taint in node.taints):
+    if not is_named and (node.unschedulable or any(taint.key == CORDON for taint in node.taints)):
         return Problem(
             TrafficCause.CORDONED, Severity.NOTE, "the node is cordoned", "Name it and a partner with --node."
         )
-    if not node.advertises(run.resource):
+    if not node.advertises(run.resource_on(node)):
         severity = Severity.FATAL if every else Severity.NOTE
-        return Problem(
-            Shared.NOT_ADVERTISED, severity, f"the node offers no {run.resource}", "`efa-stack status` says why."
-        )
+        return Problem(Shared.NOT_ADVERTISED, severity, "the node offers no EFA device", "`efa-stack status` says why.")
     if taints := node.untolerated(run.tolerations):
         detail = f"the node is tainted {', '.join(map(str, taints))}"
         return Problem(

@@ -1,6 +1,7 @@
 """Who is tested with whom, and the verdict."""
 
 import collections
+import dataclasses
 import datetime
 
 import hypothesis
@@ -11,6 +12,7 @@ from efa_stack.core import errors, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
+from efa_stack.core.rollout.fleet import CORDON_MARK
 from efa_stack.efa.verify import pingpong, traffic
 from efa_stack.efa.verify.symptoms import Measurement
 
@@ -109,3 +111,34 @@ def test_named_nodes_are_tested_though_cordoned():
 def test_the_pod_of_another_run_is_left_alone_until_its_deadline(minute, abandoned):
     pod = {"metadata": {"creationTimestamp": "2026-01-01T00:00:00Z"}, "spec": {"activeDeadlineSeconds": 600}}
     assert traffic.is_abandoned(pod, datetime.datetime(2026, 1, 1, 0, minute, tzinfo=datetime.UTC)) == abandoned
+
+
+def test_each_pod_asks_for_the_resource_that_its_own_node_offers():
+    aws = "vpc.amazonaws.com/efa"
+    run = dataclasses.replace(RUN, other_resources=[aws])
+    # The kubelet keeps the resource of a plugin that has gone, at 0.
+    moved = dataclasses.replace(node("b"), allocatable={RUN.resource: "0", aws: "8"})
+
+    assert play(traffic.select([node("a"), moved], [], run, every=True))[0].passed == {"a", "b"}
+    limits = [run.pod(each)["spec"]["containers"][0]["resources"]["limits"] for each in (node("a"), moved)]
+    assert limits == [{"memory": "2Gi", RUN.resource: "4"}, {"memory": "2Gi", aws: "8"}]
+
+
+def test_a_wave_borrows_a_partner_only_for_a_node_that_has_no_other():
+    found = [node("a"), node("b"), node("c"), node("d", zone="far"), node("e", zone="far")]
+    assert play(traffic.select_wave(found, [], RUN, ["b", "c", "e", "gone"]))[1] == [[("b", "c"), ("e", "d")]]
+    assert play(traffic.select_wave(found, [], RUN, ["gone"]))[1] == []
+
+
+def test_a_wave_borrows_a_node_that_the_rollout_has_cordoned_and_not_one_that_an_admin_has():
+    run = dataclasses.replace(RUN, tolerations=[{"key": traffic.CORDON, "operator": "Exists"}])
+    cordon = {"unschedulable": True, "taints": (nodes.Taint(traffic.CORDON, "NoSchedule"),)}
+    found = [node("a", **cordon), node("b", annotations={CORDON_MARK: ""}, **cordon), node("c", **cordon)]
+    assert play(traffic.select_wave(found, [], run, ["c"]))[1] == [[("c", "b")]]
+
+
+def test_a_borrowed_partners_own_fault_is_not_the_waves():
+    selection = traffic.select_wave([node(name) for name in "abc"], [], RUN, ["c"])
+    verdict, rounds = play(selection, broken="a")
+    assert (rounds, verdict.about(["c"])) == ([[("c", "a")], [("c", "b")]], [])
+    assert [problem.nodes for problem in play(selection, broken="c")[0].about(["c"])] == [("c",)]

@@ -1,0 +1,94 @@
+"""Setting up a traffic test, for `efa-stack verify` and for the waves of `efa-stack rollout`."""
+
+import dataclasses
+import secrets
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import pydantic
+
+from efa_stack.cli import installed, traffic_session
+from efa_stack.cluster import lookups
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors, fields, nodes, rights
+from efa_stack.core.nodes import Node
+from efa_stack.core.report import Problem
+from efa_stack.efa import target
+from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.verify import pingpong, traffic
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    image: str = pingpong.DEFAULT_IMAGE
+    pull_secrets: Sequence[str] | None = None
+    namespace: str | None = None
+    start_seconds: int = pingpong.START_SECONDS
+
+    def check(self) -> None:
+        _check_option("--image", fields.Image, self.image)
+        _check_option("--namespace", fields.Name | None, self.namespace)
+        _check_option("--pull-secret", fields.ObjectNames | None, self.pull_secrets)
+
+
+def installed_settings(reader: Reader) -> EfaSettings | None:
+    return next((found for _, _, found in installed.components(reader) if isinstance(found, EfaSettings)), None)
+
+
+def check_rights(reader: Reader, options: Options) -> None:
+    """Refuse now what a test would refuse later, as far as the cluster tells."""
+    if settings := installed_settings(reader):
+        _check_rights_in(reader, options.namespace or settings.namespace)
+
+
+def of_fleet(
+    reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
+) -> traffic.Verdict:
+    run, found = _prepare(reader, settings, options, past_cordons=bool(named))
+    selection = traffic.select(found, lookups.holders(reader, target.RESOURCES), run, named=named, every=every)
+    return selection.verdict(traffic_session.Session(reader, run).test(selection))
+
+
+def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Problem]:
+    """Return the faults of a wave's nodes, and a note for those that could not be tested."""
+    if (settings := installed_settings(reader)) is None:
+        raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
+    run, found = _prepare(reader, settings, options, past_cordons=True)
+    selection = traffic.select_wave(found, lookups.holders(reader, target.RESOURCES), run, wave)
+    return selection.verdict(traffic_session.Session(reader, run).test(selection)).about(wave)
+
+
+def _prepare(
+    reader: Reader, settings: EfaSettings, options: Options, *, past_cordons: bool
+) -> tuple[pingpong.Run, list[Node]]:
+    wanted = target.Target.on(reader.platform, settings)
+    namespace = options.namespace or settings.namespace
+    tolerations = [toleration.manifest() for toleration in settings.tolerations]
+    if past_cordons:
+        tolerations.append({"key": traffic.CORDON, "operator": "Exists"})
+    run = pingpong.Run(
+        id=secrets.token_hex(4),
+        namespace=namespace,
+        resource=wanted.flavor.resource,
+        open_shift=reader.platform.open_shift,
+        image=options.image.strip(),
+        start_seconds=options.start_seconds,
+        tolerations=tolerations,
+        pull_secrets=options.pull_secrets or (settings.image_pull_secrets if namespace == settings.namespace else ()),
+        other_resources=target.RESOURCES,
+    )
+    _check_rights_in(reader, namespace)
+    traffic_session.Session(reader, run).remove_abandoned()
+    return run, reader.nodes(nodes.selector(wanted.node_selector))
+
+
+def _check_rights_in(reader: Reader, namespace: str) -> None:
+    if denied := rights.missing(reader.context, reader.denied(traffic.rights_in(namespace))):
+        raise errors.Refusal(dataclasses.replace(denied[0], remedy="docs/verify.md lists what the test needs."))
+
+
+def _check_option(option: str, kind: Any, value: object) -> None:
+    try:
+        pydantic.TypeAdapter(kind).validate_python(value)
+    except pydantic.ValidationError as invalid:
+        raise errors.Refusal(errors.Fault(option, invalid.errors()[0]["msg"].removeprefix("Value error, "))) from None
