@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import yaml
 
 from efa_stack import catalog
+from efa_stack.cli import cordoning
 from efa_stack.core import manifests, objects, rights
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
@@ -31,6 +32,7 @@ def documents() -> dict[str, str]:
         found[key] = _reader_and_deployer(key, needed, _TO_DELETE_A_NAMESPACE)
     found["efa-tuning"] = _reader_and_deployer("efa-tuning", efa_rights.FOR_TUNING)
     found["efa-verify"] = [_role("efa-verify", traffic.RIGHTS)]
+    found["efa-rollout"] = [_role("efa-rollout", cordoning.RIGHTS)]
     return {
         name: _HEADER + yaml.safe_dump_all(roles, default_flow_style=None, width=120) for name, roles in found.items()
     }
