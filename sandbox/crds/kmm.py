@@ -18,6 +18,26 @@ _FIRST_VERSION_OF_FIELD = {
     "spec.dra": "2.7",
     "status.dra": "2.7",
 }
+_FIRST_VERSION_OF_IMAGE_FIELD = {
+    "spec.pushBuiltImage": "2.5",
+    "spec.images.dirName": "2.6",
+    "spec.tolerations": "2.6",
+    "spec.imageRebuildTriggerGeneration": "2.6",
+    "status.imageRebuildTriggerGeneration": "2.6",
+}
+
+_REFERENCE = record(name=STRING)
+_TLS = record(insecure=BOOLEAN, insecureSkipTLSVerify=BOOLEAN)
+_TOLERATIONS = array(record(key=STRING, operator=STRING, value=STRING, effect=STRING, tolerationSeconds=INTEGER))
+_BUILD = record(
+    "dockerfileConfigMap",
+    dockerfileConfigMap=_REFERENCE,
+    buildArgs=array(record("name", "value", name=STRING, value=STRING)),
+    baseImageRegistryTLS=_TLS,
+    kanikoParams=record(tag=STRING),
+    secrets=array(_REFERENCE),
+    selector=STRING_MAP,
+)
 
 
 def definitions(spec: ClusterSpec) -> list[Object]:
@@ -25,54 +45,79 @@ def definitions(spec: ClusterSpec) -> list[Object]:
     module_release = release if spec.openshift or spec.kmm in ("2.0", "2.7") else "upstream-v2.6.0"
     minimal_module = crds.define("Module", API_VERSION, namespaced=True, schema=_module_schema())
     module = crds.upstream_or(minimal_module, spec, f"kmm/module-{module_release}.yaml")
-    _drop_later_fields(module["spec"]["versions"][0]["schema"]["openAPIV3Schema"], spec)
+    _drop_later_fields(module, _FIRST_VERSION_OF_FIELD, spec)
+    if not spec.kmm_since("2.4"):
+        _schema_of(module)["properties"]["spec"]["required"] = ["moduleLoader", "selector"]
     node_config = crds.define("NodeModulesConfig", API_VERSION, namespaced=False)
     # Neither upstream file fits 2.1 to 2.3, which have later fields in the config and a time in place of the boot ID.
     if spec.kmm == "2.0" or spec.kmm_since("2.4"):
         node_config = crds.upstream_or(node_config, spec, f"kmm/nodemodulesconfig-{release}.yaml")
     found = [module, node_config]
     if spec.kmm_since("2.4"):
-        images = crds.define("ModuleImagesConfig", API_VERSION, namespaced=True)
-        found.append(crds.upstream_or(images, spec, "kmm/moduleimagesconfig-openshift-2.7.yaml"))
-        found.append(crds.define("ModuleBuildSignConfig", API_VERSION, namespaced=True))
+        images = crds.define("ModuleImagesConfig", API_VERSION, namespaced=True, schema=_images_schema())
+        images = crds.upstream_or(images, spec, "kmm/moduleimagesconfig-openshift-2.7.yaml")
+        _drop_later_fields(images, _FIRST_VERSION_OF_IMAGE_FIELD, spec)
+        found += [images, crds.define("ModuleBuildSignConfig", API_VERSION, namespaced=True)]
     return found
 
 
-def _drop_later_fields(schema: Object, spec: ClusterSpec) -> None:
-    for path, version in _FIRST_VERSION_OF_FIELD.items():
+def _schema_of(crd: Object) -> Object:
+    schema: Object = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    return schema
+
+
+def _drop_later_fields(crd: Object, first_versions: dict[str, str], spec: ClusterSpec) -> None:
+    for path, version in first_versions.items():
         if spec.kmm_since(version):
             continue
         *parents, field = path.split(".")
-        parent = schema
+        parent = _schema_of(crd)
         for name in parents:
             parent = parent["properties"][name]
             parent = parent.get("items", parent)
         parent["properties"].pop(field, None)
         if rules := parent.get("x-kubernetes-validations"):
             parent["x-kubernetes-validations"] = [each for each in rules if f"self.{field}" not in each["rule"]]
-    if not spec.kmm_since("2.4"):
-        schema["properties"]["spec"]["required"] = ["moduleLoader", "selector"]
+
+
+def _images_schema() -> Object:
+    image = record(
+        "image",
+        "kernelVersion",
+        image=STRING,
+        kernelVersion=STRING,
+        build=_BUILD,
+        sign=ANYTHING,
+        skipWaitMissingImage=BOOLEAN,
+        registryTLS=_TLS,
+        dirName={**STRING, "default": "/opt"},
+    )
+    return record(
+        spec=record(
+            images=array(image),
+            imageRepoSecret=_REFERENCE,
+            imagePullPolicy={**STRING, "default": "IfNotPresent"},
+            pushBuiltImage=BOOLEAN,
+            imageRebuildTriggerGeneration=INTEGER,
+            tolerations=_TOLERATIONS,
+        ),
+        status=record(
+            "imagesStates",
+            imagesStates=array(record("image", "status", image=STRING, status=STRING)),
+            imageRebuildTriggerGeneration=INTEGER,
+        ),
+    )
 
 
 def _module_schema() -> Object:
-    reference = record(name=STRING)
-    tls = record(insecure=BOOLEAN, insecureSkipTLSVerify=BOOLEAN)
     load_and_unload = record(load=STRINGS, unload=STRINGS)
     image_fields = {
         "containerImage": STRING,
         "inTreeModuleToRemove": STRING,
         "inTreeModulesToRemove": STRINGS,
-        "registryTLS": tls,
+        "registryTLS": _TLS,
         "sign": ANYTHING,
-        "build": record(
-            "dockerfileConfigMap",
-            dockerfileConfigMap=reference,
-            buildArgs=array(record("name", "value", name=STRING, value=STRING)),
-            baseImageRegistryTLS=tls,
-            kanikoParams=record(tag=STRING),
-            secrets=array(reference),
-            selector=STRING_MAP,
-        ),
+        "build": _BUILD,
     }
     container = record(
         "kernelMappings",
@@ -109,11 +154,9 @@ def _module_schema() -> Object:
                 volumes=array(ANYTHING),
             ),
             dra=ANYTHING,
-            imageRepoSecret=reference,
+            imageRepoSecret=_REFERENCE,
             imageRebuildTriggerGeneration=INTEGER,
-            tolerations=array(
-                record(key=STRING, operator=STRING, value=STRING, effect=STRING, tolerationSeconds=INTEGER)
-            ),
+            tolerations=_TOLERATIONS,
         ),
         status=record(
             moduleLoader=counters, devicePlugin=counters, dra=counters, imageRebuildTriggerGeneration=INTEGER

@@ -39,6 +39,7 @@ class Builder:
         self._world = world
         self._spec = world.spec
         self.kind = "Build" if world.spec.openshift else "Pod"
+        self._systems_seen: set[tuple[str, str]] = set()
 
     def subscribe(self, changed: Callable[[str, str], None]) -> None:
         """Calls `changed` with the namespace and name of the Module of each build that changes."""
@@ -49,6 +50,12 @@ class Builder:
                 changed(dig(new or old, "metadata.namespace"), labels[names.MODULE_LABEL])
 
         self._world.cache.subscribe(self.kind, if_build)
+        self._world.cache.subscribe("Node", self._note_system)
+
+    def _note_system(self, old: Object | None, new: Object | None) -> None:
+        """KMM knows a kernel's OS from any node that it has seen, even one that is gone (kernel_dtk_reconciler.go)."""
+        if new and (os_image := dig(new, "status.nodeInfo.osImage")):
+            self._systems_seen.add((mappings.kernel_of(new), os_image))
 
     def find(self, owner: Object, image: Object, action: str) -> Object | None:
         """A build is found by its kernel, never by its image: the cause of KMM's trap after a failed one."""
@@ -68,6 +75,9 @@ class Builder:
         The owner is a ModuleBuildSignConfig, or before 2.4 the Module. Only a Module has a selector.
         """
         destination, selector = self.destination(owner, image, action), owner["spec"].get("selector", {})
+        if self._spec.kmm_since("2.5") and not owner["spec"].get("pushBuiltImage"):
+            # The build succeeds, so the image counts as Exists though no registry has it.
+            destination = f"{names.NOWHERE}/{owner['metadata']['namespace']}/{owner['metadata']['name']}:discarded"
         arguments: dict[str, str] = {}
         inputs: list[object]
         if action == names.BUILD:
@@ -141,10 +151,8 @@ class Builder:
         return arguments
 
     def _toolkit(self, kernel: str) -> str:
-        cache = self._world.cache
-        nodes = [node for node in cache.list("Node") if mappings.kernel_of(node) == kernel]
-        wanted = {platform.toolkit_tag(node["status"]["nodeInfo"]["osImage"]) for node in nodes}
-        for tag in dig(cache.get("ImageStream", "driver-toolkit", "openshift"), "spec.tags", []):
+        wanted = {platform.toolkit_tag(os_image) for seen, os_image in list(self._systems_seen) if seen == kernel}
+        for tag in dig(self._world.cache.get("ImageStream", "driver-toolkit", "openshift"), "spec.tags", []):
             if tag["name"] in wanted:
                 return str(tag["from"]["name"])
         raise RetryError(f"no Driver Toolkit image for kernel {kernel}")

@@ -1,5 +1,6 @@
 """KMM's ModuleImagesConfig controller: finds out whether each image exists, and asks for the missing ones.
 
+It serves any such object alike, whether a Module owns it or not.
 It follows internal/controllers/mic_reconciler.go and internal/pod/imagepuller.go, 2.4 to 2.7.
 """
 
@@ -13,6 +14,7 @@ from sandbox.standins.kmm.controller import Controller
 from sandbox.standins.objects import dig
 
 _TRIGGER = "imageRebuildTriggerGeneration"
+_PUSH = "pushBuiltImage"
 _PULL_TYPE_LABEL = "kmm.node.kubernetes.io/pull-pod-type"
 _ONE_TIME = "one-time-pull"
 _ACTIONS = {"NeedsBuilding": names.BUILD, "DoesNotExist": names.BUILD, "NeedsSigning": names.SIGN}
@@ -33,7 +35,8 @@ class ImageController(Controller):
         """Records the images that a Module needs, and returns those known to exist."""
         spec = objects.without_empty({"images": images, "imageRepoSecret": module["spec"].get("imageRepoSecret")})
         spec |= {"imagePullPolicy": dig(module, "spec.moduleLoader.container.imagePullPolicy", "")}
-        spec |= {"pushBuiltImage": True}
+        if self.spec.kmm_since("2.5"):
+            spec |= {_PUSH: True}
         if self.spec.kmm_since("2.6"):
             spec |= {field: module["spec"][field] for field in (_TRIGGER, "tolerations") if field in module["spec"]}
         config = self._write(names.IMAGES_CONFIG, module, spec)
@@ -82,23 +85,26 @@ class ImageController(Controller):
         if asked:
             # The list only grows: an image that the Module no longer wants is still built (internal/mbsc/mbsc.go).
             earlier = {entry["image"]: entry for entry in dig(builds, "spec.images", [])}
-            shared = {field: config["spec"].get(field) for field in ("imageRepoSecret", "tolerations")}
+            shared = {field: config["spec"].get(field) for field in ("imageRepoSecret", "tolerations", _PUSH)}
             spec = objects.without_empty({"images": list((earlier | asked).values()), **shared})
             self._write(names.BUILDS_CONFIG, config, spec)
 
     def _owned(self, kind: str, owner: Object) -> Object | None:
         """The object named after its owner. One left by an earlier owner goes, without waiting for the collector."""
         namesake = self.cache.get(kind, owner["metadata"]["name"], owner["metadata"]["namespace"])
-        if namesake and objects.owner_uid(namesake) != owner["metadata"]["uid"]:
+        if namesake and objects.owner_uid(namesake) not in (None, owner["metadata"]["uid"]):
             self.world.delete(namesake)
             return None
         return namesake
 
     def _write(self, kind: str, owner: Object, spec: Object) -> Object:
-        if current := self._owned(kind, owner):
-            return current if current.get("spec") == spec else self.api.replace({**current, "spec": spec})
+        """A namesake that has no owner is taken over (internal/mic/mic.go)."""
         namespace, name = key_of(owner)
         metadata = {"name": name, "namespace": namespace, "ownerReferences": objects.owned_by(owner, blocking=True)}
+        if current := self._owned(kind, owner):
+            if current.get("spec") == spec and objects.owner_uid(current):
+                return current
+            return self.api.replace({**current, "metadata": current["metadata"] | metadata, "spec": spec})
         return self.api.create({"apiVersion": kmm_crds.API_VERSION, "kind": kind, "metadata": metadata, "spec": spec})
 
 
@@ -121,7 +127,9 @@ def _state_after_pull(pod: Object, image: Object) -> str | None:
     reasons = [dig(status, "state.waiting.reason") for status in dig(pod, "status.containerStatuses", [])]
     if "ImagePullBackOff" not in reasons or objects.labels(pod)[_PULL_TYPE_LABEL] != _ONE_TIME:
         return None
-    return "NeedsBuilding" if "build" in image else "NeedsSigning" if "sign" in image else None
+    if _can_be_made(image):
+        return "NeedsBuilding" if "build" in image else "NeedsSigning"
+    return "DoesNotExist" if image.get("skipWaitMissingImage") else None
 
 
 def _state_after_build(result: Object, image: Object) -> str:
@@ -134,18 +142,21 @@ def _pull_pod(config: Object, image: Object) -> Object:
     """It has no selector and no tolerations, whatever the Module has."""
     namespace, name = key_of(config)
     secret = config["spec"].get("imageRepoSecret")
+    pull_type = _ONE_TIME if _can_be_made(image) or image.get("skipWaitMissingImage") else "until-success"
+    container = {"name": "puller", "image": image["image"], "command": ["/bin/sh", "-c", "exit 0"]}
+    container |= objects.without_empty({"imagePullPolicy": config["spec"].get("imagePullPolicy")})
     return {
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {
             "generateName": f"{name}-pull-pod-",
             "namespace": namespace,
-            "labels": {names.PULL_LABEL: name, _PULL_TYPE_LABEL: _ONE_TIME if _can_be_made(image) else "until-success"},
+            "labels": {names.PULL_LABEL: name, _PULL_TYPE_LABEL: pull_type},
             "ownerReferences": objects.owned_by(config, blocking=True),
         },
         "spec": {
             "restartPolicy": "Never",
             "imagePullSecrets": [secret] if secret else [],
-            "containers": [{"name": "puller", "image": image["image"], "command": ["/bin/sh", "-c", "exit 0"]}],
+            "containers": [container],
         },
     }

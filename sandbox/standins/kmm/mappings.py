@@ -62,9 +62,9 @@ def resolve(module: Object, kernel: str, cluster: ClusterSpec) -> Resolved | Non
     entry = {
         "image": image,
         "kernelVersion": kernel,
-        "dirName": container["modprobe"]["dirName"],
+        "dirName": container["modprobe"]["dirName"] if cluster.kmm_since("2.6") else None,
         "build": _merge_builds(container.get("build"), mapping.get("build")),
-        "sign": merged.get("sign"),
+        "sign": _signing(merged.get("sign"), module, kernel),
     }
     return Resolved(objects.without_empty(entry), config)
 
@@ -89,6 +89,15 @@ def _substitute(template: str, module: Object, kernel: str) -> str:
         "MOD_NAMESPACE": module["metadata"]["namespace"],
     }
     return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda found: variables.get(found[1] or found[2], ""), template)
+
+
+def _signing(sign: Object | None, module: Object, kernel: str) -> Object | None:
+    """Only this fills in the variables, so they stay in a ModuleImagesConfig that no Module wrote."""
+    if not sign:
+        return None
+    files = [_substitute(path, module, kernel) for path in sign.get("filesToSign", [])]
+    unsigned = _substitute(sign.get("unsignedImage", ""), module, kernel)
+    return sign | objects.without_empty({"filesToSign": files, "unsignedImage": unsigned})
 
 
 def _merge_builds(shared: Object | None, own: Object | None) -> Object | None:

@@ -17,6 +17,8 @@ SIGN = "SignImage"
 
 WORKER_IMAGE = "registry.example.com/kmm/worker:latest"
 SIGN_IMAGE = "registry.example.com/kmm/signimage:latest"
+NOWHERE = "nowhere.invalid"
+"""The registry of the builds that KMM does not push."""
 KANIKO = "gcr.io/kaniko-project/executor:latest"
 
 

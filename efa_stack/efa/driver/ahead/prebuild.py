@@ -76,6 +76,8 @@ def warnings(driver: KernelDriver, snapshot: DriverSnapshot) -> Iterator[str]:
     }
     for index, entry in enumerate(driver.settings.prebuild):
         where = f"{driver.key}.prebuild[{index}]"
+        if entry.builder_image and driver.mode != "build":
+            yield f"{where}.builderImage has no effect: mode prebuilt only checks that the kernel's image exists."
         if doubt := fitness.doubt(driver, entry.kernel):
             yield f"{where}: {doubt}"
         if not driver.settings.future_kernels and kmm.mapping_for(spec, state.node_with(entry.kernel)) is None:
