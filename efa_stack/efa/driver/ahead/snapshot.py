@@ -8,6 +8,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
+from efa_stack.efa import hardware, labels
 from efa_stack.efa.driver import kernels, kmm, signing
 from efa_stack.efa.driver.ahead import state
 from efa_stack.efa.driver.ahead.state import AheadSnapshot, AheadStatus, Config, Progress
@@ -19,8 +20,8 @@ def read(reader: Reader, driver: KernelDriver, features: kmm.Features) -> AheadS
     configs = _configs(reader, driver)
     unsigned = [config for config in configs if features.signs_in_place and _may_be_unsigned(reader, driver, config)]
     names = filter(None, (config.dockerfile_name for config in unsigned))
-    signs = features.signs_in_place and driver.settings.signing
-    in_use = reader.cached().kernels(nodes.selector(driver.node_selector)) if driver.settings.prebuild else set()
+    signs = features.signs_in_place and driver.settings.signing is not None
+    in_use = _kernels_in_use(reader.cached(), driver, signs_in_place=signs) if driver.settings.prebuild else set()
     snapshot = AheadSnapshot(
         configs=configs,
         unsigned=unsigned,
@@ -58,6 +59,16 @@ def observe(
 
 def signed_images(reader: Reader, driver: KernelDriver) -> frozenset[str]:
     return state.signed_images(_records(reader, driver), _configs(reader, driver))
+
+
+def _kernels_in_use(reader: Reader, driver: KernelDriver, *, signs_in_place: bool) -> set[str]:
+    in_use = reader.kernels(nodes.selector(driver.node_selector))
+    if signs_in_place:
+        # A second build could push over the Module's signature, so a node that is not scanned yet counts as well.
+        chosen = {key: value for key, value in driver.node_selector.items() if key != labels.PRESENT}
+        unscanned = reader.nodes(nodes.selector(chosen, f"!{labels.SCAN}"), keep=hardware.can_have_efa)
+        in_use |= {node.kernel for node in unscanned}
+    return in_use
 
 
 def _configs(reader: Reader, driver: KernelDriver) -> list[Config]:

@@ -6,7 +6,7 @@ from efa_stack.core import errors
 from efa_stack.efa import rights
 from efa_stack.efa.settings import EfaSettings
 from tests.unit.efa.driver.ahead import NEXT, NEXT_IMAGE, NEXT_KERNEL, TOOLKIT, Cluster, image_configs, prebuild
-from tests.unit.efa.driver.recorded import KERNEL, REPOSITORY, job, node
+from tests.unit.efa.driver.recorded import KERNEL, REPOSITORY, SIGNING, job, node
 
 PREBUILT = {"mode": "prebuilt", "image": "example.com/efa"}
 
@@ -61,6 +61,20 @@ def test_a_second_run_plans_the_same_also_after_a_node_has_booted_the_kernel():
 
 def test_a_kernel_that_an_efa_node_runs_is_left_to_the_module():
     assert image_configs(Cluster().planned(**prebuild({"kernel": KERNEL})).values()) == []
+
+
+@pytest.mark.parametrize(("instance_type", "builds_ahead"), [("p5.48xlarge", False), ("m6i.xlarge", True)])
+def test_a_first_run_does_not_race_the_module_for_a_signed_image(instance_type, builds_ahead):
+    cluster = Cluster.before_the_first_run()
+    cluster.efa_nodes[0]["metadata"]["labels"] = {
+        "kubernetes.io/arch": "amd64",
+        "node.kubernetes.io/instance-type": instance_type,
+        "feature.node.kubernetes.io/kernel-version.major": "5",
+    }
+
+    steps = cluster.prepare(**prebuild({"kernel": KERNEL}, **SIGNING)).plan.objects
+
+    assert bool(image_configs(step.manifest for step in steps)) == builds_ahead
 
 
 @pytest.mark.parametrize(
