@@ -35,6 +35,10 @@ class Declared:
     """Like `keep`, for these paths alone."""
     recreate: bool = False
     """The object is gone though the state may hold it, and its annotations differ from any that the state has."""
+    secret: bool = False
+    """Its content may hold a secret that the settings no longer show."""
+    retiring: bool = False
+    """A later run is to drop it, which `protect` would refuse."""
 
 
 @dataclasses.dataclass(frozen=True)

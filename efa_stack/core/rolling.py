@@ -41,7 +41,16 @@ def setting(what: str) -> Any:
 def allowance_of(daemon_set: Json | None) -> int | str | None:
     """Return None if only a person replaces its pods."""
     allowance: int | str | None = dig(daemon_set, "spec", "updateStrategy", "rollingUpdate", "maxUnavailable")
-    return allowance
+    return None if spares_pods(daemon_set) else allowance
+
+
+def spares_pods(daemon_set: Json | None) -> bool:
+    return bool(dig(daemon_set, "spec", "updateStrategy", "type") == "OnDelete")
+
+
+def sparing_pods(daemon_set: Json) -> Json:
+    """Return a DaemonSet whose pods stay as they are, whatever becomes of its template."""
+    return daemon_set | {"spec": daemon_set["spec"] | {"updateStrategy": {"type": "OnDelete"}}}
 
 
 def pods_at_once(allowance: int | str, pods: int) -> int:

@@ -9,7 +9,8 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState
-from efa_stack.efa import diagnosis, hardware, labels, tuning
+from efa_stack.efa import chain, hardware, labels, tuning
+from efa_stack.efa import pools as efa_pools
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.interfaces import Interfaces
@@ -26,6 +27,10 @@ ALLOW_RELOAD = f"{KEY}.driver.allowReload"
 def faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     """Yield what is wrong with the settings or missing from the cluster."""
     yield from driver_guards.faults(target.driver, snapshot.driver)
+    yield from cluster_faults(target, snapshot)
+
+
+def cluster_faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     yield from nfd.faults(snapshot.nfd)
     if target.open_shift and not snapshot.platform.open_shift:
         yield errors.Fault(
@@ -67,9 +72,9 @@ def foreseen_faults(target: Target, before: Target | None, fleet: Sequence[Node]
 
 
 def _forecast(target: Target, fleet: Sequence[Node]) -> foresight.Forecast:
-    interfaces = Interfaces(target, fleet)
+    interfaces, target_of = Interfaces(target, fleet), efa_pools.by_node(target)
     states = [
-        NodeState(node.name, interfaces.too_few(node) or diagnosis.missing_image(target, node))
+        NodeState(node.name, interfaces.too_few(node) or chain.missing_image(target_of(node), node))
         for node in fleet
         if node.ready and target.serves(node) and labels.RULE.has_scanned(node)
     ]
@@ -82,7 +87,7 @@ def doubts(target: Target, fleet: Fleet) -> Iterator[str]:
     likely = [node for node in fleet.unscanned if node.is_linux and hardware.can_have_efa(node)]
     likely = [node for node in likely if not labels.is_auto_mode(node)]
     for node in likely:
-        if problem := diagnosis.missing_image(target, node):
+        if problem := chain.missing_image(target, node):
             names = text.some(other.name for other in likely if other.architecture == node.architecture)
             yield f"If EFA is attached to {names}, the run will fail: {problem.detail}. {problem.remedy}"
             break

@@ -1,11 +1,13 @@
 """How many EFA interfaces a node has, against how many it should."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 from efa_stack.core import text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
+from efa_stack.core.rollout import settings as node_pools
 from efa_stack.efa import hardware, labels
 from efa_stack.efa.causes import EfaCause
 from efa_stack.efa.target import Target
@@ -16,7 +18,6 @@ class Interfaces:
 
     def __init__(self, target: Target, fleet: Iterable[Node]) -> None:
         self._target = target
-        self._least = target.settings.wait.min_devices_per_node
         self._most_in_fleet: dict[str, int] = {}
         for node in fleet:
             if node.instance_type:
@@ -24,17 +25,17 @@ class Interfaces:
                 self._most_in_fleet[node.instance_type] = max(best, labels.attached(node))
 
     def too_few(self, node: Node) -> Problem | None:
-        attached = labels.attached(node)
-        least = self._most(node) if self._least == "all" else self._least
+        attached, (key, setting) = labels.attached(node), self._setting(node)
+        least = self._most(node) if setting == "all" else setting
         if attached >= least:
             return None
-        amount = f"{attached} of {least} EFA devices" if self._least == "all" else text.count(attached, "EFA device")
-        detail = f"{amount} attached, and wait.minDevicesPerNode is {self._least}"
+        amount = f"{attached} of {least} EFA devices" if setting == "all" else text.count(attached, "EFA device")
+        detail = f"{amount} attached, and {key} is {setting}"
         return Problem(EfaCause.TOO_FEW_DEVICES, Severity.FATAL, detail, self._remedy())
 
     def notes(self, node: Node) -> Iterator[Problem]:
         """Yield what is to be said of a node that NFD has scanned."""
-        attached, most = labels.attached(node), self._most(node)
+        attached, most, (key, setting) = labels.attached(node), self._most(node), self._setting(node)
         if not attached:
             yield self._missing(EfaCause.NO_EFA_ATTACHED, node, f"{node.instance_type} can have EFA, but has none")
         elif self.too_few(node):
@@ -42,10 +43,17 @@ class Interfaces:
         elif attached < most:
             detail = f"{node.instance_type} has {attached} of {most} EFA interfaces"
             yield self._missing(EfaCause.FEWER_ATTACHED, node, detail)
-        elif self._least == "all" and not hardware.MOST_INTERFACES.get(node.instance_type):
+        elif setting == "all" and not hardware.MOST_INTERFACES.get(node.instance_type):
             detail = f"how many interfaces its type takes is not known, so `all` stands for the {most} seen on one"
-            remedy = "To be sure, set wait.minDevicesPerNode to a number."
+            remedy = f"To be sure, set {key} to a number."
             yield Problem(Shared.NOT_CHECKED, Severity.NOTE, detail, remedy, (node.name,))
+
+    def _setting(self, node: Node) -> tuple[str, int | Literal["all"]]:
+        settings = self._target.settings
+        pool = node_pools.pool_of(node, settings.pools)
+        if pool and pool.min_devices_per_node:
+            return f"minDevicesPerNode of pool {pool.name}", pool.min_devices_per_node
+        return "wait.minDevicesPerNode", settings.wait.min_devices_per_node
 
     def _most(self, node: Node) -> int:
         known = hardware.MOST_INTERFACES.get(node.instance_type)

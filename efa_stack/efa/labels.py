@@ -2,6 +2,7 @@
 
 from efa_stack.core import nfd
 from efa_stack.core.nodes import Node
+from efa_stack.core.rollout.labels import Labels
 from efa_stack.efa import hardware
 
 PRESENT = f"{nfd.PREFIX}fms.io.efa.present"
@@ -25,6 +26,7 @@ RULE = nfd.Rule(
     ],
     scan_label=SCAN,
 )
+REVISIONS = Labels("fms.io.efa", _efa(*hardware.DEVICES))
 
 
 def attached(node: Node) -> int:

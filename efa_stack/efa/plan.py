@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from efa_stack.core import manifests as shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Plan
-from efa_stack.efa import labels, neighbours, plugin, tuning
+from efa_stack.efa import labels, neighbours, plugin, pools, tuning
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Snapshot
@@ -24,6 +24,19 @@ def plan(
 
     `daemon_set` is the plugin, if its allowance has been fitted to the nodes.
     """
+    declared = groundwork(target, snapshot)
+    if target.driver.uses_kmm:
+        declared += driver_plan.declared(target.driver, snapshot.driver, SURVEY)
+    before_plugin = (SURVEY, *(step.key for step in declared))
+    daemon_set = daemon_set or plugin.daemon_set(target, snapshot.daemon_set)
+    declared.append(Declared("plugin", daemon_set, after=before_plugin))
+    if machine_config:
+        declared.append(Declared(TUNING, machine_config, after=(SURVEY,)))
+    said = [*driver_plan.warnings(target.driver, snapshot.driver), *warnings(target, snapshot)]
+    return Plan(tuple(declared), tuple(said))
+
+
+def groundwork(target: Target, snapshot: Snapshot) -> list[Declared]:
     settings = target.settings
     assert snapshot.nfd.api
     declared = [
@@ -32,18 +45,10 @@ def plan(
     ]
     if target.open_shift:
         declared.append(Declared("scc", plugin.scc(target), after=("plugin-account",)))
-    if target.driver.uses_kmm:
-        declared += driver_plan.declared(target.driver, snapshot.driver, SURVEY)
-    before_plugin = (SURVEY, *(step.key for step in declared))
-    daemon_set = daemon_set or plugin.daemon_set(target, snapshot.daemon_set)
-    declared.append(Declared("plugin", daemon_set, after=before_plugin))
-    if machine_config:
-        declared.append(Declared(TUNING, machine_config, after=(SURVEY,)))
-    return Plan(tuple(declared), tuple(_warnings(target, snapshot)))
+    return declared
 
 
-def _warnings(target: Target, snapshot: Snapshot) -> Iterator[str]:
-    yield from driver_plan.warnings(target.driver, snapshot.driver)
+def warnings(target: Target, snapshot: Snapshot) -> Iterator[str]:
     yield from tuning.warnings(target.settings, snapshot.machines)
     if not snapshot.may_list_slices:
         yield f"{KEY}: {neighbours.CANNOT_LIST_SLICES}. {neighbours.GRANT_SLICES}"
@@ -51,5 +56,5 @@ def _warnings(target: Target, snapshot: Snapshot) -> Iterator[str]:
     ignored = [f"driver.{key}" for key in written] + ["awsEfaInstallerVer"] * bool(
         target.settings.aws_efa_installer_ver
     )
-    if ignored and not target.driver.uses_kmm:
+    if ignored and not any(each.driver.uses_kmm for each in pools.targets(target).values()):
         yield f"{KEY}: driver mode host uses the node's own driver, so these have no effect: {', '.join(ignored)}."

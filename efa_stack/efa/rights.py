@@ -31,8 +31,10 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         required += rights.to_declare(objects.SCCS)
     if target.driver.uses_kmm or any(pool.driver.mode not in (None, "host") for pool in settings.pools):
         required += _for_kmm(target)
-        if settings.driver.prebuild or settings.rollout or settings.pools:
+        if settings.driver.prebuild or settings.asks_for_revisions:
             required += _for_building_ahead(target.driver.namespace)
+    if settings.asks_for_revisions:
+        required += rights.to(kmm.MODULES, "list", namespace=target.driver.namespace)
     if settings.tuning.wanted or settings.tuning.allow_reboot:
         required += FOR_TUNING
     return required

@@ -241,5 +241,9 @@ class EfaSettings(settings.ComponentSettings):
             raise ValueError(f"{'; '.join(differing)} are one setting with two values: remove one")
         return self
 
+    @property
+    def asks_for_revisions(self) -> bool:
+        return self.rollout is not None or bool(self.pools)
+
     def fixed(self) -> dict[str, str]:
         return {"name": self.name, "namespace": self.namespace, "kmmNamespace": self.kmm_namespace or self.namespace}

@@ -4,7 +4,7 @@ import concurrent.futures
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
@@ -28,25 +28,26 @@ _TYPES_PER_SELECTOR = 250
 
 
 def read(reader: Reader, wanted: Target, owns: Callable[[Json], bool]) -> Snapshot:
-    """Our MachineConfig is read even if the settings want none: a run that drops it is guarded too."""
-
-    def if_ours(live: Json | None) -> Json | None:
-        return live if live and owns(live) else None
-
-    settings = wanted.settings
-    daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, settings.namespace)
+    daemon_set = reader.get(objects.DAEMON_SETS, wanted.plugin_name, wanted.settings.namespace)
     driver = driver_snapshot.read(reader, wanted.driver)
+    return dataclasses.replace(
+        of_the_cluster(reader, wanted.settings, owns),
+        driver=dataclasses.replace(driver, module=driver.module if driver.module and owns(driver.module) else None),
+        daemon_set=daemon_set if daemon_set and owns(daemon_set) else None,
+        has_foreign_plugin=daemon_set is not None and not owns(daemon_set),
+    )
+
+
+def of_the_cluster(reader: Reader, settings: EfaSettings, owns: Callable[[Json], bool]) -> Snapshot:
+    """Our MachineConfig is read even if the settings want none: a run that drops it is guarded too."""
     served = reader.serves(pools.MACHINE_CONFIGS)
     machine_config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if served else None
     return Snapshot(
         platform=reader.platform,
         nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
-        driver=dataclasses.replace(driver, module=if_ours(driver.module)),
-        daemon_set=if_ours(daemon_set),
         operators=lookups.names_of(reader, state.EFA_DRIVERS),
-        has_foreign_plugin=daemon_set is not None and not owns(daemon_set),
         may_list_slices=not reader.denied(rights.FOR_SLICES),
-        machines=_machines(reader, settings, if_ours(machine_config)),
+        machines=_machines(reader, settings, machine_config if machine_config and owns(machine_config) else None),
     )
 
 
@@ -70,14 +71,18 @@ class CostlyReads:
 
     @functools.cached_property
     def fleet(self) -> Fleet:
-        selector = nodes.selector(self.target.settings.node_selector, f"{labels.SCAN}!={labels.RULE.scan}")
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
-        unscanned = self.reader.nodes(selector)
+        unscanned = self.unscanned
         return Fleet(self.plugin, self.nodes, unscanned)
 
     @functools.cached_property
+    def unscanned(self) -> list[Node]:
+        selector = nodes.selector(self.target.settings.node_selector, f"{labels.SCAN}!={labels.RULE.scan}")
+        return self.reader.nodes(selector)
+
+    @functools.cached_property
     def neighbours(self) -> Neighbours:
-        return _neighbours(self.reader, self.target)
+        return other_plugins(self.reader, self.target.settings.namespace, [self.target.plugin_name])
 
     @functools.cached_property
     def node_drivers(self) -> dict[str, NodeDriver]:
@@ -118,27 +123,34 @@ def survey(reader: Reader, wanted: Target) -> Report:
 
 
 def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) -> Observation:
-    settings, driver = wanted.settings, wanted.driver
+    driver = wanted.driver
     # Side by side, the server encodes one long list while we parse another.
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        plugin = pool.submit(lookups.workload, reader, settings.namespace, wanted.plugin_name)
-        installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
-        others = pool.submit(_neighbours, reader, wanted)
+        plugin = pool.submit(lookups.workload, reader, wanted.settings.namespace, wanted.plugin_name)
         kmm_status = pool.submit(driver_snapshot.observe, reader, driver, partial=partial) if driver.uses_kmm else None
+        around = surroundings(reader, wanted, [wanted.plugin_name], detailed=detailed)
+    reasons = None
+    if kmm_status:
+        witnesses = witnesses_of_reboots(wanted, plugin.result())
+        reasons = driver_snapshot.with_reasons(reader, driver, kmm_status.result(), around.nodes, witnesses)
+    return dataclasses.replace(around, plugin=plugin.result(), driver=reasons)
+
+
+def surroundings(reader: Reader, wanted: Target, plugin_names: Collection[str], *, detailed: bool) -> Observation:
+    """Read all but our drivers and plugins. The jobs come last, so none that is there for the nodes is missed."""
+    settings = wanted.settings
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
+        others = pool.submit(other_plugins, reader, settings.namespace, plugin_names)
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         without_efa = _nodes_without_efa(reader, settings)
         labelled = efa_nodes(reader)
     for node in labelled:
         without_efa.pop(node.name, None)
     config = reader.get(pools.MACHINE_CONFIGS, tuning.config_name(settings)) if settings.tuning.wanted else None
-    witnesses = _witnesses_of_reboots(wanted, plugin.result())
-    reasons = (
-        driver_snapshot.with_reasons(reader, driver, kmm_status.result(), labelled, witnesses) if kmm_status else None
-    )
     return Observation(
         nodes=labelled,
-        plugin=plugin.result(),
-        driver=reasons,
+        plugin=Workload(settings.namespace, wanted.plugin_name, None),
         capable=list(filter(hardware.can_have_efa, without_efa.values())),
         unscanned=list(itertools.filterfalse(hardware.can_have_efa, without_efa.values())),
         nfd=installation.result(),
@@ -148,7 +160,7 @@ def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) ->
     )
 
 
-def _witnesses_of_reboots(wanted: Target, plugin: Workload) -> dict[str, Pod]:
+def witnesses_of_reboots(wanted: Target, plugin: Workload) -> dict[str, Pod]:
     """From edition 2 a pod starts only on our driver, so a ready one leaves nothing to ask."""
     return {node: pod for node, pod in plugin.pods.items() if wanted.edition == editions.FIRST or not pod.ready}
 
@@ -182,9 +194,9 @@ def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> dict[str, Node]
     return {node.name: node for node in listed}
 
 
-def _neighbours(reader: Reader, wanted: Target) -> Neighbours:
-    ours = f"{wanted.settings.namespace}/{wanted.plugin_name}"
-    daemon_sets = [daemon_set for daemon_set in lookups.daemon_sets(reader) if objects.path_of(daemon_set) != ours]
+def other_plugins(reader: Reader, namespace: str, our_names: Collection[str]) -> Neighbours:
+    ours = {f"{namespace}/{name}" for name in our_names}
+    daemon_sets = [daemon_set for daemon_set in lookups.daemon_sets(reader) if objects.path_of(daemon_set) not in ours]
     plugins: dict[str, Json] = {}
     for daemon_set in filter(neighbours.is_efa_plugin, daemon_sets):
         plugins |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, daemon_set)

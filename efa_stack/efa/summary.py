@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from efa_stack.core import text
 from efa_stack.core.nodes import Node
-from efa_stack.efa import hardware, labels
+from efa_stack.efa import hardware, labels, pools
 from efa_stack.efa.state import Fleet
 from efa_stack.efa.target import Target
 
@@ -19,6 +19,9 @@ def of_a_first_run(target: Target, fleet: Fleet) -> str:
         f"Driver mode {target.driver.mode} uses {target.driver.describe()}.",
         f"The {target.flavor.name} device plugin will offer the devices as {target.flavor.resource}.",
     ]
+    for name, pool in pools.targets(target).items():
+        if name:
+            sentences.append(f"Pool {name} gets {pool.driver.describe()}, with the {pool.flavor.name} plugin.")
     if auto_mode := len(candidates) - len(ours):
         sentences.append(f"It stays off {text.count(auto_mode, 'EKS Auto Mode node')}.")
     if target.settings.tuning.wanted:

@@ -6,9 +6,10 @@ import functools
 from efa_stack.core import editions, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
+from efa_stack.core.rollout.labels import driver_of
 from efa_stack.efa import labels
-from efa_stack.efa.driver.source import KernelDriver
-from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.driver.source import MAX_MODULE_AND_NAMESPACE, KernelDriver
+from efa_stack.efa.settings import KEY, EfaSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,12 +25,22 @@ AWS = Flavor(
 )
 RESOURCES = (IBM.resource, AWS.resource)
 
+FIRST = "first"
+"""The id of the driver, and of the plugin, that a stack ran before it had revisions. Their objects keep their names."""
+HOST = "host"
+"""The id of the nodes' own driver."""
+DRIVER_ID_LENGTH = 6
+
 
 @dataclasses.dataclass(frozen=True)
 class Target:
     settings: EfaSettings
     open_shift: bool
     edition: int = editions.NEWEST
+    revision: str = ""
+    """It is "" on a stack without revisions."""
+    key: str = KEY
+    """Where its driver's settings are in stack config: at the top, or in a pool."""
 
     @classmethod
     def on(cls, platform: Platform, settings: EfaSettings, edition: int = editions.NEWEST) -> "Target":
@@ -42,15 +53,39 @@ class Target:
         return KernelDriver(
             settings=settings.driver.model_copy(update={"installer_version": version}),
             open_shift=self.open_shift,
-            module_name=f"{settings.name}-efa",
-            namespace=settings.kmm_namespace or settings.namespace,
-            node_selector=self.node_selector,
+            module_name=self.module_name(self.driver_id or FIRST),
+            namespace=self._kmm_namespace,
+            node_selector=self.node_selector | (labels.REVISIONS.for_driver(self.revision) if self.revision else {}),
             tolerations=settings.tolerations,
+            family=self.module_name(FIRST) if self.revision else "",
+            key=f"{self.key}.driver",
         )
 
     @property
+    def driver_id(self) -> str:
+        return driver_of(self.revision)
+
+    @property
+    def room_for_driver_id(self) -> int:
+        """KMM limits a Module's name and namespace together. This is 3 or more wherever the first Module fits."""
+        return MAX_MODULE_AND_NAMESPACE - len(f"{self.settings.name}-") - len(self._kmm_namespace)
+
+    def module_name(self, driver_id: str) -> str:
+        name = self.settings.name
+        if driver_id in (FIRST, HOST):
+            return f"{name}-efa"
+        has_room = self.room_for_driver_id >= len("efa-") + DRIVER_ID_LENGTH
+        return f"{name}-efa-{driver_id}" if has_room else f"{name}-{driver_id}"
+
+    @property
     def plugin_name(self) -> str:
-        return f"{self.settings.name}-efa-device-plugin"
+        if not self.revision or self.revision.endswith(f"-{FIRST}"):
+            return f"{self.settings.name}-efa-device-plugin"
+        return f"{self.settings.name}-efa-plugin-{self.revision}"
+
+    @property
+    def _kmm_namespace(self) -> str:
+        return self.settings.kmm_namespace or self.settings.namespace
 
     @property
     def plugin_account(self) -> str:

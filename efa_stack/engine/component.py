@@ -50,6 +50,8 @@ class Component(pulumi.ComponentResource, Generic[S]):
         request = planned.request
         if prepared.summary and planned.is_first:
             pulumi.log.info(session.display(prepared.summary), resource=self)
+        if prepared.forecast:
+            pulumi.log.info(session.display(prepared.forecast), resource=self)
         for warning in planned.warnings:
             pulumi.log.warn(session.display(warning), resource=self)
         session.enlist(request.key, self)

@@ -35,23 +35,26 @@ def declare(
     if manifest["kind"] == "DaemonSet":
         # We judge readiness ourselves. Unlike skipAwait, this keeps the wait for the pods to go at a delete.
         annotations["pulumi.com/waitFor"] = "jsonpath={.metadata.uid}"
-    if hidden.values:
+    has_secrets = bool(hidden.values) or declared.secret
+    if has_secrets:
         # Only an update encrypts the outputs that a run from before the value was secret has stored.
         annotations[marks.SECRETS] = "true"
     metadata = manifest["metadata"] | {"annotations": annotations | manifest["metadata"].get("annotations", {})}
     content = {key: concealed(value, hidden) for key, value in manifest.items() if key not in _IDENTITY}
+    if declared.secret:
+        content = {key: pulumi.Output.secret(value) for key, value in content.items()}
 
     ignored = [f'metadata.annotations["{annotation}"]' for annotation in declared.kept_annotations]
     own = pulumi.ResourceOptions(
         # Made first, a replacement of the same name would be what the delete then takes. One of another name would
         # leave a delete pending after a failed run, which no later preflight can see.
         delete_before_replace=True,
-        protect=(protect and manifest["kind"] in deletes.PROTECTED_KINDS) or None,
+        protect=(protect and manifest["kind"] in deletes.PROTECTED_KINDS and not declared.retiring) or None,
         retain_on_delete=declared.retain or None,
         ignore_changes=["*"] if declared.keep else [*ignored, *declared.kept_fields],
         replace_on_changes=["metadata.annotations"] if declared.recreate else None,
         # managedFields, in the metadata, repeats the names in a list.
-        additional_secret_outputs=[*content, "metadata", "__inputs"] if hidden.values else None,
+        additional_secret_outputs=[*content, "metadata", "__inputs"] if has_secrets else None,
     )
     # The SDK's typed classes give the same URNs, take half a second to import, and cannot hold an SCC.
     return pulumi.CustomResource(

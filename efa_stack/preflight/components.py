@@ -47,7 +47,9 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     # The inventory's copy comes first: a hand edit of the record must not stop every run.
     before = here.last.contents.get(request.key) or (standing.own.content if standing.own else None)
     previous = history.last_settings(here, request, before)
-    site = Site(here.reader, standing.owns, previous, history.edition_of(here, request, standing, before))
+    edition = history.edition_of(here, request, standing, before)
+    held = {entry.key for entry in here.last.of(request.key)}
+    site = Site(here.reader, standing.owns, previous, edition, here.stack.protect, held)
     if not request.settings.enabled:
         return ComponentPlan(request, standing, site, _check_removal(here, request, standing, site))
 

@@ -1,7 +1,7 @@
 """What a component tells the preflight and the commands about itself."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Generic, TypeVar
 
 from efa_stack.cluster.reader import Reader
@@ -27,6 +27,9 @@ class Site(Generic[S]):
     previous: S | None
     """The settings of the last run that got as far as writing, less those that are secret. None on a first run."""
     edition: int = editions.NEWEST
+    protect: bool = False
+    held: Collection[str] = ()
+    """The keys of the component's resources in the state."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Prepared:
     """What was found and what will be done, in sentences. A first run shows it."""
     lacks: Sequence[str] = ()
     """The fixes of later editions that would matter with these settings, and what taking each up restarts."""
+    forecast: str = ""
+    """What a rollout will do in this run, in lines."""
+    retired: Collection[str] = ()
+    """The names of the objects that it drops, and that the last run declared as `retiring`."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -91,7 +91,8 @@ def plan(here: Situation, plans: Sequence[ComponentPlan]) -> Deletes:
             deleted.append(ref)
     off = {planned.request.key for planned in plans if not planned.prepared} & here.last.components
     emptied = {key for key in off if any(entry.ref in deleted for entry in here.last.of(key))}
-    errors.refuse([*faults, *_protection_faults(here, emptied, deleted)])
+    retired = {name for planned in plans if planned.prepared for name in planned.prepared.retired}
+    errors.refuse([*faults, *_protection_faults(here, emptied, [ref for ref in deleted if ref.name not in retired])])
     forgotten = {entry.held.holder for entry in left} & (off - emptied)
     locks = [entry for key in sorted(forgotten) for entry in here.last.of(key) if entry.key == LOCK]
     return Deletes(deleted, left, {_unused_key(here, lock): lock for lock in locks})

@@ -52,6 +52,7 @@ class Machine:
         kernel, os_image = _default_system(cluster)
         self.name = name
         self.group = group
+        self.instance_type = group.instance_type or _default_instance_type(group)
         self.address = f"10.0.{number // 250}.{number % 250 + 4}"
         self.kernel = group.kernel or f"{kernel}.{'x86_64' if group.arch == 'amd64' else 'aarch64'}"
         self.os_image = group.os_image or os_image
@@ -129,6 +130,16 @@ class Machine:
 
     def _count(self, device_ids: frozenset[str]) -> int:
         return sum(each.count for each in self.pci if each.vendor == AMAZON and each.device in device_ids)
+
+
+def _default_instance_type(group: NodeGroup) -> str:
+    """A type that has room for exactly the attached devices, where there is one."""
+    if not group.efa:
+        return "m6i.xlarge" if group.arch == "amd64" else "m7g.xlarge"
+    if group.arch == "arm64":
+        return "hpc7g.16xlarge"
+    sizes = {1: "hpc6a.48xlarge", 2: "hpc7a.96xlarge", 4: "p4d.24xlarge", 8: "p6-b200.48xlarge", 16: "p5en.48xlarge"}
+    return sizes.get(group.efa.count, "p5.48xlarge")
 
 
 def _default_system(cluster: ClusterSpec) -> tuple[str, str]:

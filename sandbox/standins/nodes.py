@@ -68,22 +68,12 @@ def _labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:
         "kubernetes.io/hostname": machine.name,
         "kubernetes.io/os": "linux",
         "kubernetes.io/arch": group.arch,
-        "node.kubernetes.io/instance-type": group.instance_type or _default_instance_type(machine),
+        "node.kubernetes.io/instance-type": machine.instance_type,
         "topology.kubernetes.io/region": group.zone[:-1],
         "topology.kubernetes.io/zone": group.zone,
         **{f"node-role.kubernetes.io/{role}": "" for role in roles},
         **group.labels,
     }
-
-
-def _default_instance_type(machine: Machine) -> str:
-    """A type that has room for exactly the attached devices, where there is one."""
-    if not machine.group.efa:
-        return "m6i.xlarge" if machine.group.arch == "amd64" else "m7g.xlarge"
-    if machine.group.arch == "arm64":
-        return "hpc7g.16xlarge"
-    sizes = {1: "hpc6a.48xlarge", 2: "hpc7a.96xlarge", 4: "p4d.24xlarge", 8: "p6-b200.48xlarge", 16: "p5en.48xlarge"}
-    return sizes.get(machine.group.efa.count, "p5.48xlarge")
 
 
 def _cached_image(number: int) -> Object:

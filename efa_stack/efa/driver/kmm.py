@@ -123,11 +123,8 @@ class NodeDriver:
         return None if stale else self.loaded
 
 
-NodeConfigs = Mapping[str, Mapping[tuple[str, str], NodeDriver]]
-"""By node, and then by the namespace and name of each Module that the node's spec or status lists."""
-
-
 def node_config(raw: Json) -> dict[tuple[str, str], NodeDriver]:
+    """Return a node's entries by the namespace and name of each Module that its spec or status lists."""
     entries = [*dig(raw, "spec", "modules", default=[]), *dig(raw, "status", "modules", default=[])]
     modules = {(entry["namespace"], entry["name"]) for entry in entries}
     return {module: NodeDriver.parse(raw, *module) for module in modules}

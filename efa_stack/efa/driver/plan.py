@@ -24,16 +24,19 @@ def declared(
     `movers` are the nodes that are yet to move to this driver, or None on a stack without revisions.
     """
     ahead = ahead_plan.declared(driver, snapshot, movers)
-    # KMM needs the account and its grant to unload the driver, so they must outlive the Module.
-    needs = [Declared("loader-account", manifests.service_account(driver.loader_account, driver.namespace))]
-    if driver.open_shift:
-        grant = manifests.privileged_grant(driver.loader_account, driver.namespace)
-        needs.append(Declared("loader-grant", grant, after=("loader-account",)))
+    needs = accounts(driver)
     if driver.mode == "build":
         needs.append(Declared(ahead_plan.DOCKERFILE, ahead_plan.noted(module.dockerfile(driver), ahead)))
     mappings = Later(survey, lambda series: module.mappings(driver, snapshot.module, series))
     after = (survey, *(step.key for step in needs))
     return [*needs, Declared("module", _module(driver, snapshot, mappings), after=after), *ahead]
+
+
+def accounts(driver: KernelDriver) -> list[Declared]:
+    """KMM needs the account and its grant to unload the driver, so they must outlive the Module."""
+    account = Declared("loader-account", manifests.service_account(driver.loader_account, driver.namespace))
+    grant = manifests.privileged_grant(driver.loader_account, driver.namespace)
+    return [account, Declared("loader-grant", grant, after=(account.key,))] if driver.open_shift else [account]
 
 
 def predicted_module(driver: KernelDriver, snapshot: DriverSnapshot) -> Json | None:

@@ -1,7 +1,7 @@
 """The reads of KMM. None is per node."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
@@ -79,26 +79,36 @@ def node_drivers(reader: Reader, driver: KernelDriver) -> dict[str, kmm.NodeDriv
     return dict(reader.recent(kmm.NODE_CONFIGS, parse))
 
 
-def node_configs(reader: Reader) -> kmm.NodeConfigs:
-    return dict(reader.recent(kmm.NODE_CONFIGS, lambda raw: (raw["metadata"]["name"], kmm.node_config(raw))))
-
-
-def observe(
-    reader: Reader, driver: KernelDriver, *, partial: bool = False, node_configs: kmm.NodeConfigs | None = None
-) -> KmmStatus:
-    """`partial` is that of the `Look`. `node_configs` spares the list of them, where several Modules are observed."""
+def observe(reader: Reader, driver: KernelDriver, *, partial: bool = False) -> KmmStatus:
+    """`partial` is that of the `Look`."""
     module = reader.get(kmm.MODULES, driver.module_name, driver.namespace)
     if module is None:
         return KmmStatus(None)
-    ours = f"{kmm.MODULE_LABEL}={driver.module_name},{work.ACTION_LABEL}"
     # In this order, a worker that ends between the two reads is seen twice rather than not at all.
+    workers = _workers(reader, driver)
+    return KmmStatus(module, node_drivers(reader, driver), workers, partial=partial)
+
+
+def observe_each(
+    reader: Reader, drivers: Mapping[str, KernelDriver], modules: Mapping[str, Json], *, partial: Collection[str]
+) -> dict[str, KmmStatus]:
+    """Like `observe`, with one list of the nodes for all. A status has only the nodes that name its Module."""
+    workers = {name: _workers(reader, drivers[name]) for name in modules}
+    listed = (
+        reader.recent(kmm.NODE_CONFIGS, lambda raw: (raw["metadata"]["name"], kmm.node_config(raw))) if modules else []
+    )
+    statuses = dict.fromkeys(drivers, KmmStatus(None))
+    for name, module in modules.items():
+        key = drivers[name].namespace, drivers[name].module_name
+        entries = {node: config[key] for node, config in listed if key in config}
+        statuses[name] = KmmStatus(module, entries, workers[name], partial=name in partial)
+    return statuses
+
+
+def _workers(reader: Reader, driver: KernelDriver) -> dict[str, work.ImagePod]:
+    ours = f"{kmm.MODULE_LABEL}={driver.module_name},{work.ACTION_LABEL}"
     workers = reader.recent(objects.PODS, work.ImagePod.parse, namespace=driver.namespace, labels=ours)
-    by_node = {worker.pod.node: worker for worker in workers}
-    if node_configs is None:
-        return KmmStatus(module, node_drivers(reader, driver), by_node, partial=partial)
-    key = driver.namespace, driver.module_name
-    drivers = {node: modules.get(key, kmm.NodeDriver()) for node, modules in node_configs.items()}
-    return KmmStatus(module, drivers, by_node, partial=partial)
+    return {worker.pod.node: worker for worker in workers}
 
 
 def images_ahead(reader: Reader, driver: KernelDriver, *, partial: bool = True) -> AheadStatus:

@@ -29,7 +29,15 @@ def discover(machine: Machine, cluster: ClusterSpec) -> Features:
         "kernel.loadedmodule": dict.fromkeys(["ena", "nvme", *machine.modules], ""),
         "system.osrelease": _os_release(machine, cluster),
         "system.name": {"nodename": machine.name},
+        "system.dmiid": _firmware(machine, cluster),
     }
+
+
+def _firmware(machine: Machine, cluster: ClusterSpec) -> Attributes:
+    """The worker reads `product_name` from v0.17 on, which OpenShift has from 4.18 (source/system/system.go)."""
+    if cluster.openshift and cluster.openshift_minor < 18:
+        return {"sys_vendor": "Amazon EC2"}
+    return {"sys_vendor": "Amazon EC2", "product_name": machine.instance_type.removeprefix("ml.")}
 
 
 def worker_labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:

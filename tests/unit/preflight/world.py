@@ -92,12 +92,15 @@ class World:
             "node.kubernetes.io/instance-type": "p4d.24xlarge",
             "feature.node.kubernetes.io/kernel-version.major": "6",
         }
-        for rule in self.api.all("NodeFeatureRule"):
+        for rule in self._rules():
             for entry in filter(_matches_efa, rule["spec"]["rules"]):
                 labels |= entry.get("labels", {})
                 if template := entry.get("labelsTemplate"):
                     labels[template.partition("=")[0]] = "4"
         return labels
+
+    def _rules(self):
+        return self.api.all("NodeFeatureRule")
 
     def _load(self, name, machine, labels):
         entries, ready = [], {}

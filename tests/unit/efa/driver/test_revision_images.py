@@ -162,12 +162,11 @@ def test_one_list_of_the_nodes_configs_serves_every_revision():
     revision = Revision()
     revision.write(P5)
     cluster, reader = revision.cluster, revision.cluster.reader()
-    configs = snapshot.node_configs(reader)
+    drivers = {"old": cluster.target().driver, "new": revision.driver}
+    modules = {name: snapshot.read(reader, driver).module for name, driver in drivers.items()}
     cluster.paths.clear()
 
-    old, new = (
-        snapshot.observe(reader, driver, node_configs=configs) for driver in (cluster.target().driver, revision.driver)
-    )
+    old, new = snapshot.observe_each(reader, drivers, modules, partial=()).values()
 
-    assert (old.running(P5).image, new.running(P5)) == (IMAGE, None)
-    assert [path for path in cluster.paths if "nodemodulesconfigs" in path] == []
+    assert (old.running(P5).image, new.nodes) == (IMAGE, {})
+    assert len([path for path in cluster.paths if "nodemodulesconfigs" in path]) == 1

@@ -1,0 +1,170 @@
+"""What a diagnosis, a wait and a preview say of a rollout."""
+
+import collections
+import dataclasses
+from collections.abc import Collection, Iterator, Mapping
+
+from efa_stack.core import text
+from efa_stack.core.causes import Shared
+from efa_stack.core.report import Problem, Severity
+from efa_stack.core.rollout import waves
+from efa_stack.core.rollout.causes import RolloutCause
+from efa_stack.core.rollout.fleet import Cordon, Fleet, Member
+from efa_stack.core.rollout.standing import Standing
+
+_SEE_NFD = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
+
+
+def unlabelled(names: Collection[str]) -> Problem:
+    detail = "NFD has not yet labelled the node with its revision"
+    return Problem(Shared.NOT_SCANNED, Severity.WAITING, detail, _SEE_NFD, (*names,))
+
+
+def closing(names: Collection[str]) -> Problem:
+    return Problem(RolloutCause.WAVE_UNDER_WAY, Severity.WAITING, "the plugin is stopping", _SEE_NFD, (*names,))
+
+
+def parking(names: Collection[str]) -> Problem:
+    return Problem(RolloutCause.WAVE_UNDER_WAY, Severity.WAITING, "the old driver is unloading", _SEE_NFD, (*names,))
+
+
+def not_closed(names: Collection[str]) -> Problem:
+    detail = "the node went on offering its devices after it was closed, so it keeps its revision"
+    remedy = "See that NFD's master runs and that no other plugin serves the node, then run `pulumi up`."
+    return Problem(RolloutCause.WAVE_STALLED, Severity.FATAL, detail, remedy, (*names,))
+
+
+def not_parked(names: Collection[str]) -> Problem:
+    detail = "the old driver did not unload, so the node keeps its revision"
+    remedy = (
+        "A process that has a device open with no request for it, as through a host mount, holds the driver. "
+        "End that, and see that the driver's controller runs. Then run `pulumi up`."
+    )
+    return Problem(RolloutCause.WAVE_STALLED, Severity.FATAL, detail, remedy, (*names,))
+
+
+def shut(name: str, *, parked: bool) -> Problem:
+    cause = RolloutCause.NODE_PARKED if parked else RolloutCause.NODE_CLOSED
+    detail = f"a wave has taken its {'plugin and its driver' if parked else 'plugin'} and has not released it"
+    remedy = (
+        "Unless a run is under way, run `pulumi up`, which carries on. If it stays so, NFD's master is not running."
+    )
+    return Problem(cause, Severity.STUCK, detail, remedy, (name,))
+
+
+def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:
+    """Return what keeps a wave's nodes from working, whatever share of the fleet `wait` can spare."""
+    troubles = [
+        dataclasses.replace(standing.troubles[name], nodes=(name,)) for name in names if name in standing.troubles
+    ]
+    moved = {member.name for member in standing.fleet.members if member.has_moved}
+    failing = [problem for problem in troubles if problem.nodes[0] in moved]
+    if not failing:
+        return troubles
+    detail = "the node has moved and does not offer its devices, and no other moves until it does"
+    remedy = (
+        "If this lasts, put the settings back and run `pulumi up`, which takes these nodes back first. "
+        "If the node itself is at fault, delete it or give it a pool with the former settings."
+    )
+    severity = max(problem.severity for problem in failing)
+    names = tuple(problem.nodes[0] for problem in failing)
+    return [*troubles, Problem(RolloutCause.WAVE_UNPROVEN, severity, detail, remedy, names)]
+
+
+def of_the_last_wave(standing: Standing) -> list[Problem]:
+    fleet = standing.fleet
+    return of_nodes(standing, [member.name for member in fleet.unproven]) if fleet.remaining else []
+
+
+def of_the_fleet(standing: Standing) -> Iterator[Problem]:
+    """Yield what a diagnosis says beside each node's first broken link."""
+    fleet = standing.fleet
+    yield from of_the_last_wave(standing)
+    for member in fleet.remaining:
+        if not member.closed:
+            yield _not_moved(standing, member)
+    for member in fleet.members:
+        if member.cordon is Cordon.OURS:
+            remedy = (
+                "Unless it is still running, run `efa-stack rollout` again, which carries on and lifts its cordons."
+            )
+            detail = "`efa-stack rollout` has cordoned the node"
+            yield Problem(RolloutCause.CORDONED_BY_ROLLOUT, Severity.NOTE, detail, remedy, (member.name,))
+
+
+def _not_moved(standing: Standing, member: Member) -> Problem:
+    pool = standing.aim.pool_of(standing.nodes[member.name])
+    wants = f"pool {pool} wants" if pool else "the settings want"
+    detail = f"it is on revision {standing.assigned[member.name]}, and {wants} {member.wanted}"
+    if pool and not standing.rules.pin(member.name):
+        detail += ". It has joined since the last run, and NFD could not tell that it is in the pool"
+    if standing.assigned[member.name] == member.wanted:
+        detail = "it joined while the default revision changed, and its driver must be loaded again"
+    remedy = "Each `pulumi up` moves a wave of idle nodes. `efa-stack rollout` goes on until all have moved."
+    return Problem(RolloutCause.NOT_MOVED, Severity.NOTE, detail, remedy, (member.name,))
+
+
+def lists(standing: Standing) -> dict[str, list[str]]:
+    """Return what `efa-stack status` adds."""
+
+    def state(member: Member) -> str:
+        parked = standing.labels.is_parked(standing.nodes[member.name])
+        taken = ["parked" if parked else "closed"] if member.closed else []
+        return " and ".join([*taken, "cordoned"] if member.cordon is Cordon.OURS else taken)
+
+    return {
+        "nodesOutOfService": [f"{member.name}: {state(member)}" for member in standing.fleet.out],
+        "nodesToMove": [f"{member.name}: {_hindrance(member)}" for member in standing.fleet.remaining],
+    }
+
+
+def _hindrance(member: Member) -> str:
+    if member.jobs:
+        return f"held by {text.some(member.jobs)}"
+    return "idle" if member.ready else "NotReady"
+
+
+def forecast_of_labelling(fleet: Fleet) -> str:
+    later = f" {text.count(len(fleet.remaining), 'node')} can move from the next run on." if fleet.remaining else ""
+    return f"Labels each node with the revision that it runs, which changes nothing there.{later}"
+
+
+def forecast(fleet: Fleet, descriptions: Mapping[str, str]) -> str:
+    """Say which nodes a run would move now, and what holds back the rest. `descriptions` are by revision."""
+    wave = set(waves.choose(fleet))
+    by_revision, by_job = collections.defaultdict(list), collections.defaultdict(list)
+    released, dead, queued = [], [], []
+    for member in fleet.remaining:
+        if member.name in wave and member.can_move:
+            by_revision[member.wanted].append(member.name)
+        elif member.name in wave:
+            released.append(member.name)
+        elif not member.ready:
+            dead.append(member.name)
+        elif not member.jobs:
+            queued.append(member.name)
+        for job in member.jobs:
+            by_job[job].append(member.name)
+    lines = [f"Moves {_listed(names)} to revision {to}: {descriptions[to]}." for to, names in by_revision.items()]
+    if fleet.remaining and not lines:
+        lines.append("No node can move now.")
+    if released:
+        lines.append(f"Gives the plugin back to {_listed(released)}.")
+    if fleet.remaining and fleet.unproven:
+        lines.append(f"Waits first for the last wave's {_listed([member.name for member in fleet.unproven])}.")
+    if queued:
+        lines.append(f"Leaves idle {_listed(queued)} for later, as {fleet.limit} may be out of service at once.")
+    if dead:
+        lines.append(f"Leaves NotReady {_listed(dead)}.")
+    jobs = sorted(by_job, key=lambda job: (-len(by_job[job]), job))
+    lines += [f"Job {job} holds back {_listed(by_job[job])}." for job in jobs[:_MOST_NAMED]]
+    if len(jobs) > _MOST_NAMED:
+        lines.append(f"`efa-stack status` shows the other {len(jobs) - _MOST_NAMED} jobs.")
+    return text.printable("\n".join([*lines, *(f"{chore[0].upper()}{chore[1:]}." for chore in fleet.tidying)]))
+
+
+_MOST_NAMED = 50
+
+
+def _listed(names: Collection[str]) -> str:
+    return f"{text.count(len(names), 'node')} ({text.some(names, _MOST_NAMED)})"

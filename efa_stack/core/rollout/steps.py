@@ -1,0 +1,246 @@
+"""One run's wave: the rules that it writes, and the waits between them.
+
+Whichever write is the last of a killed run, each node runs one revision or none, and the next run finds the wave's
+nodes closed and takes them into its own.
+"""
+
+import dataclasses
+import time
+from collections.abc import Callable, Collection, Sequence
+
+from efa_stack.core import manifests, report
+from efa_stack.core.objects import Api
+from efa_stack.core.plan import Declared, Gate, Later
+from efa_stack.core.report import Problem, Report, Status
+from efa_stack.core.rollout import problems, rules, waves
+from efa_stack.core.rollout.fleet import Member
+from efa_stack.core.rollout.labels import Labels, closed_by, driver_of, parked_by
+from efa_stack.core.rollout.rules import Close, Moves, Park, Rules
+from efa_stack.core.rollout.standing import Standing
+
+CLOSE_SECONDS = 120
+"""A job that has slipped in must have its plugin back before the kubelet forgets the resource, after five minutes
+(kubernetes/kubernetes v1.34, pkg/kubelet/cm/devicemanager/manager.go)."""
+PARK_SECONDS = 300
+"""A guess at the longest unload that is not stuck, with the pull of the driver's image."""
+_LEAST_SECONDS = 30
+
+CHOSEN, CLOSED, PARKED, OPENED = "wave-chosen", "wave-closed", "wave-parked", "wave-opened"
+ASSIGNED, LABELLED = "assigned", "labelled"
+
+
+@dataclasses.dataclass(frozen=True)
+class Objects:
+    """A component's four rules."""
+
+    api: Api
+    prefix: str
+    namespace: str
+    labels: Labels
+
+    def name(self, key: str) -> str:
+        return f"{self.prefix}-{key}"
+
+    def fixed(self, key: str, content: Rules, after: Sequence[str]) -> Declared:
+        return self._declared(key, content.entries(key, self.labels), after)
+
+    def found_by(self, key: str, gate: str, after: Sequence[str] = ()) -> Declared:
+        return self._declared(key, Later(gate, lambda found: found.entries(key, self.labels)), (gate, *after))
+
+    def _declared(self, key: str, entries: object, after: Sequence[str]) -> Declared:
+        return Declared(
+            key, manifests.new(self.api, self.name(key), self.namespace, spec={"rules": entries}), (*after,)
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Steps:
+    objects: Sequence[Declared]
+    gates: Sequence[Gate] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Eyes:
+    """How the waits see the cluster."""
+
+    glance: Callable[[], Standing]
+    """From the cache, and without the jobs."""
+    look: Callable[[], Standing]
+    """Consistent, and with the jobs. Every write rests on one of these."""
+
+
+def unchanged(declare: Objects, live: Rules, after: Sequence[str]) -> Steps:
+    return Steps([declare.fixed(key, live, after) for key in rules.KEYS])
+
+
+def labelling(
+    declare: Objects,
+    live: Rules,
+    eyes: Eyes,
+    *,
+    after: Sequence[str],
+    seconds: int,
+    obstacles: Callable[[], Sequence[Problem]],
+) -> Steps:
+    """Label every node with what it runs, and move none. Nothing may select by the labels before `LABELLED`."""
+
+    def assign() -> Report:
+        if found := obstacles():
+            return report.held("the driver does not fit the nodes", *found)
+        standing = eyes.look()
+        return _passed(dataclasses.replace(live, assignment=standing.assignment(), moves=standing.moves()))
+
+    def await_labels() -> Report:
+        standing = eyes.glance()
+        waiting = [
+            name
+            for name, node in standing.nodes.items()
+            if node.labels.get(declare.labels.revision) != standing.assigned[name]
+        ]
+        return (
+            report.held("NFD has not labelled every node", problems.unlabelled(waiting)) if waiting else _passed(None)
+        )
+
+    objects = [
+        declare.fixed(rules.CLOSE, live, after),
+        declare.fixed(rules.PARK, live, after),
+        declare.found_by(rules.MOVE, ASSIGNED, [rules.CLOSE, rules.PARK]),
+        declare.found_by(rules.ASSIGN, ASSIGNED, [rules.MOVE]),
+    ]
+    return Steps(
+        objects, [Gate(ASSIGNED, (*after,), seconds, assign), Gate(LABELLED, (rules.ASSIGN,), seconds, await_labels)]
+    )
+
+
+class Wave:
+    """Its methods are the probes of four gates, in order. Each hands on the rules as they are to be written."""
+
+    def __init__(
+        self,
+        eyes: Eyes,
+        *,
+        seconds: int,
+        unbuilt: Callable[[], Sequence[Problem]],
+        is_built: Callable[[Standing, Member], bool],
+        now: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """With no `seconds`, the run moves a wave if it can at once, and does not wait for its nodes to work."""
+        self._eyes, self._seconds, self._unbuilt, self._is_built, self._now = eyes, seconds, unbuilt, is_built, now
+        self._rules = Rules()
+        self._nodes: frozenset[str] = frozenset()
+        self._destinations: dict[str, str] = {}
+        self._stalled: list[Problem] = []
+        self._begun: dict[str, float] = {}
+
+    def steps(self, declare: Objects, after: Sequence[str]) -> Steps:
+        order = [
+            (Gate(CHOSEN, (*after,), self._seconds, self.choose), rules.CLOSE),
+            (Gate(CLOSED, (rules.CLOSE,), 2 * CLOSE_SECONDS, self.await_closing), rules.PARK),
+            (Gate(PARKED, (rules.PARK,), 2 * PARK_SECONDS, self.await_parking), rules.MOVE),
+            (Gate(OPENED, (rules.MOVE,), self._seconds, self.await_opening), rules.ASSIGN),
+        ]
+        return Steps([declare.found_by(key, gate.key) for gate, key in order], [gate for gate, _ in order])
+
+    def choose(self) -> Report:
+        """The wave is chosen after the builds, which can outlast any list of idle nodes."""
+        obstacles = [*self._unbuilt(), *problems.of_the_last_wave(glance := self._eyes.glance())]
+        # What a killed run left closed is released first, whatever becomes of the build.
+        if obstacles and self._seconds and not any(member.closed for member in glance.fleet.members):
+            return _held("no node moves yet", glance, obstacles)
+        standing = self._eyes.look()
+        members = [
+            member if not obstacles and self._is_built(standing, member) else dataclasses.replace(member, ready=False)
+            for member in standing.fleet.members
+        ]
+        self._rules = standing.rules
+        self._nodes = frozenset(waves.choose(dataclasses.replace(standing.fleet, members=members)))
+        self._destinations = {
+            member.name: member.wanted for member in members if member.name in self._nodes and member.ready
+        }
+        if self._nodes:
+            self._rules = dataclasses.replace(self._rules, close=Close(self._rules.next_wave, self._nodes))
+        return _passed(self._rules)
+
+    def await_closing(self) -> Report:
+        if not self._nodes:
+            return _passed(self._rules)
+        glance = self._eyes.glance()
+        if (waiting := self._still_open(glance)) and self._has_time(CLOSED, CLOSE_SECONDS):
+            return _held("a wave is under way", glance, [problems.closing(waiting)])
+        # The kubelet admits no pod on a closed node, so a node that is idle in a later read stays so.
+        standing = self._eyes.look()
+        waiting = sorted({*waiting, *self._still_open(standing)})
+        if waiting and self._has_time(CLOSED, CLOSE_SECONDS):
+            return _held("a wave is under way", standing, [problems.closing(waiting)])
+        idle = {member.name for member in standing.fleet.members if member.ready and not member.jobs}
+        self._stall(problems.not_closed, idle.intersection(waiting))
+        self._keep(idle.difference(waiting))
+        parked = frozenset(name for name in self._destinations if self._needs_parking(standing, name))
+        park = Park(self._rules.close.wave, parked, self._nodes - self._destinations.keys())
+        self._rules = dataclasses.replace(self._rules, park=park)
+        return _passed(self._rules)
+
+    def await_parking(self) -> Report:
+        if self._nodes:
+            glance = self._eyes.glance()
+            if (waiting := self._unparked(glance)) and self._has_time(PARKED, PARK_SECONDS):
+                return _held("a wave is under way", glance, [problems.parking(waiting)])
+        standing = self._eyes.look()
+        if not self._nodes:
+            return _passed(dataclasses.replace(self._rules, moves=standing.moves()))
+        if (waiting := self._unparked(standing)) and self._has_time(PARKED, PARK_SECONDS):
+            return _held("a wave is under way", standing, [problems.parking(waiting)])
+        self._stall(problems.not_parked, waiting)
+        self._keep(_ready(standing).difference(waiting))
+        moves = Moves(self._rules.close.wave, standing.moves_that_hold() | self._destinations)
+        self._rules = dataclasses.replace(self._rules, moves=moves)
+        return _passed(self._rules)
+
+    def await_opening(self) -> Report:
+        for see in (self._eyes.glance, self._eyes.look):
+            standing = see()
+            shut = problems.of_nodes(standing, self._nodes & _ready(standing)) if self._seconds else []
+            if shut or self._stalled:
+                return _held("the wave's nodes do not all work", standing, [*self._stalled, *shut])
+        return _passed(dataclasses.replace(standing.rules, assignment=standing.assignment()))
+
+    def _still_open(self, standing: Standing) -> list[str]:
+        closed = {standing.labels.plugin: closed_by(self._rules.close.wave)}
+        present = sorted(_ready(standing).intersection(self._destinations))
+        return [name for name in present if not standing.nodes[name].has(closed) or name in standing.with_plugin]
+
+    def _needs_parking(self, standing: Standing, name: str) -> bool:
+        """The loader of one driver and the unloader of another, side by side, can leave a node "ready" with neither."""
+        [member] = [member for member in standing.fleet.members if member.name == name]
+        drivers = {driver_of(member.revision), *standing.drivers.get(name, ())}
+        return drivers != {driver_of(member.wanted)} or standing.labels.is_parked(standing.nodes[name])
+
+    def _unparked(self, standing: Standing) -> list[str]:
+        parked = {standing.labels.driver: parked_by(self._rules.park.wave)}
+        present = sorted(_ready(standing) & self._rules.park.nodes)
+        return [name for name in present if not standing.nodes[name].has(parked) or standing.drivers.get(name)]
+
+    def _keep(self, names: Collection[str]) -> None:
+        """The wave's other nodes are released on the revision that they had."""
+        self._destinations = {name: revision for name, revision in self._destinations.items() if name in names}
+
+    def _stall(self, problem: Callable[[Collection[str]], Problem], names: Collection[str]) -> None:
+        if names:
+            self._stalled.append(problem(names))
+
+    def _has_time(self, gate: str, most: int) -> bool:
+        """A gate that failed would leave the wave closed. So these two give up on a node, and pass."""
+        seconds = min(most, max(self._seconds, _LEAST_SECONDS)) if self._seconds else most
+        return self._now() - self._begun.setdefault(gate, self._now()) < seconds
+
+
+def _ready(standing: Standing) -> frozenset[str]:
+    return frozenset(member.name for member in standing.fleet.members if member.ready)
+
+
+def _passed(found: Rules | None) -> Report:
+    return Report(Status.READY, "the step is done", found=found)
+
+
+def _held(summary: str, standing: Standing, obstacles: Sequence[Problem]) -> Report:
+    return dataclasses.replace(report.held(summary, *obstacles), outputs={"rollout": standing.fleet.counts()})

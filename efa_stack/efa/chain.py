@@ -1,0 +1,131 @@
+"""Follows a node along the chain and names its first broken link.
+
+The chain: attached, scanned, selected, mapped, built, loaded, plugin running, advertised.
+"""
+
+import dataclasses
+
+from efa_stack.core import editions, nfd, nodes, report, workloads
+from efa_stack.core.causes import Shared
+from efa_stack.core.nodes import Node
+from efa_stack.core.report import NodeState, Problem, Severity
+from efa_stack.efa import labels, plugin
+from efa_stack.efa.causes import EfaCause
+from efa_stack.efa.driver import diagnosis as driver_diagnosis
+from efa_stack.efa.interfaces import Interfaces
+from efa_stack.efa.state import Observation
+from efa_stack.efa.target import AWS, IBM, RESOURCES, Target
+
+IMAGE_KEY = "devicePlugin.image"
+
+
+def missing_image(target: Target, node: Node) -> Problem | None:
+    if node.architecture in (target.plugin_architectures or [node.architecture]):
+        return None
+    return workloads.no_image_for(node, target.plugin_image, IMAGE_KEY)
+
+
+@dataclasses.dataclass(frozen=True)
+class Chain:
+    """That of the nodes on one driver and plugin."""
+
+    target: Target
+    observed: Observation
+    interfaces: Interfaces
+
+    def state(self, node: Node) -> NodeState:
+        return NodeState(node.name, self.unfit(node) or self.trouble(node), self.facts(node))
+
+    def facts(self, node: Node) -> dict[str, str | int]:
+        is_ours = not labels.is_auto_mode(node)
+        kmm_status = self.observed.driver if is_ours else None
+        return {
+            "instanceType": node.instance_type,
+            "zone": node.labels.get(nodes.ZONE, ""),
+            "kernel": node.kernel,
+            "driver": driver_diagnosis.loaded_version(self.target.driver, kmm_status, node),
+            "attached": labels.attached(node),
+            "advertised": node.advertises(self.target.flavor.resource if is_ours else AWS.resource),
+        }
+
+    def rival(self, node: Node) -> Problem | None:
+        if labels.is_auto_mode(node):
+            return None
+        # Until the node offers our flavour, the other may be what our last pod left.
+        resource = self.target.flavor.resource
+        rival = self.observed.neighbours.rival_on(node, ours=[resource] if node.advertises(resource) else RESOURCES)
+        if rival is None:
+            return None
+        was_let_pass = self.target.edition == editions.FIRST and not rival.is_well_known
+        return Problem(
+            EfaCause.SECOND_PLUGIN,
+            Severity.NOTE if was_let_pass else Severity.FATAL,
+            f"{rival.name} {rival.does}",
+            "A device can go to two pods. Remove the other, or keep clear of it with nodeSelector.",
+            (node.name,),
+            if_strict=Severity.FATAL,
+        )
+
+    def unfit(self, node: Node) -> Problem | None:
+        """Return what no driver or plugin can mend."""
+        if problem := report.not_ready(node):
+            return problem
+        return self.interfaces.too_few(node) if labels.RULE.has_scanned(node) else nfd.unscanned(node)
+
+    def trouble(self, node: Node) -> Problem | None:
+        """Return why the node does not offer the devices that it has."""
+        driver, kmm_status = self.target.driver, self.observed.driver
+        if labels.is_auto_mode(node):
+            return self._auto_mode_problem(node)
+        if kmm_status and (problem := driver_diagnosis.problem(driver, kmm_status, node)):
+            return problem
+        if (rival := self.rival(node)) and rival.severity > Severity.NOTE:
+            return rival
+        problem = missing_image(self.target, node) or self._pod_problem(node) or self._advertising_problem(node)
+        if problem and problem.cause in (EfaCause.DEVICES_ABSENT, Shared.NOT_ADVERTISED, Shared.CRASH_LOOP):
+            return driver_diagnosis.too_old_for_device(driver, node) or problem
+        return problem
+
+    def _auto_mode_problem(self, node: Node) -> Problem | None:
+        attached, advertised = labels.attached(node), node.advertises(AWS.resource)
+        dra_nodes = self.observed.neighbours.dra_nodes
+        if advertised >= attached or node.name in (dra_nodes or ()):
+            return None
+        return Problem(
+            EfaCause.AUTO_MODE_NOT_ADVERTISED,
+            # Newer Auto Mode nodes bring a DRA driver, which only the ResourceSlices show.
+            Severity.NOTE if dra_nodes is None else Severity.STUCK,
+            f"EKS Auto Mode's own plugin advertises {advertised} {AWS.resource}, and the node has {attached} attached",
+            "Only AWS can repair it: have the node replaced, or leave it out with nodeSelector.",
+            if_strict=Severity.STUCK,
+        )
+
+    def _pod_problem(self, node: Node) -> Problem | None:
+        problem = self.observed.plugin.problem(node, image_key=IMAGE_KEY)
+        pod = self.observed.plugin.pods.get(node.name)
+        if not (problem and problem.cause == Shared.POD_STARTING and pod and plugin.is_held_back(pod)):
+            return problem
+        remedy = "If this lasts, the driver has not bound the devices: read the node's dmesg."
+        if not self.target.driver.uses_kmm:
+            remedy += " If the node's own driver is missing or too old, set driver.mode to build."
+        return Problem(EfaCause.DEVICES_ABSENT, Severity.WAITING, "the plugin is waiting for the devices", remedy)
+
+    def _advertising_problem(self, node: Node) -> Problem | None:
+        flavor = self.target.flavor
+        attached, advertised = labels.attached(node), node.advertises(flavor.resource)
+        detail = f"it advertises {advertised} {flavor.resource} and has {attached} attached"
+        if advertised < attached:
+            pod = self.observed.plugin.pods[node.name]
+            remedy = (
+                f"If this lasts, read `kubectl -n {pod.namespace} logs {pod.name}`. "
+                f"`kubectl -n {pod.namespace} delete pod {pod.name}` makes the plugin look again."
+            )
+            return Problem(Shared.NOT_ADVERTISED, Severity.WAITING, detail, remedy)
+        if advertised > attached:
+            remedy = "Pods would get RDMA devices that are not EFA. " + (
+                "The ibm plugin offers them all: set devicePlugin.flavor to aws."
+                if flavor is IBM
+                else "Use v0.5.10 or later of AWS's plugin."
+            )
+            return Problem(EfaCause.TOO_MANY_ADVERTISED, Severity.FATAL, detail, remedy)
+        return None

@@ -1,0 +1,123 @@
+"""The reads of a stack with revisions. They grow with the revisions, and none is per node."""
+
+import concurrent.futures
+import dataclasses
+import re
+from collections.abc import Callable, Iterator
+
+from efa_stack.cluster import lookups
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import marks, objects, placement
+from efa_stack.core.objects import Api, Json
+from efa_stack.core.pods import Pod
+from efa_stack.core.rollout import rules
+from efa_stack.core.rollout.labels import driver_of
+from efa_stack.core.workloads import Workload
+from efa_stack.efa import snapshot
+from efa_stack.efa.driver import kmm
+from efa_stack.efa.driver import snapshot as driver_snapshot
+from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
+from efa_stack.efa.rollout import catalog
+from efa_stack.efa.rollout.catalog import Catalog
+from efa_stack.efa.rollout.revisions import Revisions
+from efa_stack.efa.rollout.state import Live, Seen
+from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.target import FIRST, HOST, Target
+
+_DRIVER_ID = re.compile(r"[0-9a-f]{3,6}$")
+_REVISION = re.compile(rf"({FIRST}|{HOST}|[0-9a-f]{{3,6}})-[0-9a-f]{{4}}$")
+
+
+def is_marked(live: Json) -> bool:
+    return bool(marks.owner_of(live))
+
+
+def read_catalog(reader: Reader, settings: EfaSettings) -> Catalog | None:
+    live = reader.get(objects.CONFIG_MAPS, catalog.name(settings), settings.namespace)
+    return Catalog.parse(live) if live and is_marked(live) else None
+
+
+def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable[[Json], bool]) -> Live:
+    settings = base.settings
+
+    def rule(key: str) -> Json | None:
+        live = reader.get(rule_api, f"{catalog.name(settings)}-{key}", settings.namespace) if rule_api else None
+        return live if live and owns(live) else None
+
+    served = reader.serves(kmm.MODULES)
+    modules = reader.items(kmm.MODULES, dict, namespace=base.driver.namespace) if served else []
+    return Live(
+        catalog=read_catalog(reader, settings),
+        rule_objects={key: rule(key) for key in rules.KEYS},
+        modules=dict(_by_driver(base, filter(owns, modules))),
+        daemon_sets=dict(_by_revision(base, filter(owns, lookups.daemon_sets(reader, settings.namespace)))),
+    )
+
+
+def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, DriverSnapshot]:
+    """Return KMM's side of each wanted driver. Any selected node may come to run any, so all map the same kernels."""
+    in_kmm = {name: driver for name, driver in revisions.wanted_drivers.items() if driver.uses_kmm}
+    snapshots = {}
+    like = DriverSnapshot(series=driver_snapshot.series(reader.cached(), revisions.base.driver) if in_kmm else ())
+    for name, driver in in_kmm.items():
+        like = driver_snapshot.read(reader, driver, with_revisions=True, like=like)
+        snapshots[name] = dataclasses.replace(like, module=live.modules.get(name))
+    return snapshots
+
+
+def dockerfiles(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Json]:
+    """Return those of the drivers that the settings no longer want."""
+    old = {name: revisions.driver(name, live) for name in live.modules.keys() - revisions.wanted_drivers.keys()}
+    found = {name: reader.get(objects.CONFIG_MAPS, each.dockerfile_name, each.namespace) for name, each in old.items()}
+    return {name: dockerfile for name, dockerfile in found.items() if dockerfile and is_marked(dockerfile)}
+
+
+def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) -> Seen:
+    every = {revision: revisions.target(revision, live) for revision in [*revisions.wanted, *live.daemon_sets]}
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        reading_plugins = pool.submit(lambda: {name: _plugin(reader, target, live) for name, target in every.items()})
+        reading_kmm = pool.submit(_kmm, reader, revisions, live)
+        around = snapshot.surroundings(reader, revisions.base, [t.plugin_name for t in every.values()], detailed=False)
+    plugins, statuses = reading_plugins.result(), reading_kmm.result()
+    for name, status in statuses.items():
+        witnesses: dict[str, Pod] = {}
+        for revision in filter(lambda revision: driver_of(revision) == name, plugins):
+            witnesses |= snapshot.witnesses_of_reboots(revisions.base, plugins[revision])
+        driver = revisions.driver(name, live)
+        statuses[name] = driver_snapshot.with_reasons(reader, driver, status, around.nodes, witnesses)
+    # Last, so that a node which was closed in the reads above has no job that this one misses.
+    holders = snapshot.holders(reader) if with_jobs else None
+    return Seen(live, dataclasses.replace(around, holders=holders), plugins, statuses)
+
+
+def _plugin(reader: Reader, target: Target, live: Live) -> Workload:
+    if daemon_set := live.daemon_sets.get(target.revision):
+        return lookups.workload_of(reader, daemon_set)
+    return Workload(target.settings.namespace, target.plugin_name, None)
+
+
+def _kmm(reader: Reader, revisions: Revisions, live: Live) -> dict[str, KmmStatus]:
+    names = [name for name in dict.fromkeys([*revisions.wanted_drivers, *live.modules]) if name != HOST]
+    partial = [name for name in names if revisions.partial or name not in revisions.wanted_drivers]
+    drivers = {name: revisions.driver(name, live) for name in names}
+    return driver_snapshot.observe_each(reader, drivers, live.modules, partial=partial)
+
+
+def _by_driver(base: Target, modules: Iterator[Json]) -> Iterator[tuple[str, Json]]:
+    for module in modules:
+        name = module["metadata"]["name"]
+        for driver_id in [FIRST, *_DRIVER_ID.findall(name)]:
+            if base.module_name(driver_id) == name:
+                yield driver_id, module
+                break
+
+
+def _by_revision(base: Target, daemon_sets: Iterator[Json]) -> Iterator[tuple[str, Json]]:
+    for daemon_set in daemon_sets:
+        name = daemon_set["metadata"]["name"]
+        match = _REVISION.search(name)
+        if name == base.plugin_name:
+            waits_for_kmm = base.driver.ready_label in placement.pod_spec(daemon_set).get("nodeSelector", {})
+            yield f"{FIRST if waits_for_kmm else HOST}-{FIRST}", daemon_set
+        elif match and dataclasses.replace(base, revision=match[0]).plugin_name == name:
+            yield match[0], daemon_set

@@ -1,0 +1,126 @@
+"""A cluster whose NFD, KMM and kubelets each lag at random, and which fails a test at the first harm to a job."""
+
+import dataclasses
+import random
+import re
+
+from sandbox.standins.nfd import rules
+from tests.unit.preflight.api import key_of
+from tests.unit.preflight.world import KERNELS, Machine, World, new
+
+LABEL = "feature.node.kubernetes.io/fms.io.efa."
+BAD, ABSENT = "example.com/bad", "example.com/absent"
+"""Repositories whose driver does not load, and that have no image."""
+_KMM = "kmm.sigs.x-k8s.io/v1beta1"
+
+
+@dataclasses.dataclass
+class SlowMachine(Machine):
+    instance_type: str = "p4d.24xlarge"
+    ready: bool = True
+    scan: dict = dataclasses.field(default_factory=dict)
+    loaded: dict = dataclasses.field(default_factory=dict)
+    """By Module, its entry in the NodeModulesConfig's status."""
+    stuck: bool = False
+    """Its driver does not unload."""
+    swaps: int = 0
+
+
+class SlowWorld(World):
+    def __init__(self, count=3, seed=0):
+        self.random, self.pace, self.limit = random.Random(seed), 1, None
+        super().__init__(pools=())
+        self.machines = {f"a-{number}": SlowMachine("a") for number in range(count)}
+        self.reconcile()
+
+    def reconcile(self):
+        for _ in range(4):
+            self.tick(pace=1)
+
+    def tick(self, pace=0.6):
+        """Each controller acts on each node with the chance `pace`."""
+        self.pace = pace
+        self._pods = {key_of(pod): pod for pod in self.api.all("Pod") if "ownerReferences" in pod["metadata"]}
+        self._busy = {job["spec"]["nodeName"]: job for job in self.jobs()}
+        super().reconcile()
+        for name, machine in self.machines.items():
+            self.get("Node", name)["status"]["conditions"] = [{"type": "Ready", "status": str(machine.ready)}]
+        for config in self.api.all("ModuleImagesConfig"):
+            [entry] = config["spec"]["images"]
+            state = {"image": entry["image"], "status": "DoesNotExist" if ABSENT in entry["image"] else "Exists"}
+            trigger = "imageRebuildTriggerGeneration"
+            config["status"] = {"imagesStates": [state], trigger: config["spec"].get(trigger)}
+        assert self.limit is None or len(self.closed()) <= self.limit, self.closed()
+
+    def closed(self):
+        return {name for name, machine in self.machines.items() if machine.scan.get(LABEL + "plugin", "open") != "open"}
+
+    def images(self):
+        """Return the repository of each node's driver."""
+        return {
+            name: "".join(entry["config"]["containerImage"].partition(":")[0] for entry in machine.loaded.values())
+            for name, machine in self.machines.items()
+        }
+
+    def names(self, kind):
+        return [obj["metadata"]["name"] for obj in self.api.all(kind)]
+
+    def end_jobs(self, node=None):
+        for job in self.jobs():
+            if node in (None, job["spec"]["nodeName"]):
+                self.delete(key_of(job))
+
+    def reboot(self, name, kernel=KERNELS[0]):
+        self.end_jobs(name)
+        self.machines[name] = dataclasses.replace(self.machines[name], kernel=kernel, loaded={}, ready=True)
+
+    def _acts(self):
+        return self.random.random() < self.pace
+
+    def _labels(self, name, machine):
+        if self._acts():
+            features = {
+                "pci.device": [{"vendor": "1d0f", "device": "efa1"}] * 4,
+                "system.name": {"nodename": name},
+                "system.dmiid": {"product_name": machine.instance_type},
+            }
+            entries = [entry for rule in self.api.all("NodeFeatureRule") for entry in rule["spec"]["rules"]]
+            machine.scan = rules.evaluate(entries, features, _fail)
+        own = {key: value for key, value in super()._labels(name, machine).items() if "fms.io" not in key}
+        return own | machine.scan | {"node.kubernetes.io/instance-type": machine.instance_type}
+
+    def _rules(self):
+        return []
+
+    def _load(self, name, machine, labels):
+        super()._load(name, machine, labels)
+        wanted = {entry["name"]: entry for entry in self.get("NodeModulesConfig", name)["status"]["modules"]}
+        if wanted != machine.loaded:
+            self._change_driver(name, machine, wanted)
+        spec = {"modules": list(wanted.values())}
+        self.api.put(
+            new("NodeModulesConfig", name, None, _KMM, spec=spec, status={"modules": [*machine.loaded.values()]})
+        )
+        return {f"kmm.node.kubernetes.io/efa-system.{module}.ready": "" for module in machine.loaded}
+
+    def _change_driver(self, name, machine, wanted):
+        assert name not in self._busy, f"KMM is told to change the driver of {name} under a job"
+        assert len({*wanted, *machine.loaded}) == 1, f"{name} moves with no parking"
+        if not (machine.ready and self._acts()):
+            return
+        if machine.loaded and not machine.stuck:
+            machine.loaded, machine.swaps = {}, machine.swaps + 1
+        elif not machine.loaded and not re.search(f"{BAD}|{ABSENT}", str(wanted)):
+            machine.loaded = wanted
+
+    def _run_daemons(self, name, machine, labels):
+        if machine.ready and self._acts():
+            super()._run_daemons(name, machine, labels)
+        else:
+            self.api.objects |= {key: pod for key, pod in self._pods.items() if pod["spec"]["nodeName"] == name}
+        if (job := self._busy.get(name)) and machine.resource:
+            assert machine.resource in job["spec"]["containers"][0]["resources"]["limits"], f"{name} is renamed"
+
+
+def _fail(message):
+    raise AssertionError(message)
