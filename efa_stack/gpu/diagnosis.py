@@ -8,12 +8,11 @@ from collections.abc import Iterator, Sequence
 
 from efa_stack.core import editions, nfd, placement, report, text
 from efa_stack.core.causes import Shared
-from efa_stack.core.manifests import CONFIG_HASH, pod_annotation
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import driver, fitness, guards, hardware, labels, manifests, pods, variants
+from efa_stack.gpu import driver, fitness, guards, hardware, labels, manifests, outdated, pods, variants
 from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.hardware import RESOURCE
 from efa_stack.gpu.state import Observation
@@ -37,8 +36,8 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
     counted = [
         node for node in likely if edition > editions.FIRST or not hardware.is_known_by_sagemakers_name_alone(node)
     ]
-    outdated = _outdated_pods(observed)
-    chain = _Chain(target, observed)
+    old_pods = outdated.pods(observed.workloads.values(), observed.specs)
+    chain = _Chain(target, observed, {pod.name for pod in old_pods})
     verdict = report.judge(
         map(chain.state, [*selected, *counted]),
         noun="GPU node",
@@ -47,13 +46,13 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
             *chain.cluster_problems(),
             *_advice(target, observed),
             *_unscanned_notes(observed, {node.name for node in counted}, {node.name for node in likely}),
-            *map(_outdated_note, outdated),
+            *map(_outdated_note, old_pods),
         ],
     )
-    counts = {"gpu": len(verdict.nodes), "ready": verdict.ready_nodes, "outdated": len({pod.node for pod in outdated})}
+    counts = {"gpu": len(verdict.nodes), "ready": verdict.ready_nodes, "outdated": len({pod.node for pod in old_pods})}
     drivers = [name for name, workload in observed.workloads.items() if _is_current_driver(target, workload, selected)]
     outputs = target.outputs() | {"nodes": counts, "drivers": sorted(drivers)[: report.MAX_LISTED]}
-    lists = {"outdatedPods": located(outdated)}
+    lists = {"outdatedPods": located(old_pods)}
     if observed.holders is not None:
         lists["podsHoldingDevices"] = located(observed.holders)
     return dataclasses.replace(verdict, outputs=outputs, lists=lists)
@@ -66,8 +65,8 @@ def _is_current_driver(target: Target, workload: Workload, selected: Sequence[No
 
 
 class _Chain:
-    def __init__(self, target: Target, observed: Observation) -> None:
-        self.target, self.observed = target, observed
+    def __init__(self, target: Target, observed: Observation, old_pods: set[str]) -> None:
+        self.target, self.observed, self.old_pods = target, observed, old_pods
         self.workloads = {
             name: workload if name == PLUGIN.name else _on_delete(workload)
             for name, workload in observed.workloads.items()
@@ -159,7 +158,9 @@ class _Chain:
             yield Problem(GpuCause.PART_PAUSED, Severity.WAITING, detail, self._about_the_pause(node))
         if problem := workload.problem(node, image_key=f"{part.setting}.image"):
             pod = workload.pods.get(node.name)
-            yield _explained(self.target, workload, pod, problem) if pod and part is not PLUGIN else problem
+            if pod and part is not PLUGIN:
+                problem = _explained(self.target, pod, problem, is_old=pod.name in self.old_pods)
+            yield problem
 
     def _about_the_pause(self, node: Node) -> str:
         remedy = "NVIDIA's driver manager pauses a part while it reloads the driver."
@@ -173,12 +174,12 @@ def _on_delete(workload: Workload) -> Workload:
     return _OnDelete(**{field.name: getattr(workload, field.name) for field in dataclasses.fields(workload)})
 
 
-def _explained(target: Target, workload: Workload, pod: Pod, problem: Problem) -> Problem:
+def _explained(target: Target, pod: Pod, problem: Problem, *, is_old: bool) -> Problem:
     """Return a closer cause for a driver or toolkit pod that is not ready, if there is one."""
     failing = problem.severity >= Severity.STUCK
     if failing and "pre-installed" in pod.message:
         return fitness.HOST_DRIVER
-    if failing and _has_old_config(workload, pod):
+    if failing and is_old:
         detail = f"the pod fails, and is from before the last change: {problem.detail}"
         return Problem(GpuCause.OUTDATED_POD_FAILING, Severity.FATAL, detail, _replace(pod))
     if problem.cause == Shared.CRASH_LOOP and driver.NO_BUILDER_IMAGE in pod.labels:
@@ -191,19 +192,6 @@ def _explained(target: Target, workload: Workload, pod: Pod, problem: Problem) -
             GpuCause.HOST_DRIVER_ABSENT, Severity.WAITING, "the toolkit is waiting for the node's own driver", remedy
         )
     return problem
-
-
-def _has_old_config(workload: Workload, pod: Pod) -> bool:
-    return pod.annotations.get(CONFIG_HASH) != pod_annotation(workload.daemon_set, CONFIG_HASH)
-
-
-def _outdated_pods(observed: Observation) -> list[Pod]:
-    outdated = []
-    for workload in observed.workloads.values():
-        if workload.name != PLUGIN.name:
-            staying = [pod for pod in workload.pods.values() if not pod.terminating]
-            outdated += [pod for pod in staying if _has_old_config(workload, pod)]
-    return sorted(outdated, key=lambda pod: (pod.node, pod.name))
 
 
 def _replace(pod: Pod) -> str:

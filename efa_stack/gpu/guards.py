@@ -2,14 +2,14 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import approval, errors, foresight, nfd, objects, placement, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
-from efa_stack.core.pods import Pod
+from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState
 from efa_stack.gpu import fitness, labels, pods
 from efa_stack.gpu.settings import KEY
@@ -129,7 +129,7 @@ class Change:
         """Each as it is, and with the labels that this run gives it."""
         return [(node, self.target.relabelled(node)) for node in self.deployed.nodes]
 
-    def _of_the_driver(self, holders: Iterable[Pod]) -> list[Disturbance]:
+    def _of_the_driver(self, holders: Sequence[Pod]) -> list[Disturbance]:
         if not (self.stopped or any(pod.node in self.touched for pod in holders)):
             return []
         if not self.planned:
@@ -139,8 +139,11 @@ class Change:
         else:
             verb = "starts"
         effect = f"{verb} the GPU driver or toolkit on {text.nodes(self.touched)}"
-        templates = [daemon_set["spec"]["template"] for daemon_set in self.planned.values()]
-        return [Disturbance(effect, self.touched, self.deployed.change_id(templates))]
+        identity = [daemon_set["spec"]["template"] for daemon_set in self.planned.values()]
+        if not any(placement.changes_pods(live, self.planned.get(name)) for name, live in self._live.items()):
+            # With no change of a live object to date it by, only its jobs tell this change from a later one.
+            identity.append(located(pod for pod in holders if pod.node in self.touched))
+        return [Disturbance(effect, self.touched, self.deployed.change_id(identity))]
 
     @functools.cached_property
     def _of_the_plugin(self) -> list[Disturbance]:

@@ -10,7 +10,7 @@ from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import hardware, labels, pods, state, systems
+from efa_stack.gpu import hardware, labels, outdated, pods, state, systems
 from efa_stack.gpu.state import Observation, Snapshot
 from efa_stack.gpu.target import RULE_NAME, Target
 
@@ -63,6 +63,7 @@ def observe(reader: Reader, target: Target, ours: Mapping[str, Workload], *, det
         nfd=lookups.nfd_installation(reader, RULE_NAME, settings.namespace),
         operator_objects=_operator_objects(reader),
         holders=holders(reader) if detailed else None,
+        specs=_specs(reader, settings.namespace) if outdated.needs_specs(ours.values()) else {},
     )
 
 
@@ -81,6 +82,10 @@ def daemon_sets(reader: Reader, namespace: str, owns: Callable[[Json], bool]) ->
 
 def holders(reader: Reader) -> list[Pod]:
     return lookups.holders(reader, [hardware.RESOURCE_PREFIX])
+
+
+def _specs(reader: Reader, namespace: str) -> dict[str, Json]:
+    return dict(reader.items(objects.PODS, outdated.spec_of, namespace=namespace, labels=pods.PART))
 
 
 def _suspected(reader: Reader, target: Target, labelled: list[Node]) -> list[Node]:

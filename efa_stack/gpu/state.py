@@ -56,3 +56,5 @@ class Observation:
     operator_objects: Sequence[str] = ()
     holders: Sequence[Pod] | None = None
     """Read only for `efa-stack status`."""
+    specs: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """Our pods' tolerations and pull secrets, by name. Read only if they may differ from their DaemonSet's."""

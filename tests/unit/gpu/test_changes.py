@@ -84,6 +84,18 @@ def test_a_rule_that_comes_back_is_guarded_though_no_daemon_set_changes(gpu):
     assert "starts the GPU driver" in gpu.refusal(refresh=True)
 
 
+def test_the_id_for_a_rule_that_came_back_does_not_answer_for_later_jobs(gpu):
+    def lose_the_rule_under_a_new_job():
+        gpu.world.delete(("NodeFeatureRule", "", "nvidia-gpu"))
+        gpu.world.reconcile()
+        gpu.world.run_job("busy", GPUS)
+        return gpu.refusal(refresh=True)
+
+    gpu.paste(lose_the_rule_under_a_new_job())
+    gpu.up(refresh=True)
+    assert "that of another change" in lose_the_rule_under_a_new_job()
+
+
 def test_mode_host_is_refused_where_our_driver_works(gpu):
     gpu.world.without_driver.add("idle")
     gpu.world.reconcile()
