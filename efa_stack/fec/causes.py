@@ -6,6 +6,7 @@ from efa_stack.core.causes import Cause
 class FecCause(Cause):
     CONFIGURATION_FAILED = "ConfigurationFailed"
     CONFIGURING = "Configuring"
+    LABELER_FAILING = "LabelerFailing"
     NO_CARDS = "NoCards"
     NO_INVENTORY = "NoInventory"
     NOT_INSPECTED = "NotInspected"

@@ -31,6 +31,7 @@ def diagnose(settings: FecSettings, observed: Observation) -> Report:
     others = [
         *_cluster_problems(settings, observed),
         *_labeler_problems(observed),
+        *_labeler_notes(observed),
         *_advice(settings, observed, assignments),
     ]
     verdict = report.judge(states, noun="FEC node", wait=settings.wait, others=others)
@@ -195,6 +196,17 @@ def _labeler_problems(observed: Observation) -> Iterator[Problem]:
         elif node.is_worker:
             detail = f"the labeler cannot look for cards: {problem.detail}"
             yield Problem(FecCause.NOT_INSPECTED, Severity.NOTE, detail, problem.remedy, (node.name,))
+
+
+def _labeler_notes(observed: Observation) -> Iterator[Problem]:
+    """A node keeps its label, so where all have one, a broken labeler would harm only the next node to join."""
+    for node in observed.fleet.nodes:
+        if node.ready and node.name in observed.labeler.pods:
+            problem = _pod_problem(observed, observed.labeler, node, "labeler")
+            if problem and problem.severity >= Severity.STUCK:
+                detail = f"the labeler fails, so the cards of a new node would not be found: {problem.detail}"
+                remedy = problem.remedy
+                yield Problem(FecCause.LABELER_FAILING, Severity.NOTE, detail, remedy, (node.name,), Severity.STUCK)
 
 
 def _cluster_problems(settings: FecSettings, observed: Observation) -> Iterator[Problem]:

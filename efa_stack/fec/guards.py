@@ -10,7 +10,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import NodeState
-from efa_stack.fec import hardware, matching, node_config, state
+from efa_stack.fec import hand_edits, hardware, matching, node_config, state
 from efa_stack.fec.manifests import DAEMON
 from efa_stack.fec.matching import Assignment
 from efa_stack.fec.settings import KEY, FecSettings
@@ -87,12 +87,16 @@ def writes(assignments: Iterable[Assignment]) -> list[Touch]:
 def restarts(fleet: Fleet, deployed: Deployed, planned: Json | None) -> list[Touch]:
     """Return what a change of the daemon's DaemonSet touches. A vfio-pci card relies on a process in its pod."""
     live, pods = deployed.daemon_sets.get(DAEMON), deployed.pods(DAEMON)
-    if not rolling.moves_pods(live, planned):
+    wanted = manifests.template_hash(planned)
+    is_new = placement.changes_pods(live, planned) or hand_edits.would_be_undone(live, planned)
+    if not (is_new or rolling.resumes(live, planned)):
         return []
-    wanted, is_new = manifests.template_hash(planned), placement.changes_pods(live, planned)
     # An edit by hand leaves the hash as it was, so then it does not show which pods stay.
     undoes_an_edit = is_new and manifests.template_hash(live) == wanted
     cause = placement.identity(live, planned)
+    restart = "restarts the daemon, which resets the vfio-pci cards of"
+    if undoes_an_edit:
+        restart = f"undoes an edit of DaemonSet {DAEMON} if run with --refresh, and so {restart}"
     touches = []
     for node in fleet.nodes:
         config, pod = fleet.configs.get(node.name), pods.get(node.name)
@@ -101,7 +105,7 @@ def restarts(fleet: Fleet, deployed: Deployed, planned: Json | None) -> list[Tou
         if (pod and not undoes_an_edit and _has_template(pod, wanted)) or not (is_new or node.ready):
             continue
         if placement.places(planned, node):
-            touches.append(Touch(node, "restarts the daemon, which resets the vfio-pci cards of", config.drains, cause))
+            touches.append(Touch(node, restart, config.drains, cause))
         elif pod or placement.places(live, node):
             touches.append(Touch(node, "stops the vfio-pci cards of", False, cause))
     return touches

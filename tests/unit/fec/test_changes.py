@@ -228,3 +228,9 @@ def test_once_the_operator_has_taken_every_workload_a_run_leaves_them_to_it(fec)
     assert deleted(fec.up()) | deleted(fec.up()) == set()
     assert fec.status().status is Status.READY
     assert deleted(fec.stack.destroy()) == {"ConfigMap efa-stack-fec"}
+
+
+def test_a_broken_labeler_is_named_though_every_node_has_its_label(fec):
+    fec.up(labeler=TYPO)
+    assert fec.causes() == {"LabelerFailing": ["busy", "idle"]}
+    assert (fec.status().status, fec.status(strict=True).status) == (Status.READY, Status.PENDING)
