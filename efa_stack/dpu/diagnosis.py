@@ -98,7 +98,8 @@ def _advice(settings: DpuSettings, observed: Observation, daemon_image: str) -> 
         yield Problem(DpuCause.VENDOR_PLUGIN_UNCHECKED, Severity.NOTE, detail, _start_vendor_plugin(settings))
     elif daemon_image == BASELINE_IMAGE:
         detail = f"{BASELINE_IMAGE} does not start its CNI server on a card, so pods get devices but cannot attach"
-        yield Problem(DpuCause.CNI_SERVER_ABSENT, Severity.NOTE, detail, "Set daemon.image to a build that starts it.")
+        remedy = "Set daemon.image to a build that starts it."
+        yield Problem(DpuCause.CNI_SERVER_ABSENT, Severity.NOTE, detail, remedy, if_strict=Severity.FATAL)
 
 
 def _live_image(daemon: Workload) -> str:

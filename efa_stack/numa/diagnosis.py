@@ -231,7 +231,8 @@ class _Diagnosis:
         yield from pools_where(NumaCause.PUBLISHING_PAUSED, silent, "these publish nothing", "Remove infoRefreshPause.")
         outdated = list(filter(self._is_outdated, self.groups))
         what = "the KubeletConfig of these has changed since the last run"
-        yield from pools_where(NumaCause.CONFIG_OUTDATED, outdated, what, "Run `pulumi up`.")
+        for problem in pools_where(NumaCause.CONFIG_OUTDATED, outdated, what, "Run `pulumi up`."):
+            yield dataclasses.replace(problem, if_strict=Severity.FATAL)
 
         for index, count in collections.Counter(group.index for group in self.groups).items():
             if count > 1 and not self.settings.multiple_pools_per_group:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from efa_stack.core.report import Status
 from tests.unit.dpu.live import VFS, Dpu
 from tests.unit.preflight.stacks import refusal
 from tests.unit.preflight.world import new
@@ -123,3 +124,9 @@ def test_a_user_who_cannot_see_the_jobs_installs_and_upgrades_but_must_approve_a
 def test_a_config_that_was_edited_beyond_reading_stops_no_run(dpu):
     dpu.world.get("ConfigMap", "sriovdp-config", "dpu-system")["data"]["config.json"] = '{"resourceList": [5]}'
     assert dpu.preview().warnings == []
+
+
+def test_a_card_where_no_pod_can_attach_fails_a_strict_status():
+    live = Dpu()
+    live.up(mode="dpu")
+    assert (live.status().status, live.status(strict=True).status) == (Status.READY, Status.PENDING)

@@ -5,7 +5,7 @@ import pytest
 from efa_stack.core import errors
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.pools import Rollout
-from efa_stack.core.report import Severity, Status
+from efa_stack.core.report import Severity, Status, strictly
 from efa_stack.numa import diagnosis, groups
 from efa_stack.numa.state import Observation
 from tests.unit.numa.worlds import CUSTOM, PLAIN, node, open_shift, pool, settings, source, workload
@@ -140,6 +140,7 @@ def test_kubelet_configs_that_changed_or_disagree_are_noted():
     sources = [source("a", {}, topologyManagerScope="container"), source("b", {}, topologyManagerScope="pod")]
     report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, open_shift(kubelets=sources))
     assert (report.status, set(causes(report))) == (Status.READY, {"ConfigOutdated", "KubeletConfigsDisagree"})
+    assert strictly(report).status is Status.PENDING
 
 
 def test_a_pool_that_has_gone_is_degraded():
