@@ -77,9 +77,12 @@ class Fleet:
 
     @property
     def unproven(self) -> list[Member]:
-        """The nodes of the last wave that do not work yet. While there are any, no other node moves."""
+        """The nodes of the last wave that do not work yet. While there are any, no other node moves.
+
+        One that is NotReady counts, since a bad driver can bring its node down.
+        """
         moved = [member for member in self.members if member.name in self.last_wave and member.has_moved]
-        return [member for member in moved if member.ready and not member.offers]
+        return [member for member in moved if not (member.ready and member.offers)]
 
     def counts(self) -> dict[str, int]:
         return {"moved": len(self.members) - len(self.remaining), "remaining": len(self.remaining)}

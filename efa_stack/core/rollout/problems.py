@@ -54,9 +54,8 @@ def shut(name: str, *, parked: bool) -> Problem:
 
 def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:
     """Return what keeps a wave's nodes from working, whatever share of the fleet `wait` can spare."""
-    troubles = [
-        dataclasses.replace(standing.troubles[name], nodes=(name,)) for name in names if name in standing.troubles
-    ]
+    found = ((name, _trouble(standing, name)) for name in names if name in standing.nodes)
+    troubles = [dataclasses.replace(trouble, nodes=(name,)) for name, trouble in found if trouble]
     moved = {member.name for member in standing.fleet.members if member.has_moved}
     failing = [problem for problem in troubles if problem.nodes[0] in moved]
     if not failing:
@@ -69,6 +68,13 @@ def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:
     severity = max(problem.severity for problem in failing)
     names = tuple(problem.nodes[0] for problem in failing)
     return [*troubles, Problem(RolloutCause.WAVE_UNPROVEN, severity, detail, remedy, names)]
+
+
+def _trouble(standing: Standing, name: str) -> Problem | None:
+    if standing.nodes[name].ready:
+        return standing.troubles.get(name)
+    detail = "the node has been NotReady since it moved, which a bad driver can cause"
+    return Problem(Shared.NODE_NOT_READY, Severity.STUCK, detail, "Read its console log, then repair or delete it.")
 
 
 def of_the_last_wave(standing: Standing) -> list[Problem]:

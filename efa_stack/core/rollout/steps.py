@@ -129,6 +129,7 @@ class Wave:
         self._rules = Rules()
         self._nodes: frozenset[str] = frozenset()
         self._destinations: dict[str, str] = {}
+        self._changing_driver: set[str] = set()
         self._stalled: list[Problem] = []
         self._begun: dict[str, float] = {}
 
@@ -156,6 +157,9 @@ class Wave:
         self._nodes = frozenset(waves.choose(dataclasses.replace(standing.fleet, members=members)))
         self._destinations = {
             member.name: member.wanted for member in members if member.name in self._nodes and member.ready
+        }
+        self._changing_driver = {
+            member.name for member in members if driver_of(member.revision) != driver_of(member.wanted)
         }
         if self._nodes:
             self._rules = dataclasses.replace(self._rules, close=Close(self._rules.next_wave, self._nodes))
@@ -199,7 +203,8 @@ class Wave:
     def await_opening(self) -> Report:
         for see in (self._eyes.glance, self._eyes.look):
             standing = see()
-            shut = problems.of_nodes(standing, self._nodes & _ready(standing)) if self._seconds else []
+            awaited = (self._nodes & _ready(standing)).union(self._destinations)
+            shut = problems.of_nodes(standing, sorted(awaited)) if self._seconds else []
             if shut or self._stalled:
                 return _held("the wave's nodes do not all work", standing, [*self._stalled, *shut])
         return _passed(dataclasses.replace(standing.rules, assignment=standing.assignment()))
@@ -211,9 +216,8 @@ class Wave:
 
     def _needs_parking(self, standing: Standing, name: str) -> bool:
         """The loader of one driver and the unloader of another, side by side, can leave a node "ready" with neither."""
-        [member] = [member for member in standing.fleet.members if member.name == name]
-        drivers = {driver_of(member.revision), *standing.drivers.get(name, ())}
-        return drivers != {driver_of(member.wanted)} or standing.labels.is_parked(standing.nodes[name])
+        has_another = any(driver != driver_of(self._destinations[name]) for driver in standing.drivers.get(name, ()))
+        return name in self._changing_driver or has_another or standing.labels.is_parked(standing.nodes[name])
 
     def _unparked(self, standing: Standing) -> list[str]:
         parked = {standing.labels.driver: parked_by(self._rules.park.wave)}

@@ -65,9 +65,10 @@ def test_a_node_that_has_moved_keeps_its_cordon_until_it_works_and_no_other_is_c
     assert chosen(3, new("a", **OURS), new("b", offers=False, **OURS), old("c"), last_wave="ab") == "b"
 
 
-def test_a_node_that_is_not_ready_gives_up_its_place():
+def test_a_node_that_is_not_ready_gives_up_its_place_unless_it_has_just_moved():
     dead = old("a", "stuck", ready=False, **OURS) + new("b", ready=False, offers=False, **OURS)
-    assert chosen(1, dead, old("c", "job"), last_wave="b") == "c"
+    assert chosen(1, dead, old("c", "job"), last_wave="x") == "c"
+    assert chosen(1, dead, old("c", "job"), last_wave="b") == "b"
 
 
 def test_a_closed_node_takes_a_place():

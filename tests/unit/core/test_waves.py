@@ -70,7 +70,8 @@ def test_from_any_state_the_cordons_keep_to_the_limit_or_to_one_job_and_spare_th
         closed = names(member for member in fleet.members if member.closed)
         chosen = [member for member in fleet.members if member.name in wanted]
 
-        assert all(member.cordon is not Cordon.THEIRS and member.ready for member in chosen), seed
+        assert all(member.cordon is not Cordon.THEIRS for member in chosen), seed
+        assert all(member.ready or member in fleet.unproven for member in chosen), seed
         if len(wanted | closed) > fleet.limit and not wanted <= ours | closed:
             assert not closed, seed
             assert frozenset.intersection(*(member.jobs for member in chosen)), seed

@@ -31,7 +31,7 @@ class Machinery:
         self.random, self.tally, self.numbers = random.Random(seed), tally, itertools.count(3)
         self.world, self.limit = SlowWorld(3, seed), 1 + seed % 2
         self.stack, self.settings = OrderedStack(self.world), rolling(ONE, self.limit)
-        self.stack.run({"driver": driver(ONE)} if seed % 3 else self.settings)
+        self.stack.run({"driver": driver(ONE)} if seed % 3 else self.settings, edition=1 if seed % 3 == 1 else 2)
         if seed % 3 == 1:
             self.stack.as_released()
         self.world.limit = self.limit

@@ -1,5 +1,6 @@
 """A cluster whose NFD, KMM and kubelets each lag at random, and which fails a test at the first harm to a job."""
 
+import contextlib
 import dataclasses
 import random
 import re
@@ -23,12 +24,15 @@ class SlowMachine(Machine):
     """By Module, its entry in the NodeModulesConfig's status."""
     stuck: bool = False
     """Its driver does not unload."""
+    without_devices: bool = False
+    """KMM has loaded its driver, and another Module's unloader has removed it."""
     swaps: int = 0
 
 
 class SlowWorld(World):
     def __init__(self, count=3, seed=0):
         self.random, self.pace, self.limit = random.Random(seed), 1, None
+        self._expects_unloads = False
         super().__init__(pools=())
         self.machines = {f"a-{number}": SlowMachine("a") for number in range(count)}
         self.reconcile()
@@ -51,6 +55,14 @@ class SlowWorld(World):
             trigger = "imageRebuildTriggerGeneration"
             config["status"] = {"imagesStates": [state], trigger: config["spec"].get(trigger)}
         assert self.limit is None or len(self.closed()) <= self.limit, self.closed()
+
+    @contextlib.contextmanager
+    def while_busy_drivers_stay(self):
+        """A hand edit has made KMM unload them, which fails under a job."""
+        self._expects_unloads = True
+        yield
+        self._expects_unloads = False
+        self.reconcile()
 
     def closed(self):
         return {name for name, machine in self.machines.items() if machine.scan.get(LABEL + "plugin", "open") != "open"}
@@ -80,7 +92,7 @@ class SlowWorld(World):
     def _labels(self, name, machine):
         if self._acts():
             features = {
-                "pci.device": [{"vendor": "1d0f", "device": "efa1"}] * 4,
+                "pci.device": [{"vendor": "1d0f", "device": "efa3"}] * 4,
                 "system.name": {"nodename": name},
                 "system.dmiid": {"product_name": machine.instance_type},
             }
@@ -104,12 +116,14 @@ class SlowWorld(World):
         return {f"kmm.node.kubernetes.io/efa-system.{module}.ready": "" for module in machine.loaded}
 
     def _change_driver(self, name, machine, wanted):
+        if name in self._busy and self._expects_unloads and not wanted:
+            return
         assert name not in self._busy, f"KMM is told to change the driver of {name} under a job"
         assert len({*wanted, *machine.loaded}) == 1, f"{name} moves with no parking"
         if not (machine.ready and self._acts()):
             return
         if machine.loaded and not machine.stuck:
-            machine.loaded, machine.swaps = {}, machine.swaps + 1
+            machine.loaded, machine.swaps, machine.without_devices = {}, machine.swaps + 1, False
         elif not machine.loaded and not re.search(f"{BAD}|{ABSENT}", str(wanted)):
             machine.loaded = wanted
 
@@ -118,6 +132,10 @@ class SlowWorld(World):
             super()._run_daemons(name, machine, labels)
         else:
             self.api.objects |= {key: pod for key, pod in self._pods.items() if pod["spec"]["nodeName"] == name}
+        for pod in self.api.all("Pod") if machine.without_devices else ():
+            if pod["spec"]["nodeName"] == name:
+                waiting = {"name": "device-plugin", "state": {"waiting": {"reason": "ContainerCreating"}}}
+                machine.resource, pod["status"] = None, {"phase": "Pending", "containerStatuses": [waiting]}
         if (job := self._busy.get(name)) and machine.resource:
             assert machine.resource in job["spec"]["containers"][0]["resources"]["limits"], f"{name} is renamed"
 
