@@ -21,7 +21,11 @@ def spared(declared: Declared, live: Json | None) -> Declared:
         return declared
     templates = {manifests.pod_annotation(version, manifests.TEMPLATE_HASH) for version in (live, declared.manifest)}
     is_rolling = len(templates) > 1 or (rolling.allowance_of(live) is not None and rolling.is_unfinished(live))
-    return declared if is_rolling else dataclasses.replace(declared, kept_fields=("spec.updateStrategy",))
+    if is_rolling:
+        return declared
+    return dataclasses.replace(
+        declared, kept_fields=("spec.updateStrategy",), kept_annotations=(*kept, rolling.WIDENED)
+    )
 
 
 def _has_fields_of_kubectl(live: Json | None) -> bool:

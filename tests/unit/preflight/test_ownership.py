@@ -215,6 +215,7 @@ def test_housekeeping_does_not_update_an_object_that_kubectl_has_added_to(world,
     world.get("DaemonSet", "aws-efa-device-plugin", "efa-system")["metadata"]["managedFields"] = [restarted]
     assert "efa-stack/owner" in plugin().kept_annotations
     assert plugin().kept_fields == ("spec.updateStrategy",)
+    assert "efa-stack/widened-allowance" in plugin().kept_annotations
     assert plugin({"efa": {"imagePullSecrets": ["login"]}}).kept_fields == ()
 
 
