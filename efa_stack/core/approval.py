@@ -82,7 +82,7 @@ def approve(
         way_on = "If it is meant, approve" if is_doubtful else "Wait for these jobs to end, or approve"
         advice.append(f"{way_on} this one change with {commands(key, change, switching_off=switching_off)}.")
         raise errors.Refusal(errors.Fault(key.partition(".")[0], what, " ".join(advice)))
-    sentences = [f"This change {' and '.join(part.effect + part.manner for part in disturbances)}.", *advice]
+    sentences = [f"This change {'. It also '.join(part.effect + part.manner for part in disturbances)}.", *advice]
     if jobs:
         sentences.append(f"{key} approves it under {pods}.")
     return [" ".join(sentences)]

@@ -174,8 +174,8 @@ def during_delete(verdict: Report, deletes: Sequence[Problem]) -> Report:
 
 
 def strictly(verdict: Report) -> Report:
-    """Return the verdict with the notes on missing nodes and devices counted as failures."""
-    worst = max((problem.if_strict for problem in verdict.problems), default=Severity.NOTE)
+    """Return the verdict with no node spared, and the notes on missing nodes and devices counted as failures."""
+    worst = max((max(problem.severity, problem.if_strict) for problem in verdict.problems), default=Severity.NOTE)
     if worst is Severity.NOTE:
         return verdict
     problems = [

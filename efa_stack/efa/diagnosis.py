@@ -39,18 +39,21 @@ def verdict(
 ) -> Report:
     """`chains` has one for each driver and plugin. `others` are the problems that are no node's first."""
     nodes = selected(target, observed)
-    # Until NFD has scanned it, a node of a type that can have EFA must be taken for an EFA node.
-    unknown = [
-        node
-        for node in observed.capable
-        if node.is_linux and not labels.RULE.has_scanned(node) and not labels.is_auto_mode(node)
-    ]
-    states = [state_of(node) for node in [*nodes, *unknown]]
+    interfaces = chains[0].interfaces
+
+    def is_counted(node: Node) -> bool:
+        # Until NFD has scanned it, a node of a type that can have EFA must be taken for an EFA node.
+        if not labels.RULE.has_scanned(node):
+            return not labels.is_auto_mode(node)
+        return interfaces.must_have_efa(node)
+
+    lacking = [node for node in observed.capable if node.is_linux and is_counted(node)]
+    states = [state_of(node) for node in [*nodes, *lacking]]
     general = [
         *nfd.problems(observed.nfd, target.settings.name),
         *filter(None, map(pools.problem, observed.rollouts)),
         *others,
-        *advice.notes(target, observed, nodes, chains[0].interfaces),
+        *advice.notes(target, observed, nodes, interfaces),
     ]
     judged = report.judge(states, noun="EFA node", wait=target.settings.wait, others=general)
     deletes = [problem for chain in chains for problem in teardown.under_way(chain.target, chain.observed)]

@@ -33,10 +33,14 @@ class Interfaces:
         detail = f"{amount} attached, and {key} is {setting}"
         return Problem(EfaCause.TOO_FEW_DEVICES, Severity.FATAL, detail, self._remedy())
 
+    def must_have_efa(self, node: Node) -> bool:
+        """A number applies to the nodes that have EFA. `all` goes by the type, so having none is no way round it."""
+        return self._setting(node)[1] == "all" and node.instance_type in hardware.USUALLY_WITH_EFA
+
     def notes(self, node: Node) -> Iterator[Problem]:
         """Yield what is to be said of a node that NFD has scanned."""
         attached, most, (key, setting) = labels.attached(node), self._most(node), self._setting(node)
-        if not attached:
+        if not attached and not self.must_have_efa(node):
             yield self._missing(EfaCause.NO_EFA_ATTACHED, node, f"{node.instance_type} can have EFA, but has none")
         elif self.too_few(node):
             return

@@ -60,6 +60,11 @@ def test_only_a_strict_verdict_fails_on_a_node_that_is_down():
     assert report.strictly(with_another_note) == with_another_note
 
 
+def test_a_strict_verdict_spares_no_node():
+    verdict = report.judge(states([READY, Severity.STUCK]), noun="node", wait=Wait(min_ready_percent=50))
+    assert (verdict.status, report.strictly(verdict).status) == (Status.READY, Status.PENDING)
+
+
 def test_a_detail_that_differs_between_nodes_says_whose_it_is():
     problems = [
         Problem("X", WAITING, f"kernel {kernel}", "", (name,)) for name, kernel in zip("abc", "121", strict=True)

@@ -172,6 +172,14 @@ def test_an_untolerated_taint_and_too_few_devices():
     assert [state.problem.cause for state in report.nodes] == ["TooFewDevices", "UntoleratedTaint"]
 
 
+@pytest.mark.parametrize(("least", "cause"), [("all", "TooFewDevices"), (4, "NoEfaAttached")])
+def test_all_devices_are_also_asked_of_a_node_that_has_none(least, cause):
+    wanted = target(wait={"minDevicesPerNode": least})
+    seen = replace(healthy(wanted, [node("a")]), capable=[node("bare", 0, NO_EFA)])
+    problem = only_problem(seen, wanted)
+    assert (problem.cause, problem.nodes) == (cause, ("bare",))
+
+
 def test_advice_holds_nothing_back():
     wanted = target(nodeSelector={nfd.KNOWN: "5"})
     found = [
