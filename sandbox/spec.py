@@ -9,7 +9,7 @@ from pydantic import alias_generators
 
 Architecture = Literal["amd64", "arm64"]
 NodeFault = Literal["notReady", "noNfdWorker", "noDriverToolkit", "driverLoadFails"]
-ImageFault = Literal["unpullable", "private", "crashes"] | list[Architecture]
+ImageFault = Literal["unpullable", "private", "crashes", "doesNotLoad"] | list[Architecture]
 KmmVersion = Literal["2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6", "2.7", "absent"]
 PciId = Annotated[str, pydantic.Field(pattern=r"^[0-9a-f]{4}$")]
 

@@ -144,7 +144,7 @@ def _load(modules: list[str], config: Object, machine: Machine, world: World) ->
     build = world.registry.built.get(image)
     if config["kernelVersion"] != machine.kernel.removesuffix("+"):
         return f"modprobe: FATAL: Module {modules[0]} not found in directory /tmp/opt/lib/modules/{machine.kernel}"
-    if "driverLoadFails" in machine.faults or world.registry.fault(image) == "crashes":
+    if "driverLoadFails" in machine.faults or world.registry.fault(image) == "doesNotLoad":
         return f"modprobe: ERROR: could not insert '{modules[0]}': Unknown symbol in module, or unknown parameter"
     if machine.group.secure_boot and build and not build.signed:
         return f"modprobe: ERROR: could not insert '{modules[0]}': Key was rejected by service"

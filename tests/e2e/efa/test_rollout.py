@@ -107,12 +107,12 @@ def test_a_failed_build_moves_nothing_and_a_bad_driver_stops_after_one_wave(star
 
     bad = f"example.com/efa:{cluster.machine('p4d-0').kernel}"
     cluster.push_image(bad)
-    cluster.set_image_fault(bad, "crashes")
+    cluster.set_image_fault(bad, "doesNotLoad")
     driver = {"mode": "prebuilt", "image": "example.com/efa:${KERNEL_FULL_VERSION}"}
-    stack.configure(efa(driver=driver, rollout={"maxUnavailable": 1}, wait={"readySeconds": 15}))
-    failed(stack, "efa", "DriverLoadFailed", "WaveUnproven")
-    stack.configure(efa(driver=driver, rollout={"maxUnavailable": 1}, wait={"readySeconds": 1}))
+    stack.configure(efa(driver=driver, rollout={"maxUnavailable": 1}, wait={"readySeconds": 20}))
     failed(stack, "efa", "WaveUnproven")
+    stack.configure(efa(driver=driver, rollout={"maxUnavailable": 1}, wait={"readySeconds": 1}))
+    failed(stack, "efa", "DriverLoadFailed", "WaveUnproven")
     assert [node for node in before if on(cluster, node) != before[node]] == ["p4d-0"]
     [joiner] = cluster.add_nodes(P4D | {"count": 1})
     cluster.until(lambda: cluster.machine(joiner).driver == old)
