@@ -22,7 +22,10 @@ def built(cluster):
 
 def upgrade(cluster, stack):
     """Boot the EFA node into the kernel, and return the driver that it gets with no run."""
+    # KMM looks at a node's kernel only when its labels or taints change, as they do in any real upgrade.
+    cluster.cordon("p5-0")
     cluster.reboot("p5-0", KERNEL, EL10["osImage"])
+    cluster.cordon("p5-0", cordoned=False)
     cluster.until(lambda: KERNEL in (cluster.machine("p5-0").driver or ""))
     until_ready(cluster, stack)
     return cluster.machine("p5-0").driver
