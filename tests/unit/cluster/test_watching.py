@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from efa_stack.cluster import mirror, mirrors, transport, watch
-from efa_stack.core import objects
+from efa_stack.core import objects, rights
 from efa_stack.core.report import Report, Status
 from efa_stack.engine import waiting
 
@@ -279,3 +279,24 @@ def test_a_run_does_not_end_on_the_word_of_a_mirror_alone(server, reader):
 
     assert not engine_wait(reader, probe).failure
     assert seen[seen.index([]) + 1] == ["b"]
+
+
+def test_a_mirror_holds_only_what_its_filter_keeps(server, reader, changes):
+    def is_efa(raw):
+        return raw["metadata"]["labels"] == EFA
+
+    def kept():
+        return reader.cached().items(objects.NODES, objects.path_of, only=is_efa)
+
+    assert kept() == ["a"]
+    server.put("plain", EFA)
+    assert changes.wait(NEVER)
+    assert kept() == ["a", "plain"]
+    server.put("a")
+    assert changes.wait(NEVER)
+    assert kept() == ["plain"]
+
+
+def test_the_rights_to_follow_reach_no_further_than_the_reads():
+    needed = [*rights.to(objects.CRDS, "get", name="one"), *rights.to(objects.PODS, "create")]
+    assert rights.to_follow(needed) == rights.to(objects.CRDS, "list", "watch", name="one")
