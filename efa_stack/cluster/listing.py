@@ -115,6 +115,8 @@ def _paged(
             attempts, items, paging = attempts + 1, [], {"limit": paging["limit"]}
             continue
         items += _parsed(page, query, parse)
+        # Or two pages of large nodes would be in memory at once.
+        page = {"metadata": page["metadata"]}
         paging = {"limit": str(PAGE_SIZE), "continue": page["metadata"].get("continue", "")}
         if not paging["continue"] or (most and len(items) >= most):
             return Listed(items[:most], _version(page))

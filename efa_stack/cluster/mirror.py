@@ -6,6 +6,7 @@ import json
 import math
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -22,8 +23,8 @@ REFUSED_SECONDS = 60
 
 class _Entry(NamedTuple):
     version: str
-    content: str
-    """As JSON, which takes a third of the memory of dicts and gives each read a copy. Empty if `only` drops it."""
+    content: bytes
+    """As compressed JSON, so that 5,000 nodes take little room and each read gets a copy. Empty if `only` drops it."""
 
 
 _Entries = dict[str, _Entry]
@@ -109,7 +110,7 @@ class Mirror:
         return {path: entry.version for path, entry in self._entries.copy().items()}
 
     def _apply(self, entries: _Entries, event: str, raw: Json) -> None:
-        path, absent = objects.path_of(raw), _Entry("", "")
+        path, absent = objects.path_of(raw), _Entry("", b"")
         old = entries.get(path, absent)
         if event == "DELETED":
             entries.pop(path, None)
@@ -121,12 +122,12 @@ class Mirror:
     def _entry(self, raw: Json) -> _Entry:
         version = raw["metadata"].pop("resourceVersion", "")
         if not self._query.keeps(raw):
-            return _Entry(version, "")
+            return _Entry(version, b"")
         api = self._query.api
         # An event says what its object is, and most lists do not.
         typed = {"apiVersion": api.api_version, "kind": api.kind}
         _slim(api, raw)
-        return _Entry(version, json.dumps(raw | typed, separators=(",", ":"), sort_keys=True))
+        return _Entry(version, zlib.compress(json.dumps(raw | typed, sort_keys=True).encode(), zlib.Z_BEST_SPEED))
 
 
 def _slim(api: objects.Api, raw: Json) -> None:
@@ -140,6 +141,6 @@ def _slim(api: objects.Api, raw: Json) -> None:
 
 
 def _restored(entry: _Entry) -> Json:
-    raw: Json = json.loads(entry.content)
+    raw: Json = json.loads(zlib.decompress(entry.content))
     raw["metadata"]["resourceVersion"] = entry.version
     return raw
