@@ -28,33 +28,37 @@ class Cordons:
 
         return self._reader.items(objects.NODES, if_marked, metadata_only=True)
 
-    def set(self, name: str) -> None:
+    def set(self, name: str) -> bool:
+        """Return False if the node is cordoned already, or has gone."""
+
         def change(node: Json) -> Json | None:
             if dig(node, "spec", "unschedulable"):
                 return None
             return {"metadata": {"annotations": {CORDON_MARK: self._owner}}, "spec": {"unschedulable": True}}
 
-        self._patch(name, change)
+        return "spec" in self._patch(name, change)
 
-    def lift(self, name: str) -> None:
+    def lift(self, name: str) -> bool:
+        """Return False if the node has no cordon of ours."""
+
         def change(node: Json) -> Json | None:
             if not _is_marked(node):
                 return None
             return _unmarked() | ({"spec": {"unschedulable": None}} if _is_our_cordon(node) else {})
 
-        self._patch(name, change)
+        return "spec" in self._patch(name, change)
 
     def drop_stale_mark(self, name: str) -> None:
         self._patch(name, lambda node: _unmarked() if _is_marked(node) and not _is_our_cordon(node) else None)
 
-    def _patch(self, name: str, change: Callable[[Json], Json | None]) -> None:
-        """Write what `change` makes of the node as it is at the moment of the write."""
+    def _patch(self, name: str, change: Callable[[Json], Json | None]) -> Json:
+        """Write and return what `change` makes of the node as it is at the moment of the write."""
         for _ in range(ATTEMPTS):
             node = self._reader.get(objects.NODES, name)
             if node is None or (patch := change(node)) is None:
-                return
+                return {}
             if self._writer.merge(objects.NODES, node, patch, manager=FIELD_MANAGER):
-                return
+                return patch
         what = f"changed {ATTEMPTS} times between a read and the write of its cordon"
         raise errors.Refusal(errors.Fault(f"node {name}", what, "See what keeps writing to it, then run again."))
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from efa_stack.core import errors
 
 _FLAGS = ("--yes", "--skip-preview", "--non-interactive", "--suppress-outputs", "--color", "never")
+_HEARTBEAT = b"@ updating."
 _CHUNK_BYTES = 1 << 20
 
 
@@ -56,5 +57,5 @@ class Up:
             lines.append(self._unfinished_line)
             self._output.close()
         for line in lines:
-            if line.strip():
+            if line.strip() and not line.startswith(_HEARTBEAT):
                 self._show(line.decode(errors="replace").rstrip().expandtabs())

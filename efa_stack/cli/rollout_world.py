@@ -57,14 +57,10 @@ class LiveWorld(contextlib.AbstractContextManager["LiveWorld"]):
 
     def change_cordons(self, *, lift: Collection[str], cordon: Collection[str]) -> None:
         """Lifting comes first, so that the limit holds in between."""
-        for name in sorted(lift):
-            self._cordons.lift(name)
-        if lift:
-            rollout_text.say(f"Lifted the cordon of {text.nodes(lift)}.")
-        for name in sorted(cordon):
-            self._cordons.set(name)
-        if cordon:
-            rollout_text.say(f"Cordoned {text.nodes(cordon)}.")
+        if lifted := [name for name in sorted(lift) if self._cordons.lift(name)]:
+            rollout_text.say(f"Lifted the cordon of {text.nodes(lifted)}.")
+        if cordoned := [name for name in sorted(cordon) if self._cordons.set(name)]:
+            rollout_text.say(f"Cordoned {text.nodes(cordoned)}.")
 
     def take_over_cordons(self) -> None:
         """Those of a killed command are ours, unless someone has since lifted them or set their own."""

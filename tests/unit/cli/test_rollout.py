@@ -125,8 +125,8 @@ def finish(run):
     return exit_code
 
 
-def test_all_that_a_run_prints_is_shown_line_by_line(pulumi_that):
-    pulumi_that("print(*sys.argv[1:5]); os.write(2, b'\\n\\xff no newline'); sys.exit(3)")
+def test_what_a_run_prints_is_shown_line_by_line_without_its_dots(pulumi_that):
+    pulumi_that("print(*sys.argv[1:5]); os.write(2, b'\\n@ updating...\\n\\xff no newline'); sys.exit(3)")
     shown = []
     assert finish(pulumi_up.Up("dev", shown.append)) == 3
     assert shown == ["up --stack dev --yes", "\N{REPLACEMENT CHARACTER} no newline"]
