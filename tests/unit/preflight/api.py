@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import pickle
 import re
 import time
 
@@ -84,14 +85,14 @@ class Api:
         if plural not in served or (name and (served[plural][0], namespace or "", name) not in self.objects):
             raise Rejected(404, errors.Fault(path, "not found"))
         if name:
-            return copy.deepcopy(self.objects[served[plural][0], namespace or "", name])
+            return _copy(self.objects[served[plural][0], namespace or "", name])
         if query.get("resourceVersion") == "0":
             self.cached_reads.append((plural, accept))
         return self._list(served[plural][0], namespace, query, accept)
 
     def _list(self, kind, namespace, query, accept):
         items = [
-            copy.deepcopy(obj)
+            _copy(obj)
             for obj in self.all(kind)
             if namespace in (None, obj["metadata"].get("namespace"))
             and matches(query.get("labelSelector", ""), obj["metadata"].get("labels", {}))
@@ -116,6 +117,11 @@ def matches(selector, labels):
         if not holds:
             return False
     return True
+
+
+def _copy(obj):
+    """Several times quicker than `copy.deepcopy`."""
+    return pickle.loads(pickle.dumps(obj))
 
 
 def _fields(obj):

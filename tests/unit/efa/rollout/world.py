@@ -20,6 +20,7 @@ class SlowMachine(Machine):
     instance_type: str = "p4d.24xlarge"
     ready: bool = True
     scan: dict = dataclasses.field(default_factory=dict)
+    scanned_with: list | None = None
     loaded: dict = dataclasses.field(default_factory=dict)
     """By Module, its entry in the NodeModulesConfig's status."""
     stuck: bool = False
@@ -90,7 +91,9 @@ class SlowWorld(World):
         return self.random.random() < self.pace
 
     def _labels(self, name, machine):
-        if self._acts():
+        versions = [rule["metadata"]["resourceVersion"] for rule in self.api.all("NodeFeatureRule")]
+        if self._acts() and machine.scanned_with != versions:
+            machine.scanned_with = versions
             features = {
                 "pci.device": [{"vendor": "1d0f", "device": "efa3"}] * 4,
                 "system.name": {"nodename": name},
