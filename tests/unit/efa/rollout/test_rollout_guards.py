@@ -7,6 +7,8 @@ from tests.unit.efa.rollout.world import SlowMachine
 from tests.unit.preflight.stacks import refusal
 from tests.unit.preflight.world import AWS, new
 
+TOO_OLD = {"installerVersion": "1.26.1"}
+
 
 @pytest.fixture(params=["wanted", "old"])
 def settings(request, stack, world):
@@ -50,7 +52,7 @@ def test_a_move_to_the_nodes_own_driver_needs_approval(stack):
     ("own", "cause"),
     [
         ({"devicePlugin": {"image": "example.com/efa:arm", "architectures": ["arm64"]}}, "NoImageForArchitecture"),
-        ({"driver": {"installerVersion": "1.26.1", "installerSha256": "a" * 64}}, "DriverTooOld"),
+        ({"driver": TOO_OLD}, "DriverTooOld"),
     ],
 )
 def test_a_move_that_cannot_work_is_refused_whatever_the_wait_can_spare(stack, own, cause):
@@ -79,3 +81,45 @@ def test_a_first_run_keeps_clear_of_another_plugin(world):
     world.write(new("DaemonSet", "theirs", "kube-system", "apps/v1", spec=spec))
     world.reconcile()
     assert "is another EFA device plugin" in refusal(OrderedStack(world).run, rolling(ONE))
+
+
+def test_a_first_run_loads_no_driver_that_is_too_old_for_the_devices_that_it_finds(world):
+    stack = OrderedStack(world)
+    stack.run(rolling(ONE, pools=[{"name": "p", "nodes": ["a-0"], "driver": TOO_OLD}]))
+    assert ([problem.cause for problem in stack.held.problems], world.names("Module")) == (["DriverTooOld"], [])
+
+
+def test_newly_selected_nodes_get_no_driver_that_is_too_old_for_them(world):
+    stack, pools = OrderedStack(world), [{"name": "p", "nodeSelector": {"pool": "b"}, "driver": TOO_OLD}]
+    world.machines["b-0"] = SlowMachine("b")
+    world.reconcile()
+    stack.finish(rolling(ONE, pools=pools, nodeSelector={"pool": "a"}))
+    assert "would end in DriverTooOld on b-0" in refusal(
+        stack.run, rolling(ONE, pools=pools, nodeSelector={"pool": "b"})
+    )
+
+
+def test_a_new_edition_under_a_job_needs_approval_where_our_driver_is_not_known_to_run(world):
+    stack = OrderedStack(world)
+    stack.run(rolling(ONE), edition=1)
+    world.run_job("a-0")
+    del world.get("NodeModulesConfig", "a-0")["status"]["modules"][0]["bootId"]
+    assert "may take the EFA plugin off 1 node (a-0)" in refusal(stack.run, rolling(ONE), edition=2)
+
+
+def test_a_change_of_flavour_that_stopped_before_the_revisions_does_not_go_on_under_a_job(world):
+    stack = OrderedStack(world)
+    stack.run({})
+    world.run_job("a-0")
+    world.machines["a-0"].deaf = True
+    stack.run({"devicePlugin": {"flavor": "ibm"}, "driver": {"allowReload": True}})
+    world.api.all("DaemonSet")[0]["status"] = {"updatedNumberScheduled": 2, "desiredNumberScheduled": 3}
+    settings = {"devicePlugin": {"flavor": "ibm", "maxUnavailable": 3}, "rollout": {}}
+    assert f"in place of {AWS}" in refusal(stack.run, settings)
+
+
+def test_rules_that_are_made_again_load_no_driver_under_a_job(stack, world):
+    world.delete(("NodeFeatureRule", "", "aws-efa-rollout-1-assign"))
+    world.reconcile()
+    world.run_job("a-0", AWS)
+    assert "loads the EFA driver on 3 nodes" in refusal(stack.run, rolling(ONE), refresh=True)

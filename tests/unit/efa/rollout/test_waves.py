@@ -101,6 +101,30 @@ def test_a_node_whose_driver_does_not_unload_is_released_on_it(stack, world, mon
     assert (world.closed(), world.images()["a-0"], world.machines["a-0"].resource) == (set(), ONE, AWS)
 
 
+def test_a_node_that_goes_on_offering_devices_keeps_its_driver(stack, world, monkeypatch):
+    world.machines["a-0"].deaf = True
+    monkeypatch.setattr(steps, "CLOSE_SECONDS", 0)
+    once(stack, "wave-closed", world.reconcile)
+    stack.run(rolling(TWO))
+    assert causes(stack.held)["WaveStalled"] == ("a-0",)
+    assert (world.closed(), world.machines["a-0"].swaps) == (set(), 0)
+
+
+def test_a_revision_stays_while_new_nodes_can_get_it(stack, world):
+    once(stack, "1-assign", kill)
+    stack.run(rolling(TWO, 3))
+    assert stack.run(rolling(TWO, 3)).deleted == []
+    assert stack.run(rolling(TWO, 3)).deleted != []
+
+
+def test_a_module_stays_while_a_node_that_is_no_longer_selected_has_its_driver(stack, world):
+    world.machines["b-0"] = SlowMachine("b")
+    world.reconcile()
+    world.machines["b-0"].stuck = True
+    stack.finish(rolling(TWO, 3, nodeSelector={"pool": "a"}))
+    assert [len(world.names(kind)) for kind in ("Module", "DaemonSet")] == [2, 1]
+
+
 def test_a_node_that_was_stranded_as_it_joined_is_parked_again(stack, world):
     world.machines["a-9"] = SlowMachine("a", without_devices=True)
     world.reconcile()
@@ -143,6 +167,28 @@ def test_taking_up_revisions_keeps_the_objects_and_their_pods(world, before):
     assert world.api.all("DaemonSet")[0]["spec"]["updateStrategy"]["type"] == "RollingUpdate"
 
 
+@pytest.mark.parametrize("obstacle", ["restarted with kubectl", "in mid-roll"])
+def test_taking_up_revisions_spares_the_pods_unless_a_roll_is_under_way(world, obstacle):
+    stack = OrderedStack(world)
+    stack.run({})
+    live = world.get("DaemonSet", "aws-efa-device-plugin", "efa-system")
+    if obstacle == "in mid-roll":
+        live["status"] = {"updatedNumberScheduled": 1, "desiredNumberScheduled": 3}
+    else:
+        live["metadata"]["managedFields"] = [{"manager": "kubectl-rollout", "fieldsV1": {"f:spec": {}}}]
+    [planned] = stack.preflight({"efa": {"rollout": {}}})[1].plans
+    [plugin] = [step for step in planned.objects if step.key == "plugin"]
+    strategy = "RollingUpdate" if obstacle == "in mid-roll" else "OnDelete"
+    assert (plugin.manifest["spec"]["updateStrategy"]["type"], plugin.kept_fields) == (strategy, ())
+
+
+def test_an_old_revision_that_had_a_secret_is_declared_as_one(stack, world):
+    [module] = world.api.all("Module")
+    module["metadata"]["annotations"]["efa-stack/secrets"] = "true"
+    [planned] = stack.preflight({"efa": rolling(TWO)})[1].plans
+    assert [step.manifest["metadata"]["name"] for step in planned.objects if step.secret] == world.names("Module")
+
+
 @pytest.mark.parametrize("witness", ["state", "cluster"])
 def test_a_stack_that_has_had_revisions_keeps_them(stack, world, witness):
     world.run_job("a-0")
@@ -165,9 +211,12 @@ def test_a_move_rule_that_is_made_again_does_not_close_the_last_wave(stack, worl
     assert (stack.passed, world.closed(), stack.status().status) == (True, set(), "Ready")
 
 
-def test_deleted_rules_are_made_again_from_what_the_nodes_run(stack, world):
-    settings = rolling(TWO, pools=[{"name": "ibm", "nodes": ["a-0"], "devicePlugin": {"flavor": "ibm"}}])
-    stack.run(settings)
+@pytest.mark.parametrize("first", [driver(ONE), {}])
+def test_deleted_rules_are_made_again_from_what_the_nodes_run(world, first):
+    stack = OrderedStack(world)
+    stack.run({"driver": first, "rollout": {}})
+    stack.run(rolling(TWO, pools=[{"name": "ibm", "nodes": ["a-0"], "devicePlugin": {"flavor": "ibm"}}]))
+    settings = rolling(TWO)
     before = {name: machine.scan for name, machine in world.machines.items()}
     for name in ("a-0", "a-1"):
         world.run_job(name)

@@ -25,6 +25,8 @@ class SlowMachine(Machine):
     """By Module, its entry in the NodeModulesConfig's status."""
     stuck: bool = False
     """Its driver does not unload."""
+    deaf: bool = False
+    """Its kubelet starts and stops no pod."""
     without_devices: bool = False
     """KMM has loaded its driver, and another Module's unloader has removed it."""
     swaps: int = 0
@@ -131,7 +133,7 @@ class SlowWorld(World):
             machine.loaded = wanted
 
     def _run_daemons(self, name, machine, labels):
-        if machine.ready and self._acts():
+        if machine.ready and not machine.deaf and self._acts():
             super()._run_daemons(name, machine, labels)
         else:
             self.api.objects |= {key: pod for key, pod in self._pods.items() if pod["spec"]["nodeName"] == name}
