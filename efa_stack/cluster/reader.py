@@ -11,12 +11,13 @@ from typing import TypeVar
 from efa_stack.cluster import listing, mirrors, transport
 from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.listing import Query
-from efa_stack.cluster.listing import path as path
 from efa_stack.core import objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
 from efa_stack.core.rights import Right
+
+_NO_SUCH_API = "efa-stack.invalid/v1"
 
 T = TypeVar("T")
 
@@ -62,6 +63,10 @@ class Reader:
 
     @functools.cached_property
     def platform(self) -> Platform:
+        # A server that is starting lists only some of its groups, with no sign of that. But until it has them all, it
+        # answers 503 in place of 404 (k8s.io/apiserver v0.33, pkg/util/notfoundhandler/not_found_handler.go).
+        with contextlib.suppress(transport.Rejected):
+            self.connection.request("GET", listing.root(_NO_SUCH_API), seconds=transport.CONNECT_SECONDS)
         versions = {"v1"}
         for group in self.connection.request("GET", "/apis", seconds=transport.CONNECT_SECONDS)["groups"]:
             versions.update(version["groupVersion"] for version in group["versions"])
@@ -99,7 +104,7 @@ class Reader:
             alone = Query(api).narrowed_to(name, namespace)
             if self._may_lag and (mirrored := self._mirrors.read(alone, dict)) is not None:
                 return next(iter(mirrored), None)
-            found: Json = self.connection.request("GET", path(api, namespace, name))
+            found: Json = self.connection.request("GET", listing.path(api, namespace, name))
         except transport.Rejected as rejected:
             if rejected.status == 404:
                 return None

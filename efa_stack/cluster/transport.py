@@ -118,6 +118,8 @@ class Transport:
         self, method: str, url: str, body: object, accept: str, seconds: float, *, preload: bool = True
     ) -> urllib3.BaseHTTPResponse:
         headers = {"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": "efa-stack"}
+        if method == "PATCH":
+            headers["Content-Type"] = "application/merge-patch+json"
         response: urllib3.BaseHTTPResponse = self._route.pool.request(
             method,
             url,

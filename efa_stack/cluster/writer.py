@@ -1,10 +1,6 @@
 """Our only writes outside Pulumi: the short-lived objects of `efa-stack verify`, and the cordons of a rollout."""
 
-import functools
-
-import urllib3
-
-from efa_stack.cluster import reader, transport
+from efa_stack.cluster import listing, transport
 from efa_stack.core.objects import Api, Json
 
 
@@ -15,27 +11,23 @@ class Writer:
         self._connection = connection
 
     def create(self, api: Api, manifest: Json) -> None:
-        self._request("POST", reader.path(api, manifest["metadata"].get("namespace")), manifest, done=409)
+        self._request("POST", listing.path(api, manifest["metadata"].get("namespace")), manifest, done=409)
 
     def delete(self, api: Api, name: str, namespace: str | None = None) -> None:
-        self._request("DELETE", reader.path(api, namespace, name), None, done=404)
+        self._request("DELETE", listing.path(api, namespace, name), None, done=404)
 
     def merge(self, api: Api, live: Json, patch: Json, *, manager: str) -> bool:
         """Return False if the object has changed or gone since it was read. Unlike an apply, this never makes one."""
         metadata = live["metadata"]
         guarded = patch | {"metadata": {**patch.get("metadata", {}), "resourceVersion": metadata["resourceVersion"]}}
-        path = reader.path(api, metadata.get("namespace"), metadata["name"])
+        path = listing.path(api, metadata.get("namespace"), metadata["name"])
         try:
-            self._merging.request("PATCH", path, query={"fieldManager": manager}, body=guarded)
+            self._connection.request("PATCH", path, query={"fieldManager": manager}, body=guarded)
         except transport.Rejected as rejected:
             if rejected.status not in (404, 409):
                 raise
             return False
         return True
-
-    @functools.cached_property
-    def _merging(self) -> transport.Transport:
-        return _MergePatches(self._connection.context, self._connection.kubeconfig)
 
     def _request(self, method: str, path: str, body: Json | None, *, done: int) -> None:
         try:
@@ -43,22 +35,3 @@ class Writer:
         except transport.Rejected as rejected:
             if rejected.status != done:
                 raise
-
-
-class _MergePatches(transport.Transport):
-    """The API server tells the kind of a patch by its content type."""
-
-    def _send(
-        self, method: str, url: str, body: object, accept: str, seconds: float, *, preload: bool = True
-    ) -> urllib3.BaseHTTPResponse:
-        headers = {"Accept": accept, "Content-Type": "application/merge-patch+json", "User-Agent": "efa-stack"}
-        response: urllib3.BaseHTTPResponse = self._route.pool.request(
-            method,
-            url,
-            json=body,
-            headers=headers | self._credentials.headers(),
-            timeout=urllib3.Timeout(connect=transport.CONNECT_SECONDS, read=seconds),
-            retries=False,
-            preload_content=preload,
-        )
-        return response

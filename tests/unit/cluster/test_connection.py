@@ -4,7 +4,7 @@ import sys
 import pytest
 import yaml
 
-from efa_stack.cluster import credentials
+from efa_stack.cluster import credentials, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 
@@ -35,6 +35,19 @@ def test_an_unreachable_server(kubeconfig, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda _: None)
     with pytest.raises(errors.Refusal, match=r"does not answer: .*refused"):
         Reader.connect("a", kubeconfig({"token": "t"})).nodes()
+
+
+def test_the_apis_of_a_server_that_is_starting_are_not_believed():
+    class Starting:
+        context = "a"
+
+        def request(self, _method, path, **_):
+            if path != "/apis":
+                raise transport.Unavailable(errors.Fault(path, "HTTP 503"))
+            return {"groups": [{"versions": [{"groupVersion": "apiregistration.k8s.io/v1"}]}]}
+
+    with pytest.raises(transport.Unavailable):
+        Reader(Starting()).find("kmm.sigs.x-k8s.io/v1beta1", "Module")
 
 
 def test_an_unknown_context(kubeconfig):
