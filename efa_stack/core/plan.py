@@ -68,7 +68,7 @@ class Gate:
     after: tuple[str, ...]
     seconds: int
     probe: Callable[[], Report]
-    """Called in a thread until its report is not pending. That report's `found` feeds the `Later` leaves."""
+    """Called in a thread until its report is not pending, and perhaps once more. `found` feeds the `Later` leaves."""
     adds: Callable[[Any], Plan] | None = None
     """Patches for objects that only the gate can find. The next run must plan them under the same keys."""
 

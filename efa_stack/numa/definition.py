@@ -82,7 +82,7 @@ def _gates(
     awaited = {group.name: policies[group.name] for group in plan.awaited(settings, chosen)}
 
     def probe(pool: str) -> Report:
-        return diagnosis.rollout(pool, chosen, snapshot.rollouts(reader, awaited))
+        return diagnosis.rollout(pool, chosen, snapshot.rollouts(reader.cached(), awaited))
 
     seconds = settings.wait.ready_seconds
     return tuple(

@@ -130,7 +130,7 @@ class Wave:
         self._nodes: frozenset[str] = frozenset()
         self._destinations: dict[str, str] = {}
         self._changing_driver: set[str] = set()
-        self._stalled: list[Problem] = []
+        self._stalled: set[Problem] = set()
         self._begun: dict[str, float] = {}
 
     def steps(self, declare: Objects, after: Sequence[str]) -> Steps:
@@ -230,7 +230,7 @@ class Wave:
 
     def _stall(self, problem: Callable[[Collection[str]], Problem], names: Collection[str]) -> None:
         if names:
-            self._stalled.append(problem(names))
+            self._stalled.add(problem(sorted(names)))
 
     def _has_time(self, gate: str, most: int) -> bool:
         """A gate that failed would leave the wave closed. So these two give up on a node, and pass."""

@@ -59,7 +59,9 @@ def test_a_job_that_slips_in_keeps_its_node_and_a_removed_node_holds_nothing_up(
     # A node on either revision gets a driver for a new kernel with no run.
     for node in ("p4d-2", "p4d-3"):
         digest = cluster.machine(node).driver.rpartition("-")[2]
+        cluster.cordon(node)
         cluster.reboot(node, EL10["kernel"], EL10["osImage"])
+        cluster.cordon(node, False)
         cluster.until(
             lambda node=node, digest=digest: (cluster.machine(node).driver or "").endswith(f"{EL10['kernel']}-{digest}")
         )

@@ -117,6 +117,16 @@ def test_a_revision_stays_while_new_nodes_can_get_it(stack, world):
     assert stack.run(rolling(TWO, 3)).deleted != []
 
 
+def test_a_name_that_comes_back_does_not_get_a_revision_that_has_gone(stack, world):
+    stack.run(rolling(TWO, 2))
+    away = world.machines.pop("a-2")
+    world.reconcile()
+    stack.finish(rolling(TWO, 2))
+    world.machines["a-2"] = SlowMachine(away.pool)
+    world.reconcile()
+    assert world.images()["a-2"] == TWO
+
+
 def test_a_module_stays_while_a_node_that_is_no_longer_selected_has_its_driver(stack, world):
     world.machines["b-0"] = SlowMachine("b")
     world.reconcile()
