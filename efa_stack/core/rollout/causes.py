@@ -8,6 +8,7 @@ class RolloutCause(Cause):
     NODE_CLOSED = "NodeClosed"
     NODE_PARKED = "NodeParked"
     NOT_MOVED = "NotMoved"
+    POOL_EMPTY = "PoolEmpty"
     WAVE_STALLED = "WaveStalled"
     WAVE_UNDER_WAY = "WaveUnderWay"
     WAVE_UNPROVEN = "WaveUnproven"

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from efa_stack.core import rolling
 from efa_stack.core.nodes import Node
+from efa_stack.core.rollout.labels import driver_of
 
 CORDON_MARK = "efa-stack/cordoned"
 """A node's annotation, set and removed in one write with the cordon of `efa-stack rollout`."""
@@ -50,6 +51,13 @@ class Member:
         return self.closed or self.cordon is Cordon.OURS
 
     @property
+    def speaks_against_going_on(self) -> bool:
+        """A bad driver can bring its node down, and another plugin with the same driver will not help."""
+        if self.ready:
+            return self.has_moved and not self.offers
+        return not self.closed and driver_of(self.revision) == driver_of(self.wanted)
+
+    @property
     def can_move(self) -> bool:
         return not self.has_moved and self.ready and not self.jobs
 
@@ -62,6 +70,8 @@ class Fleet:
     last_wave: frozenset[str] = frozenset()
     tidying: Sequence[str] = ()
     """What a run would do besides moving nodes, such as dropping a revision, in words."""
+    excused: frozenset[str] = frozenset()
+    """The nodes of the last wave that have been seen to work since, or that did not work before it either."""
 
     @property
     def limit(self) -> int:
@@ -77,12 +87,9 @@ class Fleet:
 
     @property
     def unproven(self) -> list[Member]:
-        """The nodes of the last wave that do not work yet. While there are any, no other node moves.
-
-        One that is NotReady counts, since a bad driver can bring its node down.
-        """
-        moved = [member for member in self.members if member.name in self.last_wave and member.has_moved]
-        return [member for member in moved if not (member.ready and member.offers)]
+        """The nodes of the last wave that do not work yet. While there are any, no other node moves."""
+        on_trial = self.last_wave - self.excused
+        return [member for member in self.members if member.name in on_trial and member.speaks_against_going_on]
 
     def counts(self) -> dict[str, int]:
         return {"moved": len(self.members) - len(self.remaining), "remaining": len(self.remaining)}

@@ -35,7 +35,7 @@ def not_closed(names: Collection[str]) -> Problem:
 
 
 def not_parked(names: Collection[str]) -> Problem:
-    detail = "the old driver did not unload, so the node keeps its revision"
+    detail = "the old driver did not unload, so the node stays parked: it would otherwise unload under the next job"
     remedy = (
         "A process that has a device open with no request for it, as through a host mount, holds the driver. "
         "End that, and see that the driver's controller runs. Then run `pulumi up`."
@@ -56,14 +56,14 @@ def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:
     """Return what keeps a wave's nodes from working, whatever share of the fleet `wait` can spare."""
     found = ((name, _trouble(standing, name)) for name in names if name in standing.nodes)
     troubles = [dataclasses.replace(trouble, nodes=(name,)) for name, trouble in found if trouble]
-    moved = {member.name for member in standing.fleet.members if member.has_moved}
-    failing = [problem for problem in troubles if problem.nodes[0] in moved]
+    unproven = {member.name for member in standing.fleet.unproven}
+    failing = [problem for problem in troubles if problem.nodes[0] in unproven]
     if not failing:
         return troubles
     detail = "the node has moved and does not offer its devices, and no other moves until it does"
     remedy = (
         "If this lasts, put the settings back and run `pulumi up`, which takes these nodes back first. "
-        "If the node itself is at fault, delete it or give it a pool with the former settings."
+        "If only this node cannot run the new settings, give it a pool with the former ones. Delete it if broken."
     )
     severity = max(problem.severity for problem in failing)
     names = tuple(problem.nodes[0] for problem in failing)
@@ -73,7 +73,7 @@ def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:
 def _trouble(standing: Standing, name: str) -> Problem | None:
     if standing.nodes[name].ready:
         return standing.troubles.get(name)
-    detail = "the node has been NotReady since it moved, which a bad driver can cause"
+    detail = "the node has moved and is NotReady, which a bad driver can cause"
     return Problem(Shared.NODE_NOT_READY, Severity.STUCK, detail, "Read its console log, then repair or delete it.")
 
 
@@ -86,6 +86,7 @@ def of_the_fleet(standing: Standing) -> Iterator[Problem]:
     """Yield what a diagnosis says beside each node's first broken link."""
     fleet = standing.fleet
     yield from of_the_last_wave(standing)
+    yield from _empty_pools(standing)
     for member in fleet.remaining:
         if not member.closed:
             yield _not_moved(standing, member)
@@ -96,6 +97,15 @@ def of_the_fleet(standing: Standing) -> Iterator[Problem]:
             )
             detail = "`efa-stack rollout` has cordoned the node"
             yield Problem(RolloutCause.CORDONED_BY_ROLLOUT, Severity.NOTE, detail, remedy, (member.name,))
+
+
+def _empty_pools(standing: Standing) -> Iterator[Problem]:
+    aim = standing.aim
+    in_use = {aim.pool_of(standing.nodes[member.name]) for member in standing.fleet.members}
+    if empty := [pool.name for pool in aim.pools if pool.name not in in_use]:
+        detail = f"no selected node is in pool {text.some(empty)}, so nothing has tried its settings"
+        remedy = "Unless its nodes are yet to join, check its criteria, and that no earlier pool takes its nodes."
+        yield Problem(RolloutCause.POOL_EMPTY, Severity.NOTE, detail, remedy)
 
 
 def _not_moved(standing: Standing, member: Member) -> Problem:
@@ -130,9 +140,19 @@ def _hindrance(member: Member) -> str:
     return "idle" if member.ready else "NotReady"
 
 
-def forecast_of_labelling(fleet: Fleet) -> str:
-    later = f" {text.count(len(fleet.remaining), 'node')} can move from the next run on." if fleet.remaining else ""
-    return f"Labels each node with the revision that it runs, which changes nothing there.{later}"
+def forecast_of_labelling(standing: Standing) -> str:
+    fleet, label = standing.fleet, standing.labels.revision
+    orphans = [
+        member.name
+        for member in fleet.members
+        if standing.nodes[member.name].labels.get(label, member.revision) != member.revision
+    ]
+    lines = ["Labels each node with the revision that it runs, and moves none."]
+    if orphans:
+        lines = [f"Gives another revision at once to {_listed(orphans)}, whose own lacks an object or is not loaded."]
+    if fleet.remaining:
+        lines.append(f"{text.count(len(fleet.remaining), 'node')} can move from the next run on.")
+    return text.printable(" ".join(lines))
 
 
 def forecast(fleet: Fleet, descriptions: Mapping[str, str]) -> str:

@@ -26,11 +26,14 @@ class Assignment:
     default: str
     by_type: Mapping[str, str] = dataclasses.field(default_factory=dict)
     pins: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    proven: int = 0
+    """The last wave whose nodes were seen to work."""
 
     @classmethod
     def parse(cls, rule: Json | None, labels: Labels) -> "Assignment | None":
-        default = dig(_named(rule, "default"), "labels", labels.revision)
-        return cls(default, _revisions(rule, labels, _TYPE), _revisions(rule, labels, _NAME)) if default else None
+        if not (default := dig(_named(rule, "default"), "labels", labels.revision)):
+            return None
+        return cls(default, _revisions(rule, labels, _TYPE), _revisions(rule, labels, _NAME), _wave(rule))
 
     @property
     def for_new_nodes(self) -> set[str]:
@@ -38,7 +41,8 @@ class Assignment:
 
     def entries(self, labels: Labels) -> list[Json]:
         default = {"name": "default", "labels": labels.of(self.default), "matchFeatures": list(labels.hardware)}
-        return [default, *_assigning(labels, _TYPE, self.by_type), *_assigning(labels, _NAME, self.pins)]
+        exceptions = [*_assigning(labels, _TYPE, self.by_type), *_assigning(labels, _NAME, self.pins)]
+        return [_stamp(self.proven, f"{labels.stem}.proven"), default, *exceptions]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,13 +51,23 @@ class Moves:
 
     wave: int = 0
     pins: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    on_trial: frozenset[str] = frozenset()
+    """The nodes that worked before they moved, and so must work before any other does."""
+    unloading: frozenset[str] = frozenset()
+    """The nodes that stay parked, as their driver has not unloaded. It would, under the next job that got there."""
 
     @classmethod
     def parse(cls, rule: Json | None, labels: Labels) -> "Moves":
-        return cls(_wave(rule), _revisions(rule, labels, _NAME))
+        return cls(_wave(rule), _revisions(rule, labels, _NAME), _nodes(rule, "on-trial"), _nodes(rule, "unloading"))
 
     def entries(self, labels: Labels) -> list[Json]:
-        return [_stamp(self.wave, f"{labels.stem}.released"), *_assigning(labels, _NAME, self.pins)]
+        parked = {labels.driver: parked_by(self.wave), labels.plugin: closed_by(self.wave)}
+        return [
+            _stamp(self.wave, f"{labels.stem}.released"),
+            *_assigning(labels, _NAME, self.pins),
+            *_on(self.on_trial, "on-trial", {"vars": {f"{labels.stem}.on-trial": "true"}}),
+            *_on(self.unloading, "unloading", {"labels": parked}),
+        ]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,10 +79,12 @@ class Close:
 
     @classmethod
     def parse(cls, rule: Json | None) -> "Close":
-        return cls(_wave(rule), frozenset(_values(_named(rule, "close"), _NAME)))
+        return cls(_wave(rule), _nodes(rule, "close"))
 
     def entries(self, labels: Labels) -> list[Json]:
-        closing = _on(self.nodes, "close", {labels.plugin: closed_by(self.wave)}, _until_released(labels, self.wave))
+        closing = _on(
+            self.nodes, "close", {"labels": {labels.plugin: closed_by(self.wave)}}, _until_released(labels, self.wave)
+        )
         return [_stamp(self.wave, f"{labels.stem}.closing"), *closing]
 
 
@@ -82,15 +98,19 @@ class Park:
 
     @classmethod
     def parse(cls, rule: Json | None) -> "Park":
-        parked, reopened = (frozenset(_values(_named(rule, name), _NAME)) for name in ("park", "reopen"))
-        return cls(_wave(rule), parked, reopened)
+        return cls(_wave(rule), _nodes(rule, "park"), _nodes(rule, "reopen"))
 
     def entries(self, labels: Labels) -> list[Json]:
         in_this_wave = _term((_EARLIER, f"{labels.stem}.closing"), "In", [str(self.wave)])
         return [
             _stamp(self.wave, f"{labels.stem}.parking"),
-            *_on(self.nodes, "park", {labels.driver: parked_by(self.wave)}, _until_released(labels, self.wave)),
-            *_on(self.reopened, "reopen", {labels.plugin: OPEN}, in_this_wave),
+            *_on(
+                self.nodes,
+                "park",
+                {"labels": {labels.driver: parked_by(self.wave)}},
+                _until_released(labels, self.wave),
+            ),
+            *_on(self.reopened, "reopen", {"labels": {labels.plugin: OPEN}}, in_this_wave),
         ]
 
 
@@ -119,10 +139,18 @@ class Rules:
 
     @property
     def held(self) -> frozenset[str]:
-        """The nodes of a wave that was never released. NFD may not have labelled them yet."""
+        """The nodes that no wave has released. NFD may not have labelled them yet."""
         parked = self.park.nodes if self.park.wave > self.moves.wave else frozenset()
         closed = self.close.nodes if self.close.wave > self.moves.wave else frozenset()
-        return parked | (closed - self.park.reopened if self.park.wave == self.close.wave else closed)
+        return (
+            self.moves.unloading
+            | parked
+            | (closed - self.park.reopened if self.park.wave == self.close.wave else closed)
+        )
+
+    @property
+    def on_trial(self) -> frozenset[str]:
+        return frozenset() if self.assignment and self.assignment.proven >= self.moves.wave else self.moves.on_trial
 
     def pin(self, node: str) -> str | None:
         return self.moves.pins.get(node) or (self.assignment.pins.get(node) if self.assignment else None)
@@ -146,10 +174,10 @@ def _term(attribute: tuple[str, str], operator: str, values: Collection[str]) ->
     return {"feature": feature, "matchExpressions": {name: {"op": operator, "value": sorted(values)}}}
 
 
-def _on(nodes: Collection[str], name: str, gives: Mapping[str, str], condition: Json) -> list[Json]:
+def _on(nodes: Collection[str], name: str, gives: Json, *conditions: Json) -> list[Json]:
     """NFD rejects an `In` with no values."""
-    terms = [condition, _term(_NAME, "In", nodes)]
-    return [{"name": name, "labels": dict(gives), "matchFeatures": terms}] if nodes else []
+    terms = [*conditions, _term(_NAME, "In", nodes)]
+    return [{"name": name, **gives, "matchFeatures": terms}] if nodes else []
 
 
 def _assigning(labels: Labels, attribute: tuple[str, str], revisions: Mapping[str, str]) -> list[Json]:
@@ -172,6 +200,10 @@ def _entries(rule: Json | None) -> list[Json]:
 
 def _named(rule: Json | None, name: str) -> Json | None:
     return next((entry for entry in _entries(rule) if entry.get("name") == name), None)
+
+
+def _nodes(rule: Json | None, entry: str) -> frozenset[str]:
+    return frozenset(_values(_named(rule, entry), _NAME))
 
 
 def _wave(rule: Json | None) -> int:

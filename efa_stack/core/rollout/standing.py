@@ -65,10 +65,13 @@ class Standing:
 
     def moves(self) -> Moves:
         """Return the live moves, less any that would take a node from what it must keep."""
-        live = self.rules.moves
-        if self._are_sound(live.pins):
-            return live
-        return Moves(live.wave, self.moves_that_hold())
+        moves = self.rules.moves
+        if not self._are_sound(moves.pins):
+            moves = dataclasses.replace(moves, pins=self.moves_that_hold())
+        # The nodes of a killed wave may have gone, and their names can come back.
+        if self.rules.held and not any(member.closed for member in self.fleet.members):
+            moves = Moves(self.rules.next_wave - 1, moves.pins, self.rules.on_trial)
+        return moves
 
     def moves_that_hold(self) -> dict[str, str]:
         """Return the moves of the nodes that are still there, less those that the assignment has taken in."""
@@ -82,7 +85,7 @@ class Standing:
         written = self.rules.assignment, self.rules.moves
         return not self.fleet.remaining and (self.assignment(), self.moves()) == written
 
-    def assignment(self) -> Assignment:
+    def assignment(self, *, after_a_wave: bool = False) -> Assignment:
         """Return the live assignment if it serves, so that a node that comes or goes changes no object."""
         live = self.rules.assignment
         before = live or Assignment(self.before_revisions or "")
@@ -93,16 +96,17 @@ class Standing:
             if (revision := self._for_new_nodes(wanted, before.by_type.get(name, before.default))) != default:
                 by_type[name] = revision
         expected = {name: revision for name, revision in self.aim.by_name.items() if name not in self.nodes}
+        is_waiting = self.fleet.unproven or any(member.closed for member in self.fleet.members)
+        proven = before.proven if is_waiting else self.rules.moves.wave
         if live and (live.default, live.by_type) == (default, by_type) and self._serves(live, expected):
-            return live
-        return Assignment(default, by_type, expected | dict(self.assigned))
+            return dataclasses.replace(live, proven=proven) if after_a_wave else live
+        return Assignment(default, by_type, expected | dict(self.assigned), proven)
 
     def _for_new_nodes(self, wanted: str, until_now: str) -> str:
         """New nodes get a revision once some node works on it, so that a bad one stops with its wave."""
         bound_for_it = [member for member in self.fleet.members if member.wanted == wanted]
         is_proven = any(member.has_moved and member.ready and member.offers for member in bound_for_it)
-        is_awaited = any(not member.has_moved for member in bound_for_it)
-        return until_now if until_now in self.usable and is_awaited and not is_proven else wanted
+        return until_now if until_now in self.usable and bound_for_it and not is_proven else wanted
 
     def _serves(self, live: Assignment, expected: Mapping[str, str]) -> bool:
         unpinned = [node for node in self.nodes.values() if not self.rules.pin(node.name)]

@@ -130,6 +130,8 @@ class Wave:
         self._nodes: frozenset[str] = frozenset()
         self._destinations: dict[str, str] = {}
         self._changing_driver: set[str] = set()
+        self._broken_before: set[str] = set()
+        self._on_trial: set[str] = set()
         self._stalled: set[Problem] = set()
         self._begun: dict[str, float] = {}
 
@@ -161,6 +163,9 @@ class Wave:
         self._changing_driver = {
             member.name for member in members if driver_of(member.revision) != driver_of(member.wanted)
         }
+        broken = {member.name for member in standing.fleet.members if not member.offers}
+        self._on_trial = broken & self._rules.on_trial
+        self._broken_before = broken - self._on_trial - {member.name for member in members if member.closed}
         if self._nodes:
             self._rules = dataclasses.replace(self._rules, close=Close(self._rules.next_wave, self._nodes))
         return _passed(self._rules)
@@ -179,8 +184,8 @@ class Wave:
         idle = {member.name for member in standing.fleet.members if member.ready and not member.jobs}
         self._stall(problems.not_closed, idle.intersection(waiting))
         self._keep(idle.difference(waiting))
-        parked = frozenset(name for name in self._destinations if self._needs_parking(standing, name))
-        park = Park(self._rules.close.wave, parked, self._nodes - self._destinations.keys())
+        parked = frozenset(name for name in self._nodes & idle if self._needs_parking(standing, name))
+        park = Park(self._rules.close.wave, parked, self._nodes - parked - self._destinations.keys())
         self._rules = dataclasses.replace(self._rules, park=park)
         return _passed(self._rules)
 
@@ -196,7 +201,9 @@ class Wave:
             return _held("a wave is under way", standing, [problems.parking(waiting)])
         self._stall(problems.not_parked, waiting)
         self._keep(_ready(standing).difference(waiting))
-        moves = Moves(self._rules.close.wave, standing.moves_that_hold() | self._destinations)
+        on_trial = frozenset(self._on_trial | (self._destinations.keys() - self._broken_before))
+        pins = standing.moves_that_hold() | self._destinations
+        moves = Moves(self._rules.close.wave, pins, on_trial, frozenset(waiting))
         self._rules = dataclasses.replace(self._rules, moves=moves)
         return _passed(self._rules)
 
@@ -204,10 +211,13 @@ class Wave:
         for see in (self._eyes.glance, self._eyes.look):
             standing = see()
             awaited = (self._nodes & _ready(standing)).union(self._destinations)
+            # Whether a node that did not work before holds the run is for `wait` to say, once it has been released.
+            awaited -= {member.name for member in standing.fleet.members if not member.closed} & self._broken_before
             shut = problems.of_nodes(standing, sorted(awaited)) if self._seconds else []
             if shut or self._stalled:
                 return _held("the wave's nodes do not all work", standing, [*self._stalled, *shut])
-        return _passed(dataclasses.replace(standing.rules, assignment=standing.assignment()))
+        assignment = standing.assignment(after_a_wave=bool(self._nodes))
+        return _passed(dataclasses.replace(standing.rules, assignment=assignment))
 
     def _still_open(self, standing: Standing) -> list[str]:
         closed = {standing.labels.plugin: closed_by(self._rules.close.wave)}
@@ -216,8 +226,12 @@ class Wave:
 
     def _needs_parking(self, standing: Standing, name: str) -> bool:
         """The loader of one driver and the unloader of another, side by side, can leave a node "ready" with neither."""
+        if standing.labels.is_parked(standing.nodes[name]):
+            return True
+        if name not in self._destinations:
+            return False
         has_another = any(driver != driver_of(self._destinations[name]) for driver in standing.drivers.get(name, ()))
-        return name in self._changing_driver or has_another or standing.labels.is_parked(standing.nodes[name])
+        return name in self._changing_driver or has_another
 
     def _unparked(self, standing: Standing) -> list[str]:
         parked = {standing.labels.driver: parked_by(self._rules.park.wave)}

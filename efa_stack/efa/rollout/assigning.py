@@ -45,7 +45,9 @@ class Evidence:
             return max(
                 choices, key=lambda revision: (self._runs(revision, node), revision == live.first, revision == wanted)
             )
-        return without_plugin(loaded[0]) if loaded else said or wanted
+        if said and (not loaded or driver_of(said) in loaded):
+            return said
+        return without_plugin(loaded[0]) if loaded else wanted
 
     def _suits(self, revision: str, node: Node, held: Collection[str]) -> bool:
         """Under another resource name, the kubelet would grant the jobs' devices again."""

@@ -46,7 +46,9 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
     live = rollout_snapshot.read_live(reader, base, state.nfd.api, site.owns)
     revisions = Revisions.of(base, live)
     drivers = rollout_snapshot.drivers(reader, revisions, live)
-    run = Run(revisions, live, drivers, rollout_snapshot.dockerfiles(reader, revisions, live), None, site.protect)
+    run = Run(
+        revisions, live, drivers, rollout_snapshot.dockerfiles(reader, revisions, live), None, site.protect, site.held
+    )
 
     faults = [*rollout_guards.faults(run), *guards.cluster_faults(base, state)]
     machine_config = None
@@ -103,7 +105,7 @@ def observe(reader: Reader, base: Target, look: Look) -> Report:
     rule_api = lookups.nfd_installation(reader, base.settings.name, base.settings.namespace).api
     live = rollout_snapshot.read_live(reader, base, rule_api, rollout_snapshot.is_marked)
     revisions = Revisions.of(base, live, partial=look.partial)
-    view = View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=look.detailed))
+    view = View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=look.detailed), look.detailed)
     return diagnosis.diagnose(view, _unbuilt(reader, revisions, diagnosis.movers(view.standing)))
 
 
@@ -206,7 +208,7 @@ def _forecast(run: Run) -> str:
     if run.view is None:
         return ""
     if run.is_labelling:
-        return problems.forecast_of_labelling(run.view.standing.fleet)
+        return problems.forecast_of_labelling(run.view.standing)
     descriptions = {
         name: f"{target.driver.describe()}, with the {target.flavor.name} plugin"
         for name, target in run.revisions.wanted.items()

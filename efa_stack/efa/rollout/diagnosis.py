@@ -68,7 +68,8 @@ def _of_the_revisions(view: View) -> Iterator[Problem]:
         on_revision[revision].append(node)
         on_driver[driver_of(revision)].append(node)
     for revision in view.seen.plugins:
-        yield from diagnosis.of_the_plugin(view.chain(revision), on_revision[revision])
+        for problem in diagnosis.of_the_plugin(view.chain(revision), on_revision[revision]):
+            yield view.of_its_revision(problem, revision) if problem.cause == Shared.ROLL_STOPPED else problem
     for name, status in view.seen.drivers.items():
         yield from driver_diagnosis.notes(view.revisions.driver(name, view.seen.live), status, on_driver[name])
 

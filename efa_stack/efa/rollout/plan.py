@@ -32,7 +32,9 @@ class Run:
     """Of the others."""
     view: View | None
     """None if the rollout is settled."""
-    protect: bool = False
+    protect: bool
+    held: Collection[str]
+    """The keys in the state. A revision that it lacks, as after its loss, is taken in first and dropped a run later."""
 
     @property
     def is_labelling(self) -> bool:
@@ -46,7 +48,8 @@ class Run:
     def old_drivers(self) -> list[str]:
         """Those that stay though the settings no longer want them."""
         protected = self.live.catalog.protected if self.live.catalog else frozenset()
-        kept = self.view.kept_drivers | protected if self.view else set()
+        unheld = {name for name in self.live.modules if parts.driver_key(parts.MODULE, name) not in self.held}
+        kept = self.view.kept_drivers | protected | unheld if self.view else set()
         return sorted((self.live.modules.keys() & kept) - self.drivers.keys())
 
     @functools.cached_property
@@ -66,7 +69,9 @@ class Run:
         """By revision, before any allowance has been fitted to the nodes."""
         live, wanted = self.live.daemon_sets, self.revisions.wanted
         planned = {name: parts.wanted_daemon_set(target, live.get(name)) for name, target in wanted.items()}
-        for name in sorted((live.keys() & (self.view.kept_revisions if self.view else set())) - wanted.keys()):
+        unheld = {name for name in live if parts.plugin_key(name) not in self.held}
+        kept = self.view.kept_revisions | unheld if self.view else set()
+        for name in sorted((live.keys() & kept) - wanted.keys()):
             planned[name] = parts.old_daemon_set(self.revisions.target(name, self.live), live[name])
         return planned
 

@@ -62,15 +62,34 @@ class Revisions:
         return self.wanted_drivers.get(driver_id) or self.target(without_plugin(driver_id), live).driver
 
     def faults(self) -> Iterator[errors.Fault]:
-        """An id is short, so two contents can have the same."""
-        for pool, target in pools.targets(self.base).items():
+        """Yield the pools that would not get their own settings, as they share objects with an earlier one."""
+        for pool, own in pools.targets(self.base).items():
             shared = self.wanted[self.aim.revisions[pool]]
-            if (_driver_content(target.driver), target.plugin_image) != (
-                _driver_content(shared.driver),
-                shared.plugin_image,
-            ):
+            # An id is short, so two contents can have the same.
+            if (_driver_content(own.driver), own.plugin_image) != (_driver_content(shared.driver), shared.plugin_image):
                 what = f"pool {pool} differs from an earlier one, and both get the name {shared.revision}"
                 yield errors.Fault(f"{KEY}.pools", what, "Give one of them another image or repository.")
+            elif keys := [key for key, value in _unnamed(own).items() if value != _unnamed(shared)[key]]:
+                what = (
+                    f"pool {pool} shares its images with an earlier pool or the default, and so their objects, "
+                    f"but has another {' and '.join(keys)}"
+                )
+                yield errors.Fault(f"{KEY}.pools", what, "Give both the same, or give one another image or repository.")
+
+
+def _unnamed(target: Target) -> dict[str, object]:
+    """Return the settings that reach a revision's objects, and are no part of its name."""
+    driver = target.driver.settings
+    of_the_driver = {
+        "driver.mode": target.driver.mode,
+        "driver.registrySecret": driver.registry_secret,
+        "driver.proxy": driver.proxy,
+        "driver.futureKernels": driver.future_kernels,
+    }
+    return {
+        "devicePlugin.architectures": target.plugin_architectures,
+        **(of_the_driver if target.driver.uses_kmm else {}),
+    }
 
 
 def without_plugin(driver_id: str) -> str:

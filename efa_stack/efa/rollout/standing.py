@@ -56,6 +56,8 @@ class View:
 
     revisions: Revisions
     seen: Seen
+    shows_secrets: bool = False
+    """It is for `efa-stack status`, which quotes what its user may read anyway, and stores nothing."""
     _chains: dict[str, Chain] = dataclasses.field(default_factory=dict, init=False, compare=False, repr=False)
 
     @functools.cached_property
@@ -73,11 +75,12 @@ class View:
         }
         troubles = {node.name: trouble for node in self.members if node.ready and (trouble := self._trouble(node))}
         members = [self._member(node, troubles.get(node.name)) for node in self.members]
+        last_wave = live.rules.close.nodes | live.rules.on_trial
         standing = Standing(
             labels=labels.REVISIONS,
             aim=aim,
             rules=live.rules,
-            fleet=Fleet(members, self.revisions.allowance, live.rules.close.nodes),
+            fleet=Fleet(members, self.revisions.allowance, last_wave, excused=last_wave - live.rules.on_trial),
             nodes={node.name: node for node in self.seen.around.nodes},
             assigned=others | self._assigned,
             usable=usable,
@@ -118,6 +121,18 @@ class View:
             observed = dataclasses.replace(self.seen.around, plugin=plugin, driver=driver)
             self._chains[revision] = Chain(target, observed, self._interfaces)
         return self._chains[revision]
+
+    def of_its_revision(self, problem: Problem, revision: str) -> Problem:
+        """The settings can neither mend an old revision nor tell which of its values were secret."""
+        if revision in self.revisions.wanted:
+            return problem
+        if problem.cause == Shared.OBJECT_MISSING:
+            return dataclasses.replace(problem, remedy=_RESTORE)
+        if self.seen.live.had_secrets(revision) and not self.shows_secrets:
+            detail = f"the details may hold a secret setting of revision {revision}"
+            problem = dataclasses.replace(problem, detail=detail, remedy="`efa-stack status` shows them.")
+        remedy = f"{problem.remedy} A new setting reaches revision {revision} only with its former settings put back."
+        return dataclasses.replace(problem, remedy=remedy)
 
     def as_assigned(self, node: Node) -> Node:
         """Return the node as it is labelled once the rules are in force and no wave holds it."""
@@ -162,9 +177,7 @@ class View:
         if not (live.ignores_the_labels or node.has(labels.REVISIONS.of(revision))):
             return problems.unlabelled([node.name])
         trouble = self.chain(revision).trouble(node)
-        if trouble and trouble.cause == Shared.OBJECT_MISSING and revision not in self.revisions.wanted:
-            return dataclasses.replace(trouble, remedy=_RESTORE)
-        return trouble
+        return self.of_its_revision(trouble, revision) if trouble else None
 
     def _member(self, node: Node, trouble: Problem | None) -> Member:
         return Member(
@@ -197,4 +210,6 @@ class View:
             yield f"drops the Module of driver {text.some(unused)}"
         planned, written = standing.assignment(), live.rules.assignment
         if written and (planned.default, planned.by_type) != (written.default, written.by_type):
-            yield f"gives new nodes revision {text.some(planned.for_new_nodes)}"
+            untried = planned.for_new_nodes - written.for_new_nodes - set(self._assigned.values())
+            doubt = f", though no node has built or tried {text.some(untried)}" if untried else ""
+            yield f"gives new nodes revision {text.some(planned.for_new_nodes)}{doubt}"

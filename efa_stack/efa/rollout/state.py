@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping
 
-from efa_stack.core import placement
+from efa_stack.core import marks, placement
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.rollout.rules import Rules
@@ -49,6 +49,10 @@ class Live:
         if FIRST in self.modules:
             selectors.append(dig(self.modules[FIRST], "spec", "selector", default={}))
         return any({labels.REVISIONS.revision, labels.REVISIONS.driver}.isdisjoint(each) for each in selectors)
+
+    def had_secrets(self, revision: str) -> bool:
+        parts = self.daemon_sets.get(revision), self.modules.get(driver_of(revision))
+        return any(dig(part, "metadata", "annotations", marks.SECRETS) for part in parts)
 
     @property
     def is_set_up(self) -> bool:

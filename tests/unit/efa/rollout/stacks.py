@@ -42,9 +42,9 @@ class OrderedStack(MemoryStack):
                 return runs
         raise AssertionError("the rollout does not end")
 
-    def status(self, settings=None, **look):
+    def status(self, *, detailed=True):
         reader = Reader(self.world.api).cached()
-        return DEFINITION.observe(reader, EfaSettings(**(settings or self.settings)), Look(detailed=True, **look))
+        return DEFINITION.observe(reader, EfaSettings(**self.settings), Look(detailed=detailed))
 
     def _update(self, here, result, budget):
         [planned] = result.outcome.plans

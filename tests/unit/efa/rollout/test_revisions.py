@@ -89,6 +89,11 @@ def test_two_contents_with_one_name_are_refused():
     assert f"both get the name {name}" in fault.what
 
 
+def test_a_pool_that_would_not_get_its_own_setting_is_refused():
+    [fault] = revisions(pools=[pool(driver={"registrySecret": "login"})]).faults()
+    assert "has another driver.registrySecret" in fault.what
+
+
 def test_settings_without_their_secrets_take_the_names_from_the_catalog():
     catalog = Catalog.parse(Catalog({"": "abc123-0000", "p": "host-1111"}).manifest(EfaSettings()))
     assert revisions(catalog, partial=True, pools=[pool()]).aim.revisions == {"": "abc123-0000", "p": "host-1111"}

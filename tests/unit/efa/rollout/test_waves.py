@@ -86,6 +86,7 @@ def test_a_driver_that_brings_its_node_down_stops_the_rollout(stack, world):
     for _ in range(2):
         stack.run(rolling(TWO))
         assert (stack.passed, causes(stack.held)["WaveUnproven"]) == (False, ("a-0",))
+    stack.run(rolling(TWO, devicePlugin={"flavor": "ibm"}))
     assert (stack.status().status, world.images()["a-1"]) == ("Pending", ONE)
     del world.machines["a-0"]
     world.reconcile()
@@ -93,12 +94,98 @@ def test_a_driver_that_brings_its_node_down_stops_the_rollout(stack, world):
     assert set(world.images().values()) == {TWO}
 
 
-def test_a_node_whose_driver_does_not_unload_is_released_on_it(stack, world, monkeypatch):
+def test_a_node_whose_driver_does_not_unload_stays_parked_until_it_has(stack, world, monkeypatch):
     world.machines["a-0"].stuck = True
     once(stack, "wave-parked", lambda: monkeypatch.setattr(steps, "PARK_SECONDS", 0))
     stack.run(rolling(TWO))
     assert causes(stack.held)["WaveStalled"] == ("a-0",)
-    assert (world.closed(), world.images()["a-0"], world.machines["a-0"].resource) == (set(), ONE, AWS)
+    for settings in (rolling(TWO), rolling(ABSENT), rolling(ONE)):
+        stack.run(settings)
+        assert (stack.passed, world.closed(), world.machines["a-0"].resource) == (False, {"a-0"}, None)
+    assert stack.status().lists["nodesOutOfService"] == ["a-0: parked"]
+    world.machines["a-0"].stuck = False
+    monkeypatch.undo()
+    stack.finish(rolling(TWO))
+    assert (world.closed(), set(world.images().values())) == (set(), {TWO})
+
+
+def test_a_node_that_was_broken_before_it_moved_holds_no_other_back(stack, world):
+    world.machines["a-2"].without_devices = world.machines["a-2"].deaf = True
+    world.machines["a-2"].resource = None
+    world.delete(next(key for key in world.api.objects if key[0] == "Pod" and key[2].endswith("a-2")))
+    world.reconcile()
+    stack.finish(rolling(TWO, wait={"minReadyPercent": 50}))
+    assert (set(world.images().values()), stack.status().status) == ({TWO}, "Ready")
+
+
+def test_a_second_bad_driver_stops_at_the_nodes_that_the_first_broke(stack, world):
+    stack.run(rolling(BAD))
+    for _ in range(2):
+        stack.run(rolling(f"{BAD}-too"))
+    assert world.images() == {"a-0": "", "a-1": ONE, "a-2": ONE}
+
+
+def test_a_canary_that_has_worked_may_go_down_later(stack, world):
+    stack.run(rolling(ONE, pools=[{"name": "canary", "nodes": ["a-0"], "driver": {"image": TWO}}]))
+    world.machines["a-0"].ready = False
+    world.reconcile()
+    stack.finish(rolling(TWO))
+    assert set(world.images().values()) == {TWO}
+
+
+def test_new_nodes_do_not_get_a_driver_that_broke_every_node(stack, world):
+    for _ in range(3):
+        stack.run(rolling(BAD, 3))
+    world.machines["a-3"] = SlowMachine("a")
+    world.reconcile()
+    assert world.images()["a-3"] == ONE
+
+
+def test_a_run_says_that_no_node_has_tried_a_revision(stack):
+    pools = [{"name": "later", "instanceTypes": ["p5.48xlarge"], "driver": {"image": TWO}}]
+    [planned] = stack.run(rolling(ONE, pools=pools)).outcome.plans
+    assert "though no node has built or tried" in planned.prepared.forecast
+    assert list(causes(stack.status())) == ["PoolEmpty"]
+
+
+def test_a_killed_wave_ends_though_its_node_has_gone(stack, world):
+    for name in ("a-1", "a-2"):
+        world.run_job(name)
+    once(stack, "2-move", kill)
+    stack.run(rolling(TWO))
+    del world.machines["a-0"]
+    world.reconcile()
+    stack.finish(rolling(TWO))
+    world.machines["a-0"] = SlowMachine("a")
+    world.reconcile()
+    assert (world.closed(), world.images()["a-0"]) == (set(), ONE)
+
+
+def test_a_state_that_was_lost_takes_an_old_revision_in_to_drop_it(stack, world):
+    stack.run(rolling(TWO, 3))
+    OrderedStack(world).finish(rolling(TWO, 3))
+    assert [len(world.names(kind)) for kind in ("Module", "DaemonSet")] == [1, 1]
+
+
+def test_a_run_quotes_nothing_of_an_old_revision_that_had_a_secret(stack, world):
+    world.run_job("a-0")
+    stack.run(rolling(TWO))
+    [pod] = [pod for pod in world.api.all("Pod") if pod["metadata"]["name"].endswith("-a-0")]
+    unpullable = {"name": "plugin", "image": "example.com/hunter2", "state": {"waiting": {"reason": "ErrImagePull"}}}
+    pod["status"] = {"phase": "Pending", "containerStatuses": [unpullable]}
+    assert "hunter2" in str(stack.status(detailed=False).output())
+    for module in world.api.all("Module"):
+        module["metadata"]["annotations"]["efa-stack/secrets"] = "true"
+    assert ["hunter2" in str(stack.status(detailed=which).output()) for which in (False, True)] == [False, True]
+
+
+def test_a_run_says_which_nodes_it_reassigns_for_want_of_their_module(stack, world):
+    stack.run(rolling(TWO))
+    [old] = [module for module in world.api.all("Module") if ONE in str(module["spec"])]
+    world.delete(("Module", "efa-system", old["metadata"]["name"]))
+    world.reconcile()
+    [planned] = stack.run(rolling(TWO), refresh=True).outcome.plans
+    assert planned.prepared.forecast.startswith("Gives another revision at once to 2 nodes (a-1, a-2)")
 
 
 def test_a_node_that_goes_on_offering_devices_keeps_its_driver(stack, world, monkeypatch):
