@@ -1,5 +1,6 @@
 """Reads that several components make, each returning the type in `core` that describes it."""
 
+import concurrent.futures
 import functools
 import http
 import time
@@ -30,6 +31,15 @@ def live(reader: Reader, manifest: Json) -> Json | None:
     """Return the object that a manifest names."""
     api = reader.find(manifest["apiVersion"], manifest["kind"])
     return reader.get(api, manifest["metadata"]["name"], manifest["metadata"].get("namespace")) if api else None
+
+
+def each_live(reader: Reader, manifests: Mapping[str, Json]) -> dict[str, Json | None]:
+    """Like `live` for many, side by side."""
+    # Beforehand, or each thread would ask for the same API's kinds.
+    for manifest in manifests.values():
+        reader.find(manifest["apiVersion"], manifest["kind"])
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        return dict(zip(manifests, pool.map(functools.partial(live, reader), manifests.values()), strict=True))
 
 
 def names_of(reader: Reader, api: Api, namespace: str | None = None) -> list[str]:
@@ -66,18 +76,21 @@ def driver_toolkit(reader: Reader) -> dict[str, str] | None:
 
 
 def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.Installation:
-    """Find where a rule belongs. A live one keeps its group, since moving it would take the labels off the nodes."""
-    served = list(filter(None, (reader.find(f"{group}/v1alpha1", nfd.RULE_KIND) for group in nfd.GROUPS)))
-    if not served:
+    home, rule = nfd_rule(reader, rule_name, namespace)
+    if home is None:
         return nfd.Installation(None)
-    home, rule = served[0], None
-    # The old group comes first here, because OpenShift's operator copies a rule from there to the new one.
-    for api in reversed(served):
-        if rule := reader.get(api, rule_name, namespace):
-            home = api
-            break
     is_running = _node_known_to_nfd(reader, nfd.scan_label_of(rule)) is not None or _nfd_worker_runs(reader)
     return nfd.Installation(home, rule is not None, is_running)
+
+
+def nfd_rule(reader: Reader, name: str, namespace: str) -> tuple[Api | None, Json | None]:
+    """Find where a rule belongs. A live one keeps its group, since moving it would take the labels off the nodes."""
+    served = list(filter(None, (reader.find(f"{group}/v1alpha1", nfd.RULE_KIND) for group in nfd.GROUPS)))
+    # The old group comes first here, because OpenShift's operator copies a rule from there to the new one.
+    for api in reversed(served):
+        if rule := reader.get(api, name, namespace):
+            return api, rule
+    return next(iter(served), None), None
 
 
 def survey(reader: Reader, rule: nfd.Rule, node_selector: Mapping[str, str]) -> report.Report:

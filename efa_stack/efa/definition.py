@@ -1,16 +1,19 @@
-"""The EFA component's reads, guards, plan and diagnosis, joined."""
+"""The EFA component's reads, guards, plan and diagnosis, joined.
+
+The code for revisions is imported only by a stack that has them, since imports are most of a small run's time.
+"""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, placement, report
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
+from efa_stack.core.rollout import keys
 from efa_stack.efa import changes, diagnosis, guards, plan, plugin, rights, snapshot, summary, tuning
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver import plan as driver_plan
-from efa_stack.efa.rollout import definition as with_revisions
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site
@@ -19,7 +22,9 @@ from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
     reader = site.reader
     target = Target.on(reader.platform, settings, site.edition)
-    if with_revisions.applies(reader, settings, site.held):
+    if _has_revisions(reader, settings, site.held):
+        from efa_stack.efa.rollout import definition as with_revisions
+
         return with_revisions.prepare(target, site)
     state = snapshot.read(reader, target, site.owns)
 
@@ -52,7 +57,9 @@ def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
 
 def check_removal(settings: EfaSettings, site: Site[EfaSettings]) -> Sequence[str]:
     target = Target.on(site.reader.platform, site.previous or settings, site.edition)
-    if with_revisions.applies(site.reader, target.settings, site.held):
+    if _has_revisions(site.reader, target.settings, site.held):
+        from efa_stack.efa.rollout import definition as with_revisions
+
         return with_revisions.check_removal(settings, target, site)
     reads = snapshot.CostlyReads(site.reader, target, snapshot.read(site.reader, target, site.owns))
     return changes.guard(settings, reads, lambda: changes.at_once(reads, None, None), None)
@@ -60,12 +67,21 @@ def check_removal(settings: EfaSettings, site: Site[EfaSettings]) -> Sequence[st
 
 def observe(reader: Reader, settings: EfaSettings, look: Look) -> Report:
     target = Target.on(reader.platform, settings, look.edition)
-    if with_revisions.applies(reader, settings):
+    if _has_revisions(reader, settings):
+        from efa_stack.efa.rollout import definition as with_revisions
+
         return with_revisions.observe(reader, target, look)
     observed = snapshot.observe(reader, target, detailed=look.detailed, partial=look.partial)
     if look.partial and observed.plugin.daemon_set:
         target = plugin.as_deployed(target, observed.plugin.daemon_set)
     return diagnosis.diagnose(target, observed)
+
+
+def _has_revisions(reader: Reader, settings: EfaSettings, held: Collection[str] = ()) -> bool:
+    """A stack that has had revisions keeps them: going back to one Module would move every node at once."""
+    if settings.asks_for_revisions or any(key in held for key in keys.ALL):
+        return True
+    return snapshot.catalog_object(reader, settings) is not None
 
 
 def _survey(reads: snapshot.CostlyReads) -> Report:

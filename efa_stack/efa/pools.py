@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from efa_stack.core.nodes import Node
 from efa_stack.core.rollout import settings as node_pools
-from efa_stack.core.rollout.standing import NO_POOL
+from efa_stack.core.rollout.settings import NO_POOL
 from efa_stack.efa.settings import KEY, DevicePlugin, Driver, Pool
 from efa_stack.efa.target import Target
 

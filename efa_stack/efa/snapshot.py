@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import editions, nodes, objects, pools
+from efa_stack.core import editions, marks, nodes, objects, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
@@ -19,6 +19,7 @@ from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.driver.state import Usage
 from efa_stack.efa.neighbours import Neighbours
+from efa_stack.efa.rollout import catalog
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Fleet, Observation, Snapshot
 from efa_stack.efa.target import Target
@@ -99,6 +100,12 @@ class CostlyReads:
     @functools.cached_property
     def _device_holders(self) -> list[Pod]:
         return lookups.device_holders(self.reader)
+
+
+def catalog_object(reader: Reader, settings: EfaSettings) -> Json | None:
+    """Return the ConfigMap that shows a stack to have revisions."""
+    live = reader.get(objects.CONFIG_MAPS, catalog.name(settings), settings.namespace)
+    return live if live and marks.owner_of(live) else None
 
 
 def usage(reader: Reader, wanted: Target, known: Sequence[Node], held: Iterable[Pod]) -> Usage:

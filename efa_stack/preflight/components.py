@@ -83,7 +83,7 @@ def _checked(
     prepared: Prepared,
 ) -> ComponentPlan:
     reader, settings = here.reader, request.settings
-    live = {step.key: lookups.live(reader, step.manifest) for step in prepared.plan.objects if not step.patch}
+    live = lookups.each_live(reader, {step.key: step.manifest for step in prepared.plan.objects if not step.patch})
     faults: list[errors.Fault] = []
     for obj in filter(None, live.values()):
         faults += ownership.faults(obj, standing)

@@ -12,6 +12,7 @@ from collections.abc import Collection, Mapping
 
 from efa_stack.core import objects
 from efa_stack.core.objects import Json, dig
+from efa_stack.core.rollout.keys import ASSIGN, CLOSE, MOVE, PARK
 from efa_stack.core.rollout.labels import OPEN, Labels, closed_by, parked_by
 
 _NAME = ("system.name", "nodename")
@@ -112,10 +113,6 @@ class Park:
             ),
             *_on(self.reopened, "reopen", {"labels": {labels.plugin: OPEN}}, in_this_wave),
         ]
-
-
-ASSIGN, MOVE, CLOSE, PARK = KEYS = ("1-assign", "2-move", "3-close", "4-park")
-"""The ends of the rules' names, and of their resources'."""
 
 
 @dataclasses.dataclass(frozen=True)

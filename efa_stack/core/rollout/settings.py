@@ -13,6 +13,8 @@ from efa_stack.core.rolling import Allowance
 from efa_stack.core.settings import Section
 
 MAX_POOLS = 32
+NO_POOL = ""
+"""Stands for the nodes that are in none."""
 
 _InstanceType = Annotated[str, fields.matching(r"[a-z][-a-z0-9]*(\.[-a-z0-9]+){1,2}", "a type such as p5.48xlarge", 63)]
 

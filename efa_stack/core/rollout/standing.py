@@ -10,9 +10,7 @@ from efa_stack.core.rollout import settings
 from efa_stack.core.rollout.fleet import Fleet
 from efa_stack.core.rollout.labels import Labels
 from efa_stack.core.rollout.rules import Assignment, Moves, Rules
-from efa_stack.core.rollout.settings import Pool
-
-NO_POOL = ""
+from efa_stack.core.rollout.settings import NO_POOL, Pool
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,7 +12,7 @@ from efa_stack.core import manifests, report
 from efa_stack.core.objects import Api
 from efa_stack.core.plan import Declared, Gate, Later
 from efa_stack.core.report import Problem, Report, Status
-from efa_stack.core.rollout import problems, rules, waves
+from efa_stack.core.rollout import keys, problems, waves
 from efa_stack.core.rollout.fleet import Member
 from efa_stack.core.rollout.labels import Labels, closed_by, driver_of, parked_by
 from efa_stack.core.rollout.rules import Close, Moves, Park, Rules
@@ -70,7 +70,7 @@ class Eyes:
 
 
 def unchanged(declare: Objects, live: Rules, after: Sequence[str]) -> Steps:
-    return Steps([declare.fixed(key, live, after) for key in rules.KEYS])
+    return Steps([declare.fixed(key, live, after) for key in keys.ALL])
 
 
 def labelling(
@@ -102,13 +102,13 @@ def labelling(
         )
 
     objects = [
-        declare.fixed(rules.CLOSE, live, after),
-        declare.fixed(rules.PARK, live, after),
-        declare.found_by(rules.MOVE, ASSIGNED, [rules.CLOSE, rules.PARK]),
-        declare.found_by(rules.ASSIGN, ASSIGNED, [rules.MOVE]),
+        declare.fixed(keys.CLOSE, live, after),
+        declare.fixed(keys.PARK, live, after),
+        declare.found_by(keys.MOVE, ASSIGNED, [keys.CLOSE, keys.PARK]),
+        declare.found_by(keys.ASSIGN, ASSIGNED, [keys.MOVE]),
     ]
     return Steps(
-        objects, [Gate(ASSIGNED, (*after,), seconds, assign), Gate(LABELLED, (rules.ASSIGN,), seconds, await_labels)]
+        objects, [Gate(ASSIGNED, (*after,), seconds, assign), Gate(LABELLED, (keys.ASSIGN,), seconds, await_labels)]
     )
 
 
@@ -137,10 +137,10 @@ class Wave:
 
     def steps(self, declare: Objects, after: Sequence[str]) -> Steps:
         order = [
-            (Gate(CHOSEN, (*after,), self._seconds, self.choose), rules.CLOSE),
-            (Gate(CLOSED, (rules.CLOSE,), 2 * CLOSE_SECONDS, self.await_closing), rules.PARK),
-            (Gate(PARKED, (rules.PARK,), 2 * PARK_SECONDS, self.await_parking), rules.MOVE),
-            (Gate(OPENED, (rules.MOVE,), self._seconds, self.await_opening), rules.ASSIGN),
+            (Gate(CHOSEN, (*after,), self._seconds, self.choose), keys.CLOSE),
+            (Gate(CLOSED, (keys.CLOSE,), 2 * CLOSE_SECONDS, self.await_closing), keys.PARK),
+            (Gate(PARKED, (keys.PARK,), 2 * PARK_SECONDS, self.await_parking), keys.MOVE),
+            (Gate(OPENED, (keys.MOVE,), self._seconds, self.await_opening), keys.ASSIGN),
         ]
         return Steps([declare.found_by(key, gate.key) for gate, key in order], [gate for gate, _ in order])
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
@@ -12,7 +12,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.plan import Declared, Gate, Plan
 from efa_stack.core.report import Problem, Report
-from efa_stack.core.rollout import problems, rules, steps
+from efa_stack.core.rollout import problems, steps
 from efa_stack.core.rollout.fleet import Member
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.rollout.standing import Standing
@@ -31,13 +31,6 @@ from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Fleet
 from efa_stack.efa.target import HOST, Target
 from efa_stack.preflight.definition import Look, Prepared, Site
-
-
-def applies(reader: Reader, settings: EfaSettings, held: Collection[str] = ()) -> bool:
-    """A stack that has had revisions keeps them: going back to one Module would move every node at once."""
-    if settings.asks_for_revisions or not set(rules.KEYS).isdisjoint(held):
-        return True
-    return rollout_snapshot.read_catalog(reader, settings) is not None
 
 
 def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
@@ -102,7 +95,7 @@ def check_removal(settings: EfaSettings, last: Target, site: Site[EfaSettings]) 
 
 
 def observe(reader: Reader, base: Target, look: Look) -> Report:
-    rule_api = lookups.nfd_installation(reader, base.settings.name, base.settings.namespace).api
+    rule_api, _ = lookups.nfd_rule(reader, base.settings.name, base.settings.namespace)
     live = rollout_snapshot.read_live(reader, base, rule_api, rollout_snapshot.is_marked)
     revisions = Revisions.of(base, live, partial=look.partial)
     view = View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=look.detailed), look.detailed)

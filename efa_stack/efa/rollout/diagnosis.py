@@ -10,7 +10,8 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.rollout import problems
 from efa_stack.core.rollout.labels import driver_of
-from efa_stack.core.rollout.standing import NO_POOL, Standing
+from efa_stack.core.rollout.settings import NO_POOL
+from efa_stack.core.rollout.standing import Standing
 from efa_stack.efa import diagnosis, labels
 from efa_stack.efa.driver import diagnosis as driver_diagnosis
 from efa_stack.efa.rollout import catalog

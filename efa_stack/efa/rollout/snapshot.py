@@ -10,7 +10,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, objects, placement
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.rollout import rules
+from efa_stack.core.rollout import keys
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import snapshot
@@ -21,7 +21,6 @@ from efa_stack.efa.rollout import catalog
 from efa_stack.efa.rollout.catalog import Catalog
 from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.state import Live, Seen
-from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import FIRST, HOST, Target
 
 _DRIVER_ID = re.compile(r"[0-9a-f]{3,6}$")
@@ -32,11 +31,6 @@ def is_marked(live: Json) -> bool:
     return bool(marks.owner_of(live))
 
 
-def read_catalog(reader: Reader, settings: EfaSettings) -> Catalog | None:
-    live = reader.get(objects.CONFIG_MAPS, catalog.name(settings), settings.namespace)
-    return Catalog.parse(live) if live and is_marked(live) else None
-
-
 def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable[[Json], bool]) -> Live:
     settings = base.settings
 
@@ -44,13 +38,19 @@ def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable
         live = reader.get(rule_api, f"{catalog.name(settings)}-{key}", settings.namespace) if rule_api else None
         return live if live and owns(live) else None
 
-    served = reader.serves(kmm.MODULES)
-    modules = reader.items(kmm.MODULES, dict, namespace=base.driver.namespace) if served else []
+    def modules() -> list[Json]:
+        return reader.items(kmm.MODULES, dict, namespace=base.driver.namespace) if reader.serves(kmm.MODULES) else []
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        of_kmm = pool.submit(modules)
+        daemon_sets = pool.submit(lookups.daemon_sets, reader, settings.namespace)
+        listing = pool.submit(snapshot.catalog_object, reader, settings)
+        rule_objects = dict(zip(keys.ALL, pool.map(rule, keys.ALL), strict=True))
     return Live(
-        catalog=read_catalog(reader, settings),
-        rule_objects={key: rule(key) for key in rules.KEYS},
-        modules=dict(_by_driver(base, filter(owns, modules))),
-        daemon_sets=dict(_by_revision(base, filter(owns, lookups.daemon_sets(reader, settings.namespace)))),
+        catalog=Catalog.parse(found) if (found := listing.result()) else None,
+        rule_objects=rule_objects,
+        modules=dict(_by_driver(base, filter(owns, of_kmm.result()))),
+        daemon_sets=dict(_by_revision(base, filter(owns, daemon_sets.result()))),
     )
 
 
