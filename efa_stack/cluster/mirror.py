@@ -17,6 +17,8 @@ from efa_stack.core.objects import Json, dig
 
 TRUST_SECONDS = 300
 """A watch can look well and still miss events, as after a restore of etcd. So a mirror is checked this often."""
+LIVELY_SECONDS = 3
+"""A watch that has brought an event this lately does not hang."""
 REFUSED_SECONDS = 60
 """How long a refused watch is not tried again. An API server that has just started may refuse one wrongly."""
 
@@ -36,7 +38,7 @@ class Mirror:
         self._entries: _Entries = {}
         self._watch: watch.Watch | None = None
         self._is_closed = False
-        self._checked_at = self._refused_at = -math.inf
+        self._checked_at = self._refused_at = self._heard_at = -math.inf
         self._refreshing = threading.Lock()
         self.read_at = time.monotonic()
 
@@ -57,6 +59,13 @@ class Mirror:
                 return None
             entries = self._entries.copy()
         return (_restored(entry) for _, entry in sorted(entries.items()) if entry.content)
+
+    def is_current(self) -> bool:
+        """Tell whether a read would be no more than moments behind. One that goes to the server never is."""
+        if self._watch is None:
+            return True
+        is_lively = time.monotonic() - self._heard_at < LIVELY_SECONDS
+        return self._is_followed() and (is_lively or self._agrees_with_the_server())
 
     def close(self) -> None:
         self._is_closed = True
@@ -111,7 +120,7 @@ class Mirror:
 
     def _apply(self, entries: _Entries, event: str, raw: Json) -> None:
         path, absent = objects.path_of(raw), _Entry("", b"")
-        old = entries.get(path, absent)
+        old, self._heard_at = entries.get(path, absent), time.monotonic()
         if event == "DELETED":
             entries.pop(path, None)
         else:

@@ -1,5 +1,6 @@
 """The mirrors that the waits on one cluster share."""
 
+import concurrent.futures
 import contextlib
 import contextvars
 import itertools
@@ -13,6 +14,7 @@ from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.listing import Query
 from efa_stack.cluster.mirror import Mirror
 from efa_stack.cluster.pace import News
+from efa_stack.core import errors
 from efa_stack.core.objects import Json
 
 UNREAD_SECONDS = 60
@@ -54,6 +56,13 @@ class Mirrors:
 
     def recheck(self) -> None:
         self._not_before = time.monotonic()
+
+    def are_current(self) -> bool:
+        with self._lock:
+            every = list(self._by_query.values())
+        with concurrent.futures.ThreadPoolExecutor(4) as pool, contextlib.suppress(errors.Refusal):
+            return all(pool.map(Mirror.is_current, every))
+        return False
 
     def note_consistent_list(self) -> None:
         if changes := _own_wait.get():

@@ -61,6 +61,10 @@ class Reader:
         """
         self._mirrors.recheck()
 
+    def is_current(self) -> bool:
+        """Tell whether no mirror's watch hangs. It is quicker than `recheck`, and spares another look."""
+        return self._mirrors.are_current()
+
     @functools.cached_property
     def platform(self) -> Platform:
         # A server that is starting lists only some of its groups, with no sign of that. But until it has them all, it

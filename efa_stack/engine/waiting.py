@@ -53,7 +53,9 @@ async def wait(
             if (line := outcome.report.progress()) != shown:
                 show(shown := line)
             await _pause(changes, min(clock.now() + changes.longest_pause, patience.deadline), clock)
-            if (outcome := await look()).is_final:
+            outcome = await look()
+            # Success needs evidence from every mirror. A failure can come of one being a moment ahead of another.
+            if outcome.failure or (outcome.is_final and not await asyncio.to_thread(reader.is_current)):
                 reader.recheck()
                 outcome = await look()
     return outcome

@@ -123,6 +123,18 @@ def test_a_recheck_of_a_true_mirror_is_one_request(server, reader, mirrored):
     assert (names(mirrored), names(mirrored), server.verbs) == (["a"], ["a"], ["list"])
 
 
+def test_a_silent_watch_is_current_only_if_the_server_agrees(server, reader, mirrored):
+    assert reader.is_current()
+    server.put("b", EFA, silently=True)
+    assert not reader.is_current()
+
+
+def test_a_watch_that_has_just_brought_an_event_is_current_with_no_request(server, reader, mirrored, changes):
+    server.put("b", EFA)
+    assert changes.wait(NEVER)
+    assert (reader.is_current(), server.verbs) == (True, [])
+
+
 def test_a_mirror_is_not_trusted_for_ever(server, mirrored, monkeypatch):
     server.put("b", EFA, silently=True)
     monkeypatch.setattr(mirror, "TRUST_SECONDS", 0)
@@ -263,8 +275,9 @@ def test_a_run_that_need_not_wait_opens_no_watch(server, reader):
     assert (outcome.report.found, server.verbs) == (["a"], ["list", "list"])
 
 
-def test_a_run_does_not_end_on_the_word_of_a_mirror_alone(server, reader):
+def test_a_run_does_not_end_on_the_word_of_a_silent_mirror_alone(server, reader, monkeypatch):
     """Its verdict is that no node is left, and the mirror hears that one went but not that another came."""
+    monkeypatch.setattr(mirror, "LIVELY_SECONDS", 0)
     seen = []
 
     def probe():

@@ -54,6 +54,12 @@ def test_when_and_how_a_wait_ends(timeline, failure, ends):
     assert ends <= ended <= ends + pace.QUIET_SECONDS
 
 
+def test_a_wait_does_not_pass_on_a_mirror_that_is_behind(monkeypatch):
+    reader, verdicts = Reader(Api()), iter([held(Severity.WAITING), READY, held(Severity.FATAL)])
+    monkeypatch.setattr(reader, "is_current", lambda: False)
+    assert asyncio.run(waiting.wait(lambda: next(verdicts), reader, 60, print, waiting.Clock())).failure
+
+
 def test_progress_is_shown_when_it_changes():
     _, _, shown = wait({0: held(Severity.WAITING), 10: OUTAGE, 20: READY})
     assert shown == ["not yet; Cause: detail", "the cluster cannot be read; ReadFailed: context a: no answer"]
