@@ -16,6 +16,9 @@ MAX_POOLS = 32
 NO_POOL = ""
 """Stands for the nodes that are in none."""
 
+_HYPERPOD = "ml."
+"""SageMaker HyperPod puts this before the type in its nodes' labels."""
+
 _InstanceType = Annotated[str, fields.matching(r"[a-z][-a-z0-9]*(\.[-a-z0-9]+){1,2}", "a type such as p5.48xlarge", 63)]
 
 
@@ -59,8 +62,12 @@ def machine_type(node: Node) -> str:
 
 
 def _machine_type(instance_type: str) -> str:
-    """SageMaker HyperPod labels its nodes with a prefix."""
-    return instance_type.removeprefix("ml.")
+    return instance_type.removeprefix(_HYPERPOD)
+
+
+def instance_types(machine: str) -> tuple[str, str]:
+    """Return the values that a node's label can have for a machine type."""
+    return machine, _HYPERPOD + machine
 
 
 P = TypeVar("P", bound=Pool)

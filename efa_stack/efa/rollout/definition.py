@@ -59,7 +59,10 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
         return View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=True))
 
     # Writing the rules as they are is always safe, so the server's cache may say that nothing more is due.
-    if not (live.is_set_up and standing.is_settled(revisions, live, snapshot.efa_nodes(reader.cached()))):
+    if not (
+        live.is_set_up
+        and standing.is_settled(revisions, live, rollout_snapshot.node_outlines(reader.cached(), revisions))
+    ):
         run = dataclasses.replace(run, view=look())
     view = look() if run.view or rollout_guards.reaches_nodes(run) else None
     daemon_sets = {revision: run.fitted(revision, view) for revision in run.daemon_sets}

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, objects, placement
+from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.rollout import keys
+from efa_stack.core.rollout import keys, outline
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.workloads import Workload
-from efa_stack.efa import snapshot
+from efa_stack.efa import labels, snapshot
 from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
@@ -52,6 +53,16 @@ def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable
         modules=dict(_by_driver(base, filter(owns, of_kmm.result()))),
         daemon_sets=dict(_by_revision(base, filter(owns, daemon_sets.result()))),
     )
+
+
+def node_outlines(reader: Reader, revisions: Revisions) -> list[Node]:
+    questions = outline.questions(labels.REVISIONS, revisions.aim)
+
+    def ask(selector: str) -> list[str]:
+        return reader.names(objects.NODES, labels=",".join(filter(None, [f"{labels.PRESENT}=true", selector])))
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        return outline.assembled(zip(questions.values(), pool.map(ask, questions), strict=True))
 
 
 def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, DriverSnapshot]:

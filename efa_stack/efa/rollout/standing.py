@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from efa_stack.core import text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
+from efa_stack.core.objects import dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem
 from efa_stack.core.rollout import problems
@@ -35,17 +36,16 @@ _RESTORE = (
 
 
 def is_settled(revisions: Revisions, live: Live, nodes: Sequence[Node]) -> bool:
-    """Tell from the nodes alone that a run has nothing to move or drop. If not, it takes a full look to know."""
+    """Tell from the nodes' outlines that a run has nothing to move or drop. If not, it takes a full look to know."""
     has_old = live.daemon_sets.keys() - revisions.wanted.keys() or live.modules.keys() - revisions.wanted_drivers.keys()
     if has_old or not live.is_set_up or live.rules.held:
         return False
+    # A node that is stranded has joined since the pins were written.
+    lacks_a_pod = any(dig(daemon_set, "status", "numberUnavailable") for daemon_set in live.daemon_sets.values())
+    if lacks_a_pod and not all(live.rules.pin(node.name) for node in nodes):
+        return False
     assigned = {node.name: node.labels.get(labels.REVISIONS.revision, "") for node in nodes}
-    members = []
-    for node in filter(revisions.base.serves, nodes):
-        if not (live.rules.pin(node.name) or any(map(node.advertises, RESOURCES))):
-            return False
-        closed = labels.REVISIONS.is_closed(node)
-        members.append(Member(node.name, assigned[node.name], revisions.aim.of(node), closed=closed))
+    members = [Member(node.name, assigned[node.name], revisions.aim.of(node)) for node in nodes]
     fleet, by_name = Fleet(members, revisions.allowance), {node.name: node for node in nodes}
     return Standing(labels.REVISIONS, revisions.aim, live.rules, fleet, by_name, assigned, revisions.wanted).is_settled
 

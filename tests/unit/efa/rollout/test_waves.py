@@ -47,6 +47,26 @@ def test_nodes_that_come_and_go_change_no_object(stack, world):
     assert (stack.finish(rolling(ONE)), world.images()["a-9"]) == (0, ONE)
 
 
+def test_a_settled_run_reads_only_the_names_of_the_nodes_and_still_sees_one_change_its_pool(stack, world):
+    pools = [
+        {"name": "both", "instanceTypes": ["p5.48xlarge"], "nodeSelector": {"pool": "b"}, "driver": {"image": TWO}},
+        {"name": "types", "instanceTypes": ["p5.48xlarge", "p5e.48xlarge"], "devicePlugin": {"flavor": "ibm"}},
+    ]
+    world.machines["a-5"] = SlowMachine("a", instance_type="p5.48xlarge")
+    world.machines["b-0"] = SlowMachine("b", instance_type="p5e.48xlarge")
+    world.reconcile()
+    stack.finish(rolling(ONE, pools=pools))
+    world.api.cached_reads.clear()
+    [planned] = stack.preflight({"efa": stack.settings})[1].plans
+    assert [gate.key for gate in planned.gates] == ["survey"]
+    assert all("as=Table" in accept for plural, accept in world.api.cached_reads if plural == "nodes")
+
+    world.machines["a-5"].pool = "b"
+    world.reconcile()
+    stack.run(stack.settings)
+    assert [name for name, image in world.images().items() if image == TWO] == ["a-5"]
+
+
 def test_a_new_plugin_alone_reloads_no_driver(stack, world):
     world.run_job("a-0")
     stack.finish(rolling(ONE, devicePlugin={"flavor": "ibm"}))

@@ -52,6 +52,9 @@ class SlowWorld(World):
         super().reconcile()
         for name, machine in self.machines.items():
             self.get("Node", name)["status"]["conditions"] = [{"type": "Ready", "status": str(machine.ready)}]
+        for daemon_set in self.api.all("DaemonSet"):
+            pods = [pod for pod in self.api.all("Pod") if daemon_set["metadata"]["uid"] in str(pod["metadata"])]
+            daemon_set["status"] = {"numberUnavailable": sum(pod["status"]["phase"] != "Running" for pod in pods)}
         for config in self.api.all("ModuleImagesConfig"):
             [entry] = config["spec"]["images"]
             state = {"image": entry["image"], "status": "DoesNotExist" if ABSENT in entry["image"] else "Exists"}
