@@ -9,6 +9,7 @@ import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import pydantic_core
 import urllib3
 
 from efa_stack.core import errors, text
@@ -133,7 +134,8 @@ class Transport:
 
     def _parse(self, response: urllib3.BaseHTTPResponse) -> Any:
         try:
-            return json.loads(response.data)
+            # Unlike `json`, it keeps one copy of a string that thousands of nodes repeat.
+            return pydantic_core.from_json(response.data)
         except ValueError as error:
             raise self._unavailable("its answer is not JSON") from error
 

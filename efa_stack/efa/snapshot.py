@@ -150,7 +150,8 @@ def surroundings(reader: Reader, wanted: Target, plugin_names: Collection[str], 
         installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
         others = pool.submit(other_plugins, reader, settings.namespace, plugin_names)
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
-        without_efa = _nodes_without_efa(reader, settings)
+        usual = pool.submit(_usual_types_without_efa, reader, settings)
+        without_efa = {node.name: node for node in [*_unscanned_workers(reader, settings), *usual.result()]}
         labelled = efa_nodes(reader)
     for node in labelled:
         without_efa.pop(node.name, None)
@@ -181,24 +182,33 @@ def _selected_names(reader: Reader, settings: EfaSettings) -> set[str]:
     return set(reader.names(objects.NODES, labels=selector))
 
 
-def _nodes_without_efa(reader: Reader, settings: EfaSettings) -> dict[str, Node]:
-    """Return those of the usual types, the unscanned workers that can have EFA, and a sample of the rest."""
+def _usual_types_without_efa(reader: Reader, settings: EfaSettings) -> list[Node]:
+    return reader.nodes(f"{_without_efa(settings)},{_of_types(hardware.USUALLY_WITH_EFA)}")
 
-    def of_types(types: Sequence[str]) -> str:
-        return f"{nodes.INSTANCE_TYPE} in ({','.join(types)})"
+
+def _unscanned_workers(reader: Reader, settings: EfaSettings) -> list[Node]:
+    """Return those of the rarer types that can have EFA, and a sample of the rest."""
 
     def is_worker(node: Node) -> bool:
         return node.is_worker
 
-    without = nodes.selector(settings.node_selector, f"{labels.PRESENT}!=true")
-    unscanned = f"{without},{labels.SCAN}!={labels.RULE.scan},{nodes.OPERATING_SYSTEM}!=windows"
+    unscanned = f"{_without_efa(settings)},{labels.SCAN}!={labels.RULE.scan},{nodes.OPERATING_SYSTEM}!=windows"
     listed = reader.nodes(unscanned, keep=is_worker, most=lookups.UNSCANNED_SAMPLE)
     if len(listed) == lookups.UNSCANNED_SAMPLE:
         rare = sorted(hardware.MOST_INTERFACES.keys() - set(hardware.USUALLY_WITH_EFA))
         for start in range(0, len(rare), _TYPES_PER_SELECTOR):
-            listed += reader.nodes(f"{unscanned},{of_types(rare[start : start + _TYPES_PER_SELECTOR])}", keep=is_worker)
-    listed += reader.nodes(f"{without},{of_types(hardware.USUALLY_WITH_EFA)}")
-    return {node.name: node for node in listed}
+            listed += reader.nodes(
+                f"{unscanned},{_of_types(rare[start : start + _TYPES_PER_SELECTOR])}", keep=is_worker
+            )
+    return listed
+
+
+def _without_efa(settings: EfaSettings) -> str:
+    return nodes.selector(settings.node_selector, f"{labels.PRESENT}!=true")
+
+
+def _of_types(types: Sequence[str]) -> str:
+    return f"{nodes.INSTANCE_TYPE} in ({','.join(types)})"
 
 
 def other_plugins(reader: Reader, namespace: str, our_names: Collection[str]) -> Neighbours:

@@ -1,5 +1,6 @@
 """The reads, guards, plan and diagnosis of a stack with revisions, joined."""
 
+import concurrent.futures
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -38,7 +39,10 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
     state = snapshot.of_the_cluster(reader, settings, site.owns)
     live = rollout_snapshot.read_live(reader, base, state.nfd.api, site.owns)
     revisions = Revisions.of(base, live)
-    drivers = rollout_snapshot.drivers(reader, revisions, live)
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        # Writing the rules as they are is always safe, so the server's cache may say that nothing more is due.
+        outlines = pool.submit(rollout_snapshot.node_outlines, reader.cached(), revisions)
+        drivers = rollout_snapshot.drivers(reader, revisions, live)
     run = Run(
         revisions, live, drivers, rollout_snapshot.dockerfiles(reader, revisions, live), None, site.protect, site.held
     )
@@ -58,11 +62,7 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
         _ = reads.unscanned
         return View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=True))
 
-    # Writing the rules as they are is always safe, so the server's cache may say that nothing more is due.
-    if not (
-        live.is_set_up
-        and standing.is_settled(revisions, live, rollout_snapshot.node_outlines(reader.cached(), revisions))
-    ):
+    if not standing.is_settled(revisions, live, outlines.result()):
         run = dataclasses.replace(run, view=look())
     view = look() if run.view or rollout_guards.reaches_nodes(run) else None
     daemon_sets = {revision: run.fitted(revision, view) for revision in run.daemon_sets}
