@@ -62,6 +62,7 @@ class Loop:
         self._last_work: Sequence[str] = ()
         self._repeats = 0
         self._last_run_ended = -math.inf
+        self._forbidden_since = math.inf
 
     def run(self) -> int:
         """Return the exit code."""
@@ -83,8 +84,13 @@ class Loop:
         try:
             while self._act(self._look()):
                 pass
+            self._forbidden_since = math.inf
             return self._is_over(self._agenda) and self._is_over(self._look(fresh=True))
-        except transport.Unavailable as outage:
+        except errors.Refusal as outage:
+            if isinstance(outage, transport.Rejected):
+                self._forbidden_since = min(self._forbidden_since, self._world.now())
+            if not transport.may_pass(outage) or self._world.now() > self._forbidden_since + report.STUCK_SECONDS:
+                raise
             self._progress.warn(str(outage))
             return False
 

@@ -9,7 +9,7 @@ from efa_stack.cli import common
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import text
+from efa_stack.core import errors, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.patience import Patience
 from efa_stack.core.report import Report, Severity
@@ -44,7 +44,9 @@ def follow(
                 if is_final(current := look(mirrored)):
                     reader.recheck()
                     current = look(mirrored)
-            except transport.Unavailable as outage:
+            except errors.Refusal as outage:
+                if not transport.may_pass(outage):
+                    raise
                 typer.echo(text.printable(f"warning: {outage}"), err=True)
                 current = latest
             if current != latest:

@@ -34,6 +34,11 @@ class Rejected(errors.Refusal):
         self.status = status
 
 
+def may_pass(refusal: errors.Refusal) -> bool:
+    """Tell whether a wait should outlast a failed read. A starting server forbids all until it has its roles."""
+    return isinstance(refusal, Unavailable) or (isinstance(refusal, Rejected) and refusal.status == 403)
+
+
 class Stream:
     """An answer that comes as one JSON value a line."""
 

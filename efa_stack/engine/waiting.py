@@ -71,7 +71,7 @@ def _look(probe: Callable[[], Report]) -> Report:
     try:
         return probe()
     except errors.Refusal as refusal:
-        severity = Severity.STUCK if isinstance(refusal, transport.Unavailable) else Severity.FATAL
+        severity = Severity.STUCK if transport.may_pass(refusal) else Severity.FATAL
         problems = [
             Problem(Shared.READ_FAILED, severity, f"{fault.where}: {fault.what}", fault.remedy)
             for fault in refusal.faults

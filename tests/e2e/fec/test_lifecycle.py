@@ -177,7 +177,7 @@ def test_beside_the_operator_only_the_specs_are_written(start_cluster, new_stack
     cluster.api.delete("SriovFecClusterConfig", "theirs", NAMESPACE)
 
     preview = stack.preview()
-    assert "programs the cards of 2 nodes (acc100-0, acc200-0) and drains 1 node (acc200-0)" in preview.output
+    assert "programs the cards of 2 nodes (acc100-0, acc200-0). It also drains 1 node (acc200-0)" in preview.output
     assert sorted(stack.up().steps) == sorted(preview.steps)
     assert set(marked(cluster, CRD)) == {"ConfigMap efa-stack-fec"}
     assert (advertised(cluster, ACC100_VFS), advertised(cluster, ACC200_VFS)) == ({"acc100-0": 16}, {"acc200-0": 2})

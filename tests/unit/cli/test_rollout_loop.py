@@ -48,7 +48,7 @@ class World:
     driver_works = runs_work = True
     run_exit_code = 0
     trouble = Severity.WAITING
-    is_down = False
+    refusal = None
 
     def __init__(self, *members, limit=1):
         self.members, self.limit = {member.name: member for member in members}, limit
@@ -79,8 +79,8 @@ class World:
         return self.clock % 1 == 0
 
     def look(self, *, fresh=False):
-        if self.is_down:
-            raise transport.Unavailable(errors.Fault("context prod", "does not answer"))
+        if self.refusal:
+            raise self.refusal
         broken = tuple(name for name, member in self.members.items() if not member.offers)
         problems = (Problem("NotLoaded", self.trouble, "no driver", "Go back.", broken),) if broken else ()
         return Agenda({"efa": Report(Status.READY, "", problems, fleet=self.fleet), "numa": Report(Status.READY, "")})
@@ -190,11 +190,25 @@ def test_the_time_limit_lets_a_closed_wave_open():
 
 def test_it_outlasts_an_outage_and_warns_once(capsys):
     world = World(old("a", "train"))
-    world.events[20] = lambda: setattr(world, "is_down", True)
-    world.events[900] = lambda: (setattr(world, "is_down", False), world.change("a", jobs=frozenset()))
+    world.events[20] = lambda: setattr(
+        world, "refusal", transport.Unavailable(errors.Fault("context prod", "does not answer"))
+    )
+    world.events[900] = lambda: (setattr(world, "refusal", None), world.change("a", jobs=frozenset()))
 
     assert world.roll_out() == 0
     assert capsys.readouterr().err == "warning: context prod: does not answer\n"
+
+
+def test_it_outlasts_the_refusals_of_a_starting_server_but_not_a_lost_right():
+    def forbidden_until(end):
+        world = World(old("a", "train"))
+        world.events[20] = lambda: setattr(world, "refusal", transport.Rejected(403, errors.Fault("prod", "forbidden")))
+        world.events[end] = lambda: (setattr(world, "refusal", None), world.change("a", jobs=frozenset()))
+        return world
+
+    assert forbidden_until(STUCK_SECONDS).roll_out() == 0
+    with pytest.raises(transport.Rejected):
+        forbidden_until(900).roll_out()
 
 
 def test_each_wave_is_tested_before_its_cordons_are_lifted_and_what_was_skipped_is_named(capsys):

@@ -11,6 +11,7 @@ from tests.unit.preflight.api import Api
 
 READY = Report(Status.READY, "done")
 OUTAGE = transport.Unavailable(errors.Fault("context a", "no answer"))
+FORBIDDEN = transport.Rejected(403, errors.Fault("context a", "forbidden"))
 
 
 def held(severity):
@@ -44,6 +45,8 @@ def wait(timeline, seconds=1800):
         ({0: held(Severity.WAITING), 50: held(Severity.FATAL)}, "waiting cannot help", 50),
         ({0: held(Severity.STUCK), 100: held(Severity.WAITING), 110: held(Severity.STUCK)}, "stuck for 120 s", 230),
         ({0: OUTAGE, 100: READY}, "", 100),
+        ({0: OUTAGE, 50: FORBIDDEN, 60: READY}, "", 60),
+        ({0: FORBIDDEN}, "stuck for 120 s", 120),
         ({0: OUTAGE}, "stuck for 120 s", 120),
         ({0: errors.Refusal(errors.Fault("context a", "expired"))}, "waiting cannot help", 0),
     ],
