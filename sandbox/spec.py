@@ -10,7 +10,12 @@ from pydantic import alias_generators
 Architecture = Literal["amd64", "arm64"]
 NodeFault = Literal["notReady", "noNfdWorker", "noDriverToolkit", "driverLoadFails"]
 ImageFault = Literal["unpullable", "private", "crashes", "doesNotLoad"] | list[Architecture]
-KmmVersion = Literal["2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6", "2.7", "absent"]
+KmmRelease = Literal["2.0", "2.1", "2.2", "2.3", "2.4", "2.5", "2.6", "2.7"]
+KmmVersion = KmmRelease | Literal["absent"]
+PackageName = Literal["nfd", "kernel-module-management"]
+InstallFault = Literal[
+    "bundleUnpackHangs", "bundleUnpackFails", "installPlanFails", "installHangs", "installCheckFails"
+]
 PciId = Annotated[str, pydantic.Field(pattern=r"^[0-9a-f]{4}$")]
 
 
@@ -66,12 +71,47 @@ class Builds(Model):
     seconds: pydantic.NonNegativeFloat = 0.2
 
 
+class Catalog(Model):
+    name: str = "redhat-operators"
+    namespace: str = "openshift-marketplace"
+    packages: list[PackageName] = ["nfd", "kernel-module-management"]
+    channels: list[str] | None = pydantic.Field(default=None, min_length=1)
+    healthy: bool = True
+
+
+class OperatorGroup(Model):
+    name: str
+    namespace: str
+    target_namespaces: list[str] = []
+
+
+class Subscription(Model):
+    package: str
+    namespace: str
+    channel: str = "stable"
+    source: str = "redhat-operators"
+    approval: Literal["Automatic", "Manual"] = "Automatic"
+
+
+class Olm(Model):
+    catalogs: list[Catalog] = [Catalog()]
+    kmm: KmmRelease = "2.7"
+    faults: dict[PackageName, InstallFault] = {}
+    operator_groups: list[OperatorGroup] = []
+    subscriptions: list[Subscription] = []
+    orphaned: list[PackageName] = []
+    seconds: pydantic.NonNegativeFloat = 0.5
+
+
 class ClusterSpec(Model):
     platform: Literal["openshift", "kubernetes"] = "openshift"
     version: str = pydantic.Field(default="4.20", pattern=r"^4\.(1[2-9]|2[0-2])$")
     hosted: bool = False
     kmm: KmmVersion = "2.7"
-    nfd: Literal["absent", "installed", "running"] = "running"
+    nfd: Literal["absent", "installed", "running", "gpuOperator"] = "running"
+    leftover_crds: list[Literal["nfd", "kmm"]] = []
+    olm: Olm = Olm()
+    image_registry: Literal["Managed", "Removed"] = "Managed"
     pod_security: Literal["privileged", "baseline", "restricted"] = "privileged"
     crds: Literal["auto", "minimal"] = "auto"
     node_groups: list[NodeGroup] = []
@@ -89,6 +129,14 @@ class ClusterSpec(Model):
     def _plain_kubernetes_has_no_kmm_unless_asked(self) -> Self:
         if not self.openshift and "kmm" not in self.model_fields_set:
             self.kmm = "absent"
+        return self
+
+    @pydantic.model_validator(mode="after")
+    def _fits_the_platform(self) -> Self:
+        if self.openshift and self.nfd == "gpuOperator":
+            raise ValueError("nfd: gpuOperator needs platform: kubernetes; on OpenShift the GPU Operator brings no NFD")
+        if not self.openshift and (self.olm != Olm() or self.image_registry != "Managed"):
+            raise ValueError("olm and imageRegistry need platform: openshift")
         return self
 
     @property
