@@ -1,5 +1,6 @@
 """A stack's whole configuration, from the text values in which Pulumi hands it over."""
 
+import contextlib
 import dataclasses
 import difflib
 import json
@@ -9,7 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from efa_stack import catalog
-from efa_stack.core import advice, editions, errors, fields, settings, text
+from efa_stack.core import advice, editions, errors, fields, kubeconfigs, logins, settings, text
 
 NAMESPACE = "efa-stack"
 _CONTEXT = "kubernetes:context"
@@ -34,12 +35,17 @@ class StackSettings(settings.Section):
         le=editions.NEWEST,
         description="The fixes that restart pods or nodes. Default: a live stack's own, or else the newest.",
     )
+    pull_secrets: logins.PullSecrets = Field(
+        default_factory=dict,
+        description="By a Secret's name, a registry login or a list of them. It is made where a setting names it.",
+    )
 
 
 @dataclasses.dataclass(frozen=True)
 class StackConfig:
-    context: str
-    kubeconfig: str | None
+    context: str | None
+    """None only beside a kubeconfig's text."""
+    kubeconfig: str | None = dataclasses.field(repr=False)
     stack: StackSettings
     components: Mapping[str, settings.ComponentSettings]
     """Those that are configured, whether enabled or not. `efa` always is."""
@@ -52,11 +58,7 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
 
     No warning shows a value from under one of `secret_keys`, which are top-level keys such as `efa-stack:efa`.
     """
-    faults = [*_unknown_keys(values)]
-    if not values.get(_CONTEXT):
-        remedy = f"Run `pulumi config set {_CONTEXT} NAME`, with a name from `kubectl config get-contexts`."
-        faults.append(errors.Fault(_CONTEXT, "is required, so that a run never depends on the current context", remedy))
-
+    faults = [*_unknown_keys(values), *_access_faults(values, secret_keys)]
     components = {}
     numbers: list[str] = []
     for key in catalog.KEYS:
@@ -69,16 +71,30 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
                     numbers.append(path if where in secret_keys else f"{path} as {number}")
 
     stack = StackSettings()
+    given: dict[str, object] = {key: values.get(f"{NAMESPACE}:{key}") for key in _stack_keys()}
+    with contextlib.suppress(ValueError, RecursionError):
+        given["pullSecrets"] = json.loads(values.get(logins.KEY, ""))
     try:
-        stack = settings.parse(
-            StackSettings, {key: values.get(f"{NAMESPACE}:{key}") for key in _stack_keys()}, NAMESPACE
-        )
+        stack = settings.parse(StackSettings, given, NAMESPACE)
     except errors.Refusal as refusal:
-        faults += [dataclasses.replace(fault, where=fault.where.replace(".", ":")) for fault in refusal.faults]
+        faults += [dataclasses.replace(fault, where=fault.where.replace(".", ":", 1)) for fault in refusal.faults]
+    if stack.pull_secrets and logins.KEY not in secret_keys:
+        remedy = f"Set each with `pulumi config set --secret --path {logins.KEY}.NAME.password`, which asks for it."
+        faults.append(errors.Fault(logins.KEY, "has a password that stands in clear in the stack file", remedy))
 
     errors.refuse(faults)
     warnings = (*_number_warnings(numbers), *_size_warnings(values))
-    return StackConfig(values[_CONTEXT], values.get(_KUBECONFIG) or None, stack, components, warnings)
+    return StackConfig(values.get(_CONTEXT) or None, values.get(_KUBECONFIG) or None, stack, components, warnings)
+
+
+def _access_faults(values: Mapping[str, str], secret_keys: Collection[str]) -> Iterator[errors.Fault]:
+    is_text = kubeconfigs.is_text(values.get(_KUBECONFIG, ""))
+    if is_text and _KUBECONFIG not in secret_keys:
+        what = "is not the path of a file, and a kubeconfig's text may not stand in clear in the stack file"
+        yield errors.Fault(_KUBECONFIG, what, f"Run `pulumi config set --secret {_KUBECONFIG} < FILE`.")
+    if not (is_text or values.get(_CONTEXT)):
+        remedy = f"Run `pulumi config set {_CONTEXT} NAME`, with a name from `kubectl config get-contexts`."
+        yield errors.Fault(_CONTEXT, "is required, so that a run never depends on the current context", remedy)
 
 
 def _number_warnings(numbers: Collection[str]) -> Iterator[str]:

@@ -31,6 +31,7 @@ async def main() -> None:
         cluster = Cluster(
             context=given.context,
             kubeconfig=given.kubeconfig,
+            pull_secrets=given.stack.pull_secrets,
             protect=given.stack.protect,
             cluster_id=given.stack.cluster_id,
             edition=given.stack.edition,

@@ -14,11 +14,11 @@ def document() -> str:
         for key in catalog.KEYS
     }
     for name, field in config.StackSettings.model_fields.items():
-        alias = f"{config.NAMESPACE}:{field.alias}"
-        sections[name] = (field.annotation, pydantic.Field(field.default, alias=alias, description=field.description))
+        alias, default = f"{config.NAMESPACE}:{field.alias}", field.get_default(call_default_factory=True)
+        sections[name] = (field.annotation, pydantic.Field(default, alias=alias, description=field.description))
     keys = pydantic.create_model(
         "Config",
-        context=(str, pydantic.Field(alias="kubernetes:context", description="The kubeconfig context.")),
+        context=(str | None, pydantic.Field(None, alias="kubernetes:context", description="The kubeconfig context.")),
         kubeconfig=(str | None, pydantic.Field(None, alias="kubernetes:kubeconfig", description="One file's path.")),
         **sections,
     )

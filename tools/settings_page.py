@@ -23,8 +23,8 @@ _TYPES: dict[object, str] = {str: "text", int: "number", bool: "boolean", dict: 
 
 def page() -> str:
     stack = [
-        "| `kubernetes:context` | text | required | The kubeconfig context, for the provider and our reads alike. |",
-        "| `kubernetes:kubeconfig` | text | | One file's path. Default: `$KUBECONFIG`, or `~/.kube/config`. |",
+        "| `kubernetes:context` | text | | The kubeconfig context. Required, unless the kubeconfig is given as text. |",
+        "| `kubernetes:kubeconfig` | text | | A file's path, or as a secret the text itself. Default: as kubectl's. |",
         *_rows(config.StackSettings, f"{config.NAMESPACE}:"),
     ]
     tables = {"The stack": stack}
@@ -42,7 +42,8 @@ def _rows(model: type[settings.Section], prefix: str) -> Iterator[str]:
         section = sections.get(str(field.alias))
         yield f"| `{key}` | {kind} | {_default(field)} | {field.description or ''} |"
         if section and section is not settings.Toleration:
-            yield from _rows(section, f"{key}[]." if kind.startswith("list") else f"{key}.")
+            entry = "[]" if kind.startswith("list") else ".NAME" if kind == "map" else ""
+            yield from _rows(section, f"{key}{entry}.")
 
 
 def _type(annotation: object) -> str:

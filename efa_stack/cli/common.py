@@ -41,7 +41,7 @@ def connect(stack: str | None, context: str | None, kubeconfig: str | None) -> R
     if context:
         return Reader.connect(context, kubeconfig)
     source = stacks.Stack(stack)
-    reader = Reader.connect(source.context(), kubeconfig or source.kubeconfig())
+    reader = Reader.connect(*source.access(kubeconfig))
     _confirm_cluster(reader, source.cluster_ids())
     return reader
 

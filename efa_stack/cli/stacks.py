@@ -1,6 +1,7 @@
 """What the Pulumi CLI says of a stack's cluster. A question that fails raises; it is never an absent value."""
 
 import dataclasses
+import functools
 import json
 import os
 import shlex
@@ -10,10 +11,13 @@ from typing import Any
 
 from efa_stack.cli import project
 from efa_stack.cluster import kubeconfig_files
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, kubeconfigs, objects, text
+from efa_stack.core.objects import Json
 
 PULUMI_SECONDS = 60
 _CLUSTER_TYPE = "efa-stack:index:Cluster"
+_PROVIDER_TYPE = "pulumi:providers:kubernetes"
+_CONTEXT = "kubernetes:context"
 _KUBECONFIG = "kubernetes:kubeconfig"
 
 
@@ -21,19 +25,26 @@ class Stack:
     """The named stack, or the selected one."""
 
     def __init__(self, name: str | None) -> None:
+        self._name = name
         self._selection = ["--stack", name] if name else []
         self._config = self._ask("config", "--json")
 
-    def context(self) -> str:
-        if context := self.value("kubernetes:context"):
-            return context
-        raise errors.Refusal(
-            errors.Fault("kubernetes:context", "is not set in the stack", "Set it, or give --context.")
-        )
+    def access(self, override: str | None) -> tuple[str, kubeconfigs.Kubeconfig]:
+        """Return the context and the kubeconfig that `pulumi up` uses. `override` takes the latter's place."""
+        if context := self.value(_CONTEXT):
+            return context, override or self._kubeconfig(self.value(_KUBECONFIG), kubeconfigs.from_config(self._name))
+        if kubeconfigs.is_text(value := self.value(_KUBECONFIG)):
+            given = kubeconfigs.parse(value, _KUBECONFIG, kubeconfigs.from_config(self._name))
+            return given.context(_KUBECONFIG), override or given
+        cluster, provider = self._last_provider()
+        context = self._revealed(provider, "context")
+        printed_by = kubeconfigs.from_output(cluster, self._name)
+        return context, override or self._kubeconfig(self._revealed(provider, "kubeconfig"), printed_by)
 
-    def kubeconfig(self) -> str | None:
-        """Return the files that `pulumi up` reads, or None for the default one."""
-        if value := self.value(_KUBECONFIG):
+    def _kubeconfig(self, value: str, printed_by: str) -> kubeconfigs.Kubeconfig:
+        if kubeconfigs.is_text(value):
+            return kubeconfigs.parse(value, _KUBECONFIG, printed_by)
+        if value:
             path = _as_the_program_sees(kubeconfig_files.checked(value, _KUBECONFIG))
             if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises for a folder that may not be entered)
                 remedy = "Give one file's path. A relative one starts from the program's folder."
@@ -42,14 +53,47 @@ class Stack:
         listed = kubeconfig_files.checked(os.environ.get("KUBECONFIG", ""), "$KUBECONFIG").split(os.pathsep)
         return os.pathsep.join(_as_the_program_sees(path) for path in listed if path) or None
 
+    def _last_provider(self) -> tuple[str, Json]:
+        """Return the name and the provider of the `Cluster` of a program that has its own way to the cluster."""
+        names = {entry.get("urn"): entry.get("urn", "").rpartition("::")[2] for entry in self._clusters}
+        providers = [
+            (names[entry["parent"]], entry)
+            for entry in self._resources
+            if entry["type"] == _PROVIDER_TYPE and entry.get("parent") in names
+        ]
+        if len(providers) > 1:
+            what = f"has several clusters: {text.some(name for name, _ in providers)}"
+            remedy = (
+                "Give --context, and --kubeconfig if need be. The outputs that end in Context and Kubeconfig have them."
+            )
+            raise errors.Refusal(errors.Fault("the stack", what, remedy))
+        if not providers:
+            what = "is not set in the stack, and no run has tied the stack to a cluster"
+            raise errors.Refusal(errors.Fault(_CONTEXT, what, "Set it, or give --context."))
+        return providers[0]
+
+    def _revealed(self, resource: Json, key: str) -> str:
+        value = objects.dig(resource, "inputs", key, default="")
+        if isinstance(value, str):
+            return value
+        resources = objects.dig(self._ask("stack", "export", "--show-secrets"), "deployment", "resources")
+        inputs = next(entry["inputs"] for entry in resources if entry["urn"] == resource["urn"])
+        return str(json.loads(inputs[key]["plaintext"]))
+
+    @functools.cached_property
+    def _resources(self) -> list[Json]:
+        # Unlike `stack output`, an export needs no passphrase, and has the id after an interrupted first run too.
+        return list(objects.dig(self._ask("stack", "export"), "deployment", "resources", default=[]))
+
+    @property
+    def _clusters(self) -> list[Json]:
+        return [resource for resource in self._resources if resource["type"] == _CLUSTER_TYPE]
+
     def cluster_ids(self) -> set[str]:
         """Return the ids of the clusters that `pulumi up` accepts. A stack that never ran has none."""
         if pinned := self.value("efa-stack:clusterId"):
             return {pinned.strip()}
-        # Unlike `stack output`, an export needs no passphrase, and has the id after an interrupted first run too.
-        resources = objects.dig(self._ask("stack", "export"), "deployment", "resources", default=[])
-        clusters = [resource for resource in resources if resource["type"] == _CLUSTER_TYPE]
-        return {str(uid) for cluster in clusters if (uid := objects.dig(cluster, "outputs", "clusterId"))}
+        return {str(uid) for cluster in self._clusters if (uid := objects.dig(cluster, "outputs", "clusterId"))}
 
     def value(self, key: str) -> str:
         entry = self._config.get(key, {})

@@ -13,7 +13,7 @@ from efa_stack.cli import signals
 from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.writer import Writer
-from efa_stack.core import errors, nodes, objects, text
+from efa_stack.core import errors, kubeconfigs, nodes, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem
 from efa_stack.efa.verify import pingpong, symptoms, traffic
@@ -117,7 +117,7 @@ class Session:
         run, kubeconfig = self._run, self._reader.connection.kubeconfig
         command = ["kubectl", "--context", self._reader.context, "delete", "pods", "-n", run.namespace]
         # Unlike --kubeconfig, the variable can list several files.
-        variable = f"KUBECONFIG={shlex.quote(kubeconfig)} " if kubeconfig else ""
+        variable = f"KUBECONFIG={kubeconfigs.as_argument(kubeconfig)} " if kubeconfig else ""
         return variable + shlex.join([*command, "-l", run.selector])
 
     def _pods(self, selector: str) -> dict[str, Json]:

@@ -6,6 +6,8 @@ with no credentials. Here both are errors.
 
 import concurrent.futures
 import contextlib
+import copy
+import functools
 import io
 import logging
 import re
@@ -17,7 +19,7 @@ import kubernetes
 import yaml
 
 from efa_stack.cluster import kubeconfig_files, route
-from efa_stack.core import errors, text
+from efa_stack.core import errors, kubeconfigs, text
 
 PLUGIN_SECONDS = 20
 _LOG_IN = "Log in again, and see that `kubectl get nodes` works with this context."
@@ -26,16 +28,19 @@ T = TypeVar("T")
 
 
 class Credentials:
-    def __init__(self, context: str, kubeconfig: str | None) -> None:
+    def __init__(self, context: str, kubeconfig: kubeconfigs.Kubeconfig) -> None:
         self._where = f"context {context}"
         self._lock = threading.Lock()
         # With the empty proxy, the library takes none from the environment, and `route` can tell the two apart.
         self._configuration: Any = kubernetes.client.Configuration(proxy="")
-        files = kubeconfig_files.chosen(kubeconfig)
+        if isinstance(kubeconfig, kubeconfigs.Text):
+            source = "the kubeconfig's text"
+            load = functools.partial(kubernetes.config.load_kube_config_from_dict, copy.deepcopy(kubeconfig.document))
+        else:
+            source = kubeconfig_files.chosen(kubeconfig)
+            load = functools.partial(kubernetes.config.load_kube_config, source)
         try:
-            self._guarded(
-                lambda: kubernetes.config.load_kube_config(files, context, self._configuration, persist_config=False)
-            )
+            self._guarded(lambda: load(context, self._configuration, persist_config=False))
             self.route = route.Route(self._configuration)
         except errors.Refusal:
             raise
@@ -44,7 +49,7 @@ class Credentials:
                 "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
             )
             raise errors.Refusal(
-                errors.Fault(self._where, f"cannot be loaded from {files}: {_reason(error)}", remedy)
+                errors.Fault(self._where, f"cannot be loaded from {source}: {_reason(error)}", remedy)
             ) from None
 
     def headers(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from efa_stack.cluster import listing, mirrors, transport
 from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.listing import Query
 from efa_stack.core import objects
+from efa_stack.core.kubeconfigs import Kubeconfig
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
@@ -23,7 +24,7 @@ T = TypeVar("T")
 
 
 class Reader:
-    def __init__(self, connection: transport.Transport, kubeconfig: str | None = None) -> None:
+    def __init__(self, connection: transport.Transport, kubeconfig: Kubeconfig = None) -> None:
         self.connection = connection
         self.context = connection.context
         self.kubeconfig = kubeconfig
@@ -33,7 +34,7 @@ class Reader:
         self._allowed: dict[Right, bool] = {}
 
     @classmethod
-    def connect(cls, context: str, kubeconfig: str | None = None) -> "Reader":
+    def connect(cls, context: str, kubeconfig: Kubeconfig = None) -> "Reader":
         return cls(transport.Transport(context, kubeconfig), kubeconfig)
 
     def cached(self) -> "Reader":

@@ -12,7 +12,7 @@ from typing import Any
 import pydantic_core
 import urllib3
 
-from efa_stack.core import errors, text
+from efa_stack.core import errors, kubeconfigs, text
 
 CONNECT_SECONDS = 5
 ANSWER_SECONDS = 10
@@ -61,7 +61,7 @@ class Stream:
 
 
 class Transport:
-    def __init__(self, context: str, kubeconfig: str | None = None) -> None:
+    def __init__(self, context: str, kubeconfig: kubeconfigs.Kubeconfig = None) -> None:
         # Imported here, so that a run can have its provider start during the fifth of a second that this takes.
         from efa_stack.cluster import credentials
 

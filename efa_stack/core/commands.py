@@ -4,6 +4,8 @@ import dataclasses
 import re
 import shlex
 
+from efa_stack.core import kubeconfigs
+
 _QUOTED = re.compile(r"`((?:kubectl|oc) (?!config )|pulumi (?:config set|state delete|destroy))([^`]*)`")
 _SETTING = re.compile(
     r"(?:(?P<verb>[Rr]un|with) )?`pulumi config set (?:--path )?efa-stack:(?P<key>\S+) (?P<value>[^`]+)`"
@@ -14,7 +16,7 @@ _VERBS = {"Run": "Set", "with": "by setting"}
 @dataclasses.dataclass(frozen=True)
 class Destination:
     context: str
-    kubeconfig: str | None = None
+    kubeconfig: kubeconfigs.Kubeconfig = None
     stack: str | None = None
     reads_config: bool = True
     """False for a program of the user's, on which `pulumi config set` need have no effect."""
@@ -27,12 +29,13 @@ class Destination:
 
     def _completed(self, match: re.Match[str]) -> str:
         if match[1].startswith("pulumi"):
-            wanted = {"--stack": self.stack}
+            wanted = {"--stack": self.stack and shlex.quote(self.stack)}
         else:
-            wanted = {"--context": self.context, "--kubeconfig": self.kubeconfig}
+            file = kubeconfigs.as_argument(self.kubeconfig) if self.kubeconfig else None
+            wanted = {"--context": self.context and shlex.quote(self.context), "--kubeconfig": file}
         # Flags go before a pipe, and before the arguments of a command that runs in a pod.
         own, *rest = re.split(r"( \| | -- )", match[2], maxsplit=1)
-        flags = [f" {flag} {shlex.quote(value)}" for flag, value in wanted.items() if value and flag not in own]
+        flags = [f" {flag} {value}" for flag, value in wanted.items() if value and flag not in own]
         return "".join(["`", match[1], own, *flags, *rest, "`"])
 
 

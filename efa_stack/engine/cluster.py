@@ -1,11 +1,12 @@
 """The `Cluster` that components are declared on."""
 
-import os
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import pulumi
 
-from efa_stack.core import errors, secrets
-from efa_stack.engine import failures, session
+from efa_stack.core import errors, kubeconfigs, secrets
+from efa_stack.engine import access, failures, session
 from efa_stack.preflight import last_state
 
 
@@ -13,14 +14,18 @@ class Cluster(pulumi.ComponentResource):
     """A kubeconfig context that components are declared on.
 
     `name` is part of every URN under it, so a new one needs an alias. Give one only to tell several clusters apart.
+    `kubeconfig` is a file's path or a kubeconfig's text, which needs no `context`. If an argument is an Output, the
+    constructor waits for it. `platform` is what a preview assumes while the kubeconfig is unknown.
     """
 
     def __init__(
         self,
         name: str = "cluster",
         *,
-        context: str,
-        kubeconfig: str | None = None,
+        context: pulumi.Input[str] | None = None,
+        kubeconfig: pulumi.Input[str | Mapping[str, Any]] | None = None,
+        platform: Literal["kubernetes", "openshift"] | None = None,
+        pull_secrets: pulumi.Input[Mapping[str, Any]] | None = None,
         protect: bool = False,
         cluster_id: str | None = None,
         edition: int | None = None,
@@ -31,30 +36,32 @@ class Cluster(pulumi.ComponentResource):
         self.name = name
         self.protect = protect
         super().__init__(last_state.CLUSTER_TYPE, name, None, opts)
+        from_config, stack = _config_secrets is not None, pulumi.get_stack()
         with failures.without_traceback():
-            errors.refuse(_kubeconfig_faults(kubeconfig))
-            self._session = session.Session(
-                self,
-                session.Options(
-                    context,
-                    kubeconfig,
-                    protect,
-                    cluster_id,
-                    edition,
-                    _config_secrets or secrets.NONE,
-                    _config_secrets is not None,
-                ),
-            )
+            if platform not in (None, "kubernetes", "openshift"):
+                raise errors.Refusal(errors.Fault("platform", "must be 'kubernetes' or 'openshift'"))
+            printed_by = kubeconfigs.from_config(stack) if from_config else kubeconfigs.from_output(name, stack)
+            way = access.settle(context, kubeconfig, printed_by)
+            if (way.is_text or not way.is_known) and not from_config:
+                text = way.for_the_provider()["kubeconfig"]
+                pulumi.export(kubeconfigs.output_name(name), pulumi.Output.secret(text))
+
+            hidden = (_config_secrets or secrets.NONE).values | way.secrets
+            data: Mapping[str, pulumi.Output[Any]] = {}
+            if isinstance(pull_secrets, pulumi.Output) or pull_secrets:
+                from efa_stack.engine import registries
+
+                data = registries.settle(pull_secrets)
+
+            options = session.Options(way, protect, cluster_id, edition, secrets.Secrets(hidden), from_config, data)
+            if way.is_known:
+                self._session = session.Session(self, options)
+            else:
+                from efa_stack.engine import put_off
+
+                self._session = put_off.Session(self, options, platform)
 
     @property
     def provider(self) -> pulumi.ProviderResource:
         """The Kubernetes provider, for a program's own resources. It is refused if the context leads elsewhere."""
         return self._session.provider()
-
-
-def _kubeconfig_faults(kubeconfig: str | None) -> list[errors.Fault]:
-    # The provider would take anything else for a file's contents, and keep it in the state, tokens included.
-    if kubeconfig is None or os.path.isfile(os.path.expanduser(kubeconfig)):  # noqa: PTH111, PTH113 (contents are too long for Path)
-        return []
-    remedy = "Give one file's path. For several files, leave this unset and list them in $KUBECONFIG."
-    return [errors.Fault("kubernetes:kubeconfig", "is not the path of a file", remedy)]

@@ -3,46 +3,50 @@
 import asyncio
 import contextlib
 import dataclasses
-import getpass
 import importlib.metadata
-import os
 import uuid
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pulumi
 
 from efa_stack import catalog
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands
+from efa_stack.core import commands, text
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
 from efa_stack.core.secrets import Secrets
 from efa_stack.engine import failures, monitor, resources
+from efa_stack.engine.access import Access
 from efa_stack.preflight import deletes, last_state, run, situation, stack
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
-from efa_stack.preflight.last_state import CLUSTER, LOCK_TYPE, PROVIDER, PROVIDER_TYPE, Held, LastState, Ref
+from efa_stack.preflight.last_state import (
+    CLUSTER,
+    LOCK_TYPE,
+    PROVIDER,
+    PROVIDER_TYPE,
+    PULL_SECRET,
+    Held,
+    LastState,
+    Ref,
+)
 from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Request, Stack
 
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    context: str
-    kubeconfig: str | None
+    access: Access
     protect: bool
     cluster_id: str | None
     edition: int | None
     secrets: Secrets
-    """All that stack config has."""
+    """All that stack config and the `Cluster`'s arguments have."""
     from_config: bool
     """False in a program of the user's, which takes its settings from wherever it likes."""
-
-    @property
-    def route(self) -> str:
-        return f"{self.context} in {self.kubeconfig}" if self.kubeconfig else self.context
+    pull_secrets: Mapping[str, pulumi.Output[Json]]
+    """By name, the data of the registry Secrets."""
 
 
 class Session:
@@ -62,7 +66,7 @@ class Session:
         # Exported now, so that a run that is refused for any reason still shows them.
         self._export(self.stack.stored)
         # `destroy` uses the context that is in the state, so a new one gets there only after it has been checked.
-        if self.stack.stored.get(stack.ROUTE) == options.route:
+        if self.stack.stored.get(stack.ROUTE) == options.access.route and not options.access.is_text:
             self._provider = self._declare_provider(situation.stored_inventory(self.stack))
         self._monitor.before_deletes(self._before_deletes)
         failures.unless_finished(self._has_unchecked_deletes)
@@ -83,13 +87,14 @@ class Session:
             edition=self._options.edition,
             protect=self._options.protect,
             preview=pulumi.runtime.is_dry_run(),
+            pull_secrets=frozenset(self._options.pull_secrets),
         )
 
     def situate(self, requests: Sequence[Request] = ()) -> Situation:
         """Connect, and refuse unless the user has the rights and the cluster is the stack's."""
         with self._refusals():
-            known = self._situation
-            reader = known.reader if known else Reader.connect(self._options.context, self._options.kubeconfig)
+            known, access = self._situation, self._options.access
+            reader = known.reader if known else Reader.connect(access.context, access.kubeconfig)
             run.check_rights(reader, requests, preview=self.stack.preview)
             self._situation = known or situation.read(reader, self.stack)
             return self._situation
@@ -102,11 +107,14 @@ class Session:
         # A check with other settings is superseded, as long as nothing has been declared from it.
         is_superseded = known and known.request.name == request.name and request.key not in self._components
         earlier = [planned for planned in self._plans.values() if not (is_superseded and planned is known)]
-        here = self.situate([request])
-        with self._refusals():
-            [planned] = run.plan(here, [request], earlier)
+        planned = self._planned(self.situate([request]), request, earlier)
         if planned.prepared or is_superseded or not known:
             self._plans[request.key] = planned
+        return planned
+
+    def _planned(self, here: Situation, request: Request, earlier: Sequence[ComponentPlan]) -> ComponentPlan:
+        with self._refusals():
+            [planned] = run.plan(here, [request], earlier)
         return planned
 
     def plan_all(self, requests: Sequence[Request]) -> None:
@@ -136,7 +144,7 @@ class Session:
 
     def _declare_deletes(self, planned: Deletes) -> None:
         removals = [warning for plan in self._plans.values() if not plan.prepared for warning in plan.warnings]
-        for warning in [*removals, *planned.warnings]:
+        for warning in [*removals, *planned.warnings, *self._unused_logins()]:
             pulumi.log.warn(self.display(warning))
         if self.situate().last.held:
             # The deletes go through the provider, which must have the context that was checked.
@@ -154,6 +162,16 @@ class Session:
             name = f"{self.stack.cluster_name}-{key}"
             pulumi.ComponentResource(LOCK_TYPE, name, None, moved_from(lock)).register_outputs({})
 
+    def _unused_logins(self) -> list[str]:
+        steps = [step for planned in self._plans.values() for step in planned.objects]
+        used = {step.manifest["metadata"]["name"] for step in steps if step.key.startswith(PULL_SECRET)}
+        if unused := self._options.pull_secrets.keys() - used:
+            return [
+                f"efa-stack:pullSecrets has {text.some(unused)}, which nothing uses, so no such Secret is made. "
+                "Name it in a component's imagePullSecrets, or in EFA's driver.registrySecret."
+            ]
+        return []
+
     def enlist(self, key: str, component: pulumi.Resource) -> None:
         self._components[key] = component
 
@@ -162,7 +180,7 @@ class Session:
         # Only now, so that a first run which was refused on the wrong cluster does not tie the stack to it.
         if self._stored is None:
             self._stored = pulumi.Output.from_input(self._store(here))
-            self._export({stack.ID: here.cluster_id, stack.ROUTE: self._options.route})
+            self._export({stack.ID: here.cluster_id, stack.ROUTE: self._options.access.route})
         self._provider = self._provider or self._declare_provider(here.last)
         return self._provider
 
@@ -180,7 +198,7 @@ class Session:
         plans = [self._plans[key] for key in self._components]
         urns = {key: last_state.tail(str(await parent.urn.future())) for key, parent in list(self._components.items())}
         inventory = run.next_inventory(here, plans, urns).dumps()
-        outputs = {stack.ID: here.cluster_id, stack.ROUTE: self._options.route, stack.INVENTORY: inventory}
+        outputs = {stack.ID: here.cluster_id, stack.ROUTE: self._options.access.route, stack.INVENTORY: inventory}
         await self._monitor.store(self.stack.cluster_urn, resources.concealed(outputs, self._options.secrets))
 
     def _export(self, outputs: Json) -> None:
@@ -190,14 +208,16 @@ class Session:
 
     def _declare_provider(self, last: LastState) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
-        route = {"context": self._options.context, "kubeconfig": _for_the_provider(self._options.kubeconfig or "")}
-        inputs = resources.concealed(route, self._options.secrets) | {
+        inputs = resources.concealed(self._options.access.for_the_provider(), self._options.secrets) | {
             # Without a constant here, another URL for the same cluster replaces, and so deletes, every object.
             "clusterIdentifier": "efa-stack",
             "enableConfigMapMutable": "true",
             # From provider 4.29 on, needed to take back objects that carry our mark. The preflight refuses all others.
             "upsertExistingObjects": "true",
         }
+        if self._options.pull_secrets:
+            # Or a new password would delete the Secret before it makes it again.
+            inputs["enableSecretMutable"] = "true"
         options = pulumi.ResourceOptions(
             parent=self._cluster,
             version=importlib.metadata.version("pulumi-kubernetes"),
@@ -220,6 +240,9 @@ class Session:
         planned = self._plans.get(holder)
         name = planned.request.name if planned else self.stack.cluster_name
         ref = Ref.of(declared.manifest)
+        if declared.key.startswith(PULL_SECRET) and not declared.keep:
+            content = {"data": self._options.pull_secrets[ref.name]}
+            declared = dataclasses.replace(declared, manifest=declared.manifest | content)
         options = pulumi.ResourceOptions(
             parent=self._components.get(holder, self._cluster),
             provider=self.provider(),
@@ -248,17 +271,8 @@ class Session:
 
     def display(self, message: str) -> str:
         """Return a message without secrets, and with commands that can be pasted."""
+        access = self._options.access
         destination = commands.Destination(
-            self._options.context, self._options.kubeconfig, pulumi.get_stack(), self._options.from_config
+            access.context, access.kubeconfig, pulumi.get_stack(), self._options.from_config
         )
         return str(self._options.secrets.scrub(destination.complete(message)))
-
-
-def _for_the_provider(kubeconfig: str) -> str:
-    """The provider takes `~` for the account's home, and our reads for $HOME. Both must open the same file.
-
-    Where the two agree the path stays as it is, so that the state also serves on someone else's machine.
-    """
-    if kubeconfig.startswith("~") and os.path.expanduser(f"~{getpass.getuser()}") != str(Path.home()):  # noqa: PTH111
-        return str(Path(kubeconfig).expanduser())
-    return kubeconfig

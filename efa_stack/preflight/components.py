@@ -12,7 +12,7 @@ from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight import hand_edits, history, namespaces, ownership, records
 from efa_stack.preflight.definition import Look, Prepared, Site
-from efa_stack.preflight.last_state import RECORD, Held, LastState, Ref
+from efa_stack.preflight.last_state import PULL_SECRET, RECORD, Held, LastState, Ref
 from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Request
@@ -60,6 +60,10 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     errors.refuse(history.rename_faults(here, request, standing, previous))
 
     prepared = request.definition.prepare(request.settings, site)
+    if here.stack.pull_secrets or any(key.startswith(PULL_SECRET) for key in held):
+        from efa_stack.preflight import pull_secrets
+
+        prepared = dataclasses.replace(prepared, plan=pull_secrets.added(here, request.key, standing, prepared.plan))
     return _checked(here, request, standing, site, before, prepared)
 
 

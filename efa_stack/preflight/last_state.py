@@ -19,6 +19,7 @@ PROVIDER, PROVIDER_TYPE = "provider", "pulumi:providers:kubernetes"
 LOCK, LOCK_TYPE = "destroy-lock", "efa-stack:index:DestroyLock"
 RECORD = "record"
 NAMESPACE = "namespace-"
+PULL_SECRET = "pull-secret-"
 LEFT = "left-"
 """Starts the key of an object that is declared once more, only so that Pulumi forgets it without deleting it."""
 RUNNING_KINDS = ("Module", "DaemonSet")

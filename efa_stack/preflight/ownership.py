@@ -130,6 +130,11 @@ def disown_command(live: Json) -> str:
     return _annotate_command(live, [f"{marks.MANAGER_ANNOTATION}-"])
 
 
+def release_command(live: Json) -> str:
+    """Return the command after which a run that drops one of our objects leaves it in the cluster."""
+    return _annotate_command(live, [f"{marks.OWNER}-", f"{marks.MANAGER_ANNOTATION}-"])
+
+
 def _annotate_command(live: Json, changes: Sequence[str]) -> str:
     metadata, group = live["metadata"], live["apiVersion"].rpartition("/")[0]
     scope = ["-n", metadata["namespace"]] if metadata.get("namespace") else []

@@ -46,6 +46,8 @@ class Stack:
     edition: int | None = None
     protect: bool = False
     preview: bool = False
+    pull_secrets: frozenset[str] = frozenset()
+    """The names of the registry Secrets that it has logins for."""
 
     @property
     def cluster_name(self) -> str:

@@ -196,3 +196,26 @@ def test_a_pasted_efadriver_spec_declares_what_its_nested_twin_does():
     pasted = {"awsEfaInstallerVer": "1.26.1", "efaDevicePluginImage": "a/b:1", "devicePluginServiceAccount": "sa"}
     twin = {"driver": {"installerVersion": "1.26.1"}, "devicePlugin": {"image": "a/b:1", "serviceAccount": "sa"}}
     assert declared(target(**pasted), [node()]) == declared(target(**twin), [node()])
+
+
+def test_a_kubeconfigs_text_must_be_secret_and_then_needs_no_context():
+    values = {"kubernetes:kubeconfig": "contexts: [{name: a}]\nusers: [{user: {token: hunter2}}]"}
+    assert config.load(values, values.keys()).context is None
+    with pytest.raises(errors.Refusal, match="config set --secret kubernetes:kubeconfig") as refusal:
+        config.load(values)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("login", "secret", "words"),
+    [
+        ({}, False, "efa-stack:pullSecrets: has a password that stands in clear"),
+        ({"user": "robot"}, True, "efa-stack:pullSecrets.mine[0].user: is not a setting"),
+        ({"password": 123456}, True, "efa-stack:pullSecrets.mine[0].password: must be text"),
+    ],
+)
+def test_a_registry_login_in_stack_config(login, secret, words):
+    good = {"server": "example.com", "username": "robot", "password": "hunter2"}
+    values = CONTEXT | {"efa-stack:pullSecrets": json.dumps({"mine": good | login})}
+    with pytest.raises(errors.Refusal, match=re.escape(words)):
+        config.load(values, ["efa-stack:pullSecrets"] if secret else [])

@@ -1,6 +1,7 @@
 """A command that goes by a stack reaches the cluster that `pulumi up` does, or says why not."""
 
 import dataclasses
+import json
 
 import pytest
 from typer.testing import CliRunner
@@ -104,3 +105,40 @@ def test_a_cluster_that_may_not_be_the_stacks_is_refused(pulumi_stack, command, 
 def test_a_cluster_that_up_accepts_is_accepted(pulumi_stack, stack):
     pulumi_stack(**stack)
     assert connection() == Connection("prod", None)
+
+
+TEXT = json.dumps({"current-context": "aws", "contexts": [{"name": "aws"}]})
+
+
+def of_a_program(*clusters, **inputs):
+    resources = []
+    for name in clusters:
+        resources.append({"type": "efa-stack:index:Cluster", "urn": f"urn::{name}", "outputs": {"clusterId": LIVE}})
+        provider = {"type": "pulumi:providers:kubernetes", "urn": f"urn::provider-{name}", "parent": f"urn::{name}"}
+        resources.append(provider | {"inputs": inputs})
+    return {"config": {"kubernetes:context": ""}, "state": {"resources": resources}}
+
+
+def test_a_secret_text_in_stack_config_needs_no_context(pulumi_stack):
+    pulumi_stack({"kubernetes:context": "", KUBECONFIG: TEXT}, secret=[KUBECONFIG])
+    found = connection()
+    assert (found.context, found.kubeconfig.text) == ("aws", TEXT)
+    assert found.kubeconfig.printed_by == "pulumi config get kubernetes:kubeconfig --stack dev"
+
+
+def test_a_program_of_the_users_is_followed_to_its_cluster(pulumi_stack):
+    pulumi_stack(**of_a_program("east", context="aws", kubeconfig={"plaintext": json.dumps(TEXT)}))
+    found = connection()
+    assert (found.context, found.kubeconfig.text) == ("aws", TEXT)
+    assert found.kubeconfig.printed_by == "pulumi stack output --show-secrets eastKubeconfig --stack dev"
+    assert connection("mine") == Connection("aws", "mine")
+
+    pulumi_stack(**of_a_program("east", context="east", kubeconfig=""))
+    assert connection() == Connection("east", None)
+
+
+@pytest.mark.parametrize(("clusters", "words"), [((), "no run has tied"), (("east", "west"), "east, west")])
+def test_a_stack_with_no_one_cluster_names_the_flag(pulumi_stack, clusters, words):
+    pulumi_stack(**of_a_program(*clusters, context="aws"))
+    with pytest.raises(errors.Refusal, match=f"(?s){words}.*ive --context"):
+        connection()

@@ -1,0 +1,62 @@
+"""What a preview takes a cluster to have while its kubeconfig is unknown: no nodes, and what the settings need."""
+
+from collections.abc import Sequence
+
+from efa_stack.core import manifests, nfd, objects, pools
+from efa_stack.core.objects import Api, Json, dig
+from efa_stack.dpu.state import ATTACHMENTS
+from efa_stack.efa.driver import kmm
+from efa_stack.preflight.stack import Request
+
+OPEN_SHIFT_VERSION = "4.20.0"
+
+
+def contents(requests: Sequence[Request], platform: str | None) -> dict[Api, list[Json]]:
+    """Return the kinds that are served, each with its objects."""
+    stated = {request.key: request.settings.model_dump() for request in requests if request.settings.enabled}
+    assumed: dict[Api, list[Json]] = {api: [] for api in (objects.NODES, objects.NAMESPACES, ATTACHMENTS)}
+    if platform == "openshift" or dig(stated, "efa", "openShift"):
+        assumed |= _open_shift(stated)
+    if "prerequisites" not in stated:
+        assumed |= _nfd() | _kmm()
+    return assumed
+
+
+def _open_shift(stated: Json) -> dict[Api, list[Json]]:
+    history = [{"state": "Completed", "version": OPEN_SHIFT_VERSION}]
+    numa_pools = (group["poolName"] for group in dig(stated, "numa", "nodeGroups", default=()))
+    names = filter(None, {pools.WORKER, dig(stated, "efa", "tuning", "pool"), *numa_pools})
+    return {
+        objects.SCCS: [],
+        objects.CLUSTER_VERSIONS: [manifests.new(objects.CLUSTER_VERSIONS, "version", status={"history": history})],
+        objects.IMAGE_STREAMS: [manifests.new(objects.IMAGE_STREAMS, "driver-toolkit", "openshift")],
+        kmm.BUILDS: [],
+        pools.MACHINE_CONFIGS: [],
+        pools.POOLS: list(map(_pool, sorted(names))),
+    }
+
+
+def _pool(name: str) -> Json:
+    spec = {
+        "machineConfigSelector": {"matchLabels": {pools.ROLE: name}},
+        "nodeSelector": {"matchLabels": {f"node-role.kubernetes.io/{name}": ""}},
+    }
+    pool = manifests.new(pools.POOLS, name, spec=spec)
+    pool["metadata"]["labels"] = {f"pools.operator.machineconfiguration.openshift.io/{name}": ""}
+    return pool
+
+
+def _nfd() -> dict[Api, list[Json]]:
+    rules = Api(f"{nfd.GROUPS[0]}/v1alpha1", nfd.RULE_KIND, "nodefeaturerules", namespaced=False)
+    pod = {"spec": {"containers": [{"name": "worker", "image": "nfd", "command": ["nfd-worker"]}]}}
+    worker = manifests.new(objects.DAEMON_SETS, "nfd-worker", "nfd", spec={"template": pod}, status={"numberReady": 1})
+    return {rules: [], objects.DAEMON_SETS: [worker]}
+
+
+def _kmm() -> dict[Api, list[Json]]:
+    """The newest, as `kmm.Features` tells it from the Module's schema."""
+    container: Json = {"properties": {"inTreeModulesToRemove": {}}}
+    spec = {"moduleLoader": {"properties": {"container": container}}, "tolerations": {}, kmm.TRIGGER: {}, "dra": {}}
+    schema = {"openAPIV3Schema": {"properties": {"spec": {"properties": spec}}}}
+    crd = manifests.new(objects.CRDS, kmm.MODULE_CRD, spec={"versions": [{"name": "v1beta1", "schema": schema}]})
+    return {kmm.MODULES: [], kmm.NODE_CONFIGS: [], kmm.IMAGE_CONFIGS: [], objects.CRDS: [crd]}

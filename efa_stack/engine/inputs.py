@@ -1,0 +1,33 @@
+"""Waiting for a `Cluster`'s arguments that are Outputs. The checks need their values, and come before any write."""
+
+import dataclasses
+from typing import Any
+
+import pulumi
+from pulumi.runtime import sync_await
+
+from efa_stack.core import errors
+
+
+@dataclasses.dataclass(frozen=True)
+class Resolved:
+    value: Any = dataclasses.field(repr=False)
+    is_known: bool = True
+    is_secret: bool = False
+
+
+def resolve(given: Any, where: str) -> Resolved:
+    """Block until the resources behind a value are made. Only in a preview can it be unknown."""
+    if given is None or isinstance(given, str):
+        return Resolved(given)
+    output = pulumi.Output.from_input(given)
+
+    async def settled() -> Resolved:
+        return Resolved(await output.future(), await output.is_known(), await output.is_secret())
+
+    resolved: Resolved = sync_await._sync_await(settled())
+    if not (resolved.is_known or pulumi.runtime.is_dry_run()):
+        what = "is unknown in this update, so nothing can be checked"
+        remedy = "Mend the resource that it comes from, or run without `--target` and `--exclude`."
+        raise errors.Refusal(errors.Fault(where, what, remedy))
+    return resolved

@@ -1,0 +1,53 @@
+"""A preview whose kubeconfig is unknown: it lists the objects, and leaves every check to the update."""
+
+from collections.abc import Sequence
+
+import pulumi
+
+from efa_stack.cluster import assumed
+from efa_stack.cluster.reader import Reader
+from efa_stack.engine import assumptions, resources, session
+from efa_stack.preflight import put_off, situation, stack
+from efa_stack.preflight.components import ComponentPlan
+from efa_stack.preflight.deletes import Deletes
+from efa_stack.preflight.situation import Situation
+from efa_stack.preflight.stack import Request
+
+_NOTICE = (
+    "The kubeconfig is not known yet, so every check of the cluster is put off. The update makes them all before it "
+    "writes anything there, and may refuse."
+)
+
+
+class Session(session.Session):
+    def __init__(self, cluster: pulumi.ComponentResource, options: session.Options, platform: str | None) -> None:
+        super().__init__(cluster, options)
+        self._platform, self._deletes = platform, Deletes()
+        self._requests: list[Request] = []
+        if stack.ID in self.stack.stored:
+            shown = "This preview shows the objects of the last run as they are."
+        else:
+            shown = "This preview lists the objects that the settings give on a cluster with no nodes."
+        pulumi.log.warn(f"{_NOTICE} {shown}", resource=cluster)
+
+    def situate(self, requests: Sequence[Request] = ()) -> Situation:
+        self._requests += requests
+        server = assumed.Server(assumptions.contents(self._requests, self._platform))
+        with self._refusals():
+            self._situation = put_off.situate(Reader(server), self.stack)
+        return self._situation
+
+    def plan_all(self, requests: Sequence[Request]) -> None:
+        self.situate(requests)
+        for request in requests:
+            self.plan(request)
+
+    def _planned(self, here: Situation, request: Request, earlier: Sequence[ComponentPlan]) -> ComponentPlan:
+        return put_off.plan(here, request, earlier)
+
+    def provider(self) -> pulumi.ProviderResource:
+        if self._provider is None:
+            unchanged = resources.concealed(self.stack.stored, self._options.secrets)
+            self._stored = pulumi.Output.from_input(self._monitor.store(self.stack.cluster_urn, unchanged))
+            self._provider = self._declare_provider(situation.stored_inventory(self.stack))
+        return self._provider

@@ -1,0 +1,26 @@
+"""A `Cluster`'s registry logins, as the secret content of their Secrets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+
+from efa_stack.core import errors, logins
+from efa_stack.core.objects import Json
+from efa_stack.engine import inputs
+
+
+def settle(given: Any) -> dict[str, pulumi.Output[Json]]:
+    """Return each Secret's data by its name. A login may be unknown in a preview, but a name may not."""
+    if not isinstance(given, Mapping):
+        given = inputs.resolve(given, logins.KEY).value
+    if not isinstance(given, Mapping):
+        what = "must be a map from names to logins, and its names must be known in a preview"
+        raise errors.Refusal(errors.Fault(logins.KEY, what))
+    resolved = {name: inputs.resolve(value, f"{logins.KEY}.{name}") for name, value in given.items()}
+    logins.parse({name: entry.value for name, entry in resolved.items() if entry.is_known})
+
+    def content(name: str) -> pulumi.Output[Json]:
+        return pulumi.Output.secret(given[name]).apply(lambda value: logins.data(*logins.parse({name: value}).values()))
+
+    return {name.strip(): content(name) for name in given}
