@@ -79,6 +79,14 @@ class Api:
     def create(self, obj: Object) -> Object:
         return self._write("POST", self.resource(kind_of(obj)).path(obj["metadata"].get("namespace")), obj)
 
+    def ensure(self, obj: Object) -> None:
+        """Creates the object, unless one has its name."""
+        try:
+            self.create(obj)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+
     def apply(self, obj: Object) -> Object:
         path = f"{self._path_of(obj)}?fieldManager=sandbox&force=true"
         return self._write("PATCH", path, obj, "application/apply-patch+yaml")

@@ -16,6 +16,7 @@ from sandbox.standins import admission, catalog, kubelet, nodes, objects, real, 
 from sandbox.standins.cache import Deletion
 from sandbox.standins.machine import Machine
 from sandbox.standins.nfd import master, operator
+from sandbox.standins.olm import catalogs
 from sandbox.standins.world import World
 
 _T = TypeVar("_T")
@@ -58,11 +59,11 @@ class Sandbox:
 
         own_api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.CONTROLLERS)))
         world = self.world = World(self.spec, own_api, plane)
-        webhooks = cleanup.enter_context(
+        world.admission = cleanup.enter_context(
             contextlib.closing(admission.AdmissionServer(world, plane.ca_file, plane.key_file))
         )
         cleanup.callback(world.stop)
-        world.stand_ins += [kind(world) for kind in catalog.STAND_INS if kind.wanted(self.spec)]
+        world.every_stand_in += [kind(world) for kind in catalog.STAND_INS if kind.wanted(self.spec)]
         definitions: list[Object] = []
         for stand_in in world.stand_ins:
             definitions += stand_in.crds()
@@ -70,16 +71,12 @@ class Sandbox:
         plane.start_controllers()
         for kind in _WATCHED_KINDS:
             world.cache.watch(kind)
-        for stand_in in world.stand_ins:
-            stand_in.start()
-            for webhook in stand_in.webhooks():
-                webhooks.register(webhook)
-        for stand_in in world.stand_ins:
-            world.spawn(stand_in.work)
+        world.start(world.stand_ins)
         for group in self.spec.node_groups:
             self.add_nodes(group)
         # The controller manager's first visible act.
         self.until(lambda: world.cache.get("ServiceAccount", "default", "default"), 120)
+        self.until(lambda: all(stand_in.is_up for stand_in in world.stand_ins))
         self.settle()
 
     def token_for(self, user: str) -> str:
@@ -205,6 +202,14 @@ class Sandbox:
         self.spec.builds = specs.Builds.model_validate(self.spec.builds.model_dump() | changes)
         self.world.images_changed()
 
+    def set_install_fault(self, package: specs.PackageName, fault: specs.InstallFault | None) -> None:
+        others = {name: kept for name, kept in self.spec.olm.faults.items() if name != package}
+        self.spec.olm.faults = others | specs.Olm(faults={package: fault} if fault else {}).faults
+        self.world.images_changed()
+
+    def set_catalogs(self, wanted: Iterable[specs.Catalog | dict[str, Any]]) -> None:
+        self.world.stand_in(catalogs.Catalogs).replace([specs.Catalog.model_validate(each) for each in wanted])
+
     def push_image(self, image: str) -> None:
         self.spec.prebuilt_images.append(image)
         self.world.images_changed()
@@ -251,10 +256,10 @@ class Sandbox:
         return pod
 
     def _set_paused(self, name: str, paused: bool) -> None:
-        known = sorted({stand_in.name for stand_in in self.world.stand_ins})
+        known = sorted({stand_in.name for stand_in in self.world.every_stand_in})
         if name not in known:
             raise LookupError(f"no stand-in named {name}; this cluster has {', '.join(known)}")
-        for stand_in in self.world.stand_ins:
+        for stand_in in self.world.every_stand_in:
             if stand_in.name == name:
                 stand_in.set_paused(paused)
 

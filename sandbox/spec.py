@@ -147,9 +147,18 @@ class ClusterSpec(Model):
     def openshift_minor(self) -> int:
         return int(self.version.partition(".")[2])
 
+    @property
+    def nfd_runs_in_pods(self) -> bool:
+        """Otherwise the stand-ins play NFD's master and workers without any."""
+        return self.nfd in ("absent", "gpuOperator")
+
+    @property
+    def kmm_release(self) -> KmmRelease:
+        """The version that is installed, or else the one that OLM would install."""
+        return self.olm.kmm if self.kmm == "absent" else self.kmm
+
     def kmm_since(self, version: str) -> bool:
-        """Whether KMM is installed, at `version` or later."""
-        return self.kmm != "absent" and self.kmm >= version
+        return self.kmm_release >= version
 
 
 def load(source: ClusterSpec | dict[str, Any] | Path) -> ClusterSpec:

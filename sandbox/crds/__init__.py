@@ -61,9 +61,9 @@ def upstream_or(minimal: Object, spec: ClusterSpec, file: str) -> Object:
 
 
 def install(api: Api, definitions: Sequence[Object]) -> list[str]:
-    """Creates the CRDs, waits until discovery lists them, and returns their kinds."""
+    """Creates the CRDs that are missing, waits until discovery lists them, and returns their kinds."""
     for definition in definitions:
-        api.create(definition)
+        api.ensure(definition)
     kinds = [f"{each['spec']['names']['kind']}.{each['spec']['group']}" for each in definitions]
     deadline = time.monotonic() + 60
     while True:

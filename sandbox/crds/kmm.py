@@ -42,7 +42,7 @@ _BUILD = record(
 
 def definitions(spec: ClusterSpec) -> list[Object]:
     release = "openshift-2.7" if spec.kmm_since("2.1") else "openshift-2.0"
-    module_release = release if spec.openshift or spec.kmm in ("2.0", "2.7") else "upstream-v2.6.0"
+    module_release = release if spec.openshift or spec.kmm_release in ("2.0", "2.7") else "upstream-v2.6.0"
     minimal_module = crds.define("Module", API_VERSION, namespaced=True, schema=_module_schema())
     module = crds.upstream_or(minimal_module, spec, f"kmm/module-{module_release}.yaml")
     _drop_later_fields(module, _FIRST_VERSION_OF_FIELD, spec)
@@ -50,7 +50,7 @@ def definitions(spec: ClusterSpec) -> list[Object]:
         _schema_of(module)["properties"]["spec"]["required"] = ["moduleLoader", "selector"]
     node_config = crds.define("NodeModulesConfig", API_VERSION, namespaced=False)
     # Neither upstream file fits 2.1 to 2.3, which have later fields in the config and a time in place of the boot ID.
-    if spec.kmm == "2.0" or spec.kmm_since("2.4"):
+    if spec.kmm_release == "2.0" or spec.kmm_since("2.4"):
         node_config = crds.upstream_or(node_config, spec, f"kmm/nodemodulesconfig-{release}.yaml")
     found = [module, node_config]
     if spec.kmm_since("2.4"):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api import ApiError, Object
-from sandbox.standins.base import RefusedError, Webhook
+from sandbox.standins.base import RefusedError, UnreachableError, Webhook
 from sandbox.standins.world import World
 
 
@@ -22,6 +22,7 @@ class AdmissionServer(http.server.ThreadingHTTPServer):
         self._world = world
         self._certificate = certificate
         self._webhooks: dict[str, Webhook] = {}
+        self._registered: set[str] = set()
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
         self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
@@ -32,9 +33,11 @@ class AdmissionServer(http.server.ThreadingHTTPServer):
         self.server_close()
 
     def register(self, webhook: Webhook) -> None:
+        if webhook.name in self._registered:
+            return
         self._webhooks[webhook.name] = webhook
         rule = {"apiGroups": [webhook.group], "apiVersions": ["*"], "resources": [webhook.plural]}
-        entry = {
+        entry: Object = {
             "name": webhook.name,
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
@@ -45,21 +48,31 @@ class AdmissionServer(http.server.ThreadingHTTPServer):
                 "caBundle": base64.b64encode(self._certificate.read_bytes()).decode(),
             },
         }
-        self._world.api.create(
+        if webhook.only_with_label:
+            entry["objectSelector"] = {"matchExpressions": [{"key": webhook.only_with_label, "operator": "Exists"}]}
+        self._world.api.ensure(
             {
                 "apiVersion": "admissionregistration.k8s.io/v1",
-                "kind": f"{'Mutating' if webhook.mutating else 'Validating'}WebhookConfiguration",
+                "kind": _kind_of(webhook),
                 "metadata": {"name": webhook.name},
                 "webhooks": [entry],
             }
         )
+        self._registered.add(webhook.name)
 
-    def answer(self, name: str, request: Object) -> Object:
+    def unregister(self, webhook: Webhook) -> None:
+        if webhook.name in self._registered:
+            self._world.api.delete(_kind_of(webhook), webhook.name)
+            self._registered.remove(webhook.name)
+
+    def answer(self, name: str, request: Object) -> Object | UnreachableError:
         with self._world.recording_crashes():
             try:
                 changed = self._webhooks[name].review(request)
             except RefusedError as refusal:
                 return _denial(403, str(refusal))
+            except UnreachableError as error:
+                return error
             except ApiError as error:
                 return _denial(503, str(error))
             if changed is None:
@@ -67,6 +80,10 @@ class AdmissionServer(http.server.ThreadingHTTPServer):
             patch = json.dumps([{"op": "add", "path": f"/{field}", "value": value} for field, value in changed.items()])
             return {"allowed": True, "patchType": "JSONPatch", "patch": base64.b64encode(patch.encode()).decode()}
         return _denial(500, f"the stand-in for {name} crashed")
+
+
+def _kind_of(webhook: Webhook) -> str:
+    return f"{'Mutating' if webhook.mutating else 'Validating'}WebhookConfiguration"
 
 
 def _denial(code: int, message: str) -> Object:
@@ -87,9 +104,16 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = review.pop("request")
         response = self.server.answer(self.path.partition("?")[0].strip("/"), request)
-        body = json.dumps({**review, "response": {"uid": request["uid"], **response}}).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
+        if isinstance(response, UnreachableError):
+            # The API server then says "failed calling webhook", as it does when nothing listens.
+            self._send(500, "text/plain", str(response))
+        else:
+            self._send(200, "application/json", json.dumps({**review, "response": {"uid": request["uid"], **response}}))
+
+    def _send(self, code: int, content_type: str, text: str) -> None:
+        body = text.encode()
+        self.send_response(code)
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -32,6 +32,10 @@ class RefusedError(Exception):
     """An admission webhook refuses the request."""
 
 
+class UnreachableError(Exception):
+    """An admission webhook has no server to answer for it."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Webhook:
     """`review` takes the admission request, and returns a changed object, or None, or raises RefusedError."""
@@ -42,11 +46,14 @@ class Webhook:
     operations: tuple[str, ...]
     review: Callable[[Object], Object | None]
     mutating: bool = False
+    only_with_label: str | None = None
 
 
 class StandIn:
     name: ClassVar[str]
     """What `pause` and `resume` call it. The parts of one operator share a name."""
+    deployment: ClassVar[str | None] = None
+    """Where OLM runs the real one. On OpenShift the stand-in works only while that Deployment is available."""
 
     def __init__(self, world: "World") -> None:
         self.world = world
@@ -59,11 +66,18 @@ class StandIn:
         self._soonest: dict[_Task, float] = {}
         self._order = itertools.count()
         self._failures: collections.Counter[_Task] = collections.Counter()
-        self._paused = self._busy = False
+        self._paused_by: set[str] = set()
+        self._busy = False
+        self.dormant = self.starts_later(self.spec)
 
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
         return True
+
+    @classmethod
+    def starts_later(cls, spec: ClusterSpec) -> bool:
+        """Whether someone has yet to install it. No hook is called until `World.start`, and `crds` never."""
+        return False
 
     def crds(self) -> list[Object]:
         return []
@@ -74,11 +88,16 @@ class StandIn:
     def start(self) -> None:
         """Creates the first objects and subscribes to the cache. The CRDs exist; the nodes do not yet."""
 
+    @property
+    def is_up(self) -> bool:
+        """The sandbox is not handed over until this holds."""
+        return True
+
     def machine_changed(self, machine: Machine) -> None:
         """A machine is new, or its kernel modules, boot or faults changed. Runs on the caller's thread."""
 
     def images_changed(self) -> None:
-        """An image was pushed, or the image or build faults changed. Runs on the caller's thread."""
+        """An image was pushed, or the image, build or install faults changed. Runs on the caller's thread."""
 
     def run_container(self, container: Container) -> Outcome | None:
         """What a container does now, or None if it is not this stand-in's. Runs on the kubelet's thread."""
@@ -100,9 +119,14 @@ class StandIn:
         with self._wake:
             return self._paused or not (self._busy or self._due)
 
-    def set_paused(self, paused: bool) -> None:
+    @property
+    def _paused(self) -> bool:
+        return bool(self._paused_by)
+
+    def set_paused(self, paused: bool, by: str = "test") -> None:
+        """It works again once each who paused it has resumed it."""
         with self._wake:
-            self._paused = paused
+            self._paused_by = self._paused_by | {by} if paused else self._paused_by - {by}
             self._wake.notify_all()
             if paused:
                 self._wake.wait_for(lambda: not self._busy)

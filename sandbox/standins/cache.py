@@ -3,6 +3,7 @@
 import builtins
 import collections
 import dataclasses
+import functools
 import threading
 from collections.abc import Callable
 
@@ -37,24 +38,27 @@ class Cache:
         self._spawn = spawn
         self._lock = threading.RLock()
         self._objects: dict[Resource, dict[Key, Object]] = {}
+        # Discovery forgets a kind whose CRD is deleted. Here it stays, with no objects.
+        self._resource = functools.cache(api.resource)
         self._handlers: dict[Resource, builtins.list[Handler]] = collections.defaultdict(builtins.list)
         self._deletions: builtins.list[Deletion] = []
         # The answer to a write can arrive after the object's deletion, and must not bring it back.
         self._deleted_uids: set[str] = set()
 
     def get(self, kind: str, name: str, namespace: str | None = None) -> Object | None:
-        return self._objects[self._api.resource(kind)].get((namespace, name))
+        return self._objects[self._resource(kind)].get((namespace, name))
 
-    def list(self, kind: str) -> builtins.list[Object]:
+    def list(self, kind: str, namespace: str | None = None) -> builtins.list[Object]:
         with self._lock:
-            return builtins.list(self._objects[self._api.resource(kind)].values())
+            stored = self._objects[self._resource(kind)]
+            return [obj for (place, _), obj in stored.items() if namespace in (None, place)]
 
     def deletions(self) -> builtins.list[Deletion]:
         # Watches race each other, but all kinds share etcd's one revision counter.
         return sorted(self._deletions, key=lambda deletion: deletion.revision)
 
     def watch(self, kind: str) -> None:
-        resource = self._api.resource(kind)
+        resource = self._resource(kind)
         if resource not in self._objects:
             self._objects[resource] = {}
             version = self._relist(resource)
@@ -64,7 +68,7 @@ class Cache:
         """Calls `handler(old, new)` for each object and each later change. It must be quick and make no request."""
         self.watch(kind)
         with self._lock:
-            self._handlers[self._api.resource(kind)].append(handler)
+            self._handlers[self._resource(kind)].append(handler)
             for obj in self.list(kind):
                 handler(None, obj)
 
@@ -86,7 +90,7 @@ class Cache:
         return find
 
     def record(self, obj: Object) -> None:
-        resource = self._api.resource(kind_of(obj))
+        resource = self._resource(kind_of(obj))
         obj["metadata"].pop("managedFields", None)
         with self._lock:
             if resource not in self._objects or obj["metadata"].get("uid") in self._deleted_uids:
@@ -102,7 +106,7 @@ class Cache:
                 handler(old, obj)
 
     def forget(self, obj: Object) -> None:
-        resource = self._api.resource(kind_of(obj))
+        resource = self._resource(kind_of(obj))
         with self._lock:
             self._deleted_uids.add(obj["metadata"]["uid"])
             old = self._objects.get(resource, {}).get(key_of(obj))

@@ -1,6 +1,6 @@
 """Every stand-in. Each decides from the cluster's spec whether it takes part."""
 
-from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, machine_config, numa, pingpong
+from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, leftovers, machine_config, numa, pingpong
 from sandbox.standins.base import StandIn
 from sandbox.standins.kmm import (
     build_configs,
@@ -12,15 +12,28 @@ from sandbox.standins.kmm import (
     modules,
     real_manager,
 )
-from sandbox.standins.nfd import master, operator, real_master, workers
-from sandbox.standins.openshift import builds, platform
+from sandbox.standins.nfd import gpu_operator, instances, master, operator, pod_workers, programs, real_master, workers
+from sandbox.standins.olm import catalogs, csvs, groups, plans, preinstalled, subscriptions
+from sandbox.standins.openshift import builds, image_registry, platform
 
 STAND_INS: tuple[type[StandIn], ...] = (
     kubelet.Kubelet,
     platform.OpenShift,
     builds.BuildController,
+    image_registry.ImageRegistry,
+    catalogs.Catalogs,
+    preinstalled.Preinstalled,
+    subscriptions.Subscriptions,
+    plans.Plans,
+    csvs.Csvs,
+    groups.Groups,
+    leftovers.Leftovers,
     operator.Operator,
+    instances.Instances,
+    programs.Programs,
+    gpu_operator.GpuOperatorsNfd,
     workers.Workers,
+    pod_workers.PodWorkers,
     master.Master,
     real_master.RealMaster,
     installation.Installation,

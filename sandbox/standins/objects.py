@@ -9,6 +9,16 @@ from typing import Any
 
 from sandbox.api import Object
 
+PRIVILEGED = {"pod-security.kubernetes.io/enforce": "privileged"}
+"""The labels of a namespace that admits any pod."""
+RESTRICTED = {
+    "runAsNonRoot": True,
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+"""The security context of a container that any namespace admits."""
+
 _LABEL_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 
@@ -29,8 +39,22 @@ def selects(selector: Mapping[str, str], obj: Object) -> bool:
     return selector.items() <= labels(obj).items()
 
 
-def is_ready(node: Object) -> bool:
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in dig(node, "status.conditions", []))
+def is_ready(obj: Object) -> bool:
+    return holds(obj, "Ready")
+
+
+def holds(obj: Object | None, condition: str) -> bool:
+    return any(each["type"] == condition and each["status"] == "True" for each in dig(obj, "status.conditions", []))
+
+
+def condition(kind: str, status: bool, reason: str, message: str = "") -> Object:
+    return without_empty({"type": kind, "status": str(status), "reason": reason, "message": message})
+
+
+def with_times(conditions: Iterable[Object], obj: Object) -> list[Object]:
+    """Each condition keeps the time that it has in `obj`, unless its status has changed."""
+    times = {(old["type"], old["status"]): old.get("lastTransitionTime") for old in dig(obj, "status.conditions", [])}
+    return [{**each, "lastTransitionTime": times.get((each["type"], each["status"])) or now()} for each in conditions]
 
 
 def is_deleting(obj: Object) -> bool:
@@ -66,6 +90,23 @@ def owned_by(owner: Object, *, blocking: bool = False) -> list[Object]:
 
 def owner_uid(obj: Object) -> str | None:
     return next((str(each["uid"]) for each in dig(obj, "metadata.ownerReferences", [])), None)
+
+
+def new(api_version: str, kind: str, name: str, namespace: str | None = None, **fields: Any) -> Object:
+    metadata = without_empty({"name": name, "namespace": namespace}) | fields.pop("metadata", {})
+    return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def with_owner(obj: Object, owner: Object) -> Object:
+    return {**obj, "metadata": {**obj["metadata"], "ownerReferences": owned_by(owner)}}
+
+
+def workload(name: str, pod_spec: Object) -> Object:
+    """The spec of a Deployment or a DaemonSet."""
+    return {
+        "selector": {"matchLabels": {"app": name}},
+        "template": {"metadata": {"labels": {"app": name}}, "spec": pod_spec},
+    }
 
 
 def namespace(name: str, namespace_labels: Mapping[str, str] | None = None) -> Object:

@@ -45,10 +45,10 @@ class RealProgram(StandIn):
     def idle(self) -> bool:
         return super().idle and (self._paused or time.monotonic() - self._last_change > _QUIET_SECONDS)
 
-    def set_paused(self, paused: bool) -> None:
+    def set_paused(self, paused: bool, by: str = "test") -> None:
         was_paused = self._paused
-        super().set_paused(paused)
-        if paused != was_paused and self.launched:
+        super().set_paused(paused, by)
+        if self._paused != was_paused and self.launched:
             self.world.plane.signal(self.program, signal.SIGSTOP if paused else signal.SIGCONT)
             self._note_change(None, None)
 

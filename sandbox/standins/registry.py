@@ -9,6 +9,7 @@ from sandbox.spec import ClusterSpec, ImageFault
 from sandbox.standins import machine
 
 INTERNAL = "image-registry.openshift-image-registry.svc:5000"
+NO_SUCH_HOST = f"dial tcp: lookup {INTERNAL.partition(':')[0]} on 172.30.0.10:53: no such host"
 
 _KNOWN_IMAGES: dict[str, ImageFault] = {"ghcr.io/foundation-model-stack/ocp-efa-device-plugin:v0.0.1": ["amd64"]}
 # By the first minor version of AWS's installer known to hold a driver for it.
@@ -66,6 +67,8 @@ class Registry:
         return build is None or build.arch == arch
 
     def pull_error(self, image: str, arch: str, *, has_secret: bool) -> str | None:
+        if self._is_in_removed_registry(image):
+            return f"pinging container registry {INTERNAL}: {NO_SUCH_HOST}"
         fault = self.fault(image)
         if fault == "unpullable" or (fault == "private" and not has_secret):
             if ".ecr." in image:
@@ -89,6 +92,8 @@ class Registry:
         signs = "sign-file" in dockerfile
         result = self._signed(image, arch, dockerfile) if signs else self._compiled(image, arch, dockerfile, arguments)
         is_own = self._spec.openshift and image.startswith(f"{INTERNAL}/{namespace}/")
+        if result.succeeded and self._is_in_removed_registry(image):
+            result = dataclasses.replace(result, error=f"error: build error: Failed to push image: {NO_SUCH_HOST}")
         if result.succeeded and not (may_push and (is_own or not image.startswith(INTERNAL))):
             error = f"error: build error: Failed to push image {image}: access to the resource is denied"
             result = dataclasses.replace(result, error=error)
@@ -97,6 +102,9 @@ class Registry:
             self.built[image] = result
             self._on_push()
         return result.error
+
+    def _is_in_removed_registry(self, image: str) -> bool:
+        return self._spec.image_registry == "Removed" and image.startswith(INTERNAL)
 
     def _compiled(self, image: str, arch: str, dockerfile: str, arguments: Mapping[str, str]) -> Build:
         inputs = "\n".join([dockerfile, *(f"{name}={value}" for name, value in arguments.items())])

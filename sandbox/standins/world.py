@@ -6,7 +6,7 @@ import threading
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from sandbox import crds
 from sandbox.api import Api, Object, kind_of
@@ -18,10 +18,15 @@ from sandbox.standins.cache import Cache, key_of
 from sandbox.standins.machine import Machine
 from sandbox.standins.registry import Registry
 
+if TYPE_CHECKING:
+    from sandbox.standins.admission import AdmissionServer
+
 _S = TypeVar("_S", bound=StandIn)
 
 
 class World:
+    admission: "AdmissionServer"
+
     def __init__(self, spec: ClusterSpec, api: Api, plane: ControlPlane) -> None:
         self.plane = plane
         self.spec = spec
@@ -30,13 +35,26 @@ class World:
         self.cache = Cache(api, self.stopping, self.spawn)
         self.registry = Registry(spec, self.images_changed)
         self.machines: dict[str, Machine] = {}
-        self.stand_ins: list[StandIn] = []
+        self.every_stand_in: list[StandIn] = []
         self.crashes: list[str] = []
         self.messages: collections.deque[str] = collections.deque(maxlen=200)
         api.on_write = self.cache.record
 
+    @property
+    def stand_ins(self) -> list[StandIn]:
+        return [stand_in for stand_in in self.every_stand_in if not stand_in.dormant]
+
+    def start(self, stand_ins: list[StandIn]) -> None:
+        for stand_in in stand_ins:
+            stand_in.start()
+            for webhook in stand_in.webhooks():
+                self.admission.register(webhook)
+        for stand_in in stand_ins:
+            stand_in.dormant = False
+            self.spawn(stand_in.work)
+
     def stand_in(self, kind: type[_S]) -> _S:
-        for candidate in self.stand_ins:
+        for candidate in self.every_stand_in:
             if isinstance(candidate, kind):
                 return candidate
         raise LookupError(f"this cluster has no {kind.__name__} stand-in")
@@ -60,6 +78,10 @@ class World:
         self.api.delete(kind_of(obj), name, namespace, options)
         if not obj["metadata"].get("finalizers"):
             self.cache.forget(obj)
+
+    def report(self, obj: Object, status: Object) -> Object:
+        """Writes the status if it differs, and returns the object as it then is."""
+        return obj if obj.get("status") == status else self.api.replace_status(obj, status)
 
     def event(self, about: Object, reason: str, message: str, *, warning: bool = False) -> None:
         namespace, name = key_of(about)

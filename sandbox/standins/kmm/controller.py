@@ -3,6 +3,7 @@
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec
 from sandbox.standins.base import StandIn
+from sandbox.standins.kmm import names
 from sandbox.standins.kmm.real_manager import RealManager
 
 
@@ -10,10 +11,15 @@ class Controller(StandIn):
     """One of KMM's controllers, which runs unless the real manager does."""
 
     name = "kmm"
+    deployment = names.CONTROLLER_DEPLOYMENT
 
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
-        return spec.kmm != "absent" and not RealManager.wanted(spec)
+        return (spec.openshift or spec.kmm != "absent") and not RealManager.wanted(spec)
+
+    @classmethod
+    def starts_later(cls, spec: ClusterSpec) -> bool:
+        return spec.kmm == "absent"
 
     def let_go(self, obj: Object, *finalizers: str) -> Object:
         """Removes those of the finalizers that the object has."""

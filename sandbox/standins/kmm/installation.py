@@ -1,43 +1,49 @@
-"""What a cluster with KMM has, whichever controllers run: CRDs, webhooks, an account, and what KMM's pods do."""
+"""What a cluster with KMM has, whichever controllers run: CRDs, webhooks, and what KMM's pods do."""
 
 import functools
 import time
+from collections.abc import Callable
 
 from sandbox.api import Object
 from sandbox.crds import kmm as kmm_crds
 from sandbox.spec import ClusterSpec
 from sandbox.standins import containers, objects
-from sandbox.standins.base import StandIn, Webhook
+from sandbox.standins.base import StandIn, UnreachableError, Webhook
 from sandbox.standins.containers import Container, Exited, Outcome, Running
 from sandbox.standins.kmm import names, validation, worker
+from sandbox.standins.olm import deployments
 
 
 class Installation(StandIn):
     name = "kmm"
+    deployment = names.WEBHOOK_DEPLOYMENT
 
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
-        return spec.kmm != "absent"
+        return spec.openshift or spec.kmm != "absent"
+
+    @classmethod
+    def starts_later(cls, spec: ClusterSpec) -> bool:
+        return spec.kmm == "absent"
 
     def crds(self) -> list[Object]:
         return kmm_crds.definitions(self.spec)
 
     def webhooks(self) -> list[Webhook]:
-        review_module = functools.partial(validation.review_module, cluster=self.spec)
+        review_module = self._served(functools.partial(validation.review_module, cluster=self.spec))
+        review_deletion = self._served(validation.review_namespace_deletion)
         return [
             Webhook("vmodule.kb.io", "kmm.sigs.x-k8s.io", "modules", ("CREATE", "UPDATE"), review_module),
-            Webhook(
-                "namespace-deletion.kmm.sigs.k8s.io",
-                "",
-                "namespaces",
-                ("DELETE",),
-                validation.review_namespace_deletion,
-            ),
+            Webhook("namespace-deletion.kmm.sigs.k8s.io", "", "namespaces", ("DELETE",), review_deletion),
         ]
 
-    def start(self) -> None:
-        if self.spec.openshift:
-            self._install_operator_account()
+    def _served(self, review: Callable[[Object], None]) -> Callable[[Object], None]:
+        def review_if_running(request: Object) -> None:
+            if self.spec.openshift and not deployments.available(self.cache, names.WEBHOOK_DEPLOYMENT):
+                raise UnreachableError(f"no endpoints available for service {names.WEBHOOK_DEPLOYMENT}-service")
+            review(request)
+
+        return review_if_running
 
     def run_container(self, container: Container) -> Outcome | None:
         if worker.is_worker(container.pod):
@@ -65,19 +71,3 @@ class Installation(StandIn):
         arch = container.machine.group.arch
         error = self.world.registry.build(image, metadata["namespace"], arch, dockerfile, arguments)
         return worker.fail(container, self.world, error) if error else Exited()
-
-    def _install_operator_account(self) -> None:
-        self.api.create(
-            objects.namespace(names.OPERATOR_NAMESPACE, {"pod-security.kubernetes.io/enforce": "privileged"})
-        )
-        account = {"name": names.OPERATOR_LOADER_ACCOUNT, "namespace": names.OPERATOR_NAMESPACE}
-        self.api.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": account})
-        self.api.create(
-            {
-                "apiVersion": "rbac.authorization.k8s.io/v1",
-                "kind": "RoleBinding",
-                "metadata": account,
-                "roleRef": {"kind": "ClusterRole", "name": "system:openshift:scc:privileged"},
-                "subjects": [{"kind": "ServiceAccount", **account}],
-            }
-        )

@@ -8,6 +8,8 @@ BUILD_TYPE_LABEL = "kmm.openshift.io/build.type"
 NAMESPACE_LABEL = "kmm.node.k8s.io/contains-modules"
 FINALIZER = "kmm.node.kubernetes.io/module-finalizer"
 OPERATOR_NAMESPACE = "openshift-kmm"
+CONTROLLER_DEPLOYMENT = "kmm-operator-controller"
+WEBHOOK_DEPLOYMENT = "kmm-operator-webhook"
 OPERATOR_LOADER_ACCOUNT = "kmm-operator-module-loader"
 
 IMAGES_CONFIG = "ModuleImagesConfig"

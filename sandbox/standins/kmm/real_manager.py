@@ -6,6 +6,7 @@ from sandbox import crds
 from sandbox.api import Object
 from sandbox.crds import kmm as kmm_crds
 from sandbox.spec import ClusterSpec
+from sandbox.standins import objects
 from sandbox.standins.kmm import names
 from sandbox.standins.real import RealProgram
 
@@ -16,6 +17,7 @@ _CONFIG = {"healthProbeBindAddress": "0", "metrics": {"bindAddress": "0"}, "lead
 
 class RealManager(RealProgram):
     name = "kmm"
+    deployment = names.CONTROLLER_DEPLOYMENT
     variable = "EFA_STACK_KMM"
     program = "manager"
     works_on = ("Module", "NodeModulesConfig", names.IMAGES_CONFIG, names.BUILDS_CONFIG, "Build", "Pod", "Node")
@@ -35,6 +37,7 @@ class RealManager(RealProgram):
 
     def start(self) -> None:
         super().start()
+        self.api.ensure(objects.namespace(names.OPERATOR_NAMESPACE))
         metadata = {"name": _CONFIG_MAP, "namespace": names.OPERATOR_NAMESPACE}
         data = {"controller_config.yaml": yaml.safe_dump(_CONFIG)}
         self.api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})

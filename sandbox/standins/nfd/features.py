@@ -3,14 +3,19 @@
 import re
 from collections.abc import Sequence
 
+from sandbox.api import Object
 from sandbox.spec import ClusterSpec, Model
 from sandbox.standins.machine import Machine
+from sandbox.standins.objects import dig
 
 Attributes = dict[str, str]
 Features = dict[str, Attributes | list[Attributes]]
 """A feature is one set of attributes, or a list of instances that each have their own."""
 
 _LABELLED_PCI_CLASSES = ("03", "0b40", "12")
+OPENSHIFT_SAMPLE = {
+    "sources": {"pci": {"deviceClassWhitelist": [*_LABELLED_PCI_CLASSES, "0200"], "deviceLabelFields": ["vendor"]}}
+}
 
 
 class Options(Model):
@@ -40,16 +45,20 @@ def _firmware(machine: Machine, cluster: ClusterSpec) -> Attributes:
     return {"sys_vendor": "Amazon EC2", "product_name": machine.instance_type.removeprefix("ml.")}
 
 
-def worker_labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:
+def worker_labels(machine: Machine, cluster: ClusterSpec, config: Object | None = None) -> dict[str, str]:
+    """`config` is the content of a worker's own nfd-worker.conf."""
+    if config is None:
+        config = OPENSHIFT_SAMPLE if cluster.openshift else {}
     labels = {f"kernel-version.{name}": value for name, value in _kernel_version(machine).items()}
     labels |= {f"system-os_release.{name}": value for name, value in _os_release(machine, cluster).items()}
-    # OpenShift's sample configuration adds network cards, and names a device by its vendor alone.
-    classes = (*_LABELLED_PCI_CLASSES, "0200") if cluster.openshift else _LABELLED_PCI_CLASSES
+    classes = tuple(dig(config, "sources.pci.deviceClassWhitelist", _LABELLED_PCI_CLASSES))
+    fields = dig(config, "sources.pci.deviceLabelFields", ["class", "vendor"])
     for card in machine.pci:
         if card.count and card.pci_class.startswith(classes):
-            name = card.vendor if cluster.openshift else f"{card.pci_class}_{card.vendor}"
+            attributes = {"class": card.pci_class, "vendor": card.vendor, "device": card.device}
+            name = "_".join(value for field, value in attributes.items() if field in fields)
             labels[f"pci-{name}.present"] = "true"
-    sources = Options.model_validate(cluster.options.get("nfd", {})).label_sources
+    sources = dig(config, "core.labelSources", Options.model_validate(cluster.options.get("nfd", {})).label_sources)
     return {key: value for key, value in labels.items() if _is_enabled(key.partition("-")[0], sources)}
 
 

@@ -20,13 +20,19 @@ class Master(StandIn):
 
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
-        return spec.nfd != "absent" and not RealMaster.wanted(spec)
+        return not RealMaster.wanted(spec)
+
+    @classmethod
+    def starts_later(cls, spec: ClusterSpec) -> bool:
+        return spec.nfd_runs_in_pods
 
     def start(self) -> None:
-        self.set_paused(self.spec.nfd == "installed")
+        if self.spec.nfd == "installed":
+            self.set_paused(True)
         self._workers = self.world.stand_in(workers.Workers)
         self._workers.on_change = lambda name: self.enqueue(self._label, name)
         self.read_rules(operator.rule_kind(self.spec))
+        self._rule_changed(None, None)
 
     def read_rules(self, kind: str) -> None:
         self._rule_kind = kind

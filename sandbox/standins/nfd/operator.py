@@ -1,14 +1,21 @@
 """NFD's CRDs, and OpenShift's operator, which copies rules from its old API group to the new one."""
 
+import yaml
+
 from sandbox.api import Object
 from sandbox.crds import nfd as nfd_crds
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
 from sandbox.standins.base import StandIn
 from sandbox.standins.cache import key_of
+from sandbox.standins.nfd import features
 from sandbox.standins.objects import dig
+from sandbox.standins.olm import deployments
 
 NAMESPACE = "openshift-nfd"
+DEPLOYMENT = "nfd-controller-manager"
+IMAGE_VARIABLE = "NODE_FEATURE_DISCOVERY_IMAGE"
+INSTANCE = "NodeFeatureDiscovery"
 OLD_RULE = f"NodeFeatureRule.{nfd_crds.OLD_GROUP}"
 NEW_RULE = f"NodeFeatureRule.{nfd_crds.NEW_GROUP}"
 
@@ -18,22 +25,33 @@ def rule_kind(spec: ClusterSpec) -> str:
     return OLD_RULE if spec.openshift and spec.openshift_minor < 19 else NEW_RULE
 
 
+def operand_image(spec: ClusterSpec) -> str:
+    suffix = "-rhel9" if spec.openshift_minor >= 13 else ""
+    return f"registry.redhat.io/openshift4/ose-node-feature-discovery{suffix}@sha256:{spec.openshift_minor:064x}"
+
+
 class Operator(StandIn):
     name = "nfd"
+    deployment = DEPLOYMENT
 
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
-        return spec.nfd != "absent"
+        return spec.openshift or not spec.nfd_runs_in_pods
+
+    @classmethod
+    def starts_later(cls, spec: ClusterSpec) -> bool:
+        return spec.nfd == "absent"
 
     def crds(self) -> list[Object]:
         return nfd_crds.definitions(self.spec)
 
     def start(self) -> None:
         self._serves_new_group = rule_kind(self.spec) == NEW_RULE
-        self.set_paused(self.spec.nfd == "installed")
+        if self.spec.nfd == "installed":
+            self.set_paused(True)
         if self.spec.openshift:
-            self.api.create(objects.namespace(NAMESPACE))
-            self.enqueue(self._create_instance)
+            if self.spec.nfd != "absent":
+                self.enqueue(self._create_instance)
             if self._serves_new_group:
                 self._keep_copies()
 
@@ -47,8 +65,13 @@ class Operator(StandIn):
         self._keep_copies()
 
     def _create_instance(self) -> None:
-        metadata = {"name": "nfd-instance", "namespace": NAMESPACE}
-        self.api.apply({"apiVersion": f"{nfd_crds.OLD_GROUP}/v1", "kind": "NodeFeatureDiscovery", "metadata": metadata})
+        spec: Object = {"workerConfig": {"configData": yaml.safe_dump(features.OPENSHIFT_SAMPLE)}}
+        if self.spec.openshift_minor < 17:
+            spec["operand"] = {"image": operand_image(self.spec)}
+        for deployment in deployments.available(self.cache, DEPLOYMENT):
+            namespace = deployment["metadata"]["namespace"]
+            if not self.cache.list(INSTANCE, namespace):
+                self.api.ensure(objects.new(f"{nfd_crds.OLD_GROUP}/v1", INSTANCE, "nfd-instance", namespace, spec=spec))
 
     def _keep_copies(self) -> None:
         for kind in (OLD_RULE, NEW_RULE):

@@ -4,6 +4,7 @@ from sandbox import crds
 from sandbox.api import Object
 from sandbox.crds import nfd as nfd_crds
 from sandbox.spec import ClusterSpec
+from sandbox.standins import objects
 from sandbox.standins.machine import Machine
 from sandbox.standins.nfd import operator, workers
 from sandbox.standins.objects import dig
@@ -24,13 +25,14 @@ class RealMaster(RealProgram):
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
         is_this_flavor = spec.openshift and operator.rule_kind(spec) == operator.NEW_RULE
-        return spec.nfd != "absent" and is_this_flavor and cls.folder() is not None
+        return not spec.nfd_runs_in_pods and is_this_flavor and cls.folder() is not None
 
     def crds(self) -> list[Object]:
         return [crds.define("NodeFeature", _API_VERSION, namespaced=True)]
 
     def start(self) -> None:
         super().start()
+        self.api.ensure(objects.namespace(operator.NAMESPACE))
         self.set_paused(self.spec.nfd == "installed")
         self._workers = self.world.stand_in(workers.Workers)
         self._workers.on_change = lambda name: self.enqueue(self._publish, name)

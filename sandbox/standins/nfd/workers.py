@@ -11,7 +11,7 @@ from sandbox.standins.machine import Machine
 from sandbox.standins.nfd import features
 from sandbox.standins.objects import dig
 
-_TOLERATED_BY_EVERY_DAEMON_SET = [
+TOLERATED_BY_EVERY_DAEMON_SET = [
     {"key": f"node.kubernetes.io/{name}", "operator": "Exists"}
     for name in ("not-ready", "unreachable", "unschedulable", "disk-pressure", "memory-pressure", "pid-pressure")
 ]
@@ -32,10 +32,11 @@ class Workers(StandIn):
 
     @classmethod
     def wanted(cls, spec: ClusterSpec) -> bool:
-        return spec.nfd != "absent"
+        return not spec.nfd_runs_in_pods
 
     def start(self) -> None:
         self.scans: dict[str, Scan] = {}
+        self.on_change = lambda name: None
         self.set_paused(self.spec.nfd == "installed")
         self.cache.subscribe("Node", self._node_changed)
 
@@ -49,15 +50,20 @@ class Workers(StandIn):
     def _scan(self, name: str) -> None:
         machine, node = self.world.machines.get(name), self.cache.get("Node", name)
         before = self.scans.get(name)
-        if machine and node and self._has_worker(machine, node):
-            self.scans[name] = Scan(features.discover(machine, self.spec), features.worker_labels(machine, self.spec))
+        if machine and node and (scan := self._published(machine, node)):
+            self.scans[name] = scan
         else:
             self.scans.pop(name, None)
         if self.scans.get(name) != before:
             self.on_change(name)
 
+    def _published(self, machine: Machine, node: Object) -> Scan | None:
+        if not self._has_worker(machine, node):
+            return None
+        return Scan(features.discover(machine, self.spec), features.worker_labels(machine, self.spec))
+
     def _has_worker(self, machine: Machine, node: Object) -> bool:
-        tolerations = list(_TOLERATED_BY_EVERY_DAEMON_SET)
+        tolerations = list(TOLERATED_BY_EVERY_DAEMON_SET)
         # A NoSchedule taint does not evict a worker that is already there.
         if self.spec.openshift or machine.name in self.scans:
             tolerations.append({"operator": "Exists", "effect": "NoSchedule"})

@@ -66,6 +66,8 @@ class BuildController(StandIn):
         image, dockerfile = spec["output"]["to"]["name"], spec["source"]["dockerfile"]
         error = self.world.registry.build(image, namespace, arch, dockerfile, arguments, may_push=self._may_push(build))
         failure = {"reason": "DockerBuildFailed", "message": "Dockerfile build strategy has failed."}
+        if error and registry.NO_SUCH_HOST in error:
+            failure = {"reason": "PushImageToRegistryFailed", "message": "Failed to push the image to the registry."}
         self._report(build, {"phase": "Failed", **failure, "logSnippet": error} if error else {"phase": "Complete"})
 
     def _quota_refusal(self, build: Object) -> str | None:
