@@ -1,4 +1,4 @@
-"""`efa-stack import`: an `EfaDriver` as stack config, and the commands for its hand-over. It changes nothing."""
+"""`efa-stack import`: what serves EFA now as stack config, and the commands for a hand-over. It changes nothing."""
 
 import os
 import sys
@@ -8,21 +8,24 @@ from typing import Annotated
 import typer
 
 from efa_stack import config
-from efa_stack.cli import common
+from efa_stack.cli import common, migrate_chart
 from efa_stack.cli import project as pulumi_project
 from efa_stack.cluster import kubeconfig_files
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects
+from efa_stack.core import errors, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.efa.driver import kmm
-from efa_stack.efa.migrate import dumps, migration
+from efa_stack.efa.migrate import chart, dumps, migration, printing
+from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import EFA_DRIVERS
 
 
 def migrate(
     file: Annotated[
         str | None,
-        typer.Argument(metavar="[FILE]", help="A saved EfaDriver in YAML or JSON, or -. Default: the cluster's."),
+        typer.Argument(
+            metavar="[FILE]", help="A saved EfaDriver, Helm values or DaemonSet, or -. Default: the cluster's."
+        ),
     ] = None,
     stack: Annotated[
         str | None, typer.Option("--stack", "-s", help="The stack that takes over. Default: the selected stack.")
@@ -31,7 +34,12 @@ def migrate(
     kubeconfig: common.Kubeconfig = None,
     project: Annotated[str | None, typer.Option(help="The Pulumi project. Default: the name in Pulumi.yaml.")] = None,
     operator_namespace: Annotated[str | None, typer.Option(help="Default: found on the cluster.")] = None,
-    name: Annotated[str | None, typer.Option(help="The EfaDriver to take, if there are several.")] = None,
+    namespace: Annotated[
+        str | None, typer.Option("--namespace", "-n", help="That of AWS's plugin. Default: found on the cluster.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The EfaDriver, Helm release or DaemonSet to take, if there are several.")
+    ] = None,
     keep_driver: Annotated[
         bool, typer.Option("--keep-driver", help="Go on loading the operator's driver image, so that nothing reloads.")
     ] = False,
@@ -39,7 +47,7 @@ def migrate(
         Path | None, typer.Option(help="Write the commands to this file, not to standard error.", dir_okay=False)
     ] = None,
 ) -> None:
-    """Turn an EfaDriver of ocp-efa-operator into stack config, and print the commands that hand its objects over.
+    """Turn ocp-efa-operator's EfaDriver, or AWS's Helm chart, into stack config and the commands for a hand-over.
 
     The config goes to standard output and the commands to standard error. Nothing in the cluster is changed.
     """
@@ -50,13 +58,41 @@ def migrate(
     else:
         where = "standard input" if file == "-" else file
         reader, documents = None, dumps.objects_in(_read(file, where), where)
-    driver = migration.choose(documents, where, name)
+    destination = printing.Destination(project or _project_name(), stack, context, path)
 
-    namespace = operator_namespace or migration.operator_namespace(driver, documents)
-    if context and not reader and (keep_driver or not namespace):
-        reader = Reader.connect(context, kubeconfig)
-    if reader:
-        documents = [*_live_objects(reader, driver), *documents]
+    imported = None
+    if not (migration.has_driver(documents) or operator_namespace or keep_driver):
+        choice = chart.Choice(where, name, namespace)
+        if reader:
+            imported = migrate_chart.from_cluster(reader, choice, destination)
+        else:
+            imported = migrate_chart.from_file(documents, choice, destination)
+    if imported is None:
+        driver = migration.choose(documents, where, name)
+        namespace = operator_namespace or namespace or migration.operator_namespace(driver, documents)
+        if context and not reader and (keep_driver or not namespace):
+            reader = Reader.connect(context, kubeconfig)
+        if reader:
+            documents = [*_live_objects(reader, driver), *documents]
+        imported = _from_operator(driver, documents, namespace, destination, keep_driver=keep_driver)
+
+    if script:
+        _write(script, imported.script)
+    typer.echo(printing.stack_file(imported.config, destination), nl=False)
+    typer.echo(f"# Add the config to the stack, then run {script} with `sh`." if script else imported.script, err=True)
+    # As comments, so that standard error stays a script.
+    for line in "\n".join(f"warning: {warning}" for warning in imported.warnings).splitlines():
+        typer.echo(f"# {text.printable(line)}", err=True)
+
+
+def _from_operator(
+    driver: migration.EfaDriver,
+    documents: list[Json],
+    namespace: str | None,
+    destination: printing.Destination,
+    *,
+    keep_driver: bool,
+) -> printing.Imported:
     namespace = namespace or migration.operator_namespace(driver, documents)
     warnings = []
     if not namespace:
@@ -68,15 +104,7 @@ def migrate(
     if keep_driver:
         settings["driver"] = migration.kept_driver(driver, documents)
     warnings += migration.obstacles(settings)
-    destination = migration.Destination(project or _project_name(), stack, context, path)
-    commands = migration.script(driver, namespace, destination)
-    if script:
-        _write(script, commands)
-    typer.echo(migration.stack_file(settings, destination), nl=False)
-    typer.echo(f"# Add the config to the stack, then run {script} with `sh`." if script else commands, err=True)
-    # As comments, so that standard error stays a script.
-    for line in "\n".join(f"warning: {warning}" for warning in warnings).splitlines():
-        typer.echo(f"# {line}", err=True)
+    return printing.Imported({KEY: settings}, migration.script(driver, namespace, destination), warnings)
 
 
 def _live_drivers(reader: Reader) -> list[Json]:
@@ -97,7 +125,7 @@ def _absolute(path: str) -> str:
 def _read(file: str, where: str) -> bytes:
     """Read no more than it takes to see that the input is too large."""
     if file == "-" and sys.stdin is None:
-        raise errors.Refusal(errors.Fault(where, "is closed", "Pipe the EfaDriver in, or name a file."))
+        raise errors.Refusal(errors.Fault(where, "is closed", "Pipe the EfaDriver or the values in, or name a file."))
     try:
         if file == "-":
             return sys.stdin.buffer.read(dumps.MAX_BYTES + 1)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from efa_stack.core import errors, placement, pools, rolling
+from efa_stack.core import errors, manifests, objects, placement, pools, rolling, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.objects import Json
-from efa_stack.efa import guards, plugin, snapshot
+from efa_stack.efa import guards, labels, plugin, snapshot
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver import plan as driver_plan
-from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.target import Target
+from efa_stack.efa.settings import KEY, EfaSettings
+from efa_stack.efa.target import AWS, Target
 
 
 def fitted_daemon_set(reads: snapshot.CostlyReads) -> Json:
@@ -17,6 +17,9 @@ def fitted_daemon_set(reads: snapshot.CostlyReads) -> Json:
     planned = plugin.daemon_set(reads.target, live)
     if live is None:
         return planned
+    if _awaiting_labels(reads):
+        spec = {key: live["spec"][key] for key in ("selector", "template", "updateStrategy")}
+        return planned | {"spec": spec}
     if placement.changes_pods(live, planned) or (rolling.is_unfinished(live) and reads.plugin.behind(reads.nodes)):
         return rolling.around_dead_nodes(planned, reads.nodes, reads.plugin.pods)
     return rolling.as_last_widened(planned, live)
@@ -49,11 +52,18 @@ def guard(
     faults: list[errors.Fault] = []
     warnings: list[str] = []
     with errors.collect(faults):
+        _refuse_early_revisions(settings, reads)
+    with errors.collect(faults):
         guards.allow_reboots(settings, reads.state.machines, machine_config)
     with errors.collect(faults):
         if parts := [*disturbances(), *_of_the_tuning(reads, machine_config)]:
             warnings = guards.approve(parts, reads.holders, settings.driver.allow_reload)
     errors.refuse(faults)
+    if settings.enabled and (waiting := _awaiting_labels(reads)):
+        warnings.append(
+            f"{KEY}: the pods that were handed over stay as they are, since NFD has yet to label "
+            f"{text.nodes(waiting)}. Run `pulumi up` again afterwards, to replace them with the stack's own."
+        )
     return warnings
 
 
@@ -76,10 +86,14 @@ def _of_the_plugin(reads: snapshot.CostlyReads, planned: Json | None) -> list[Di
         and plugin.requires_our_driver(planned)
         and not plugin.requires_our_driver(live)
     )
+    if _is_handed_over(live) and (stranded := _stranded(reads, planned)):
+        withdrawal = stranded
+    else:
+        withdrawal = guards.withdrawal(fleet, planned)
     return [
         *(guards.new_driver_check(fleet, planned, reads.node_drivers) if adds_check else ()),
         *guards.emptying(target, fleet, reads.state.driver.module),
-        *guards.withdrawal(fleet, planned),
+        *withdrawal,
         *(guards.new_flavor(target, fleet, planned) if live else guards.first_plugin(target, fleet, reads.holders)),
     ]
 
@@ -102,3 +116,43 @@ def _of_the_tuning(reads: snapshot.CostlyReads, planned: Json | None) -> list[Di
     if not (rebooted := machines.rebooted_by(planned)):
         return []
     return pools.reboots(rebooted, reads.jobs_by_pool, planned)
+
+
+def _is_handed_over(live: Json | None) -> bool:
+    """Tell whether it still has the pods of AWS's chart, which unlike ours need no label of NFD's (docs/chart.md)."""
+    selector = placement.pod_spec(live).get("nodeSelector", {})
+    return live is not None and not manifests.template_hash(live) and labels.PRESENT not in selector
+
+
+def _awaiting_labels(reads: snapshot.CostlyReads) -> list[str]:
+    """Return the nodes that our template would leave without a plugin until NFD has scanned them, if it ever does."""
+    if not _is_handed_over(reads.state.daemon_set):
+        return []
+    return [node.name for node in reads.unscanned if node.ready and node.name in reads.plugin.pods]
+
+
+def _stranded(reads: snapshot.CostlyReads, planned: Json) -> list[Disturbance]:
+    """A hand-over promises each node its plugin, so losing one needs approval with no job running too.
+
+    It reads every node, as one that the settings leave out may have no label of ours.
+    """
+    running = [node for node in reads.reader.nodes() if node.ready and node.name in reads.plugin.pods]
+    lost = {node.name for node in running if node.advertises(AWS.resource) and not placement.places(planned, node)}
+    if not lost:
+        return []
+    effect = f"takes the EFA plugin that was handed over off {text.nodes(lost)}"
+    advice = "Compare nodeSelector and tolerations with the labels and taints there."
+    identity = placement.identity(reads.state.daemon_set, planned)
+    return [Disturbance(effect, lost, identity, manner="", advice=advice, even_if_idle=True)]
+
+
+def _refuse_early_revisions(settings: EfaSettings, reads: snapshot.CostlyReads) -> None:
+    """A revision selects its nodes by NFD's labels at once. Only a first run that finds devices on offer reads more."""
+    if not (settings.enabled and settings.asks_for_revisions) or reads.state.nfd.has_rule:
+        return
+    if not any(node.advertises(AWS.resource) for node in reads.unscanned):
+        return
+    if _is_handed_over(reads.reader.get(objects.DAEMON_SETS, reads.target.plugin_name, settings.namespace)):
+        what = "cannot have `rollout` or `pools` while the plugin's pods are those that were handed over"
+        remedy = "The nodes would lose their plugin until NFD had labelled them. Add these keys after the hand-over."
+        raise errors.Refusal(errors.Fault(KEY, what, remedy))

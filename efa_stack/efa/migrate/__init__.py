@@ -1,1 +1,1 @@
-"""Taking over from ocp-efa-operator, behind `efa-stack import`."""
+"""Taking over from ocp-efa-operator or AWS's Helm chart, behind `efa-stack import`."""

@@ -1,8 +1,10 @@
-"""Saved Kubernetes objects, as `kubectl get` prints them or a repository holds them."""
+"""Saved Kubernetes objects and Helm values, as `kubectl get` and `helm get` print them or a repository holds them."""
 
 import functools
 import json
+import re
 from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
@@ -11,7 +13,11 @@ from efa_stack.core.objects import Json
 
 MAX_BYTES = 8 * 2**20
 """A guess: hundreds of times the three objects that are needed, and more than a cluster's DaemonSets take."""
-_SAVE_AGAIN = "Save it again with `kubectl get efadrivers -o yaml`, or read the cluster with --context."
+_SAVE_AGAIN = (
+    "Save it again with `kubectl get efadrivers -o yaml` or `helm get values`, or read the cluster with --context."
+)
+# `helm get values` has a heading unless it is given -o, and prints null for a release that was given no values.
+_HELM_HEADING = re.compile(r"\A(USER-SUPPLIED|COMPUTED) VALUES:")
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -41,17 +47,27 @@ def objects_in(data: bytes, where: str) -> list[Json]:
     raise errors.Refusal(errors.Fault(where, what, _SAVE_AGAIN))
 
 
+def at(value: object, *path: str) -> Any:
+    """Like `objects.dig`, for a file that no API server has checked."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def _documents(data: bytes) -> list[object]:
     if len(data) > MAX_BYTES:
         raise _TooLargeError(f"is larger than {MAX_BYTES // 2**20} MiB")
+    written = _HELM_HEADING.sub("", data.decode(json.detect_encoding(data)))
+    if written.strip() == "null":
+        return [{}]
     # JSON may be indented with tabs, which YAML forbids.
     try:
-        return [json.loads(data, parse_int=str, parse_float=str)]
+        return [json.loads(written, parse_int=str, parse_float=str)]
     except ValueError:
-        return _yaml_documents(data)
+        return _yaml_documents(written)
 
 
-def _yaml_documents(data: bytes) -> list[object]:
+def _yaml_documents(data: str) -> list[object]:
     @functools.cache
     def written_out(node: yaml.Node) -> int:
         """Return about how many characters the node would take without aliases."""

@@ -1,18 +1,14 @@
 """An `EfaDriver` of ocp-efa-operator, turned into stack config and the commands that hand its objects over."""
 
 import dataclasses
-import importlib.resources
 import re
-import shlex
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import yaml
-
-from efa_stack.core import errors, fields, marks, objects, settings, text
+from efa_stack.core import errors, fields, objects, settings, text
 from efa_stack.core.objects import Json
 from efa_stack.efa import target
 from efa_stack.efa.driver import kmm
+from efa_stack.efa.migrate import dumps, printing
 from efa_stack.efa.settings import KEY, EfaSettings, InstallerVersion
 from efa_stack.efa.state import EFA_DRIVERS
 
@@ -38,13 +34,6 @@ class _Identity(settings.Section):
     namespace: fields.Name | None = None
 
 
-class _QuotingDumper(yaml.SafeDumper):
-    """Quotes whatever starts like a number. Pulumi reads more as numbers than PyYAML does, such as 089 and 1e3."""
-
-
-_QuotingDumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(""), list("0123456789"))
-
-
 @dataclasses.dataclass(frozen=True)
 class EfaDriver:
     name: str
@@ -57,14 +46,8 @@ class EfaDriver:
         return f"{self.name}-efa"
 
 
-@dataclasses.dataclass(frozen=True)
-class Destination:
-    """The stack that takes over. What is None, the commands ask Pulumi for."""
-
-    project: str
-    stack: str | None = None
-    context: str | None = None
-    kubeconfig: str | None = None
+def has_driver(documents: Sequence[Json]) -> bool:
+    return bool(_of_kind(documents, EFA_DRIVERS.kind))
 
 
 def choose(documents: Sequence[Json], where: str, name: str | None = None) -> EfaDriver:
@@ -72,8 +55,10 @@ def choose(documents: Sequence[Json], where: str, name: str | None = None) -> Ef
     active: list[tuple[str, object]] = []
     ignored = []
     for raw in _of_kind(documents, EFA_DRIVERS.kind):
-        own = settings.parse(_Identity, {"name": _at(raw, "metadata", "name")}, f"{where}: EfaDriver metadata").name
-        if _at(raw, "status", "condition") == "Ignored":
+        own = settings.parse(
+            _Identity, {"name": dumps.at(raw, "metadata", "name")}, f"{where}: EfaDriver metadata"
+        ).name
+        if dumps.at(raw, "status", "condition") == "Ignored":
             ignored.append(own)
         elif name in (None, own) and (own, raw.get("spec")) not in active:
             active.append((own, raw.get("spec")))
@@ -81,7 +66,11 @@ def choose(documents: Sequence[Json], where: str, name: str | None = None) -> Ef
         what = f"has no EfaDriver{f' named {name}' if name else ''}{' that is not Ignored' if ignored else ''}"
         if kinds := {repr(raw.get("kind")) for raw in documents if raw.get("kind") != EFA_DRIVERS.kind}:
             what += f" (other kinds in it: {text.clip(text.some(kinds))})"
-        raise errors.Refusal(errors.Fault(where, what, "`kubectl get efadrivers -o yaml` prints what is needed."))
+        remedy = (
+            "`kubectl get efadrivers -o yaml` prints what is needed. "
+            "From AWS's chart, the DaemonSet is, or what `helm get values --all` prints."
+        )
+        raise errors.Refusal(errors.Fault(where, what, remedy))
     if len(active) > 1:
         what = f"has {len(active)} different EfaDrivers ({text.some(own for own, _ in active)})"
         raise errors.Refusal(errors.Fault(where, what, "A stack takes one. Choose it with --name, or remove the rest."))
@@ -94,7 +83,7 @@ def operator_namespace(driver: EfaDriver, documents: Sequence[Json]) -> str | No
     plugin = _named(documents, "DaemonSet", f"{driver.module_name}-device-plugin")
     if plugin is None:
         return None
-    identity = {key: _at(plugin, "metadata", key) for key in ("name", "namespace")}
+    identity = {key: dumps.at(plugin, "metadata", key) for key in ("name", "namespace")}
     return settings.parse(_Identity, identity, "DaemonSet metadata").namespace
 
 
@@ -123,12 +112,12 @@ def kept_driver(driver: EfaDriver, documents: Sequence[Json]) -> Json:
     """Return a `driver` section that names the images that the operator built, so that KMM reloads nothing."""
     module = _named(documents, kmm.MODULES.kind, driver.module_name)
     images = {}
-    mappings = _at(module, "spec", "moduleLoader", "container", "kernelMappings") or []
+    mappings = dumps.at(module, "spec", "moduleLoader", "container", "kernelMappings") or []
     if not isinstance(mappings, list):
         where = f"Module {driver.module_name}: spec.moduleLoader.container.kernelMappings"
         raise errors.Refusal(errors.Fault(where, "must be a list", "Save the Module again, or give --context."))
     for mapping in mappings:
-        if series := re.fullmatch(r".*:linux-(\d+\.\d+)", str(_at(mapping, "containerImage"))):
+        if series := re.fullmatch(r".*:linux-(\d+\.\d+)", str(dumps.at(mapping, "containerImage"))):
             images[series[1]] = series[0]
     if not images:
         what = f"needs Module {driver.spec.kmm_namespace}/{driver.module_name} as the operator made it, and found none"
@@ -150,52 +139,20 @@ def obstacles(config: Json) -> list[errors.Fault]:
     return list(target.Target(parsed, bool(parsed.open_shift)).driver.faults())
 
 
-def stack_file(config: Json, destination: Destination) -> str:
-    cluster = {"kubernetes:context": destination.context, "kubernetes:kubeconfig": destination.kubeconfig}
-    document = yaml.dump({"config": objects.compact(cluster) | {KEY: config}}, Dumper=_QuotingDumper, sort_keys=False)
-    return document if destination.context else f"# The stack also needs kubernetes:context.\n{document}"
-
-
-def script(driver: EfaDriver, namespace: str, destination: Destination) -> str:
-    """Return the hand-over as a POSIX shell script. Users' text stands in its first lines only, and is quoted."""
+def script(driver: EfaDriver, namespace: str, destination: printing.Destination) -> str:
     values = {
-        "project": destination.project,
         "name": driver.name,
         "namespace": namespace,
         "kmm_namespace": driver.spec.kmm_namespace,
         "account": driver.spec.device_plugin_service_account,
         "has_scc": str(driver.spec.open_shift).lower(),
         "drivers": " ".join([*driver.ignored, driver.name]),
-        "mark": marks.OWNER,
-        "manager": marks.FIELD_MANAGER,
     }
-    lines = [
-        "#!/bin/sh",
-        "# Hands the objects of ocp-efa-operator over to efa-stack. It restarts no plugin and reloads no driver.",
-        "# Run it as a file, with `sh`. It stops at the first error, and can be run again.",
-        "set -eu",
-        'fail() { echo "error: $*" >&2; exit 1; }',
-        *_destination_lines(destination),
-        *(f"{variable}={shlex.quote(value)}" for variable, value in values.items()),
-        "",
-        _shipped("hand_over.sh"),
+    comments = [
+        "Hands the objects of ocp-efa-operator over to efa-stack. It restarts no plugin and reloads no driver.",
+        "Run it as a file, with `sh`. It stops at the first error, and can be run again.",
     ]
-    return "\n".join(lines)
-
-
-def _destination_lines(destination: Destination) -> Iterator[str]:
-    yield f"stack={shlex.quote(destination.stack) if destination.stack else '$(pulumi stack --show-name)'}"
-    # Never kubectl's current context, which may be another cluster's.
-    ask = '$(pulumi config get --stack "$stack" kubernetes:context)'
-    yield f"context={shlex.quote(destination.context) if destination.context else ask}"
-    if destination.context or destination.kubeconfig:
-        yield f"kubeconfig={shlex.quote(destination.kubeconfig or '')}"
-    else:
-        yield _shipped("stack_kubeconfig.sh")
-
-
-def _shipped(name: str) -> str:
-    return importlib.resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return printing.script("hand_over.sh", comments, values, destination)
 
 
 def _of_kind(documents: Sequence[Json], kind: str) -> list[Json]:
@@ -203,11 +160,4 @@ def _of_kind(documents: Sequence[Json], kind: str) -> list[Json]:
 
 
 def _named(documents: Sequence[Json], kind: str, name: str) -> Json | None:
-    return next((raw for raw in _of_kind(documents, kind) if _at(raw, "metadata", "name") == name), None)
-
-
-def _at(value: object, *path: str) -> Any:
-    """Like `objects.dig`, for a file that no API server has checked."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    return next((raw for raw in _of_kind(documents, kind) if dumps.at(raw, "metadata", "name") == name), None)
