@@ -32,7 +32,9 @@ def faults_of_the_nodes(reads: snapshot.CostlyReads, planned: Json, previous: Ef
         return []
     changes_pods = placement.changes_pods(state.daemon_set, planned)
     faults: list[errors.Fault] = []
-    if changes_pods and (arrivals := guards.newcomers(target, reads.fleet, planned)):
+    newcomers = guards.newcomers(target, reads.fleet, planned) if changes_pods else []
+    # A pod outlives a later NoSchedule taint, and what its node advertises is then our own.
+    if arrivals := [node for node in newcomers if node.name not in reads.plugin.pods]:
         may_be_ours = previous is not None and state.daemon_set is None
         faults += guards.rival_faults(arrivals, reads.neighbours, may_be_ours=may_be_ours)
     # A dump leaves out the time limits, which no record holds.

@@ -83,7 +83,7 @@ finish() {
   theirs=$(noted name)
   [ -n "$theirs" ] || fail "nothing has been handed over. Run \`sh $0\` first."
   written=$(of "$ours" '{.spec.template.metadata.annotations.efa-stack/template}')
-  [ -n "$written" ] || fail "the pods are not the stack's own yet. Run \`pulumi up\`."
+  [ -n "$written" ] || fail "the pods are not the stack's own yet. Run \`pulumi up --refresh\`."
   release=$(noted release)
   if [ -z "$release" ]; then
     echo "Done. No Helm release held $theirs: keep whatever made it from making it again."

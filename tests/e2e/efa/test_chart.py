@@ -127,7 +127,7 @@ def test_a_hand_over_and_the_way_back_under_a_job(start_cluster, new_stack, tmp_
 
     # NFD does not reach the new node, which must keep its plugin through a killed run and a failed one.
     running = stack.start("up")
-    cluster.until(lambda: cluster.api.list("NodeFeatureRule"))
+    running.wait_for("NfdWorkerAbsent")
     running.kill()
     stack.pulumi("cancel", "--yes")
     efa = config["efa-stack:efa"]

@@ -78,6 +78,11 @@ def test_losing_a_node_needs_approval_with_no_job_running(lost, settings):
     assert "off 1 node (b)" in planned(cluster, **settings, driver=approved)[1]
 
 
+def test_a_pod_that_outlived_a_taint_is_no_rival_of_its_replacement():
+    tainted = scanned("a", taints=GPU)
+    assert placement.places(planned(handed_over(tainted))[0], tainted)
+
+
 def test_a_node_that_offers_nothing_may_lose_its_pod():
     bare = replace(node("no-efa"), labels={labels.SCAN: labels.RULE.scan}, allocatable={})
     plugin, warnings = planned(handed_over(scanned("a"), bare))
