@@ -3,7 +3,7 @@
 import asyncio
 import json
 import signal
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,18 +14,22 @@ import efa_stack
 from efa_stack import catalog, config
 from efa_stack.core.objects import dig
 from efa_stack.core.secrets import Secrets
+from efa_stack.core.settings import keys
 from efa_stack.engine import failures
 from efa_stack.engine.cluster import Cluster
 from efa_stack.engine.component import Component
 from efa_stack.preflight.stack import Request
 
+INTERRUPTED = "Interrupted. What was declared stays; `pulumi up` goes on from here."
+
 
 async def main() -> None:
+    """Run the stack's config. A project made from `template/` calls this, so it stays as it is between releases."""
     signal.signal(signal.SIGINT, _interrupted)
     with failures.as_the_whole_program():
         values, secret_keys = pulumi.runtime.get_config_env(), pulumi.runtime.get_config_secret_keys_env()
         given = config.load(values, secret_keys)
-        for warning in given.warnings:
+        for warning in [*given.warnings, *misplaced(values, pulumi.get_project())]:
             pulumi.log.warn(warning)
         secrets = _secrets(values, secret_keys)
         cluster = Cluster(
@@ -41,17 +45,32 @@ async def main() -> None:
             Request(catalog.definition(key), key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))
             for key, settings in given.components.items()
         ]
-        # In a thread, so that the provider starts meanwhile.
-        await asyncio.to_thread(cluster._session.plan_all, requests)
+        await declare(cluster, requests)
 
-        waits = []
-        for request in requests:
-            if request.settings.enabled:
-                kind: type[Component[Any]] = getattr(efa_stack, request.key.capitalize())
-                component = kind(request.name, request.settings, cluster=cluster)
-                pulumi.export(request.key, component.outputs)
-                waits.append(component.ready.future())
-        await asyncio.gather(*waits)
+
+async def declare(cluster: Cluster, requests: Sequence[Request], opts: pulumi.ResourceOptions | None = None) -> None:
+    """Plan every component and every delete, then declare and export each that is on, and wait for them all."""
+    # In a thread, so that the provider starts meanwhile.
+    await asyncio.to_thread(cluster._session.plan_all, requests)
+
+    waits = []
+    for request in requests:
+        if request.settings.enabled:
+            kind: type[Component[Any]] = getattr(efa_stack, request.key.capitalize())
+            component = kind(request.name, request.settings, cluster=cluster, opts=opts)
+            pulumi.export(request.key, component.outputs)
+            waits.append(component.ready.future())
+    await asyncio.gather(*waits)
+
+
+def misplaced(values: Collection[str], project: str) -> list[str]:
+    """Warn of our keys under the project's name, where `pulumi config set` puts a key that has no prefix."""
+    ours = {*catalog.KEYS, *keys(config.StackSettings)} if project != config.NAMESPACE else set()
+    return [
+        f"{project}:{key} is not read by efa-stack. Its key is {config.NAMESPACE}:{key}, whatever the project's name."
+        for key in sorted(ours)
+        if f"{project}:{key}" in values
+    ]
 
 
 def _secrets(values: Mapping[str, str], secret_keys: Collection[str]) -> dict[str, Secrets]:
@@ -66,4 +85,4 @@ def _secrets(values: Mapping[str, str], secret_keys: Collection[str]) -> dict[st
 
 
 def _interrupted(*_: object) -> NoReturn:
-    raise pulumi.RunError("Interrupted. What was declared stays; `pulumi up` goes on from here.")
+    raise pulumi.RunError(INTERRUPTED)

@@ -31,14 +31,17 @@ WITHHELD = {"http_proxy", "https_proxy", "all_proxy"}
 
 
 class Stack:
-    """One stack with its own project folder, Pulumi home and state, all under `directory / name`."""
+    """One stack with its own project folder, Pulumi home and state, all under `directory / name`.
+
+    With no `program` the project folder stays empty and no stack is made, which leaves both to `pulumi new`.
+    """
 
     def __init__(
         self,
         cluster: Sandbox,
         directory: Path,
         config: Mapping[str, Any] | None = None,
-        program: Path = REPOSITORY,
+        program: Path | None = REPOSITORY,
         name: str = "dev",
         python: Path = PYTHON,
     ) -> None:
@@ -49,16 +52,27 @@ class Stack:
         self.timeout: float = TIMEOUT_SECONDS
         self._started: list[runs.Running] = []
 
-        _copy_program(program, self.project, python)
+        self.project.mkdir(parents=True)
         self.env = _isolated_environment(self.directory, cluster.kubeconfig, python)
         self._shortcuts = _shortcuts(self.directory, python)
         self.env |= self._shortcuts
-        self.configure(config or {})
-        self.pulumi("stack", "init", name)
+        if program:
+            _copy_program(program, self.project, python)
+            self.configure(config or {})
+            self.pulumi("stack", "init", name)
 
     def drop_shortcuts(self) -> None:
         """Makes each run cost what it costs a user, for a benchmark."""
         self.env = {name: value for name, value in self.env.items() if name not in self._shortcuts}
+
+    def add_provider(self) -> None:
+        """Gives the project a copy of `provider/` as the package efa-stack, with this Python's packages."""
+        folder = self.directory / "provider"
+        shutil.copytree(REPOSITORY / "provider", folder, ignore=shutil.ignore_patterns(".venv"))
+        (folder / ".venv").symlink_to(PYTHON.parent.parent)
+        file = self.project / "Pulumi.yaml"
+        plugins = {"providers": [{"name": "efa-stack", "path": str(folder)}]}
+        file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {"plugins": plugins}, sort_keys=False))
 
     def configure(self, config: Mapping[str, Any]) -> None:
         """Replaces the stack's configuration."""
@@ -131,7 +145,6 @@ def pulumi_cli() -> Path:
 
 
 def _copy_program(program: Path, project: Path, python: Path) -> None:
-    project.mkdir(parents=True)
     shutil.copy(program / "__main__.py", project)
     settings = yaml.safe_load((program / "Pulumi.yaml").read_text())
     settings["runtime"] = {"name": "python", "options": {"virtualenv": str(python.parent.parent)}}

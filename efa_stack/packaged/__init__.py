@@ -1,0 +1,1 @@
+"""The component that `provider/` offers to programs in other languages."""

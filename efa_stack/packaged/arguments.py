@@ -1,0 +1,61 @@
+"""What the component takes: the keys of a stack file, as one model that both the schema and a run go by."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+import pydantic
+from pydantic import Field
+
+from efa_stack import catalog, config
+from efa_stack.core import settings, text
+from efa_stack.packaged.inputs import Resolved
+
+LEFT_TO_THE_CLUSTER = ("kubeconfig", "pullSecrets")
+"""`Cluster` checks these itself. They and the context may be unknown in a preview."""
+
+
+class Common(config.StackSettings):
+    context: str | None = Field(None, description="The kubeconfig context. Required, unless `kubeconfig` is text.")
+    kubeconfig: str | None = Field(None, description="A file's path, or a kubeconfig's text. Default: as kubectl's.")
+    platform: Literal["kubernetes", "openshift"] | None = Field(
+        None, description="What a preview assumes while the kubeconfig is unknown."
+    )
+
+    def components(self) -> dict[str, settings.ComponentSettings]:
+        return {key: section for key in catalog.KEYS if (section := getattr(self, key)) is not None}
+
+
+def _section(key: str) -> tuple[Any, Any]:
+    model = catalog.settings_model(key)
+    if key == "efa":
+        return model, Field(default_factory=model, description="EFA is on unless this has `enabled: false`.")
+    return model | None, Field(None, description="Off when absent. An empty object switches it on.")
+
+
+_SECTIONS: dict[str, Any] = {key: _section(key) for key in catalog.KEYS}
+Arguments = pydantic.create_model("Arguments", __base__=Common, **_SECTIONS)
+
+
+def unknown(name: str, given: Resolved) -> list[str]:
+    """Return the settings that are unknown, and without which nothing can be planned."""
+    paths = (path for path in given.unknown if path[0] not in ("context", *LEFT_TO_THE_CLUSTER))
+    return [text.printable(".".join([name, *map(str, path)])) for path in paths]
+
+
+def parse(name: str, given: Resolved) -> Common:
+    """Return the arguments, or raise one refusal with all their faults."""
+    return settings.parse(Arguments, _checked_here(given), name)
+
+
+def warnings(name: str, given: Resolved, from_stack_config: Callable[[str], object]) -> Iterator[str]:
+    """For arguments that `parse` accepts, but that may not be what their author meant."""
+    if numbers := settings.numbers_for_text(Arguments, json.dumps(_checked_here(given)), name):
+        yield f"Text arrived as a number: {text.some(numbers, 10)}. YAML turns 0123 into 83 and 2.0 into 2: quote it."
+    for key in settings.keys(Arguments):
+        if from_stack_config(f"{config.NAMESPACE}:{key}") is not None and key not in given.values:
+            yield f"{config.NAMESPACE}:{key} is in the stack's config, which {name} does not read. Give it as `{key}`."
+
+
+def _checked_here(given: Resolved) -> dict[str, object]:
+    return {key: value for key, value in given.values.items() if key not in LEFT_TO_THE_CLUSTER}

@@ -1,0 +1,119 @@
+"""`EfaStack`: one `Cluster` and its components, declared as the program declares them."""
+
+import asyncio
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+from pulumi.runtime import settings, stack
+
+from efa_stack import catalog, program
+from efa_stack.core import errors, text
+from efa_stack.core.secrets import Secrets
+from efa_stack.engine import monitor
+from efa_stack.engine.cluster import Cluster
+from efa_stack.packaged import arguments, inputs, schema
+from efa_stack.preflight import last_state
+from efa_stack.preflight.stack import ID, Request
+
+
+class EfaStack(stack.Stack):
+    """A provider has no stack resource, and `pulumi.export` needs one. So this takes the exports for its outputs."""
+
+    def __init__(self, name: str, options: pulumi.ResourceOptions | None) -> None:
+        options = options or pulumi.ResourceOptions()
+        after = pulumi.ResourceOptions(transformations=[functools.partial(_provider_after, options.depends_on)])
+        pulumi.ComponentResource.__init__(self, schema.TOKEN, name, None, options.merge(after))
+        self.name = name
+        self.outputs = {}
+
+    def exported(self, key: str) -> Any:
+        if key == ID:
+            return self.outputs.get(f"{self.name}Id", pulumi.UNKNOWN)
+        return self.outputs.get(key, {})
+
+    async def run(self, given: pulumi.Inputs) -> None:
+        settings.set_root_resource(self)
+        urn = last_state.tail(str(await self.urn.future()))
+        last = await asyncio.to_thread(monitor.Monitor().last_outputs, urn)
+        resolved = await inputs.resolve(given)
+        if unknown := arguments.unknown(self.name, resolved):
+            self._put_off(unknown, has_run=ID in last)
+            return
+        try:
+            await self._declare(resolved, has_run=ID in last)
+        finally:
+            # Also after a failure, so that the state has `Pending`, and no `Ready` of an earlier run.
+            if f"{self.name}Id" in self.outputs:
+                self.register_outputs({key: self.exported(key) for key in schema.OUTPUTS})
+
+    def _put_off(self, unknown: Sequence[str], *, has_run: bool) -> None:
+        """Declaring nothing is harmless only in a first preview. Any other run would show or make deletes."""
+        if has_run or not pulumi.runtime.is_dry_run():
+            what = "is not known yet, so this run cannot be planned"
+            remedy = "Make the resource that it comes from first, with `pulumi up --target`, or give a plain value."
+            errors.refuse(errors.Fault(where, what, remedy) for where in unknown)
+        notice = "This preview lists none of the objects. The update makes every check before it writes anything."
+        pulumi.log.warn(f"Not known yet: {text.some(unknown)}. {notice}", resource=self)
+        self.outputs = dict.fromkeys(catalog.KEYS, pulumi.UNKNOWN)
+
+    async def _declare(self, resolved: inputs.Resolved, *, has_run: bool) -> None:
+        given = arguments.parse(self.name, resolved)
+        for warning in arguments.warnings(self.name, resolved, pulumi.runtime.get_config):
+            pulumi.log.warn(warning, resource=self)
+        children = pulumi.ResourceOptions(parent=self)
+        cluster = Cluster(
+            self.name,
+            context=resolved.passed_on("context"),
+            kubeconfig=resolved.passed_on("kubeconfig"),
+            platform=given.platform,
+            pull_secrets=resolved.passed_on("pullSecrets"),
+            protect=given.protect,
+            cluster_id=given.cluster_id,
+            edition=given.edition,
+            opts=children,
+        )
+        # Names that start with ours follow an alias of ours, and keep two of these in one stack apart.
+        requests = [
+            Request(catalog.definition(key), f"{self.name}-{key}", section, resolved.secrets(key))
+            for key, section in given.components().items()
+        ]
+        _keep_out_of_messages(cluster, requests)
+        if not has_run:
+            errors.refuse(await asyncio.to_thread(self._move_faults, cluster, requests))
+        await program.declare(cluster, requests, children)
+
+    def _move_faults(self, cluster: Cluster, requests: Sequence[Request]) -> list[errors.Fault]:
+        """Under a new name or parent this looks new. Advice to leave the component to its owner would delete it."""
+        here = cluster._session.situate(requests)
+        wanted = {request.key for request in requests if request.settings.enabled}
+        faults = []
+        for record in here.records:
+            former = record.content.cluster_urn
+            is_this_stacks = record.owner.startswith(here.stack.owner(""))
+            if record.component in wanted and is_this_stacks and former not in ("", here.stack.cluster_urn):
+                what = f"is new, and this stack has {record.component} on that cluster already, under {former}"
+                remedy = (
+                    "Give it its old name and parent back, and run `pulumi up`. After that, the `aliases` option can "
+                    "move it. Switch nothing off meanwhile: Pulumi would delete all that is under the old name."
+                )
+                faults.append(errors.Fault(self.name, what, remedy))
+        return faults
+
+
+def _keep_out_of_messages(cluster: Cluster, requests: Sequence[Request]) -> None:
+    options = cluster._session._options
+    hidden = options.secrets.values.union(*(request.secrets.values for request in requests))
+    cluster._session._options = dataclasses.replace(options, secrets=Secrets(hidden))
+
+
+def _provider_after(
+    needs: Any, declared: pulumi.ResourceTransformationArgs
+) -> pulumi.ResourceTransformationResult | None:
+    """Children do not inherit `dependsOn`. Every object needs the provider, and so goes before the nodes do."""
+    if declared.type_ != last_state.PROVIDER_TYPE:
+        return None
+    options = declared.opts.merge(pulumi.ResourceOptions(depends_on=needs))
+    return pulumi.ResourceTransformationResult(declared.props, options)

@@ -1,0 +1,3 @@
+from efa_stack.packaged import provider
+
+provider.main()
