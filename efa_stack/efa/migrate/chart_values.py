@@ -17,9 +17,13 @@ _REPOSITORY, _, _TAG = target.AWS.image.rpartition(":")
 _ALWAYS_TOLERATED = settings.Toleration.model_construct(key="CriticalAddonsOnly", operator="Exists")
 
 
-def _without_nulls(value: object) -> object:
-    """In Helm a null removes a key, as one values file may do to another's."""
-    return {key: item for key, item in value.items() if item is not None} if isinstance(value, dict) else value
+def _no_nulls(value: object) -> object:
+    """A null may be meant to remove a label, but Helm renders it, which can select the empty value."""
+    if isinstance(value, dict) and (empty := [str(key) for key, item in value.items() if item is None]):
+        raise ValueError(
+            f'has no value for {text.clip(text.some(empty))}: remove the key, or write "" if that is meant'
+        )
+    return value
 
 
 class _Image(Lenient):
@@ -34,7 +38,7 @@ class _InstanceLabels(Lenient):
 
 class _Values(Lenient):
     image: _Image = Field(default_factory=_Image)
-    node_selector: Annotated[fields.Labels, pydantic.BeforeValidator(_without_nulls)] = Field(default_factory=dict)
+    node_selector: Annotated[fields.Labels, pydantic.BeforeValidator(_no_nulls)] = Field(default_factory=dict)
     tolerations: tuple[settings.Toleration, ...] = ()
     image_pull_secrets: tuple[chart_fields.Reference, ...] = ()
     supported_instance_labels: _InstanceLabels | None = None
