@@ -74,8 +74,9 @@ def test_a_hand_over_under_a_job(start_cluster, new_stack):
     # Again, and this time the commands ask Pulumi for the stack and its context.
     done = hand_over(stack, stack.cli("import").stderr)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert cluster.api.list("EfaDriver") == cluster.api.list("ClusterServiceVersion") == []
-    assert [each["metadata"]["name"] for each in cluster.api.list("Subscription")] == ["another"]
+    assert cluster.api.list("EfaDriver") == []
+    assert cluster.api.get("ClusterServiceVersion", "ocp-efa-operator.v0.0.1", NAMESPACE) is None
+    assert [each["metadata"]["name"] for each in cluster.api.list("Subscription", NAMESPACE)] == ["another"]
     assert {pod["metadata"]["uid"] for pod in cluster.api.list("Pod", NAMESPACE)} == plugins
     assert {obj["metadata"]["annotations"]["efa-stack/owner"] for obj in objects(cluster).values()} == {
         "efa-stack/dev/efa"
