@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from efa_stack.gpu.settings import GpuSettings as GpuSettings
     from efa_stack.numa.component import Numa as Numa
     from efa_stack.numa.settings import NumaSettings as NumaSettings
+    from efa_stack.prerequisites.component import Prerequisites as Prerequisites
+    from efa_stack.prerequisites.settings import PrerequisitesSettings as PrerequisitesSettings
 
 _MODULES = {
     "Cluster": "engine.cluster",
@@ -55,6 +57,8 @@ _MODULES = {
     "PoolDriver": "efa.settings",
     "PoolPlugin": "efa.settings",
     "Prebuild": "efa.settings",
+    "Prerequisites": "prerequisites.component",
+    "PrerequisitesSettings": "prerequisites.settings",
     "Proxy": "efa.settings",
     "Refusal": "core.errors",
     "Rollout": "efa.settings",
@@ -83,6 +87,8 @@ __all__ = [
     "PoolDriver",
     "PoolPlugin",
     "Prebuild",
+    "Prerequisites",
+    "PrerequisitesSettings",
     "Proxy",
     "Refusal",
     "Rollout",

@@ -5,11 +5,16 @@ from typing import Any
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight.definition import Definition
 
-KEYS = ("efa", "gpu", "numa", "dpu", "fec")
+KEYS = ("prerequisites", "efa", "gpu", "numa", "dpu", "fec")
+"""In the order in which they are planned and declared."""
 
 
 def definition(key: str) -> Definition[Any]:
     match key:
+        case "prerequisites":
+            from efa_stack.prerequisites import definition as prerequisites
+
+            return prerequisites.DEFINITION
         case "efa":
             from efa_stack.efa import definition as efa
 

@@ -46,6 +46,13 @@ class Reader:
         lagging._may_lag = True
         return lagging
 
+    def anew(self) -> "Reader":
+        """Return a reader that has forgotten which APIs the cluster serves, as an install adds some."""
+        forgetful = copy.copy(self)
+        forgetful._discovered = {}
+        vars(forgetful).pop("platform", None)
+        return forgetful
+
     def watching(self) -> contextlib.AbstractContextManager[Changes]:
         """Within this block, the `cached` copies of this reader list each thing once, and then follow it by a watch.
 

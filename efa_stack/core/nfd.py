@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, objects, placement, report, rights, workloads
+from efa_stack.core import errors, manifests, objects, placement, prerequisites, report, rights, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
@@ -23,6 +23,7 @@ _FROM_A_WORKER = tuple(
 GROUPS = ("nfd.k8s-sigs.io", "nfd.openshift.io")
 """In order of preference: from OpenShift 4.19 both are served, and the second is on its way out."""
 RULE_KIND = "NodeFeatureRule"
+MASTER, WORKER = "nfd-master", "nfd-worker"
 
 _START = (
     "Start NFD. With OpenShift's operator, create a NodeFeatureDiscovery in the operator's namespace; "
@@ -79,11 +80,17 @@ def scan_label_of(live_rule: Json | None) -> str:
     return next(iter(objects.dig(entries[-1], "labels", default={})), "")
 
 
-def is_running_worker(daemon_set: Json) -> bool:
-    commands = [" ".join(container.get("command", [])) for container in placement.pod_spec(daemon_set)["containers"]]
-    return any("nfd-worker" in command for command in commands) and bool(
-        objects.dig(daemon_set, "status", "numberReady")
+def runs(workload: Json, program: str) -> bool:
+    """Tell whether a DaemonSet or Deployment runs one of NFD's programs, whatever a chart has named it."""
+    containers = placement.pod_spec(workload)["containers"]
+    # NFD's image has no entry point, so the first argument can stand for the command.
+    return any(
+        program in " ".join(container.get("command") or container.get("args", [])[:1]) for container in containers
     )
+
+
+def is_running_worker(daemon_set: Json) -> bool:
+    return runs(daemon_set, WORKER) and bool(objects.dig(daemon_set, "status", "numberReady"))
 
 
 def entry(name: str, terms: Sequence[Json], labels: Mapping[str, str], *, count: str | None = None) -> Json:
@@ -114,12 +121,15 @@ def rights_for_rule(namespace: str) -> list[rights.Right]:
 
 def faults(installation: Installation) -> list[errors.Fault]:
     """Return what stops a run. On a live stack a silent NFD is left to the survey, which then stores `Pending`."""
-    where = "Node Feature Discovery"
+    where, install = "Node Feature Discovery", prerequisites.remedy(prerequisites.Prerequisite.NFD)
     if installation.api is None:
-        remedy = "Install it (on OpenShift, the NFD operator); docs/prepare-a-cluster.md has the steps."
-        return [errors.Fault(where, "is not installed: the cluster serves no NodeFeatureRule", remedy)]
+        return [errors.Fault(where, "is not installed: the cluster serves no NodeFeatureRule", install)]
     if not installation.knows_nodes and not installation.has_rule:
-        return [errors.Fault(where, "is installed but not running: it has labelled no node", _START)]
+        return [
+            errors.Fault(
+                where, "is installed but not running: it has labelled no node", f"{_START} Or have it done: {install}"
+            )
+        ]
     return []
 
 

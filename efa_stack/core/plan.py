@@ -44,7 +44,7 @@ class Declared:
 @dataclasses.dataclass(frozen=True)
 class Plan:
     objects: tuple[Declared, ...]
-    """In any order. Namespaces are not among them: the engine provides those that the objects name."""
+    """In any order. The engine provides the namespaces that the objects name, unless they are among them."""
     warnings: tuple[str, ...] = ()
 
     def warning_of(self, more: Iterable[str]) -> "Plan":

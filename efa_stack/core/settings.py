@@ -2,13 +2,14 @@
 
 import json
 import typing
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 import pydantic
 from pydantic import Field, alias_generators
 
 from efa_stack.core import advice, errors, fields, text
+from efa_stack.core.prerequisites import Prerequisite
 
 # What bounds a record, which anyone may have edited. Stack config meets Pulumi's limit first: see `config`.
 MAX_CONFIG_BYTES = 256 * 1024
@@ -79,6 +80,9 @@ class Wait(Section):
 class ComponentSettings(Section):
     """What every component takes. Each gives `namespace` a default of its own."""
 
+    names_its_objects: typing.ClassVar[bool] = True
+    """Whether `fixed` says where all of the component's objects are, and not only its record."""
+
     enabled: bool = Field(True, description="`false` removes everything that the component declared.")
     namespace: fields.Name
     wait: Wait = Field(default_factory=Wait, description="When a run ends.")
@@ -86,6 +90,10 @@ class ComponentSettings(Section):
     def fixed(self) -> dict[str, str]:
         """Return the settings that name objects, and so cannot change on a live stack."""
         return {"namespace": self.namespace}
+
+    def decided(self, required: Collection[Prerequisite]) -> typing.Self:
+        """Return the settings with what depends on the other components filled in, as the record holds them."""
+        return self
 
 
 S = TypeVar("S", bound=Section)

@@ -17,6 +17,10 @@ SETTLE_SECONDS = 5
 """How long a pod of a changed DaemonSet must stay up before it counts. A guess at how soon a bad image exits."""
 PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 OTHER_ARCHITECTURE = re.compile(r"exec format error|no image found in|no match for platform|no matching manifest")
+_COUNTS = {
+    "Deployment": ("replicas", "updatedReplicas", "availableReplicas"),
+    "DaemonSet": ("desiredNumberScheduled", "updatedNumberScheduled", "numberReady"),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -142,8 +146,10 @@ class Workload:
         return Problem(Shared.POD_OUTDATED, Severity.WAITING, detail, remedy)
 
     def _no_pod(self, node: Node) -> Problem:
-        if problem := taint_problem(node, placement.tolerations(self.daemon_set)):
-            return problem
+        return taint_problem(node, placement.tolerations(self.daemon_set)) or self.no_pod()
+
+    def no_pod(self) -> Problem:
+        """Return why a node that should have a pod has none."""
         if "PodSecurity" in self.refusal:
             label = "pod-security.kubernetes.io/enforce=privileged"
             remedy = f"Run `kubectl label --overwrite namespace {self.namespace} {label}`."
@@ -156,6 +162,13 @@ class Workload:
             return Problem(Shared.POD_REFUSED, Severity.STUCK, text.clip(self.refusal), remedy)
         remedy = f"If this lasts, see `kubectl -n {self.namespace} describe daemonset {self.name}`."
         return Problem(Shared.POD_STARTING, Severity.WAITING, f"{self.name} has no pod on the node yet", remedy)
+
+
+def has_rolled_out(workload: Json) -> bool:
+    """Tell whether a Deployment or DaemonSet has pods, and all of them are current and ready."""
+    status = dig(workload, "status", default={})
+    counts = {status.get(count, 0) for count in _COUNTS[workload["kind"]]}
+    return status.get("observedGeneration") == workload["metadata"]["generation"] and len(counts) == 1 and counts != {0}
 
 
 def missing(what: str) -> Problem:

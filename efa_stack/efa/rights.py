@@ -3,7 +3,7 @@
 from efa_stack.core import nfd, objects, pools, rights
 from efa_stack.core.platform import Platform, rights_for_release
 from efa_stack.efa import state
-from efa_stack.efa.driver import kmm
+from efa_stack.efa.driver import kmm, registry
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
 
@@ -11,7 +11,12 @@ WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}, "rollout": {}}
 """The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
 FOR_TUNING = (*pools.rights_for_configs(), *rights_for_release())
 FOR_SLICES = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
-OPTIONAL = (*FOR_SLICES, *rights.to(kmm.QUOTAS, "list"), *rights.to(kmm.BUILD_CONFIGS, "get"))
+OPTIONAL = (
+    *FOR_SLICES,
+    *rights.to(kmm.QUOTAS, "list"),
+    *rights.to(kmm.BUILD_CONFIGS, "get"),
+    *rights.to(registry.CONFIGS, "get", name=registry.NAME),
+)
 """The shipped roles have these and the first release's do not. Without them, a run says what it could not check."""
 
 

@@ -85,6 +85,8 @@ class Component(pulumi.ComponentResource, Generic[S]):
         self.outputs = outcome.apply(publish)
         # A second step, because an `apply` that raises leaves the stack's old outputs standing, `Ready` included.
         self.ready = pulumi.Output.all(self.outputs, outcome).apply(lambda pair: confirm(*pair))
+        if planned.brings:
+            session.hold_back_until(self.ready)
 
     def _log(self, session: Session, name: str, outcome: waiting.Outcome) -> None:
         verdict = outcome.report

@@ -99,7 +99,8 @@ class Graph:
 
         def probe() -> Report:
             # Pulumi believes its state, so an object that was deleted by hand is still gone after a plain `up`.
-            unverified[:] = [manifest for manifest in unverified if not lookups.live(reader, manifest)]
+            source = reader.anew() if self._planned.brings else reader
+            unverified[:] = [manifest for manifest in unverified if not lookups.live(source, manifest)]
             gone = [workloads.missing(objects.describe(manifest)) for manifest in unverified]
             return report.held("objects are missing", *gone) if gone else gate.probe()
 

@@ -116,6 +116,11 @@ def urn_of(resource: pulumi.Resource) -> str:
     return last_state.tail(str(sync_await._sync_await(resource.urn.future())))
 
 
+def wait_for(output: pulumi.Output[Any]) -> None:
+    """Return once an output has resolved, or raise what it raises. The program's other work goes on meanwhile."""
+    sync_await._sync_await(output.future())
+
+
 def _revealed(value: Any) -> Any:
     if isinstance(value, dict):
         is_secret = _SECRET_SIGNATURE in value.items()

@@ -12,7 +12,7 @@ import pulumi
 
 from efa_stack import catalog
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, text
+from efa_stack.core import commands, errors, prerequisites, text
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
 from efa_stack.core.secrets import Secrets
@@ -62,6 +62,7 @@ class Session:
         self._namespaces: dict[str, pulumi.CustomResource] = {}
         self._provider: pulumi.ProviderResource | None = None
         self._stored: pulumi.Output[None] | None = None
+        self._install: pulumi.Output[Any] | None = None
 
         # Exported now, so that a run that is refused for any reason still shows them.
         self._export(self.stack.stored)
@@ -101,6 +102,8 @@ class Session:
 
     def plan(self, request: Request) -> ComponentPlan:
         """Return the plan for a component, and make it unless the same request has been checked before."""
+        if self._install is not None and request.settings.enabled and request.key not in self._components:
+            self._finish_install(self._install)
         known = self._plans.get(request.key)
         if known and (known.request.name, known.request.settings) == (request.name, request.settings):
             return known
@@ -125,6 +128,24 @@ class Session:
             outcome = run.finish(here, requests, declared, catalog.definition)
         self._plans = {planned.request.key: planned for planned in [*declared, *outcome.plans]}
         self._deletes = outcome.deletes
+
+    def hold_back_until(self, installed: pulumi.Output[Any]) -> None:
+        """Plan no further component before an install is ready. A preview goes on with the cluster as foreseen."""
+        self._install = None if self.stack.preview else installed
+
+    def _finish_install(self, installed: pulumi.Output[Any]) -> None:
+        """Only the installed operators tell which API groups and fields they serve, so the rest is planned again."""
+        monitor.wait_for(installed)
+        here, self._install = self.situate(), None
+        self._situation = dataclasses.replace(here, reader=here.reader.anew(), has_installed=True)
+        foreseen = [plan.request for key, plan in self._plans.items() if plan.prepared and key not in self._components]
+        if self._deletes is not None:
+            self.plan_all(foreseen)
+            return
+        for request in foreseen:
+            del self._plans[request.key]
+        for request in foreseen:
+            self.plan(request)
 
     def _has_unchecked_deletes(self) -> bool:
         if self._is_finished:
@@ -173,6 +194,11 @@ class Session:
         return []
 
     def enlist(self, key: str, component: pulumi.Resource) -> None:
+        installer = self._plans.get(prerequisites.COMPONENT)
+        if installer and installer.prepared and prerequisites.COMPONENT not in {key, *self._components}:
+            what = f"is declared before {installer.request.name}, which installs what it needs"
+            with self._refusals():
+                raise errors.Refusal(errors.Fault(self._plans[key].request.name, what, "Declare Prerequisites first."))
         self._components[key] = component
 
     def provider(self) -> pulumi.ProviderResource:

@@ -1,4 +1,4 @@
-"""One component's plan: its own guards, then the checks that all five share."""
+"""One component's plan: its own guards, then the checks that all share."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,8 @@ from efa_stack.cluster import lookups
 from efa_stack.core import editions, edits, errors, manifests, objects, record, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
-from efa_stack.core.plan import Declared, Gate
+from efa_stack.core.plan import Declared, Gate, Plan
+from efa_stack.core.prerequisites import Arrival
 from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight import hand_edits, history, namespaces, ownership, records
@@ -40,6 +41,10 @@ class ComponentPlan:
     def is_first(self) -> bool:
         return not any(self.live.values())
 
+    @property
+    def brings(self) -> Arrival | None:
+        return self.prepared.brings if self.prepared else None
+
 
 def plan(here: Situation, request: Request) -> ComponentPlan:
     """Raise a `Refusal`, or return what to declare."""
@@ -59,12 +64,27 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
         errors.refuse(ownership.rival_faults(request.key, standing))
     errors.refuse(history.rename_faults(here, request, standing, previous))
 
-    prepared = request.definition.prepare(request.settings, site)
+    prepared = request.definition.prepare(request.settings.decided(here.required), site)
     if here.stack.pull_secrets or any(key.startswith(PULL_SECRET) for key in held):
         from efa_stack.preflight import pull_secrets
 
         prepared = dataclasses.replace(prepared, plan=pull_secrets.added(here, request.key, standing, prepared.plan))
+    if prepared.retained:
+        prepared = dataclasses.replace(prepared, plan=_retained(prepared.plan))
     return _checked(here, request, standing, site, before, prepared)
+
+
+def _retained(plan: Plan) -> Plan:
+    """The `Cluster`'s namespaces can be deleted, so such a plan has its own. They come before all that is in them."""
+    refs = {step.key: Ref.of(step.manifest) for step in plan.objects}
+    homes = {ref.name: (key,) for key, ref in refs.items() if ref.kind == objects.NAMESPACES.kind}
+
+    def placed(step: Declared) -> Declared:
+        ref = refs[step.key]
+        after = () if ref.kind == objects.NAMESPACES.kind else (*homes.get(ref.namespace, ()), *step.after)
+        return dataclasses.replace(step, retain=True, after=after)
+
+    return Plan(tuple(map(placed, plan.objects)), plan.warnings)
 
 
 def _check_removal(here: Situation, request: Request, standing: Claim, site: Site[ComponentSettings]) -> Sequence[str]:
@@ -86,13 +106,15 @@ def _checked(
     before: record.Content | None,
     prepared: Prepared,
 ) -> ComponentPlan:
-    reader, settings = here.reader, request.settings
+    reader, settings = here.reader, request.settings.decided(here.required)
     live = lookups.each_live(reader, {step.key: step.manifest for step in prepared.plan.objects if not step.patch})
     faults: list[errors.Fault] = []
     for obj in filter(None, live.values()):
         faults += ownership.faults(obj, standing)
 
-    names = {settings.namespace, *(Ref.of(step.manifest).namespace for step in prepared.plan.objects)} - {""}
+    refs = [Ref.of(step.manifest) for step in prepared.plan.objects]
+    planned_namespaces = {ref.name for ref in refs if ref.kind == objects.NAMESPACES.kind}
+    names = {settings.namespace, *({ref.namespace for ref in refs} - planned_namespaces)} - {""}
     live_namespaces = {name: reader.get(objects.NAMESPACES, name) for name in sorted(names)}
     declared_namespaces = []
     for name, namespace in live_namespaces.items():

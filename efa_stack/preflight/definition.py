@@ -9,6 +9,7 @@ from efa_stack.core import editions
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate, Plan
 from efa_stack.core.platform import Platform
+from efa_stack.core.prerequisites import Arrival
 from efa_stack.core.report import Report
 from efa_stack.core.rights import Right
 from efa_stack.core.settings import ComponentSettings
@@ -48,6 +49,10 @@ class Prepared:
     """What a rollout will do in this run, in lines."""
     retired: Collection[str] = ()
     """The names of the objects that it drops, and that the last run declared as `retiring`."""
+    retained: bool = False
+    """All its objects but the record stay in the cluster when their resources are deleted."""
+    brings: Arrival | None = None
+    """What its unfinished install adds to the cluster. The components after it are declared once it is ready."""
 
 
 @dataclasses.dataclass(frozen=True)

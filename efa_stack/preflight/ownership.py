@@ -162,7 +162,7 @@ def describes(settings: ComponentSettings, held: Iterable[Held]) -> bool:
     return all(
         ref.namespace in namespaces and (ref.kind not in RUNNING_KINDS or ref.name.startswith(prefix))
         for entry in held
-        if (ref := entry.ref)
+        if (ref := entry.ref) and (settings.names_its_objects or entry.key == last_state.RECORD)
     )
 
 

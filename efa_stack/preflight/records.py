@@ -57,7 +57,7 @@ def content_of(
     prepared: Prepared,
     live: Mapping[str, Json | None],
 ) -> record.Content:
-    content = record.Content.of(request.settings, request.secrets)
+    content = record.Content.of(request.settings.decided(here.required), request.secrets)
     is_as_before = before is not None and (before.settings, before.edition) == (content.settings, edition)
     replacing = {}
     for step in prepared.plan.objects:

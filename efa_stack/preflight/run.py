@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, marks, rights
+from efa_stack.core import errors, marks, prerequisites, rights
 from efa_stack.preflight import components, deletes, last_state
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.definition import Definition
@@ -33,18 +33,41 @@ def check_rights(reader: Reader, requests: Iterable[Request], *, preview: bool) 
     errors.refuse(rights.missing(reader.context, reader.denied(asked)))
 
 
-def plan(here: Situation, requests: Iterable[Request], earlier: Sequence[ComponentPlan] = ()) -> list[ComponentPlan]:
+def plan(here: Situation, requests: Sequence[Request], earlier: Sequence[ComponentPlan] = ()) -> list[ComponentPlan]:
     """Return a plan for each request, or raise one refusal. `earlier` are the run's other components."""
     plans: list[ComponentPlan] = []
     faults: list[errors.Fault] = []
     for request in requests:
         with errors.collect(faults):
             errors.refuse(_second_of_a_kind(request, [*earlier, *plans]))
-            planned = components.plan(here, request)
+            planned = _plan_one(here, request, [*earlier, *plans])
             errors.refuse(_shared_objects(planned, [*earlier, *plans]))
             plans.append(planned)
+        if request.key == prerequisites.COMPONENT:
+            # The others would only add that NFD or KMM is missing, and advise the key that is already set.
+            errors.refuse(faults)
     errors.refuse(faults)
     return plans
+
+
+def _plan_one(here: Situation, request: Request, before: Iterable[ComponentPlan]) -> ComponentPlan:
+    """Plan a component for the cluster as it will be when its turn comes."""
+    arrival = next(filter(None, (planned.brings for planned in before)), None)
+    if arrival and request.settings.enabled and not here.has_installed:
+        here = dataclasses.replace(here, reader=_foreseen(here, request, arrival))
+    planned = components.plan(here, request)
+    if planned.brings:
+        _foreseen(here, request, planned.brings)
+    return planned
+
+
+def _foreseen(here: Situation, request: Request, arrival: prerequisites.Arrival) -> Reader:
+    """Refuse unless the user has the rights in the API groups that are to come, which no earlier check could cover."""
+    from efa_stack.cluster import foreseen
+
+    reader = foreseen.Foreseen(here.reader, arrival)
+    check_rights(reader, [request], preview=here.stack.preview)
+    return reader
 
 
 def finish(
@@ -60,8 +83,17 @@ def finish(
         definition = definition_of(key)
         name = min(here.last.owners.get(key) or [f"//{key}"]).split("/", 2)[2]
         removals.append(Request(definition, name, definition.settings.model_validate({"enabled": False})))
-    plans = plan(here, [*requests, *removals], earlier)
+    plans = plan(knowing_all(here, requests), [*requests, *removals], earlier)
     return Outcome(plans, deletes.plan(here, [*earlier, *plans]))
+
+
+def knowing_all(here: Situation, requests: Iterable[Request]) -> Situation:
+    """Return the situation of a run that has no further component."""
+    required: set[prerequisites.Prerequisite] = set()
+    for request in requests:
+        if request.settings.enabled:
+            required |= prerequisites.behind(request.definition.needs(request.settings, here.reader.platform))
+    return dataclasses.replace(here, required=required)
 
 
 def _second_of_a_kind(request: Request, others: Iterable[ComponentPlan]) -> Iterator[errors.Fault]:
@@ -102,7 +134,11 @@ def next_inventory(here: Situation, plans: Sequence[ComponentPlan], urns: Mappin
             {planned.claim.owner, *(planned.claim.marks & carried if is_whole else planned.claim.marks)}
         )
         contents[key] = planned.content
-    settled = last.held <= declared
+    # The components that wait for an install are declared after this is stored. The next run asks the checkpoint.
+    is_installing = any(planned.brings for planned in plans)
+    if is_installing:
+        contents = {key: content for key, content in contents.items() if key in urns}
+    settled = last.held <= declared and not is_installing
     is_marked_anew = any(
         marks.FORCE_ANNOTATION not in step.kept_annotations for planned in plans for step in planned.namespaces
     )

@@ -1,11 +1,12 @@
 """Where a run stands: on which cluster, with which last state, and beside whose records."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects
+from efa_stack.core.prerequisites import Prerequisite
 from efa_stack.core.record import Record
 from efa_stack.preflight import checkpoint, stack
 from efa_stack.preflight.last_state import LastState
@@ -21,6 +22,10 @@ class Situation:
     records: Sequence[Record]
     is_exact: bool
     """`last` holds no resource that a run planned and never made."""
+    required: Collection[Prerequisite] = tuple(Prerequisite)
+    """What the run's components require. All, in a program that declares them one by one."""
+    has_installed: bool = False
+    """This run's install has finished, so the cluster shows what it has brought."""
 
     def exact(self) -> "Situation":
         if self.is_exact:

@@ -120,7 +120,7 @@ def test_the_image_of_a_helm_chart_is_pointed_to_its_setting(key):
     with pytest.raises(errors.Refusal) as refusal:
         config.load(CONTEXT | {f"efa-stack:{key}": json.dumps({"image": HELM_IMAGE})})
     [fault] = [fault for fault in refusal.value.faults if fault.where.endswith(".image")]
-    setting = {"numa": "imageSpec"}.get(key, "devicePlugin.image")
+    setting = {"numa": "imageSpec", "prerequisites": "nfd.image"}.get(key, "devicePlugin.image")
     assert fault.remedy == f"That is a Helm chart's form. Set {setting} to one text, REPOSITORY:TAG."
 
 

@@ -4,13 +4,15 @@ from efa_stack.core import text, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa.driver import fitness, kmm, refusals, remedies, work
+from efa_stack.efa.driver import fitness, kmm, refusals, registry, remedies, work
 from efa_stack.efa.driver.causes import DriverCause
 from efa_stack.efa.driver.images.state import ImageStatus
 from efa_stack.efa.driver.source import KernelDriver
 
 
 def problem(driver: KernelDriver, status: ImageStatus, node: Node, image: str) -> Problem:
+    if no_registry := registry.problem(driver, status.registry, image):
+        return no_registry
     if driver.mode == "build":
         obstacle = (
             fitness.too_old_for_kernel(driver, node)

@@ -23,6 +23,8 @@ class DriverCause(Cause):
     OLD_DRIVER_LOADED = "OldDriverLoaded"
     REBOOT_MISSED = "RebootMissed"
     REBOOT_UNKNOWN = "RebootUnknown"
+    REGISTRY_REMOVED = "RegistryRemoved"
+    REGISTRY_UNAVAILABLE = "RegistryUnavailable"
     SIGNATURE_UNKNOWN = "SignatureUnknown"
     SIGNING_FAILED = "SigningFailed"
     SIGNING_SECRET_MISSING = "SigningSecretMissing"

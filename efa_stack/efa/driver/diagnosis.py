@@ -6,7 +6,7 @@ from efa_stack.core import workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa.driver import building, fitness, kmm, loading, merging, module, remedies
+from efa_stack.efa.driver import building, fitness, kmm, loading, merging, module, registry, remedies
 from efa_stack.efa.driver.ahead import diagnosis as ahead_diagnosis
 from efa_stack.efa.driver.ahead.diagnosis import unbuilt
 from efa_stack.efa.driver.causes import DriverCause
@@ -30,6 +30,7 @@ def problem(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | No
         or fitness.unmapped(status.features, spec, node)
         or _changed(driver, status, status.module, node)
         or too_old_for_device(driver, node)
+        or registry.problem(driver, status.registry, status.wanted_image(driver, node))
         or _missing_image(driver, status, node)
         or loading.problem(driver, status, node)
     )

@@ -3,30 +3,41 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import approval, errors, report, text
+from efa_stack.core import approval, errors, prerequisites, report, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Report
 from efa_stack.core.settings import Wait
-from efa_stack.efa.driver import fitness, kmm, plan, signing
+from efa_stack.efa.driver import fitness, kmm, plan, registry, signing
 from efa_stack.efa.driver.ahead import prebuild
+from efa_stack.efa.driver.causes import DriverCause
 from efa_stack.efa.driver.kernels import Series
 from efa_stack.efa.driver.source import KernelDriver
 from efa_stack.efa.driver.state import DriverSnapshot, Usage
 from efa_stack.efa.settings import KEY
 
+_KMM_BY_HAND = (
+    f"Install KMM 2.0 or later (docs/prerequisites.md). {prerequisites.KEY} does that on OpenShift only, because "
+    "upstream publishes no versioned image to pin."
+)
+
 
 def faults(driver: KernelDriver, snapshot: DriverSnapshot, *, with_revisions: bool = False) -> Iterator[errors.Fault]:
     yield from driver.faults()
     if driver.uses_kmm and snapshot.features is None:
-        remedy = f"Install KMM 2.0 or later (docs/prepare-a-cluster.md), or set {driver.key}.mode to host."
+        install = prerequisites.remedy(prerequisites.Prerequisite.KMM) if driver.open_shift else _KMM_BY_HAND
+        remedy = f"{install} Or set {driver.key}.mode to host."
         yield errors.Fault(
             "Kernel Module Management", f"is not installed, and driver mode {driver.mode} needs it", remedy
         )
     if plan.pushes_with_the_wrong_login(driver) and not _already_pushes_so(driver, snapshot.module):
         what = f"{plan.WRONG_LOGIN}, which would refuse the push after the compile"
         yield errors.Fault(f"{driver.key}.registrySecret", what, plan.right_login(driver))
+    of_registry = registry.problem(driver, snapshot.registry, driver.image().template)
+    # One that is only unavailable may be starting, and the wait gives it time.
+    if of_registry and of_registry.cause == DriverCause.REGISTRY_REMOVED:
+        yield errors.Fault(driver.key, f"would end in {of_registry.cause}: {of_registry.detail}", of_registry.remedy)
     if driver.uses_kmm:
         yield from signing.faults(driver, snapshot.module)
         yield from prebuild.faults(driver, snapshot)

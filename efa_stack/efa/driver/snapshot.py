@@ -53,6 +53,7 @@ def read(
         unsigned=dataclasses.replace(unsigned, others=unsigned.others | given_up),
         kernels=_kernels_in_doubt(reader.cached(), driver),
         ahead=ahead,
+        registry=_registry_before_a_build(reader, driver, module),
     )
 
 
@@ -62,6 +63,12 @@ def _kernels_in_doubt(reader: Reader, driver: KernelDriver) -> frozenset[str]:
     # Before the first run no node has our label, and any that the user selects may have EFA.
     chosen = {key: value for key, value in driver.node_selector.items() if key != labels.PRESENT}
     return frozenset(reader.kernels(nodes.selector(driver.node_selector)) or reader.kernels(nodes.selector(chosen)))
+
+
+def _registry_before_a_build(reader: Reader, driver: KernelDriver, live: Json | None) -> Json | None:
+    """Read it only for a run that brings a new driver, none of whose images the live Module asks for."""
+    asked_for = {mapping["containerImage"] for mapping in kmm.mappings(dig(live, "spec"))}
+    return None if asked_for.intersection(driver.templates) else images.registry_config(reader, driver)
 
 
 def series(reader: Reader, driver: KernelDriver) -> list[Series]:
@@ -148,6 +155,7 @@ def with_reasons(
         dockerfile=dig(_dockerfile(reader, driver), "data", "dockerfile"),
         limits=images.limits(reader, driver.namespace),
         toolkit_tags=images.toolkit_tags(reader),
+        registry=images.registry_config(reader, driver),
         unbuildable=images.unbuildable(reader, features, architectures, module["spec"].get("tolerations", [])),
     )
 

@@ -33,6 +33,8 @@ class DriverSnapshot:
     kernels: frozenset[str] = frozenset()
     """Those that the driver will be built for. Read only if an installer is old enough for it to matter."""
     ahead: AheadSnapshot = dataclasses.field(default_factory=AheadSnapshot)
+    registry: Json | None = None
+    """The configuration of OpenShift's image registry. Read only by a run that brings a new image."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -135,6 +135,6 @@ def _fields(obj):
 
 
 def _plural(kind):
-    if kind.endswith(("ogy", "icy")):
+    if kind.endswith(("ogy", "icy", "ery")):
         return f"{kind.lower()[:-1]}ies"
     return kind.lower() + ("es" if kind.endswith("s") else "s")

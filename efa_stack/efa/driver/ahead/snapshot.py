@@ -123,6 +123,7 @@ def _progress(
     reader: Reader, driver: KernelDriver, features: kmm.Features, configs: Sequence[Config]
 ) -> Iterator[Progress]:
     limits = functools.cache(lambda: images.limits(reader, driver.namespace))
+    registry = functools.cache(lambda: images.registry_config(reader, driver))
     for config in configs:
         if config.exists:
             yield Progress(config, features=features)
@@ -134,6 +135,7 @@ def _progress(
             builds=images.builds(reader, driver.namespace, config.name),
             pullers=images.pullers(reader, driver.namespace, config.name),
             limits=limits(),
+            registry=registry(),
         )
         yield (
             _with_build_needs(reader, driver, progress, config.dockerfile_name) if config.dockerfile_name else progress

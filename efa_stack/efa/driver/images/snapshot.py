@@ -7,8 +7,9 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
-from efa_stack.efa.driver import kmm, work
+from efa_stack.efa.driver import kmm, registry, work
 from efa_stack.efa.driver.images.state import POD_SECURITY_LABEL, Limits, Quota
+from efa_stack.efa.driver.source import KernelDriver
 
 
 def features(reader: Reader) -> kmm.Features | None:
@@ -32,6 +33,13 @@ def pullers(reader: Reader, namespace: str, config_name: str) -> list[work.Image
 
 def toolkit_tags(reader: Reader) -> frozenset[str]:
     return frozenset(lookups.driver_toolkit(reader) or ())
+
+
+def registry_config(reader: Reader, driver: KernelDriver) -> Json | None:
+    """Return None if the driver's images are elsewhere, or the user may not look."""
+    if not (registry.is_used_by(driver) and reader.platform.serves(registry.CONFIGS)):
+        return None
+    return lookups.if_permitted(lambda: reader.get(registry.CONFIGS, registry.NAME))
 
 
 def limits(reader: Reader, namespace: str) -> Limits:

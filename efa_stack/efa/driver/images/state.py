@@ -62,6 +62,8 @@ class ImageStatus(abc.ABC):
     toolkit_tags: frozenset[str] = frozenset()
     unbuildable: frozenset[str] = frozenset()
     """The architectures that have no node for a build to run on."""
+    registry: Json | None = None
+    """The configuration of OpenShift's image registry."""
 
     @property
     @abc.abstractmethod

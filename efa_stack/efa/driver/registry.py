@@ -1,0 +1,41 @@
+"""OpenShift's own image registry, which holds the driver's images unless the settings name another."""
+
+from efa_stack.core import text
+from efa_stack.core.objects import Api, Json, dig
+from efa_stack.core.report import Problem, Severity
+from efa_stack.efa.driver.causes import DriverCause
+from efa_stack.efa.driver.source import INTERNAL_REGISTRY, KernelDriver
+
+CONFIGS = Api("imageregistry.operator.openshift.io/v1", "Config", "configs", namespaced=False)
+NAME = "cluster"
+
+_OBJECT = f"{CONFIGS.plural}.{CONFIGS.group} {NAME}"
+_MANAGED = """'{"spec":{"managementState":"Managed"}}'"""
+
+
+def holds(image: str) -> bool:
+    return image.startswith(f"{INTERNAL_REGISTRY}/")
+
+
+def is_used_by(driver: KernelDriver) -> bool:
+    return driver.uses_kmm and any(map(holds, driver.templates))
+
+
+def problem(driver: KernelDriver, config: Json | None, image: str) -> Problem | None:
+    """A removed registry reports Available too (cluster-image-registry-operator, pkg/operator/status.go)."""
+    if not holds(image):
+        return None
+    elsewhere = f"Or set {driver.short_key}.image to a repository in another registry."
+    if dig(config, "spec", "managementState") == "Removed":
+        remedy = (
+            f"Run `kubectl patch {_OBJECT} --type merge -p {_MANAGED}`. Where OpenShift sets up no storage by itself, "
+            f"as on platform None, give it lasting storage in spec.storage too. {elsewhere}"
+        )
+        detail = "the driver's image belongs in OpenShift's image registry, which is removed"
+        return Problem(DriverCause.REGISTRY_REMOVED, Severity.STUCK, detail, remedy)
+    for condition in dig(config, "status", "conditions", default=[]):
+        if (condition["type"], condition["status"]) == ("Available", "False"):
+            detail = f"OpenShift's image registry is not available: {text.clip(condition.get('message', ''))}"
+            remedy = f"Mend what `kubectl describe {_OBJECT}` shows, which is most often its storage. {elsewhere}"
+            return Problem(DriverCause.REGISTRY_UNAVAILABLE, Severity.STUCK, detail, remedy)
+    return None

@@ -1,0 +1,1 @@
+"""Installs NFD and KMM where they are missing and needed."""

@@ -1,0 +1,50 @@
+"""What the cluster will have once the installs have finished, as far as the other components look."""
+
+from efa_stack.core import manifests, nfd, objects
+from efa_stack.core.objects import Api, Json
+from efa_stack.core.platform import Release
+from efa_stack.core.prerequisites import Arrival
+from efa_stack.prerequisites import nfd_crds
+from efa_stack.prerequisites.state import INSTANCES, Snapshot
+
+_KMM = "kmm.sigs.x-k8s.io/v1beta1"
+_KMM_APIS = (
+    Api(_KMM, "Module", "modules"),
+    Api(_KMM, "NodeModulesConfig", "nodemodulesconfigs", namespaced=False),
+    Api(_KMM, "ModuleImagesConfig", "moduleimagesconfigs"),
+    Api(_KMM, "ModuleBuildSignConfig", "modulebuildsignconfigs"),
+)
+_SERVES_THE_NEW_GROUP = (4, 19)
+
+
+def expected(snapshot: Snapshot, release: Release | None) -> Arrival:
+    """NFD's operator follows the cluster's release, and KMM is taken for the newest. `up` looks again afterwards."""
+    apis: list[Api] = []
+    expected_objects: list[tuple[Api, Json]] = []
+    if snapshot.nfd:
+        apis += [_rules_on_open_shift(release), INSTANCES] if snapshot.platform.open_shift else [nfd_crds.RULES]
+        expected_objects.append((objects.DAEMON_SETS, _running_worker()))
+    if snapshot.kmm:
+        apis += _KMM_APIS
+        expected_objects.append((objects.CRDS, _module_definition()))
+    return Arrival(apis, expected_objects)
+
+
+def _rules_on_open_shift(release: Release | None) -> Api:
+    is_old = release and release.version and release.version < _SERVES_THE_NEW_GROUP
+    new_group, old_group = nfd.GROUPS
+    return Api(f"{old_group if is_old else new_group}/v1alpha1", nfd.RULE_KIND, nfd_crds.RULES.plural)
+
+
+def _running_worker() -> Json:
+    pod = {"containers": [{"name": nfd.WORKER, "image": nfd.WORKER, "command": [nfd.WORKER]}]}
+    daemon_set = manifests.daemon_set(nfd.WORKER, "foreseen", selector={}, pod=pod, strategy=manifests.rolling())
+    return daemon_set | {"status": {"numberReady": 1}}
+
+
+def _module_definition() -> Json:
+    """It has only the fields by which KMM's releases are told apart."""
+    loader: Json = {"properties": {"container": {"properties": {"inTreeModulesToRemove": {}}}}}
+    spec = {"moduleLoader": loader, "tolerations": {}, "imageRebuildTriggerGeneration": {}, "dra": {}}
+    version = {"name": "v1beta1", "schema": {"openAPIV3Schema": {"properties": {"spec": {"properties": spec}}}}}
+    return manifests.new(objects.CRDS, "modules.kmm.sigs.x-k8s.io", spec={"versions": [version]})
