@@ -26,7 +26,7 @@ def expected(snapshot: Snapshot, release: Release | None) -> Arrival:
         expected_objects.append((objects.DAEMON_SETS, _running_worker()))
     if snapshot.kmm:
         apis += _KMM_APIS
-        expected_objects.append((objects.CRDS, _module_definition()))
+        expected_objects.append((objects.CRDS, module_definition()))
     return Arrival(apis, expected_objects)
 
 
@@ -42,7 +42,7 @@ def _running_worker() -> Json:
     return daemon_set | {"status": {"numberReady": 1}}
 
 
-def _module_definition() -> Json:
+def module_definition() -> Json:
     """It has only the fields by which KMM's releases are told apart."""
     loader: Json = {"properties": {"container": {"properties": {"inTreeModulesToRemove": {}}}}}
     spec = {"moduleLoader": loader, "tolerations": {}, "imageRebuildTriggerGeneration": {}, "dra": {}}

@@ -91,9 +91,11 @@ def test_kubernetes_with_tainted_nodes_and_a_change_of_nfd_under_a_job(start_clu
     spec = bare("kubernetes")
     spec["nodeGroups"][-1]["taints"].append({"key": "dedicated", "effect": "NoExecute"})
     cluster = start_cluster(spec)
-    login = {"server": "example.com", "username": "me", "password": "hunter2"}
-    config = {KEY: {"nfd": {"imagePullSecrets": ["mirror"]}}, "efa-stack:pullSecrets": {"mirror": login}}
-    stack = new_stack(cluster, config)
+    stack = new_stack(cluster, {KEY: {"nfd": {"imagePullSecrets": ["mirror"]}}})
+    for key, value in {"server": "example.com", "username": "me", "password": "hunter2"}.items():
+        flags = ["--secret"] if key == "password" else []
+        stack.pulumi("config", "set", *flags, "--path", f"efa-stack:pullSecrets.mirror.{key}", value)
+    config = yaml.safe_load(stack.config_file.read_text())["config"]
     stack.env["KUBECONFIG"] = grant(
         cluster, "deployer", "prerequisites-deployer", "efa-deployer", "pull-secrets-deployer"
     )
