@@ -105,6 +105,10 @@ def survey(reader: Reader, rule: nfd.Rule, node_selector: Mapping[str, str]) -> 
     return nfd.survey(reader.nodes(unscanned, keep=is_awaited, most=UNSCANNED_SAMPLE))
 
 
+def has_labels_of_nfd(reader: Reader) -> bool:
+    return _node_known_to_nfd(reader, "") is not None
+
+
 def _node_known_to_nfd(reader: Reader, scan_label: str) -> nodes.Node | None:
     """Every label of NFD's own can be switched off, so only our scan label is one to ask the server for."""
 

@@ -10,6 +10,7 @@ class InstallCause(Cause):
     CATALOG_UNAVAILABLE = "CatalogUnavailable"
     INSTALL_PLAN_FAILED = "InstallPlanFailed"
     NFD_STARTING = "NfdStarting"
+    NFD_UNSEEN = "NfdUnseen"
     NOT_INSTALLED = "NotInstalled"
     OLM_SILENT = "OlmSilent"
     OPERATOR_FAILED = "OperatorFailed"

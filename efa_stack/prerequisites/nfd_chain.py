@@ -25,7 +25,7 @@ POD_START_SECONDS = 300
 def problems(state: NfdState, now: float) -> Iterator[Problem]:
     of_operator = operator_chain.problem(state.operator, now) if state.operator and state.operator.evidence else None
     if state.worker is None:
-        yield of_operator or _no_worker(state)
+        yield of_operator or (_unseen(state) if state.has_only_labels else _no_worker(state))
         return
     if not state.takes_rules:
         detail = f"{objects.describe(state.worker)} runs NFD's worker, and the cluster serves no {nfd.RULE_KIND}"
@@ -45,6 +45,16 @@ def problems(state: NfdState, now: float) -> Iterator[Problem]:
         detail = f"the cluster has several NFDs, whose masters can remove each other's labels: {names}"
         remedy = "Remove the other one. The GPU Operator's chart leaves its own out with nfd.enabled=false."
         yield Problem(InstallCause.SECOND_NFD, Severity.NOTE, detail, remedy, if_strict=Severity.STUCK)
+
+
+def _unseen(state: NfdState) -> Problem:
+    detail = "nodes have NFD's labels, so it is taken to run, though no DaemonSet is seen to run its worker"
+    remedy = "If it has been uninstalled, delete its CRDs too, and `pulumi up` installs it."
+    if state.instance:
+        remedy = (
+            f"If no new node gets labels, see why the operator makes no worker for {objects.describe(state.instance)}."
+        )
+    return Problem(InstallCause.NFD_UNSEEN, Severity.NOTE, detail, remedy)
 
 
 def _no_worker(state: NfdState) -> Problem:

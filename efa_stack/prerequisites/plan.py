@@ -46,7 +46,7 @@ def candidates(
 
 def installs_pinned_nfd(nfd: NfdState, owns: Owns) -> bool:
     found = nfd.worker or nfd.master
-    return nfd.operator is None and (found is None or owns(found))
+    return nfd.operator is None and not nfd.has_only_labels and (found is None or owns(found))
 
 
 def plan(parts: Sequence[Declared], live: Mapping[str, Json | None], owns: Owns) -> Plan:

@@ -9,7 +9,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, nfd, nodes, objects, workloads
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.pods import Pod
-from efa_stack.prerequisites import olm, state
+from efa_stack.prerequisites import nfd_crds, olm, state
 from efa_stack.prerequisites.olm import Offer, Operator, Package
 from efa_stack.prerequisites.settings import PrerequisitesSettings
 from efa_stack.prerequisites.state import NfdState, Snapshot
@@ -47,7 +47,8 @@ def _version(reader: Reader, package: Package, subscription: Json | None) -> Jso
         return reader.get(olm.VERSIONS, name, subscription["metadata"]["namespace"])
 
     def is_the_original(raw: Json) -> bool:
-        return raw["metadata"]["name"].startswith(f"{package.name}.") and dig(raw, "status", "reason") != "Copied"
+        is_copy: bool = dig(raw, "status", "reason") == "Copied"
+        return str(raw["metadata"]["name"]).startswith(f"{package.name}.") and not is_copy
 
     # An operator keeps running when its Subscription is deleted.
     return next(iter(_objects(reader, olm.VERSIONS, is_the_original, labels="!olm.copiedFrom")), None)
@@ -83,6 +84,8 @@ def _nfd(reader: Reader) -> NfdState:
     if reader.platform.open_shift:
         its_operator = operator(reader, olm.NFD)
         found = dataclasses.replace(found, operator=its_operator, instance=_instance(reader, its_operator))
+    if not (found.worker or found.master) and _may_run_unseen(reader, found):
+        return dataclasses.replace(found, has_only_labels=lookups.has_labels_of_nfd(reader))
     if found.master and not workloads.has_rolled_out(found.master):
         selector = nodes.selector(dig(found.master, "spec", "selector", "matchLabels", default={}))
         pods = reader.items(objects.PODS, Pod.parse, namespace=found.master["metadata"]["namespace"], labels=selector)
@@ -94,6 +97,14 @@ def _nfd(reader: Reader) -> NfdState:
     if found.worker and (found.unlabelled or not workloads.has_rolled_out(found.worker)):
         found = dataclasses.replace(found, worker_pods=lookups.workload_of(reader, found.worker))
     return found
+
+
+def _may_run_unseen(reader: Reader, found: NfdState) -> bool:
+    """Tell whether someone else has set up an NFD, of which no workload has been recognised."""
+    if found.operator:
+        return found.instance is not None and not found.is_ours
+    definition = reader.get(objects.CRDS, f"{nfd_crds.RULES.plural}.{nfd_crds.RULES.group}")
+    return definition is not None and not marks.owner_of(definition)
 
 
 def _instance(reader: Reader, its_operator: Operator) -> Json | None:

@@ -27,6 +27,8 @@ class NfdState:
     """None off OpenShift."""
     instance: Json | None = None
     """The NodeFeatureDiscovery in the operator's namespace."""
+    has_only_labels: bool = False
+    """Someone else's NFD has labelled nodes, and no workload shows whether it still runs."""
     unlabelled: Sequence[Node] = ()
     """A sample of the Ready nodes that have no label of NFD's. Read only for an NFD of ours."""
     worker_pods: Workload | None = None

@@ -176,14 +176,27 @@ def test_no_second_nfd_is_installed(release, kind, command):
     assert "no effect: nfd.image" in planned.warnings[0]
 
 
-def test_what_an_uninstall_leaves_is_no_nfd():
+@pytest.mark.parametrize(
+    ("labelled", "mark", "installs"), [((), None, True), (["a-0"], None, False), (["a-0"], "old/stack/needs", True)]
+)
+def test_crds_are_no_nfd_unless_they_are_someone_elses_and_nodes_have_its_labels(labelled, mark, installs):
     cluster = Bare()
-    cluster.labelled = {"a-0", "b-0"}
+    cluster.labelled = set(labelled)
     cluster.reconcile()
     cluster.api.kinds["nfd.k8s-sigs.io/v1alpha1"] = {"NodeFeatureRule": False}
-    cluster.api.put(new("CustomResourceDefinition", "nodefeaturerules.nfd.k8s-sigs.io"))
+    metadata = {"annotations": {"efa-stack/owner": mark}}
+    cluster.api.put(new("CustomResourceDefinition", "nodefeaturerules.nfd.k8s-sigs.io", metadata=metadata))
     declared = cluster.declared()
-    assert {"nfd-worker", "nfd-crd-nodefeatures"} <= declared.keys() and "nfd-crd-nodefeaturerules" not in declared
+    assert ("nfd-worker" in declared, "nfd-crd-nodefeaturerules" in declared) == (installs, False)
+    assert cluster.verdict(nfd=True).problems[0].cause == ("NotInstalled" if installs else "NfdUnseen")
+
+
+def test_on_open_shift_labels_without_an_operator_are_no_nfd():
+    cluster = Bare("4.20")
+    cluster.labelled = {"a-0"}
+    cluster.reconcile()
+    cluster.api.kinds["nfd.k8s-sigs.io/v1alpha1"] = {"NodeFeatureRule": True}
+    assert cluster.declared(efa=HOST).keys() == OF_NFD
 
 
 @pytest.mark.parametrize(
