@@ -16,6 +16,7 @@ import pulumi
 from efa_stack.cluster import lookups
 from efa_stack.core import objects, plan, report, text, workloads
 from efa_stack.core.causes import Shared
+from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Gate
 from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.engine import failures, waiting
@@ -74,8 +75,22 @@ class Graph:
             needs.append(namespace)
         gates = [self._found(key) for key in before if key in self._outcomes]
         manifest = plan.fill(declared.manifest, lambda later: self._found(later.gate).apply(later.compute))
+        if "roleRef" in manifest and self._session.stack.preview:
+            manifest = self._without_dry_run(declared.key, manifest)
         filled = dataclasses.replace(declared, manifest=manifest)
         return self._session.declare(self._planned.request.key, filled, needs, gates)
+
+    def _without_dry_run(self, key: str, binding: Json) -> Json:
+        """Hide the role of a new binding from a preview, if that role is new too. The provider then makes no dry run.
+
+        The server would look the role up for a user who may not bind every role, and answer 404
+        (kubernetes 1.34, pkg/registry/rbac/clusterrolebinding/policybased/storage.go).
+        """
+        live, role = self._planned.live, binding["roleRef"]
+        new = [step.manifest for step in self._objects.values() if not live.get(step.key)]
+        is_new = any((obj["kind"], obj["metadata"]["name"]) == (role["kind"], role["name"]) for obj in new)
+        unknown = pulumi.Output.from_input(pulumi.UNKNOWN)
+        return binding | {"roleRef": role | {"name": unknown}} if is_new and not live.get(key) else binding
 
     def _add(self, gate: Gate, outcome: waiting.Outcome) -> pulumi.Input[waiting.Outcome]:
         if outcome.failure or gate.adds is None:

@@ -22,7 +22,7 @@ def of_a_first_run(snapshot: Snapshot, planned: Plan) -> str:
     elif nfd and nfd.has_only_labels:
         sentences.append("Found NFD's CRDs and labels, so none is installed.")
     if manifests:
-        sentences.append("What is installed stays after `pulumi destroy`.")
+        sentences.append("What is installed stays when the stack is destroyed.")
     return " ".join(sentences) or "No component needs anything that is installed here."
 
 
