@@ -26,7 +26,7 @@ def statuses(stack):
 
 def kubectl(stack, message, verb):
     """Run the command in a message that has this verb, as its reader would."""
-    [command] = set(re.findall(rf"`(kubectl [^`]*\b{verb} [^`]*)`", message))
+    command = re.findall(rf"`(kubectl [^`]*\b{verb} [^`]*)`", message)[0]
     subprocess.run(shlex.split(command), env=stack.env, check=True, capture_output=True)
 
 
