@@ -70,9 +70,12 @@ def _no_worker(state: NfdState) -> Problem:
             f"If this lasts, read `kubectl -n {namespace} logs deployment/nfd-controller-manager --all-containers`."
         )
         return Problem(InstallCause.NFD_STARTING, Severity.STUCK, detail, remedy)
-    if state.master and not marks.owner_of(state.master):
+    if state.master:
         detail = f"{objects.describe(state.master)} runs NFD's master, and no DaemonSet runs its worker"
-        remedy = "Enable that NFD's worker. Or remove that NFD, and `pulumi up` installs a whole one."
+        remedy = (
+            "If this stack installed it, run `pulumi up --refresh`. Otherwise enable that NFD's worker, or remove it, "
+            "and `pulumi up` installs a whole one."
+        )
         return Problem(Shared.NFD_NOT_RUNNING, Severity.STUCK, detail, remedy)
     has_operator = state.operator and state.operator.evidence
     return operator_chain.not_installed("a NodeFeatureDiscovery" if has_operator else "NFD's worker")

@@ -133,9 +133,10 @@ def _of_the_catalog(operator: Operator, raised: dict[str, Json]) -> Problem | No
     unresolved = raised.get("ResolutionFailed")
     if unresolved and unresolved.get("reason") == "ConstraintsNotSatisfiable":
         remedy = (
-            f"Set {KEY}.catalog and {operator.package.key}.channel to what "
-            f"`kubectl -n {olm.MARKETPLACE} describe packagemanifest {operator.package.name}` shows. If the message "
-            f"names another package, mend or delete its Subscription or ClusterServiceVersion in {operator.namespace}."
+            f"Compare its catalog and channel with `kubectl -n {olm.MARKETPLACE} describe packagemanifest "
+            f"{operator.package.name}`. If this stack made it, {KEY}.catalog and {operator.package.key}.channel change "
+            "them. If the message names another package, mend or delete that one's Subscription or "
+            f"ClusterServiceVersion in {operator.namespace}."
         )
         detail = f"OLM cannot resolve its Subscription{_quoted(unresolved)}"
         return Problem(InstallCause.RESOLUTION_FAILED, Severity.STUCK, detail, remedy)
