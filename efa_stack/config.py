@@ -1,6 +1,5 @@
 """A stack's whole configuration, from the text values in which Pulumi hands it over."""
 
-import contextlib
 import dataclasses
 import difflib
 import json
@@ -72,19 +71,26 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
 
     stack = StackSettings()
     given: dict[str, object] = {key: values.get(f"{NAMESPACE}:{key}") for key in _stack_keys()}
-    with contextlib.suppress(ValueError, RecursionError):
-        given["pullSecrets"] = json.loads(values.get(logins.KEY, ""))
+    given["pullSecrets"] = None
+    with errors.collect(faults):
+        given["pullSecrets"] = _logins(values.get(logins.KEY), is_secret=logins.KEY in secret_keys)
     try:
         stack = settings.parse(StackSettings, given, NAMESPACE)
     except errors.Refusal as refusal:
-        faults += [dataclasses.replace(fault, where=fault.where.replace(".", ":", 1)) for fault in refusal.faults]
-    if stack.pull_secrets and logins.KEY not in secret_keys:
-        remedy = f"Set each with `pulumi config set --secret --path {logins.KEY}.NAME.password`, which asks for it."
-        faults.append(errors.Fault(logins.KEY, "has a password that stands in clear in the stack file", remedy))
+        faults += [dataclasses.replace(fault, where=fault.where.replace(".", ":")) for fault in refusal.faults]
 
     errors.refuse(faults)
     warnings = (*_number_warnings(numbers), *_size_warnings(values))
     return StackConfig(values.get(_CONTEXT) or None, values.get(_KUBECONFIG) or None, stack, components, warnings)
+
+
+def _logins(document: str | None, *, is_secret: bool) -> logins.PullSecrets | None:
+    if not document:
+        return None
+    given = settings.decoded(document, logins.KEY)
+    parsed = logins.parse(given)
+    errors.refuse([] if is_secret else logins.clear_text_faults(given))
+    return parsed
 
 
 def _access_faults(values: Mapping[str, str], secret_keys: Collection[str]) -> Iterator[errors.Fault]:

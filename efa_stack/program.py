@@ -12,6 +12,7 @@ import yaml
 
 import efa_stack
 from efa_stack import catalog, config
+from efa_stack.core import errors, logins
 from efa_stack.core.objects import dig
 from efa_stack.core.secrets import Secrets
 from efa_stack.core.settings import keys
@@ -31,6 +32,9 @@ async def main() -> None:
         given = config.load(values, secret_keys)
         for warning in [*given.warnings, *misplaced(values, pulumi.get_project())]:
             pulumi.log.warn(warning)
+        if logins.KEY in secret_keys:
+            # Pulumi calls a key secret if any value under it is.
+            errors.refuse(logins.clear_text_faults(dig(_stack_file(), "config", logins.KEY)))
         secrets = _secrets(values, secret_keys)
         cluster = Cluster(
             context=given.context,
@@ -77,11 +81,15 @@ def _secrets(values: Mapping[str, str], secret_keys: Collection[str]) -> dict[st
     """Return the secret text under each of our keys that has any."""
     secrets = {key: Secrets(frozenset([values[key]])) for key in secret_keys if key.startswith("kubernetes:")}
     if sections := [key for key in catalog.KEYS if f"{config.NAMESPACE}:{key}" in secret_keys]:
-        file = Path(f"Pulumi.{pulumi.get_stack()}.yaml")
-        stored = yaml.safe_load(file.read_bytes()) if file.is_file() else None
+        stored = _stack_file()
         for key in (f"{config.NAMESPACE}:{section}" for section in sections):
             secrets[key] = Secrets.within(json.loads(values[key] or "null"), dig(stored, "config", key))
     return secrets
+
+
+def _stack_file() -> Any:
+    file = Path(f"Pulumi.{pulumi.get_stack()}.yaml")
+    return yaml.safe_load(file.read_bytes()) if file.is_file() else None
 
 
 def _interrupted(*_: object) -> NoReturn:

@@ -13,6 +13,7 @@ from efa_stack.cli import project
 from efa_stack.cluster import kubeconfig_files
 from efa_stack.core import errors, kubeconfigs, objects, text
 from efa_stack.core.objects import Json
+from efa_stack.preflight.stack import KUBECONFIG as KUBECONFIG_OUTPUT
 
 PULUMI_SECONDS = 60
 _CLUSTER_TYPE = "efa-stack:index:Cluster"
@@ -31,11 +32,14 @@ class Stack:
 
     def access(self, override: str | None) -> tuple[str, kubeconfigs.Kubeconfig]:
         """Return the context and the kubeconfig that `pulumi up` uses. `override` takes the latter's place."""
-        if context := self.value(_CONTEXT):
-            return context, override or self._kubeconfig(self.value(_KUBECONFIG), kubeconfigs.from_config(self._name))
-        if kubeconfigs.is_text(value := self.value(_KUBECONFIG)):
-            given = kubeconfigs.parse(value, _KUBECONFIG, kubeconfigs.from_config(self._name))
-            return given.context(_KUBECONFIG), override or given
+        printed_by = kubeconfigs.from_config(self._name)
+        # A program that brings its own kubeconfig may have these keys for its other resources.
+        if not any(KUBECONFIG_OUTPUT in objects.dig(cluster, "outputs", default={}) for cluster in self._clusters):
+            if context := self.value(_CONTEXT):
+                return context, override or self._kubeconfig(self.value(_KUBECONFIG), printed_by)
+            if kubeconfigs.is_text(value := self.value(_KUBECONFIG)):
+                given = kubeconfigs.parse(value, _KUBECONFIG, printed_by)
+                return given.context(_KUBECONFIG), override or given
         cluster, provider = self._last_provider()
         context = self._revealed(provider, "context")
         printed_by = kubeconfigs.from_output(cluster, self._name)
@@ -64,7 +68,8 @@ class Stack:
         if len(providers) > 1:
             what = f"has several clusters: {text.some(name for name, _ in providers)}"
             remedy = (
-                "Give --context, and --kubeconfig if need be. The outputs that end in Context and Kubeconfig have them."
+                "Give --context, and --kubeconfig if need be. The outputs that end in Context and Kubeconfig have "
+                "them. `efa-stack rollout` serves only a stack with one cluster."
             )
             raise errors.Refusal(errors.Fault("the stack", what, remedy))
         if not providers:

@@ -12,7 +12,7 @@ class Server(transport.Transport):
     """It grants every right. Its objects have no labels, so a list with a selector is empty."""
 
     def __init__(self, contents: Mapping[Api, Sequence[Json]]) -> None:
-        self.context, self.kubeconfig = "unknown", None
+        self.context, self.kubeconfig = "(not known yet)", None
         groups = [{"versions": [{"groupVersion": api.api_version}]} for api in contents]
         self._documents: dict[str, Json] = {"/apis": {"groups": groups}}
         self._lists: dict[str, list[Json]] = {}

@@ -11,6 +11,7 @@ import functools
 import io
 import logging
 import re
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -23,6 +24,8 @@ from efa_stack.core import errors, kubeconfigs, text
 
 PLUGIN_SECONDS = 20
 _LOG_IN = "Log in again, and see that `kubectl get nodes` works with this context."
+_FOR_A_FILE = "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
+_FOR_A_TEXT = "Check the text. It chooses a context itself, so remove any that is set beside it."
 
 T = TypeVar("T")
 
@@ -34,20 +37,19 @@ class Credentials:
         # With the empty proxy, the library takes none from the environment, and `route` can tell the two apart.
         self._configuration: Any = kubernetes.client.Configuration(proxy="")
         if isinstance(kubeconfig, kubeconfigs.Text):
-            source = "the kubeconfig's text"
+            source, remedy = "the kubeconfig's text", _FOR_A_TEXT
             load = functools.partial(kubernetes.config.load_kube_config_from_dict, copy.deepcopy(kubeconfig.document))
         else:
-            source = kubeconfig_files.chosen(kubeconfig)
+            source, remedy = kubeconfig_files.chosen(kubeconfig), _FOR_A_FILE
             load = functools.partial(kubernetes.config.load_kube_config, source)
         try:
-            self._guarded(lambda: load(context, self._configuration, persist_config=False))
-            self.route = route.Route(self._configuration)
+            # The loader writes a key that is given as data to a file, which a run that ends abruptly would leave.
+            with tempfile.TemporaryDirectory() as folder:
+                self._guarded(lambda: load(context, self._configuration, persist_config=False, temp_file_path=folder))
+                self.route = route.Route(self._configuration)
         except errors.Refusal:
             raise
         except Exception as error:  # The loader checks no types, so a misshapen file raises whatever it trips over.
-            remedy = (
-                "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
-            )
             raise errors.Refusal(
                 errors.Fault(self._where, f"cannot be loaded from {source}: {_reason(error)}", remedy)
             ) from None
@@ -96,6 +98,12 @@ def _reason(error: Exception) -> str:
     if isinstance(error, yaml.YAMLError):
         # Its message quotes the file, which holds tokens.
         return "it is not valid YAML"
+    if isinstance(error, OSError) or str(error).startswith("File does not exist"):
+        # Both quote the path, which may be a key or a token under the wrong name.
+        return (
+            "its certificate-authority, client-certificate, client-key or tokenFile is not a file that can be read. "
+            "Contents belong under the same name with -data, or under token"
+        )
     if isinstance(error, AttributeError | KeyError | TypeError):
         return f"it is not shaped like a kubeconfig ({_without_entries(str(error))})"
     return _without_entries(str(error))

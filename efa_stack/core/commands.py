@@ -4,6 +4,8 @@ import dataclasses
 import re
 import shlex
 
+from pydantic.alias_generators import to_snake
+
 from efa_stack.core import kubeconfigs
 
 _QUOTED = re.compile(r"`((?:kubectl|oc) (?!config )|pulumi (?:config set|state delete|destroy))([^`]*)`")
@@ -41,5 +43,5 @@ class Destination:
 
 def _in_a_program(match: re.Match[str]) -> str:
     component, _, setting = match["key"].partition(".")
-    name = f"{component.capitalize()}Settings' {setting}" if setting else f"the Cluster's {component}"
+    name = f"{component.capitalize()}Settings' {setting}" if setting else f"the Cluster's {to_snake(component)}"
     return f"{_VERBS.get(match['verb'], 'set')} {name} to {match['value']} in the program"

@@ -9,6 +9,7 @@ from efa_stack.core import errors
 from efa_stack.core.objects import Json
 
 MAX_KIB = 1024
+_BOM = "\ufeff"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,15 +33,17 @@ Kubeconfig = str | Text | None
 
 
 def is_text(value: str) -> bool:
-    return "\n" in value.strip() or value.lstrip().startswith("{")
+    return "\n" in value.strip() or value.lstrip(f"{_BOM} \t\r\n").startswith("{")
 
 
 def parse(text: str, where: str, printed_by: str) -> Text:
     remedy = "Give one file's path, or the text as `kubectl config view --raw --flatten --minify` prints it."
     if len(text) > MAX_KIB * 1024:
         raise errors.Refusal(errors.Fault(where, f"is larger than {MAX_KIB} KiB", remedy))
+    text = text.removeprefix(_BOM)
     try:
-        document = yaml.safe_load(text)
+        # JSON may be indented with tabs, which PyYAML refuses.
+        document = yaml.safe_load(text.replace("\t", " ") if text.lstrip().startswith("{") else text)
     except (yaml.YAMLError, ValueError, RecursionError):
         document = None
     if not (isinstance(document, dict) and isinstance(document.get("contexts"), list) and document["contexts"]):
@@ -53,12 +56,8 @@ def from_config(stack: str | None) -> str:
     return _pulumi(["config", "get", "kubernetes:kubeconfig"], stack)
 
 
-def output_name(cluster: str) -> str:
-    return f"{cluster}Kubeconfig"
-
-
 def from_output(cluster: str, stack: str | None) -> str:
-    return _pulumi(["stack", "output", "--show-secrets", output_name(cluster)], stack)
+    return _pulumi(["stack", "output", "--show-secrets", f"{cluster}Kubeconfig"], stack)
 
 
 def _pulumi(words: list[str], stack: str | None) -> str:

@@ -8,11 +8,12 @@ from typing import Annotated
 import pydantic
 from pydantic import Field
 
-from efa_stack.core import errors, fields, settings
+from efa_stack.core import errors, fields, settings, text
 
 KEY = "efa-stack:pullSecrets"
 _SERVER = r"(?:https?://)?[A-Za-z0-9*][-A-Za-z0-9.*]*(?::\d{1,5})?(?:/[-\w./]*)?"
 _MAX_PASSWORD = 64 * 1024
+_SET_AS_SECRET = f"In stack config, set it with `pulumi config set --secret --path {KEY}.NAME.password`."
 
 
 def _verbatim(value: object) -> str:
@@ -47,6 +48,10 @@ def _one_per_server(logins: tuple[Login, ...]) -> tuple[Login, ...]:
 
 
 def _listed(value: object) -> object:
+    if isinstance(value, Mapping) and len(value) == 1 and all(isinstance(item, Mapping) for item in value.values()):
+        raise ValueError("""is not a login. For a name with a dot, `--path` needs brackets: '["quay.io"].password'""")
+    if not isinstance(value, Mapping | Login | list | tuple):
+        raise ValueError("must have a server, a username and a password")
     return [value] if isinstance(value, Mapping | Login) else value
 
 
@@ -62,8 +67,29 @@ def parse(given: object) -> PullSecrets:
     try:
         return settings.parse(_Stack, {"pullSecrets": given}, "").pull_secrets
     except errors.Refusal as refusal:
-        named = (errors.Fault(f"efa-stack:{fault.where[1:]}", fault.what, fault.remedy) for fault in refusal.faults)
-        raise errors.Refusal(*named) from None
+        raise errors.Refusal(*(_as_written(fault, given) for fault in refusal.faults)) from None
+
+
+def _as_written(fault: errors.Fault, given: object) -> errors.Fault:
+    where = f"efa-stack:{fault.where.removeprefix('.')}"
+    for name, entry in given.items() if isinstance(given, Mapping) else ():
+        if isinstance(entry, Mapping):
+            where = where.replace(f"{KEY}.{name}[0]", f"{KEY}.{name}")
+    is_missing = where.endswith(".password") and fault.what == "is required"
+    return errors.Fault(where, fault.what, _SET_AS_SECRET if is_missing else fault.remedy)
+
+
+def clear_text_faults(stored: object) -> list[errors.Fault]:
+    """`stored` is the key's value in the stack file, where a secret is a map with the key `secure`."""
+    entries = stored.items() if isinstance(stored, Mapping) else ()
+    names = [
+        str(name)
+        for name, entry in entries
+        for login in (entry if isinstance(entry, list) else [entry])
+        if isinstance(login, Mapping) and isinstance(login.get("password"), str)
+    ]
+    what = f"the password of {text.printable(text.some(names))} stands in clear in the stack file"
+    return [errors.Fault(KEY, what, _SET_AS_SECRET)] if names else []
 
 
 def data(logins: Sequence[Login]) -> dict[str, str]:
@@ -74,5 +100,5 @@ def data(logins: Sequence[Login]) -> dict[str, str]:
     return {".dockerconfigjson": _base64(json.dumps({"auths": auths}, sort_keys=True))}
 
 
-def _base64(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()
+def _base64(plain: str) -> str:
+    return base64.b64encode(plain.encode()).decode()

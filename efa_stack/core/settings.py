@@ -109,20 +109,20 @@ def parse(model: type[S], data: object, where: str) -> S:
 
 def load(model: type[S], document: str, where: str) -> S:
     """Like `parse`, from the JSON in which Pulumi and a component's record hold settings."""
-    return parse(model, _decoded(document, where), where)
+    return parse(model, decoded(document, where), where)
 
 
 def numbers_for_text(model: type[Section], document: str, where: str) -> dict[str, int]:
     """Return, by key, the numbers that `load` takes for text."""
     try:
-        model.model_validate(_decoded(document, where) or {}, context=fields.NUMBER_FOR_TEXT)
+        model.model_validate(decoded(document, where) or {}, context=fields.NUMBER_FOR_TEXT)
     except pydantic.ValidationError as invalid:
         numbers = [error for error in invalid.errors() if error["type"] == fields.NUMBER_FOR_TEXT]
         return {_key(error, where): error["input"] for error in numbers}
     return {}
 
 
-def _decoded(document: str, where: str) -> object:
+def decoded(document: str, where: str) -> object:
     if len(document) > MAX_CONFIG_BYTES:
         raise errors.Refusal(errors.Fault(where, f"is larger than {MAX_CONFIG_BYTES // 1024} KiB"))
     try:

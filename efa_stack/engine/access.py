@@ -32,9 +32,7 @@ class Access:
 
     @property
     def route(self) -> str:
-        if self.is_text:
-            return f"{self.context} in a kubeconfig's text"
-        return f"{self.context} in {self.kubeconfig}" if self.kubeconfig else self.context
+        return f"{self.context} in {self.kubeconfig}" if isinstance(self.kubeconfig, str) else self.context
 
     def for_the_provider(self) -> Json:
         if isinstance(self.kubeconfig, kubeconfigs.Text):
@@ -80,7 +78,10 @@ def _path_or_text(value: object, printed_by: str) -> kubeconfigs.Kubeconfig:
         return given
     # The provider would take anything else for a file's contents, and keep it in the state in clear.
     if not kubeconfigs.is_text(given):
-        remedy = "Give one file's path. For several files, leave this unset and list them in $KUBECONFIG."
+        remedy = (
+            "Give one file's path, or a kubeconfig's text with its line breaks and not in base64. "
+            "For several files, leave this unset and list them in $KUBECONFIG."
+        )
         raise errors.Refusal(errors.Fault(_WHERE, "is not the path of a file", remedy))
     return kubeconfigs.parse(given, _WHERE, printed_by)
 

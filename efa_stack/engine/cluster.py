@@ -42,9 +42,6 @@ class Cluster(pulumi.ComponentResource):
                 raise errors.Refusal(errors.Fault("platform", "must be 'kubernetes' or 'openshift'"))
             printed_by = kubeconfigs.from_config(stack) if from_config else kubeconfigs.from_output(name, stack)
             way = access.settle(context, kubeconfig, printed_by)
-            if (way.is_text or not way.is_known) and not from_config:
-                text = way.for_the_provider()["kubeconfig"]
-                pulumi.export(kubeconfigs.output_name(name), pulumi.Output.secret(text))
 
             hidden = (_config_secrets or secrets.NONE).values | way.secrets
             data: Mapping[str, pulumi.Output[Any]] = {}

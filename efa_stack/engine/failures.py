@@ -12,7 +12,7 @@ from efa_stack.core import errors
 
 # pulumi-language-python-exec: the program has told the user what is wrong, and the CLI is to add nothing.
 _EXPLAINED = 32
-_UNFINISHED = "efa-stack: the program raised or called sys.exit before its deletes were checked, so none is made."
+_UNFINISHED = "efa-stack: the program ended before its deletes were checked, so this run deletes nothing."
 
 
 class RunRefusal(errors.Refusal, pulumi.RunError):
@@ -25,9 +25,14 @@ def without_traceback(display: Callable[[str], str] = str, place: str = "") -> I
         yield
     except errors.Refusal as refusal:
         shown = (
-            errors.Fault(*map(display, (place + fault.where, fault.what, fault.remedy))) for fault in refusal.faults
+            errors.Fault(*map(display, (_placed(place, fault.where), fault.what, fault.remedy)))
+            for fault in refusal.faults
         )
         raise RunRefusal(*shown) from None
+
+
+def _placed(place: str, where: str) -> str:
+    return where if place == f"{where}, " else place + where
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import pulumi
 
 from efa_stack.cluster import assumed
 from efa_stack.cluster.reader import Reader
-from efa_stack.engine import assumptions, resources, session
+from efa_stack.engine import assumptions, session
 from efa_stack.preflight import put_off, situation, stack
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
@@ -43,11 +43,12 @@ class Session(session.Session):
             self.plan(request)
 
     def _planned(self, here: Situation, request: Request, earlier: Sequence[ComponentPlan]) -> ComponentPlan:
-        return put_off.plan(here, request, earlier)
+        with self._refusals():
+            return put_off.plan(here, request, earlier)
 
     def provider(self) -> pulumi.ProviderResource:
         if self._provider is None:
-            unchanged = resources.concealed(self.stack.stored, self._options.secrets)
+            unchanged = self._concealed(self.stack.stored)
             self._stored = pulumi.Output.from_input(self._monitor.store(self.stack.cluster_urn, unchanged))
             self._provider = self._declare_provider(situation.stored_inventory(self.stack))
         return self._provider

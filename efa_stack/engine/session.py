@@ -12,7 +12,7 @@ import pulumi
 
 from efa_stack import catalog
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, errors, prerequisites, text
+from efa_stack.core import commands, errors, kubeconfigs, prerequisites, text
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
 from efa_stack.core.secrets import Secrets
@@ -67,7 +67,8 @@ class Session:
         # Exported now, so that a run that is refused for any reason still shows them.
         self._export(self.stack.stored)
         # `destroy` uses the context that is in the state, so a new one gets there only after it has been checked.
-        if self.stack.stored.get(stack.ROUTE) == options.access.route and not options.access.is_text:
+        is_text = options.access.is_text or stack.KUBECONFIG in self.stack.stored
+        if self.stack.stored.get(stack.ROUTE) == options.access.route and not is_text:
             self._provider = self._declare_provider(situation.stored_inventory(self.stack))
         self._monitor.before_deletes(self._before_deletes)
         failures.unless_finished(self._has_unchecked_deletes)
@@ -206,7 +207,7 @@ class Session:
         # Only now, so that a first run which was refused on the wrong cluster does not tie the stack to it.
         if self._stored is None:
             self._stored = pulumi.Output.from_input(self._store(here))
-            self._export({stack.ID: here.cluster_id, stack.ROUTE: self._options.access.route})
+            self._export(self._whereabouts(here))
         self._provider = self._provider or self._declare_provider(here.last)
         return self._provider
 
@@ -224,13 +225,28 @@ class Session:
         plans = [self._plans[key] for key in self._components]
         urns = {key: last_state.tail(str(await parent.urn.future())) for key, parent in list(self._components.items())}
         inventory = run.next_inventory(here, plans, urns).dumps()
-        outputs = {stack.ID: here.cluster_id, stack.ROUTE: self._options.access.route, stack.INVENTORY: inventory}
-        await self._monitor.store(self.stack.cluster_urn, resources.concealed(outputs, self._options.secrets))
+        outputs = self._whereabouts(here) | {stack.INVENTORY: inventory}
+        await self._monitor.store(self.stack.cluster_urn, self._concealed(outputs))
+
+    def _whereabouts(self, here: Situation) -> Json:
+        access = self._options.access
+        outputs = {stack.ID: here.cluster_id, stack.ROUTE: access.route}
+        if isinstance(access.kubeconfig, kubeconfigs.Text) and not self._options.from_config:
+            outputs[stack.KUBECONFIG] = access.kubeconfig.text
+        return outputs
+
+    def _concealed(self, outputs: Json) -> Json:
+        return {
+            key: pulumi.Output.secret(value)
+            if key == stack.KUBECONFIG
+            else resources.concealed(value, self._options.secrets)
+            for key, value in outputs.items()
+        }
 
     def _export(self, outputs: Json) -> None:
-        for key in outputs.keys() & {stack.ID, stack.ROUTE}:
-            name = self.stack.cluster_name + key.removeprefix("cluster")
-            pulumi.export(name, resources.concealed(outputs[key], self._options.secrets))
+        for key, value in self._concealed(outputs).items():
+            if key in (stack.ID, stack.ROUTE, stack.KUBECONFIG):
+                pulumi.export(self.stack.cluster_name + key.removeprefix("cluster"), value)
 
     def _declare_provider(self, last: LastState) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
@@ -297,8 +313,9 @@ class Session:
 
     def display(self, message: str) -> str:
         """Return a message without secrets, and with commands that can be pasted."""
-        access = self._options.access
-        destination = commands.Destination(
-            access.context, access.kubeconfig, pulumi.get_stack(), self._options.from_config
-        )
+        access, from_config = self._options.access, self._options.from_config
+        is_exported = stack.KUBECONFIG in self.stack.stored or (self._stored is not None and not self.stack.preview)
+        is_out_of_reach = not access.is_known or (access.is_text and not (from_config or is_exported))
+        kubeconfig = "PATH-OF-THE-KUBECONFIG" if is_out_of_reach else access.kubeconfig
+        destination = commands.Destination(access.context, kubeconfig, pulumi.get_stack(), from_config)
         return str(self._options.secrets.scrub(destination.complete(message)))

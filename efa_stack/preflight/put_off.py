@@ -26,6 +26,8 @@ def plan(here: Situation, request: Request, earlier: Sequence[ComponentPlan]) ->
     """A refusal would keep the update from making the cluster, and may be the fault of our assumptions."""
     if not request.settings.enabled:
         return _bare(here, request)
+    # The state alone shows this, and Pulumi would list the deletes that the update refuses.
+    errors.refuse(ownership.move_faults(here, request.key, request.name, _bare(here, request).claim))
     if any(entry.key == RECORD for entry in here.last.of(request.key)):
         return _as_it_is(here, request)
     try:

@@ -13,6 +13,8 @@ from efa_stack.preflight.definition import Definition
 
 ID, ROUTE, INVENTORY = "clusterId", "clusterContext", "inventory"
 """The outputs of a `Cluster`."""
+KUBECONFIG = "clusterKubeconfig"
+"""One more, and a secret, where a program of the user's gives the kubeconfig as text."""
 
 
 class Backend(Protocol):

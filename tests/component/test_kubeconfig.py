@@ -12,6 +12,8 @@ from google.protobuf import json_format
 import efa_stack
 from efa_stack import Cluster, Efa, EfaSettings, Refusal, catalog
 from efa_stack.cluster.reader import Reader
+from efa_stack.core import kubeconfigs
+from efa_stack.engine.monitor import Monitor
 from tests.unit.preflight.stacks import PREBUILT
 
 ROOT = Path(__file__).parents[2]
@@ -57,11 +59,12 @@ def unreachable(monkeypatch):
     [
         lambda: TEXT,
         lambda: yaml.safe_dump(KUBECONFIG),
+        lambda: "\ufeff" + TEXT,
         lambda: pulumi.Output.secret(TEXT),
         of_a_new_cluster,
         lambda: of_a_new_cluster(KUBECONFIG),
     ],
-    ids=["json", "yaml", "secret", "output", "map"],
+    ids=["json", "yaml", "bom", "secret", "output", "map"],
 )
 def test_a_text_needs_no_context_and_reaches_the_provider_as_a_secret(engine, kubeconfig):
     engine.run(program(kubeconfig))
@@ -110,14 +113,45 @@ def test_the_checks_come_before_any_write(engine):
     assert objects(engine) == set()
 
 
-def test_a_suggested_command_gets_the_kubeconfig_from_the_stack(engine):
-    def refused():
-        assert Cluster(kubeconfig=TEXT)._session.display("`kubectl get nodes`") == (
-            "`kubectl get nodes --context aws "
-            "--kubeconfig <(pulumi stack output --show-secrets clusterKubeconfig --stack stack)`"
-        )
+def test_a_suggested_command_gets_the_kubeconfig_from_the_stack_once_that_has_it(engine):
+    shown = []
 
-    engine.run(refused)
+    def suggest():
+        shown.append(Cluster(kubeconfig=TEXT)._session.display("`kubectl get nodes`"))
+
+    engine.run(suggest)
+    engine.run(program())
+    engine.run(suggest)
+    assert shown[0] == "`kubectl get nodes --context aws --kubeconfig PATH-OF-THE-KUBECONFIG`"
+    assert shown[-1].endswith("--kubeconfig <(pulumi stack output --show-secrets clusterKubeconfig --stack stack)`")
+
+
+def test_a_text_that_is_refused_is_not_exported(engine, monkeypatch):
+    exported = {}
+    monkeypatch.setattr(
+        pulumi,
+        "export",
+        lambda key, value: pulumi.Output.from_input(value).apply(lambda known: exported.update({key: known})),
+    )
+    engine.run(program())
+    exported.clear()
+    engine.world.get("Namespace", "kube-system")["metadata"]["uid"] = "another"
+
+    def catching():
+        with pytest.raises(Refusal, match="set the Cluster's cluster_id to another in the program"):
+            program(lambda: json.dumps(KUBECONFIG | {"users": []}))()
+
+    with pytest.raises(Refusal, match="another cluster"):
+        engine.run(catching)
+    assert (exported["clusterContext"], exported["clusterKubeconfig"]) == ("aws", TEXT)
+
+
+def test_a_file_that_follows_a_text_reaches_the_provider_only_once_it_has_been_checked(engine):
+    engine.run(program())
+    engine.world.get("Namespace", "kube-system")["metadata"]["uid"] = "another"
+    with pytest.raises(Refusal, match="leads to another cluster"):
+        engine.run(lambda: Efa("efa", EfaSettings(), cluster=Cluster(context="aws")))
+    assert [request.type for request in engine.requests.values() if "providers" in request.type] == []
 
 
 @pytest.mark.parametrize("settings", [{}, {"driver": PREBUILT}])
@@ -178,3 +212,15 @@ def test_a_live_stack_shows_no_delete_while_its_kubeconfig_is_unknown(engine, wa
     assert any("settings have changed" in warning for warning in warnings) == warned
     [cluster] = [urn for urn in stored if urn.endswith("index:Cluster::cluster")]
     assert engine.state[cluster] == stored[cluster]
+
+
+def test_json_may_be_indented_with_tabs():
+    assert kubeconfigs.parse(json.dumps(KUBECONFIG, indent="\t"), "", "").document == KUBECONFIG
+
+
+def test_a_renamed_cluster_is_refused_while_its_kubeconfig_is_unknown(engine, monkeypatch):
+    engine.run(program())
+    monkeypatch.setattr(Monitor, "stack_outputs", lambda _: {"clusterId": "", "clusterContext": ""})
+    engine.preview = True
+    with pytest.raises(Refusal, match="Give efa its old Cluster back"):
+        engine.run(lambda: Efa("efa", EfaSettings(), cluster=Cluster("new", kubeconfig=of_a_new_cluster())))

@@ -67,13 +67,15 @@ def test_a_password_may_be_unknown_in_a_preview(engine):
 @pytest.mark.parametrize(
     ("logins", "words"),
     [
-        ({"mine": LOGIN | {"pasword": "hunter2"}}, r"pullSecrets.mine\[0\].pasword: is not a setting"),
+        ({"mine": LOGIN | {"pasword": "hunter2"}}, r"pullSecrets.mine.pasword: is not a setting"),
         ({"mine": LOGIN | {"username": "robot:hunter2"}}, "no colon"),
         ({"mine": LOGIN | {"server": "robot:hunter2@example.com"}}, "must be a registry"),
         ({"mine": LOGIN | {"password": ""}}, "password: is required"),
         ({"mine": [LOGIN, LOGIN]}, "no server twice"),
         ({"Mine!": LOGIN}, "lower-case"),
         ([LOGIN], "must be a map"),
+        ({"mine": "hunter2"}, "must have a server, a username and a password"),
+        ({"quay": {"io": LOGIN}}, "`--path` needs brackets"),
     ],
 )
 def test_a_bad_login_is_refused_and_not_repeated(engine, logins, words):
@@ -91,7 +93,7 @@ def test_a_secret_that_was_made_by_hand_is_not_taken(engine):
 
 def test_a_user_who_may_not_write_secrets_is_refused_first(engine):
     engine.world.api.forbidden.add("secrets")
-    with pytest.raises(Refusal, match="patch, watch secrets in kmm"):
+    with pytest.raises(Refusal, match=r"(?s)patch, watch secrets in kmm.*pull-secrets-deployer"):
         engine.run(program())
 
 
@@ -106,5 +108,32 @@ def test_it_goes_with_the_last_setting_that_names_it(engine, monkeypatch):
     monkeypatch.setattr(pulumi.log, "warn", lambda message, **_: warnings.append(message))
     engine.run(program(driver=PREBUILT))
     engine.run(program(driver=PREBUILT, imagePullSecrets=[]))
+    assert "Secret efa-system/mine stays, as it is named by pod" in warnings[-1]
+    engine.run(program(driver=PREBUILT, imagePullSecrets=[]))
     assert secrets(engine) == []
     assert "has mine, which nothing uses" in warnings[-1]
+
+
+def test_it_stays_while_a_pod_or_a_loaded_driver_still_names_it(engine):
+    engine.run(program())
+    pod = new("Pod", "old", "efa-system") | {"spec": {"imagePullSecrets": [{"name": "mine"}]}}
+    loaded = {"name": "other", "namespace": "kmm", "imageRepoSecret": {"name": "mine"}}
+    engine.world.api.put(pod)
+    engine.world.api.put(new("NodeModulesConfig", "gone-0") | {"status": {"modules": [loaded]}})
+    engine.preview = True
+    engine.run(program(lambda: {"new": LOGIN}, driver=PREBUILT | {"registrySecret": "new"}, imagePullSecrets=["new"]))
+    kept = [name for name in secrets(engine) if list(engine.requests[name].ignoreChanges) == ["*"]]
+    assert kept == [NAME, "efa-pull-secret-kmm.mine"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "owner", "words"),
+    [({"type": "Opaque"}, "efa", "a Secret's type cannot change"), ({}, "gpu", "a Secret with a name of its own")],
+)
+def test_a_namesake_that_cannot_be_handed_over(engine, fields, owner, words):
+    secret = new("Secret", "mine", "kmm") | fields
+    secret["metadata"]["annotations"] = {"efa-stack/owner": f"project/stack/{owner}"}
+    engine.world.write(new("Namespace", "kmm"))
+    engine.world.write(secret)
+    with pytest.raises(Refusal, match=words):
+        engine.run(program())

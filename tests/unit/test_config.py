@@ -209,9 +209,9 @@ def test_a_kubeconfigs_text_must_be_secret_and_then_needs_no_context():
 @pytest.mark.parametrize(
     ("login", "secret", "words"),
     [
-        ({}, False, "efa-stack:pullSecrets: has a password that stands in clear"),
-        ({"user": "robot"}, True, "efa-stack:pullSecrets.mine[0].user: is not a setting"),
-        ({"password": 123456}, True, "efa-stack:pullSecrets.mine[0].password: must be text"),
+        ({}, False, "efa-stack:pullSecrets: the password of mine stands in clear"),
+        ({"user": "robot"}, True, "efa-stack:pullSecrets.mine.user: is not a setting"),
+        ({"password": 123456}, True, "efa-stack:pullSecrets.mine.password: must be text"),
     ],
 )
 def test_a_registry_login_in_stack_config(login, secret, words):

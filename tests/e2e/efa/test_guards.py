@@ -65,7 +65,7 @@ def test_a_stack_stays_on_its_cluster(start_cluster, new_stack, tmp_path):
     refused(second, stack.up, "context sandbox: leads to another cluster")
     run = refused(second, stack.up, "leads to another cluster")
 
-    [new_id] = re.findall(r"set efa-stack:clusterId to (\S+)", run.output)[:1]
+    [new_id] = re.findall(r"set efa-stack:clusterId (\S+)", run.output)[:1]
     stack.configure(config | {"efa-stack:clusterId": new_id})
     stack.up("--refresh")
     assert advertised(second) == advertised(first) == ALL_OFFERED

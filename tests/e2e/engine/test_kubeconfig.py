@@ -96,6 +96,10 @@ def test_stack_config_with_a_secret_kubeconfig_and_a_registry_login(start_cluste
     assert (first[:2], second[:2]) == (("0123456", first[1]), ('hunter2 "$x"', first[1]))
     assert what_runs(cluster) == before
 
+    for key, value in {"server": "example.org", "username": "robot", "password": "visible"}.items():
+        stack.pulumi("config", "set", "--plaintext", "--path", f"efa-stack:pullSecrets.other.{key}", value)
+    refused(cluster, stack.preview, "the password of other stands in clear")
+
     stack.pulumi("config", "rm", "efa-stack:pullSecrets")
     command = printed_command(refused(cluster, stack.up, "would be deleted while efa still uses it"), "kubectl")
     subprocess.run(["bash", "-c", command], cwd=stack.project, env=stack.env, check=True)

@@ -1,12 +1,14 @@
+import json
 import socket
 import sys
+import tempfile
 
 import pytest
 import yaml
 
 from efa_stack.cluster import credentials, transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors
+from efa_stack.core import errors, kubeconfigs
 
 
 @pytest.fixture
@@ -71,3 +73,26 @@ def test_a_credential_plugin_that_hangs(kubeconfig, monkeypatch):
     monkeypatch.setattr(credentials, "PLUGIN_SECONDS", 0.1)
     with pytest.raises(errors.Refusal, match="credential plugin gave no answer"):
         Reader.connect("a", kubeconfig(plugin(sys.executable, "-c", "import time; time.sleep(2)")))
+
+
+def text_with(user):
+    document = {
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "clusters": [{"name": "a", "cluster": {"server": "https://cluster.invalid"}}],
+        "users": [{"name": "a", "user": user}],
+    }
+    return kubeconfigs.parse(json.dumps(document), "", "")
+
+
+@pytest.mark.parametrize("field", ["client-key", "client-certificate", "tokenFile"])
+def test_a_credential_in_the_place_of_its_path_is_not_repeated(field):
+    with pytest.raises(errors.Refusal, match="is not a file that can be read") as refusal:
+        Reader.connect("a", text_with({field: "hunter2"}))
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_key_that_is_given_as_data_stays_in_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(errors.Refusal, match="not a PEM pair"):
+        Reader.connect("a", text_with({"client-certificate-data": "Y2VydA==", "client-key-data": "a2V5"}))
+    assert list(tmp_path.iterdir()) == []
