@@ -63,8 +63,8 @@ async def declare(cluster: Cluster, requests: Sequence[Request], opts: pulumi.Re
             kind: type[Component[Any]] = getattr(efa_stack, request.key.capitalize())
             component = kind(request.name, request.settings, cluster=cluster, opts=opts)
             pulumi.export(request.key, component.outputs)
-            waits.append(component.ready.future())
-    await asyncio.gather(*waits)
+            waits.append(component.ready)
+    await asyncio.gather(*(ready.future() for ready in waits))
 
 
 def misplaced(values: Collection[str], project: str) -> list[str]:

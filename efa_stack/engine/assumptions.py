@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from efa_stack.core import manifests, nfd, objects, pools
+from efa_stack.core import manifests, nfd, objects, pools, prerequisites
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.dpu.state import ATTACHMENTS
 from efa_stack.efa.driver import kmm
 from efa_stack.preflight.stack import Request
+from efa_stack.prerequisites import arrival, catalogs, olm
 
 OPEN_SHIFT_VERSION = "4.20.0"
 
@@ -17,9 +18,22 @@ def contents(requests: Sequence[Request], platform: str | None) -> dict[Api, lis
     assumed: dict[Api, list[Json]] = {api: [] for api in (objects.NODES, objects.NAMESPACES, ATTACHMENTS)}
     if platform == "openshift" or dig(stated, "efa", "openShift"):
         assumed |= _open_shift(stated)
-    if "prerequisites" not in stated:
-        assumed |= _nfd() | _kmm()
-    return assumed
+    if prerequisites.COMPONENT not in stated:
+        return assumed | _nfd() | _kmm()
+    return assumed | (_catalog(stated[prerequisites.COMPONENT]) if objects.SCCS in assumed else _kmm())
+
+
+def _catalog(stated: Json) -> dict[Api, list[Json]]:
+    """It offers whatever the settings ask for."""
+    offers = []
+    for package in (olm.NFD, olm.KMM):
+        status = {
+            "packageName": package.name,
+            "catalogSource": stated["catalog"] or catalogs.DEFAULT_CATALOG,
+            "channels": [{"name": stated[package.key]["channel"] or catalogs.DEFAULT_CHANNEL}],
+        }
+        offers.append(manifests.new(olm.PACKAGES, package.name, olm.MARKETPLACE, status=status))
+    return {olm.SUBSCRIPTIONS: [], olm.PACKAGES: offers}
 
 
 def _open_shift(stated: Json) -> dict[Api, list[Json]]:
@@ -54,9 +68,4 @@ def _nfd() -> dict[Api, list[Json]]:
 
 
 def _kmm() -> dict[Api, list[Json]]:
-    """The newest, as `kmm.Features` tells it from the Module's schema."""
-    container: Json = {"properties": {"inTreeModulesToRemove": {}}}
-    spec = {"moduleLoader": {"properties": {"container": container}}, "tolerations": {}, kmm.TRIGGER: {}, "dra": {}}
-    schema = {"openAPIV3Schema": {"properties": {"spec": {"properties": spec}}}}
-    crd = manifests.new(objects.CRDS, kmm.MODULE_CRD, spec={"versions": [{"name": "v1beta1", "schema": schema}]})
-    return {kmm.MODULES: [], kmm.NODE_CONFIGS: [], kmm.IMAGE_CONFIGS: [], objects.CRDS: [crd]}
+    return {kmm.MODULES: [], kmm.NODE_CONFIGS: [], kmm.IMAGE_CONFIGS: [], objects.CRDS: [arrival.module_definition()]}

@@ -6,8 +6,9 @@ import pulumi
 
 from efa_stack.cluster import assumed
 from efa_stack.cluster.reader import Reader
+from efa_stack.core import prerequisites
 from efa_stack.engine import assumptions, session
-from efa_stack.preflight import put_off, situation, stack
+from efa_stack.preflight import put_off, run, situation, stack
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
 from efa_stack.preflight.situation import Situation
@@ -24,6 +25,7 @@ class Session(session.Session):
         super().__init__(cluster, options)
         self._platform, self._deletes = platform, Deletes()
         self._requests: list[Request] = []
+        self._has_every_request = False
         if stack.ID in self.stack.stored:
             shown = "This preview shows the objects of the last run as they are."
         else:
@@ -32,12 +34,18 @@ class Session(session.Session):
 
     def situate(self, requests: Sequence[Request] = ()) -> Situation:
         self._requests += requests
-        server = assumed.Server(assumptions.contents(self._requests, self._platform))
+        # What the state has installed is taken to be there, as it is for a stack that installs nothing.
+        installed = situation.stored_inventory(self.stack).components & {prerequisites.COMPONENT}
+        stated = [request for request in self._requests if request.key not in installed]
+        server = assumed.Server(assumptions.contents(stated, self._platform))
         with self._refusals():
             self._situation = put_off.situate(Reader(server), self.stack)
+        if self._has_every_request:
+            self._situation = run.knowing_all(self._situation, self._requests)
         return self._situation
 
     def plan_all(self, requests: Sequence[Request]) -> None:
+        self._has_every_request = True
         self.situate(requests)
         for request in requests:
             self.plan(request)

@@ -111,7 +111,19 @@ class FecReport(Report):
     nodes: FecNodes | None = Field(None, description=_NODES)
 
 
+class Installation(Shape):
+    namespace: str
+    installed_by: str = Field(description="The project/stack/component that installed it. Empty if others did.")
+    operator_version: str = Field(description="Empty unless OLM runs it.")
+
+
+class PrerequisitesReport(Report):
+    nfd: Installation | None = Field(None, description="Absent if it is not needed.")
+    kmm: Installation | None = Field(None, description="Absent if it is not needed, and off OpenShift.")
+
+
 _BY_KEY: dict[str, type[Report]] = {
+    "prerequisites": PrerequisitesReport,
     "efa": EfaReport,
     "gpu": GpuReport,
     "numa": NumaReport,

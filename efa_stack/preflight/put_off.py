@@ -36,7 +36,7 @@ def plan(here: Situation, request: Request, earlier: Sequence[ComponentPlan]) ->
         warning = (
             f"Its objects cannot be listed yet. On the cluster that this preview assumes, it is refused:\n{refusal}"
         )
-        first = Declared(RECORD, record.manifest(request.key, request.settings.namespace, "", _content(request)))
+        first = Declared(RECORD, record.manifest(request.key, request.settings.namespace, "", _content(here, request)))
         return dataclasses.replace(_declaring(here, request, [first]), warnings=[warning])
     assert planned.prepared
     # These speak of the nodes, which the assumed cluster lacks.
@@ -53,7 +53,7 @@ def _as_it_is(here: Situation, request: Request) -> ComponentPlan:
         "Its settings have changed, and this preview cannot show what that updates or deletes. To see it, first apply "
         "the change that makes the kubeconfig unknown, with these settings as they were."
     )
-    has_changed = before is None or before.load(model) != _content(request).load(model)
+    has_changed = before is None or before.load(model) != _content(here, request).load(model)
     return dataclasses.replace(
         _declaring(here, request, objects), namespaces=namespaces, warnings=[warning] if has_changed else []
     )
@@ -64,8 +64,8 @@ def _kept(here: Situation, entry: Held) -> Declared:
     return Declared(entry.key, ref.manifest(), patch=entry.ref is None, keep=True)
 
 
-def _content(request: Request) -> record.Content:
-    return record.Content.of(request.settings, request.secrets)
+def _content(here: Situation, request: Request) -> record.Content:
+    return record.Content.of(request.settings.decided(here.required), request.secrets)
 
 
 def _bare(here: Situation, request: Request) -> ComponentPlan:

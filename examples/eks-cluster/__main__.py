@@ -42,6 +42,11 @@ nodes = eks.ManagedNodeGroup(
 
 # This waits until the nodes exist, so declare it after everything that they need.
 cluster = Cluster(kubeconfig=control_plane.kubeconfig_json, opts=pulumi.ResourceOptions(depends_on=[nodes]))
-Prerequisites("prerequisites", PrerequisitesSettings(), cluster=cluster)
-efa = Efa("efa", EfaSettings(wait=Wait(min_nodes=NODES)), cluster=cluster)
-pulumi.export("efa", efa.outputs)
+
+# With both checked first, a refusal of either comes before anything is installed.
+needs, settings = PrerequisitesSettings(), EfaSettings(wait=Wait(min_nodes=NODES))
+Prerequisites.check("prerequisites", needs, cluster)
+Efa.check("efa", settings, cluster)
+
+Prerequisites("prerequisites", needs, cluster=cluster)
+pulumi.export("efa", Efa("efa", settings, cluster=cluster).outputs)

@@ -48,3 +48,18 @@ def test_a_component_that_was_checked_against_an_install_cannot_come_before_it(b
     with pytest.raises(Refusal, match="efa: is declared before needs"):
         bare.run(in_the_wrong_order)
     assert [event for event in bare.events if event.startswith("write")] == []
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected"),
+    [("openshift", {"needs-kmm-subscription", "needs-nfd-instance", "efa-module"}), (None, {"needs-nfd-worker"})],
+)
+def test_a_preview_whose_kubeconfig_is_unknown_lists_the_install_and_what_follows(engine, platform, expected):
+    def on_a_new_cluster():
+        cluster = Cluster(kubeconfig=pulumi.CustomResource("eks:index:Cluster", "eks", {}).id, platform=platform)
+        Prerequisites("needs", BRIEF, cluster=cluster)
+        Efa("efa", EfaSettings(), cluster=cluster)
+
+    engine.preview = True
+    engine.run(on_a_new_cluster)
+    assert expected | {"efa-rule", "efa-plugin"} <= engine.requests.keys()
