@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, nodes, objects, settings, text
+from efa_stack.core import errors, nodes, objects, prerequisites, settings, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels, target
@@ -18,7 +18,7 @@ _STEPS = """\
 Hands the pods of AWS's EFA device plugin over to efa-stack. With the config in the stack, run:
 
   sh FILE           Gives the running pods to a DaemonSet of the stack's. It restarts nothing.
-  pulumi up         Has NFD label the nodes. It restarts nothing.
+  pulumi up         Installs NFD if it is missing, and has it label the nodes. It restarts nothing.
   pulumi up         Replaces the pods with the stack's own, a few nodes at a time.
   sh FILE finish    Uninstalls the Helm release, which by then has no object left.
 
@@ -81,7 +81,8 @@ def convert(plugin: Plugin, destination: printing.Destination) -> printing.Impor
         "image": wanted.plugin_image,
     }
     script = printing.script("chart_hand_over.sh", _STEPS.splitlines(), values, destination)
-    return printing.Imported({KEY: config}, script, warnings)
+    # The chart needs no NFD, so the cluster may well have none. One that is there is used.
+    return printing.Imported({prerequisites.KEY: {}, KEY: config}, script, warnings)
 
 
 def fitted(plugin: Plugin, fleet: Iterable[Node], running: Iterable[str]) -> Plugin:

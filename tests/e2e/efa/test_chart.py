@@ -16,6 +16,7 @@ GPU = {"key": "nvidia.com/gpu", "operator": "Exists"}
 P4D = {"name": "p4d", "instanceType": "p4d.24xlarge", "efa": {"device": "efa0", "count": 4}}
 CLUSTER = {
     "platform": "kubernetes",
+    "nfd": "absent",
     "podSecurity": "baseline",
     "nodeGroups": [{"name": "worker"}, P4D | {"count": 2}, {"name": "no-efa", "instanceType": "g5.8xlarge"}],
 }
@@ -160,7 +161,7 @@ def test_a_hand_over_and_the_way_back_under_a_job(start_cluster, new_stack, tmp_
     cluster.until(lambda: containers(cluster) == [aws_chart.CHART] * 4)
     stack.destroy()
     plugins.expect({"p4d-0": 2, "p4d-1": 2, "p4d-2": 2, "p4d-3": 1})
-    assert marked(cluster) == {}
+    assert [name for name in marked(cluster) if "aws" in name or "efa-device-plugin" in name] == []
     after = cluster.api.get("DaemonSet", NAME, NAMESPACE)
     assert after["spec"] == before["spec"]
     assert [after["metadata"][key] for key in ("labels", "annotations")] == [

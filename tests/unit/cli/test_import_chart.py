@@ -85,6 +85,7 @@ def test_a_release_with_no_values_has_the_charts_defaults_and_each_guess_is_anno
         "devicePlugin": {"flavor": "aws", "image": AWS.image, "maxUnavailable": 1},
     }
     assert warned(result) == ["image.tag", "--namespace"]
+    assert yaml.safe_load(result.stdout)["config"]["efa-stack:prerequisites"] == {}
 
 
 def test_the_cluster_supplies_what_the_values_lack(monkeypatch):
