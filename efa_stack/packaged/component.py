@@ -96,8 +96,8 @@ class EfaStack(stack.Stack):
             if record.component in wanted and is_this_stacks and former not in ("", here.stack.cluster_urn):
                 what = f"is new, and this stack has {record.component} on that cluster already, under {former}"
                 remedy = (
-                    "Give it its old name and parent back, and run `pulumi up`. After that, the `aliases` option can "
-                    "move it. Switch nothing off meanwhile: Pulumi would delete all that is under the old name."
+                    "Give it its old name and parent back, and run `pulumi up`. From Pulumi 3.217 on, `aliases` can "
+                    "then move it. Switch nothing off meanwhile: Pulumi would delete all that is under the old name."
                 )
                 faults.append(errors.Fault(self.name, what, remedy))
         return faults

@@ -42,8 +42,8 @@ def refused(cluster, stack, *words):
     return run
 
 
-def stored(stack):
-    [component] = [resource for resource in stack.resources() if resource["type"] == "efa-stack:index:EfaStack"]
+def stored(stack, name="training"):
+    [component] = [resource for resource in stack.resources() if resource["urn"].endswith(f":EfaStack::{name}")]
     return component["outputs"]
 
 
@@ -58,11 +58,19 @@ def test_a_life_with_nested_outputs_a_failed_wait_and_a_job(start_cluster, new_s
             plugin = pulumi.Output.from_input({{"maxUnavailable": 2, "image": pulumi.Output.secret({IMAGE!r})}})
             driver = pulumi.Output.secret({{"buildJobs": 3}})
             EfaStack("training", context="sandbox", efa={{"devicePlugin": plugin, "driver": driver, **{more!r}}})
+            # A second one, which the provider's process runs at the same time.
+            EfaStack("gpus", context="sandbox", efa={{"enabled": False}}, gpu={{"driver": {{"mode": "host"}}}})
             """,
         )
 
+    declare(wait={"minNodes": 3})
+    waiting = stack.start("up")
+    waiting.wait_for("2 of 2 EFA nodes ready; TooFewNodes")
+    waiting.interrupt()
+    assert waiting.finish().code != 0
+
     # The program uses no output, which is how a component's failure gets lost.
-    declare(wait={"minNodes": 3, "readySeconds": 8})
+    declare(wait={"minNodes": 3, "readySeconds": 1})
     run = stack.up(check=False)
     assert run.code != 0
     assert "TooFewNodes" in run.output and "training failed; the error before" in run.output, run.output
@@ -71,13 +79,14 @@ def test_a_life_with_nested_outputs_a_failed_wait_and_a_job(start_cluster, new_s
     declare()
     stack.up()
     assert (stored(stack)["efa"]["status"], stored(stack)["gpu"]) == ("Ready", {})
+    assert (stored(stack, "gpus")["efa"], stored(stack, "gpus")["gpu"]["status"]) == ({}, "NoDevices")
     assert advertised(cluster) == ALL_OFFERED
     plugin = cluster.api.get("DaemonSet", "aws-efa-device-plugin", "efa-system")["spec"]
     assert plugin["updateStrategy"]["rollingUpdate"]["maxUnavailable"] == 2
     assert plugin["template"]["spec"]["containers"][0]["image"] == IMAGE
     assert "hunter2" not in json.dumps(stack.resources())
     assert stack.up().steps == []
-    assert status(stack, "--stack", "dev")[1]["efa"]["owner"] == "efa-stack/dev/training-efa"
+    assert status(stack)[1]["efa"]["owner"] == "efa-stack/dev/training-efa"
 
     job = cluster.run_job("p4d-0", "fms.io/efa", 4)
     before = what_runs(cluster)
@@ -108,6 +117,9 @@ def test_a_cluster_that_the_same_program_makes(start_cluster, new_stack):
             pulumi.export("efa", training.efa)
             """,
         )
+
+    stack.pulumi("package", "gen-sdk", str(stack.directory / "provider"), "--language", "python", "--out", "sdk")
+    assert "class EfaDriverArgs" in (stack.project / "sdk/python/pulumi_efa_stack/_inputs.py").read_text()
 
     declare({"imagePullSecrets": ["registry"]})
     stack.env["KUBECONFIG"] = str(stack.directory / "none")
