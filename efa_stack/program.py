@@ -21,8 +21,6 @@ from efa_stack.engine.cluster import Cluster
 from efa_stack.engine.component import Component
 from efa_stack.preflight.stack import Request
 
-INTERRUPTED = "Interrupted. What was declared stays; `pulumi up` goes on from here."
-
 
 async def main() -> None:
     """Run the stack's config. A project made from `template/` calls this, so it stays as it is between releases."""
@@ -93,4 +91,4 @@ def _stack_file() -> Any:
 
 
 def _interrupted(*_: object) -> NoReturn:
-    raise pulumi.RunError(INTERRUPTED)
+    raise pulumi.RunError("Interrupted. What was declared stays; `pulumi up` goes on from here.")

@@ -11,7 +11,6 @@ import pulumi
 import pulumi.provider
 from pulumi.runtime import settings, stack
 
-from efa_stack import program
 from efa_stack.core import errors
 from efa_stack.packaged import component, schema
 
@@ -24,7 +23,6 @@ class Provider(pulumi.provider.Provider):
         version = importlib.metadata.version("efa-stack")
         super().__init__(version, json.dumps(schema.document(version)))
         self._threads = concurrent.futures.ThreadPoolExecutor(_THREADS)
-        self._runs: list[asyncio.Task[component.EfaStack]] = []
 
     def construct(
         self, name: str, resource_type: str, inputs: pulumi.Inputs, options: pulumi.ResourceOptions | None = None
@@ -32,20 +30,17 @@ class Provider(pulumi.provider.Provider):
         if resource_type != schema.TOKEN:
             raise _plainly(f"The only resource of this package is {schema.TOKEN}.")
         asyncio.get_running_loop().set_default_executor(self._threads)
-        self._runs.append(asyncio.create_task(_run(name, inputs, options)))
+        run = asyncio.create_task(_run(name, inputs, options))
         # The answer waits for the whole run, so its failure is the program's even if nothing uses an output.
-        finished: pulumi.Output[component.EfaStack] = pulumi.Output.from_input(self._runs[-1])
+        finished: pulumi.Output[component.EfaStack] = pulumi.Output.from_input(run)
         state = {key: finished.apply(operator.methodcaller("exported", key)) for key in schema.OUTPUTS}
         return pulumi.provider.ConstructResult(finished.apply(operator.attrgetter("urn")), state)
-
-    def cancel(self) -> None:
-        for run in self._runs:
-            run.cancel()
 
 
 async def _run(name: str, inputs: pulumi.Inputs, options: pulumi.ResourceOptions | None) -> component.EfaStack:
     """Run one component as the SDK runs a program, up to the moment at which a program's deletes are declared."""
-    # These two belong to this task. It must not wait for the Outputs that wait for it, nor say that the program ended.
+    # Both settings are this run's own. It must not wait for the Outputs that wait for it, nor tell the engine that the
+    # program has ended. `Monitor.before_deletes` wraps the call that would.
     settings.SETTINGS.outputs = set()
     settings.get_monitor().SignalAndWaitForShutdown = lambda _: None  # type: ignore[union-attr]
     declared = component.EfaStack(name, options)
@@ -55,8 +50,6 @@ async def _run(name: str, inputs: pulumi.Inputs, options: pulumi.ResourceOptions
         # Logged as well as raised, since each language wraps what is raised in a trace or a status of its own.
         pulumi.log.error(str(error))
         raise _plainly(f"{name} failed; the error before this one says why.") from None
-    except asyncio.CancelledError:
-        raise _plainly(program.INTERRUPTED) from None
     return declared
 
 
