@@ -98,8 +98,8 @@ def test_a_life_with_nested_outputs_a_failed_wait_and_a_job(start_cluster, new_s
     assert is_running(cluster, job)
 
 
-def test_a_cluster_that_the_same_program_makes(start_cluster, new_stack):
-    cluster = start_cluster(HOST)
+def test_a_bare_cluster_that_the_same_program_makes(start_cluster, new_stack):
+    cluster = start_cluster(HOST | {"nfd": "absent"})
     stack = stack_with_provider(new_stack, cluster)
 
     def declare(efa):
@@ -113,7 +113,8 @@ def test_a_cluster_that_the_same_program_makes(start_cluster, new_stack):
             made = kubernetes.core.v1.ConfigMap("made", opts=cloud)
             kubeconfig = made.id.apply(lambda _: file.read_text())
             login = {{"server": "example.com", "username": "robot", "password": made.id.apply(lambda _: "hunter2")}}
-            training = EfaStack("training", kubeconfig=kubeconfig, pullSecrets={{"registry": [login]}}, efa={efa!r})
+            secrets = {{"registry": [login]}}
+            training = EfaStack("training", kubeconfig=kubeconfig, pullSecrets=secrets, prerequisites={{}}, efa={efa!r})
             pulumi.export("efa", training.efa)
             """,
         )
@@ -128,6 +129,7 @@ def test_a_cluster_that_the_same_program_makes(start_cluster, new_stack):
     run = stack.up()
     assert set(preview.steps) == set(run.steps)
     assert stack.outputs()["efa"]["nodes"] == {"efa": 2, "ready": 2}
+    assert stored(stack)["prerequisites"]["nfd"]["installedBy"] == "efa-stack/dev/training-prerequisites"
     assert "Secret registry" in marked(cluster, "Secret")
     assert "hunter2" not in json.dumps(stack.resources()) + run.output
     assert status(stack, "--stack", "dev")[0] == 0
@@ -136,7 +138,8 @@ def test_a_cluster_that_the_same_program_makes(start_cluster, new_stack):
     neighbour = pod_in_our_namespace(cluster)
     declare({"enabled": False})
     assert "Left in the cluster" in stack.up().output
-    assert (stack.outputs()["efa"], list(marked(cluster))) == ({}, ["Namespace efa-system"])
+    assert stack.outputs()["efa"] == {}
+    assert [name for name in marked(cluster, "Secret") if name.endswith(("efa", "plugin", "registry"))] == []
     cluster.until(lambda: not (plugin_pods(cluster) or advertised(cluster, HOST_RESOURCE)))
     stack.destroy()
     assert is_running(cluster, neighbour)

@@ -15,6 +15,7 @@ from tests.unit.efa.rollout.world import SlowWorld
 from tests.unit.fec.live import Fec
 from tests.unit.gpu.live import Gpu
 from tests.unit.numa.live import Numa
+from tests.unit.prerequisites.clusters import KMM, NFD, Bare
 from tests.unit.test_docs import ROOT, STACK_FILES
 
 DOCUMENT = schema.document("1.0.0")
@@ -86,7 +87,15 @@ def efa_output():
     return planned.prepared.outputs | stack.status().output()
 
 
+def prerequisites_output():
+    cluster = Bare("4.20")
+    cluster.operator(KMM, "2.7.0")
+    cluster.operator(NFD, "4.20.0")
+    return cluster.verdict(nfd=True, kmm=True).output()
+
+
 OUTPUTS = {
+    "prerequisites": prerequisites_output,
     "efa": efa_output,
     "gpu": lambda: output_of(Gpu()),
     "numa": lambda: output_of(Numa()),
@@ -95,7 +104,7 @@ OUTPUTS = {
 }
 
 
-@pytest.mark.parametrize("key", OUTPUTS)
+@pytest.mark.parametrize("key", catalog.KEYS)
 def test_a_components_output_has_exactly_the_declared_fields(key):
     output, kind = OUTPUTS[key](), COMPONENT["properties"][key]
     assert misfits(output, kind) == []
