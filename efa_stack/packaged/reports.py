@@ -29,17 +29,6 @@ class Report(Shape):
     problems: list[Problem] | None = Field(None, description="What is wrong or worth knowing, by cause.")
 
 
-class Installation(Shape):
-    namespace: str = Field(description="Where it runs.")
-    installed_by: str = Field(description="The project, stack and component that installed it. Empty if none did.")
-    operator_version: str = Field(description="Empty unless OLM installed it.")
-
-
-class PrerequisitesReport(Report):
-    nfd: Installation | None = Field(None, description="Node Feature Discovery.")
-    kmm: Installation | None = Field(None, description="Kernel Module Management, where it is needed.")
-
-
 class RolloutProgress(Shape):
     moved: int = Field(description="The nodes that run what the settings ask for.")
     remaining: int = Field(description="The nodes that have yet to move.")
