@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import functools
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,10 @@ from efa_stack.engine import monitor
 from efa_stack.engine.cluster import Cluster
 from efa_stack.packaged import arguments, inputs, schema
 from efa_stack.preflight import last_state
+from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import ID, Request
+
+_CONNECTING = threading.Lock()
 
 
 class EfaStack(stack.Stack):
@@ -81,13 +85,13 @@ class EfaStack(stack.Stack):
             for key, section in given.components().items()
         ]
         _keep_out_of_messages(cluster, requests)
+        here = await asyncio.to_thread(_situate, cluster, requests)
         if not has_run:
-            errors.refuse(await asyncio.to_thread(self._move_faults, cluster, requests))
+            errors.refuse(self._move_faults(here, requests))
         await program.declare(cluster, requests, children)
 
-    def _move_faults(self, cluster: Cluster, requests: Sequence[Request]) -> list[errors.Fault]:
+    def _move_faults(self, here: Situation, requests: Sequence[Request]) -> list[errors.Fault]:
         """Under a new name or parent this looks new. Advice to leave the component to its owner would delete it."""
-        here = cluster._session.situate(requests)
         wanted = {request.key for request in requests if request.settings.enabled}
         faults = []
         for record in here.records:
@@ -101,6 +105,12 @@ class EfaStack(stack.Stack):
                 )
                 faults.append(errors.Fault(self.name, what, remedy))
         return faults
+
+
+def _situate(cluster: Cluster, requests: Sequence[Request]) -> Situation:
+    """The client library shares a certificate's file among threads, and whichever has connected first removes it."""
+    with _CONNECTING:
+        return cluster._session.situate(requests)
 
 
 def _keep_out_of_messages(cluster: Cluster, requests: Sequence[Request]) -> None:
