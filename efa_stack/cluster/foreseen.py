@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Foreseen(Reader):
-    """It adds the APIs and objects of an arrival, where the cluster has none of its own. The new APIs are empty."""
+    """It adds the APIs and objects of an arrival. The APIs that the cluster does not serve yet are empty."""
 
     def __init__(self, real: Reader, arrival: Arrival) -> None:
         super().__init__(real.connection, real.kubeconfig)
@@ -35,7 +35,7 @@ class Foreseen(Reader):
         if (api.api_version, api.kind) in self._new:
             return None
         expected = (obj for obj in self._expected(api, namespace) if obj["metadata"]["name"] == name)
-        return super().get(api, name, namespace) or next(expected, None)
+        return next(expected, None) or super().get(api, name, namespace)
 
     def _list(self, query: Query, parse: Callable[[Json], T | None], most: int | None) -> list[T]:
         if (query.api.api_version, query.api.kind) in self._new:

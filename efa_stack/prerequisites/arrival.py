@@ -1,11 +1,13 @@
 """What the cluster will have once the installs have finished, as far as the other components look."""
 
+from collections.abc import Iterable
+
 from efa_stack.core import manifests, nfd, objects
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
 from efa_stack.core.prerequisites import Arrival
 from efa_stack.prerequisites import nfd_crds
-from efa_stack.prerequisites.state import INSTANCES, Snapshot
+from efa_stack.prerequisites.state import INSTANCES, RULES, Snapshot
 
 _KMM = "kmm.sigs.x-k8s.io/v1beta1"
 _KMM_APIS = (
@@ -17,14 +19,20 @@ _KMM_APIS = (
 _SERVES_THE_NEW_GROUP = (4, 19)
 
 
-def expected(snapshot: Snapshot, release: Release | None) -> Arrival:
-    """NFD's operator follows the cluster's release, and KMM is taken for the newest. `up` looks again afterwards."""
+def expected(snapshot: Snapshot, release: Release | None, missing: Iterable[Json]) -> Arrival:
+    """NFD's operator follows the cluster's release, and KMM is taken for the newest. `up` looks again afterwards.
+
+    An operator that is there already speaks for itself. `missing` are the objects that this run makes.
+    """
     apis: list[Api] = []
-    expected_objects: list[tuple[Api, Json]] = []
-    if snapshot.nfd:
-        apis += [_rules_on_open_shift(release), INSTANCES] if snapshot.platform.open_shift else [nfd_crds.RULES]
+    expected_objects = [(objects.NAMESPACES, obj) for obj in missing if obj["kind"] == objects.NAMESPACES.kind]
+    if found := snapshot.nfd:
+        is_there = found.worker or (found.operator and found.operator.is_ready)
+        if not (is_there and any(map(snapshot.platform.serves, RULES))):
+            apis += [_rules_on_open_shift(release), INSTANCES] if found.operator else [nfd_crds.RULES]
         expected_objects.append((objects.DAEMON_SETS, _running_worker()))
-    if snapshot.kmm:
+    # OLM makes the ClusterServiceVersion before the CRDs, and replaces those that an earlier KMM has left.
+    if (kmm := snapshot.kmm) and not ((kmm.version or kmm.controller) and snapshot.platform.serves(_KMM_APIS[0])):
         apis += _KMM_APIS
         expected_objects.append((objects.CRDS, module_definition()))
     return Arrival(apis, expected_objects)

@@ -25,13 +25,14 @@ def prepare(settings: PrerequisitesSettings, site: Site[PrerequisitesSettings]) 
     if any(plan.OPERATOR_READY in step.after for step in planned.objects):
         after = tuple(step.key for step in planned.objects if step.key == "nfd-subscription")
         gates.append(Gate(plan.OPERATOR_READY, after, settings.wait.ready_seconds, lambda: _nfd_operator(reader)))
-    is_unfinished = diagnosis.diagnose(state).pending or not all(live.values())
+    missing = [step.manifest for step in parts if not live[step.key]]
+    is_unfinished = missing or diagnosis.diagnose(state).pending
     return Prepared(
         planned.warning_of(plan.warnings(settings, planned)),
         tuple(gates),
         summary=summary.of_a_first_run(state, planned),
         retained=True,
-        brings=arrival.expected(state, lookups.release(reader)) if is_unfinished else None,
+        brings=arrival.expected(state, lookups.release(reader), missing) if is_unfinished else None,
     )
 
 

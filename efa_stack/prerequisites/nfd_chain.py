@@ -23,7 +23,8 @@ POD_START_SECONDS = 300
 
 
 def problems(state: NfdState, now: float) -> Iterator[Problem]:
-    of_operator = operator_chain.problem(state.operator, now) if state.operator and state.operator.evidence else None
+    is_expected = state.operator and (state.operator.evidence or (state.instance and state.is_ours))
+    of_operator = operator_chain.problem(state.operator, now) if state.operator and is_expected else None
     if state.worker is None:
         yield of_operator or (_unseen(state) if state.has_only_labels else _no_worker(state))
         return

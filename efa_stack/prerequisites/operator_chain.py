@@ -73,7 +73,8 @@ def _not_running(operator: Operator) -> Problem | None:
     if dig(operator.install_plan, "status", "phase") == "Failed":
         return _failed_plan(operator, operator.install_plan)
     name, status = installed["metadata"]["name"], dig(installed, "status", default={})
-    describe = f"`kubectl -n {operator.namespace} describe {'csv' if operator.version else 'deployment'} {name}`"
+    kind = "clusterserviceversion" if operator.version else "deployment"
+    describe = f"`kubectl -n {operator.namespace} describe {kind} {name}`"
     said = _quoted(status)
     if status.get("phase") == "Failed":
         # OLM keeps trying, so even this can turn into Succeeded.
@@ -157,7 +158,7 @@ def _failed_plan(operator: Operator, plan: Json | None) -> Problem:
 def _start_over(operator: Operator) -> str:
     doomed = [f"subscriptions.operators.coreos.com/{dig(operator.subscription, 'metadata', 'name')}"]
     if operator.version:
-        doomed.append(f"csv/{operator.version['metadata']['name']}")
+        doomed.append(f"clusterserviceversion/{operator.version['metadata']['name']}")
     return f"To start over, run `kubectl -n {operator.namespace} delete {' '.join(doomed)}` and `pulumi up --refresh`."
 
 

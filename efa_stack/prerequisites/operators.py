@@ -54,7 +54,8 @@ def operand(operator: Operator, image: str | None) -> Json:
         # By itself the worker tolerates every NoSchedule taint, and no NoExecute one.
         "workerTolerations": [{"operator": "Exists"}] if release >= _TAKES_TOLERATIONS else None,
     }
-    return objects.compact(fields)
+    # Server-side apply turns a map that loses its last field into null, and fails. This is those releases' default.
+    return objects.compact(fields) or {"imagePullPolicy": "Always"}
 
 
 def _own_image(operator: Operator) -> str | None:

@@ -25,9 +25,14 @@ Owns = Callable[[Json], bool]
 def subscriptions(snapshot: Snapshot, owns: Owns) -> list[Operator]:
     """Return the operators whose Subscription is, or is to be, ours."""
     candidates = [snapshot.kmm]
-    if (nfd := snapshot.nfd) and nfd.operator and (nfd.operator.evidence or not (nfd.worker or nfd.master)):
+    if (nfd := snapshot.nfd) and nfd.operator and (nfd.operator.evidence or _needs_an_operator(nfd, owns)):
         candidates.insert(0, nfd.operator)
     return [found for found in candidates if found and (found.evidence is None or owns(found.evidence))]
+
+
+def _needs_an_operator(nfd: NfdState, owns: Owns) -> bool:
+    """A worker that runs without an operator is another NFD, unless our own instance has brought it."""
+    return not (nfd.worker or nfd.master) or bool(nfd.instance and owns(nfd.instance))
 
 
 def candidates(
@@ -81,7 +86,8 @@ def _instance(settings: Nfd, nfd: NfdState, operator: Operator, owns: Owns) -> l
 
 
 def _last_operand(instance: Json) -> Json:
-    return objects.compact({key: dig(instance, "spec", "operand", key) for key in ("image", "workerTolerations")})
+    keys = ("image", "imagePullPolicy", "workerTolerations")
+    return objects.compact({key: dig(instance, "spec", "operand", key) for key in keys})
 
 
 def warnings(settings: PrerequisitesSettings, planned: Plan) -> Iterator[str]:

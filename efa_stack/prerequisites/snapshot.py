@@ -14,8 +14,6 @@ from efa_stack.prerequisites.olm import Offer, Operator, Package
 from efa_stack.prerequisites.settings import PrerequisitesSettings
 from efa_stack.prerequisites.state import NfdState, Snapshot
 
-_RULES = [Api(f"{group}/v1alpha1", nfd.RULE_KIND, "nodefeaturerules") for group in nfd.GROUPS]
-
 
 def read(reader: Reader, settings: PrerequisitesSettings) -> Snapshot:
     needs_kmm = settings.kmm.enabled and reader.platform.open_shift
@@ -80,7 +78,7 @@ def _nfd(reader: Reader) -> NfdState:
     workers.sort(key=lambda daemon_set: not marks.owner_of(daemon_set))
     namespace = workers[0]["metadata"]["namespace"] if workers else None
     masters = _objects(reader, objects.DEPLOYMENTS, lambda raw: nfd.runs(raw, nfd.MASTER), namespace)
-    found = NfdState(workers, next(iter(masters), None), takes_rules=bool(workers) and _has_come(reader, _RULES))
+    found = NfdState(workers, next(iter(masters), None), takes_rules=bool(workers) and _has_come(reader, state.RULES))
     if reader.platform.open_shift:
         its_operator = operator(reader, olm.NFD)
         found = dataclasses.replace(found, operator=its_operator, instance=_instance(reader, its_operator))
@@ -102,13 +100,14 @@ def _nfd(reader: Reader) -> NfdState:
 def _may_run_unseen(reader: Reader, found: NfdState) -> bool:
     """Tell whether someone else has set up an NFD, of which no workload has been recognised."""
     if found.operator:
-        return found.instance is not None and not found.is_ours
+        return bool(found.operator.evidence and found.instance) and not found.is_ours
     definition = reader.get(objects.CRDS, f"{nfd_crds.RULES.plural}.{nfd_crds.RULES.group}")
     return definition is not None and not marks.owner_of(definition)
 
 
 def _instance(reader: Reader, its_operator: Operator) -> Json | None:
-    if not (its_operator.evidence and _has_come(reader, [state.INSTANCES])):
+    """It outlives its operator, and the next operator in that namespace takes it up."""
+    if not (_has_come(reader, [state.INSTANCES]) if its_operator.evidence else reader.serves(state.INSTANCES)):
         return None
     return next(iter(_objects(reader, state.INSTANCES, bool, its_operator.namespace)), None)
 

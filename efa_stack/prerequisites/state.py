@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
-from efa_stack.core import marks
+from efa_stack.core import marks, nfd
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
@@ -13,6 +13,7 @@ from efa_stack.core.workloads import Workload
 from efa_stack.prerequisites.olm import Operator
 
 INSTANCES = Api("nfd.openshift.io/v1", "NodeFeatureDiscovery", "nodefeaturediscoveries")
+RULES = tuple(Api(f"{group}/v1alpha1", nfd.RULE_KIND, "nodefeaturerules") for group in nfd.GROUPS)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -87,6 +87,30 @@ def test_an_install_that_hangs_is_diagnosed_and_heals_under_the_shipped_roles(st
     assert stack.up().steps == []
 
 
+def test_nfds_image_is_unset_its_operator_started_over_and_both_removed_as_the_docs_say(start_cluster, new_stack):
+    cluster = start_cluster(bare("openshift", version="4.18"))
+    alone = {"efa-stack:efa": {"enabled": False}}
+    needed = {"nfd": {"enabled": True}, "kmm": {"enabled": True}}
+    image = {"enabled": True, "image": "example.com/node-feature-discovery:mine"}
+    stack = new_stack(cluster, alone | {KEY: needed | {"nfd": image}})
+    stack.up()
+
+    stack.configure(alone | {KEY: needed})
+    stack.up()
+    assert "image" not in cluster.api.get("NodeFeatureDiscovery", "nfd-instance", "openshift-nfd")["spec"]["operand"]
+
+    version = cluster.api.get("Subscription", "nfd", "openshift-nfd")["status"]["installedCSV"]
+    cluster.api.delete("ClusterServiceVersion", version, "openshift-nfd")
+    kubectl(stack, status(stack)[1]["prerequisites"]["problems"][0]["remedy"], "delete")
+    assert changed(stack.up("--refresh"))["prerequisites-nfd-subscription"] == "create"
+    cluster.until(lambda: status(stack)[1]["prerequisites"]["problems"] == [])
+
+    removal = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "prerequisites.md").read_text(), re.DOTALL)[0]
+    subprocess.run(["bash", "-ec", removal], env=stack.env, check=True, timeout=120)
+    assert set(marked(cluster, *OLM_KINDS)) == RECORD
+    assert cluster.api.list("ClusterServiceVersion") == []
+
+
 def test_kubernetes_with_tainted_nodes_and_a_change_of_nfd_under_a_job(start_cluster, new_stack):
     spec = bare("kubernetes")
     spec["nodeGroups"][-1]["taints"].append({"key": "dedicated", "effect": "NoExecute"})

@@ -4,6 +4,7 @@ import pytest
 
 from efa_stack import catalog
 from efa_stack.core import settings
+from efa_stack.core.report import Severity
 from efa_stack.preflight.last_state import LastState
 from tests.unit.preflight.stacks import PREBUILT, MemoryStack, refusal
 from tests.unit.preflight.world import new
@@ -203,7 +204,7 @@ def test_on_open_shift_labels_without_an_operator_are_no_nfd():
     ("version", "operand"),
     [
         ("4.16.0-202406", {"image": "example.com/nfd:4.16.0-202406"}),
-        ("4.18.0", {}),
+        ("4.18.0", {"imagePullPolicy": "Always"}),
         ("4.19.0", {"workerTolerations": [{"operator": "Exists"}]}),
     ],
 )
@@ -270,3 +271,57 @@ def test_the_inventory_of_a_run_that_installs_sends_the_next_run_to_the_checkpoi
 @pytest.mark.parametrize("given", [{"namespace": "openshift-nfd"}, {"wait": {"readySeconds": 0}}, {"catalog": "a b"}])
 def test_settings_that_cannot_work_are_refused(given):
     assert refusal(settings.parse, catalog.settings_model("prerequisites"), given, "it").startswith(f"it.{min(given)}")
+
+
+def test_starting_over_brings_the_operator_of_our_instance_back_while_its_worker_runs():
+    cluster = Bare("4.20")
+    version = cluster.operator(NFD)
+    cluster.install(nfd=NEEDED)
+    cluster.their_program("DaemonSet", "nfd-worker", "openshift-nfd", "nfd-worker")
+    cluster.api.kinds["nfd.k8s-sigs.io/v1alpha1"] = {"NodeFeatureRule": True}
+    cluster.remove(version)
+    cluster.remove(cluster.get("Subscription", NFD, "openshift-nfd"))
+    assert cluster.declared(efa=HOST).keys() == {"nfd-subscription", "nfd-instance"}
+    assert ("NotInstalled", Severity.NOTE) in {(it.cause, it.severity) for it in cluster.verdict(nfd=True).problems}
+
+
+def test_an_instance_that_has_outlived_its_operator_gets_no_second():
+    cluster = Bare("4.20")
+    cluster.api.kinds["nfd.openshift.io/v1"] = {"NodeFeatureDiscovery": True}
+    cluster.api.put(new("NodeFeatureDiscovery", "theirs", "openshift-nfd"))
+    cluster.labelled = {"a-0"}
+    cluster.reconcile()
+    assert cluster.declared(efa=HOST).keys() == OF_NFD - {"nfd-instance"}
+    assert cluster.verdict(nfd=True).pending
+
+
+def with_the_crds_of_kmm_2_3(cluster):
+    cluster.api.kinds["kmm.sigs.x-k8s.io/v1beta1"] = {"Module": True, "NodeModulesConfig": False}
+    version = {"name": "v1beta1", "schema": {"openAPIV3Schema": {"properties": {"spec": {"properties": {}}}}}}
+    cluster.api.put(new("CustomResourceDefinition", "modules.kmm.sigs.x-k8s.io", spec={"versions": [version]}))
+    return cluster
+
+
+def test_a_kmm_that_is_there_is_not_taken_for_the_newest_while_nfd_is_installed():
+    cluster = with_the_crds_of_kmm_2_3(Bare("4.20"))
+    cluster.operator(KMM, "2.3.0")
+    assert "is older than 2.4" in refusal(cluster.plans, efa={"rollout": {}})
+
+
+def test_the_crds_that_an_old_kmm_has_left_do_not_stand_for_the_one_that_comes():
+    assert with_the_crds_of_kmm_2_3(Bare("4.20")).plans(efa={"rollout": {}})["efa"].prepared
+
+
+def test_an_nfd_that_is_there_keeps_its_api_group_while_kmm_is_installed():
+    cluster = Bare("4.20")
+    cluster.operator(NFD, "4.18.0")
+    cluster.api.kinds["nfd.openshift.io/v1alpha1"] = {"NodeFeatureRule": True}
+    assert manifests(cluster.plans()["efa"])["rule"]["apiVersion"] == "nfd.openshift.io/v1alpha1"
+
+
+@pytest.mark.parametrize(
+    ("release", "given"), [(None, {"namespace": "node-feature-discovery"}), ("4.20", {"kmmNamespace": "openshift-kmm"})]
+)
+def test_a_namespace_that_the_install_makes_is_not_planned_twice(release, given):
+    names = {step.manifest["metadata"]["name"] for step in Bare(release).plans(efa=given)["efa"].namespaces}
+    assert names.isdisjoint(given.values())
