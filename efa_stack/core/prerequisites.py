@@ -35,6 +35,7 @@ def behind(needed: Iterable[Right]) -> set[Prerequisite]:
 def remedy(prerequisite: Prerequisite) -> str:
     command = f"pulumi config set --path {KEY}.enabled true"
     return (
-        f"Run `{command}`, and the next `pulumi up` installs {prerequisite.name}. "
+        f"Run `{command}`, and the next `pulumi up` installs {prerequisite.name}, unless "
+        f"{prerequisite.value}.enabled is false there. "
         "docs/prerequisites.md has the steps for a program of your own, and by hand."
     )

@@ -37,9 +37,14 @@ def toolkit_tags(reader: Reader) -> frozenset[str]:
 
 def registry_config(reader: Reader, driver: KernelDriver) -> Json | None:
     """Return None if the driver's images are elsewhere, or the user may not look."""
-    if not (registry.is_used_by(driver) and reader.platform.serves(registry.CONFIGS)):
+    if not registry.is_used_by(driver):
         return None
-    return lookups.if_permitted(lambda: reader.get(registry.CONFIGS, registry.NAME))
+    if reader.platform.serves(registry.CONFIGS):
+        return lookups.if_permitted(lambda: reader.get(registry.CONFIGS, registry.NAME))
+    if not reader.platform.serves(objects.CLUSTER_VERSIONS):
+        return None
+    version = lookups.if_permitted(lambda: reader.get(objects.CLUSTER_VERSIONS, "version"))
+    return registry.LEFT_OUT if registry.is_left_out(version) else None
 
 
 def limits(reader: Reader, namespace: str) -> Limits:

@@ -54,3 +54,12 @@ def test_a_live_stack_is_not_refused_and_a_node_without_the_driver_has_the_cause
     assert efa.observe(Reader(world.api), efa.settings(driver=BUILD), Look()).problems[0].cause == cause
     world.api.forbidden = {"configs"}
     assert efa.observe(Reader(world.api), efa.settings(driver=BUILD), Look()).problems[0].cause == "KmmNotRunning"
+
+
+def test_a_build_on_a_cluster_without_the_registrys_capability_is_refused():
+    world = OpenShift()
+    del world.api.kinds["imageregistry.operator.openshift.io/v1"]
+    world.api.kinds["config.openshift.io/v1"] = {"ClusterVersion": False, "Infrastructure": False}
+    capabilities = {"knownCapabilities": ["Build", "ImageRegistry"], "enabledCapabilities": ["Build"]}
+    world.api.put(new("ClusterVersion", "version", status={"capabilities": capabilities}))
+    assert "capability ImageRegistry is off" in refusal(MemoryStack(world).preflight, {"efa": {"driver": BUILD}})
