@@ -81,7 +81,8 @@ def migrate(
     typer.echo(printing.stack_file(imported.config, destination), nl=False)
     typer.echo(f"# Add the config to the stack, then run {script} with `sh`." if script else imported.script, err=True)
     # As comments, so that standard error stays a script.
-    for line in "\n".join(f"warning: {warning}" for warning in imported.warnings).splitlines():
+    warnings = "\n".join(f"warning: {warning}" for warning in imported.warnings)
+    for line in [*imported.advice.splitlines(), *warnings.splitlines()]:
         typer.echo(f"# {text.printable(line)}", err=True)
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from efa_stack.core import errors, manifests, objects, placement, pools, rolling, text
+from efa_stack.core import errors, placement, pools, rolling, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.objects import Json
-from efa_stack.efa import guards, labels, plugin, snapshot
+from efa_stack.efa import guards, plugin, snapshot
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.settings import KEY, EfaSettings
@@ -54,8 +54,6 @@ def guard(
     faults: list[errors.Fault] = []
     warnings: list[str] = []
     with errors.collect(faults):
-        _refuse_early_revisions(settings, reads)
-    with errors.collect(faults):
         guards.allow_reboots(settings, reads.state.machines, machine_config)
     with errors.collect(faults):
         if parts := [*disturbances(), *_of_the_tuning(reads, machine_config)]:
@@ -88,7 +86,7 @@ def _of_the_plugin(reads: snapshot.CostlyReads, planned: Json | None) -> list[Di
         and plugin.requires_our_driver(planned)
         and not plugin.requires_our_driver(live)
     )
-    if _is_handed_over(live) and (stranded := _stranded(reads, planned)):
+    if plugin.is_handed_over(live) and (stranded := _stranded(reads, planned)):
         withdrawal = stranded
     else:
         withdrawal = guards.withdrawal(fleet, planned)
@@ -120,15 +118,9 @@ def _of_the_tuning(reads: snapshot.CostlyReads, planned: Json | None) -> list[Di
     return pools.reboots(rebooted, reads.jobs_by_pool, planned)
 
 
-def _is_handed_over(live: Json | None) -> bool:
-    """Tell whether it still has the pods of AWS's chart, which unlike ours need no label of NFD's (docs/chart.md)."""
-    selector = placement.pod_spec(live).get("nodeSelector", {})
-    return live is not None and not manifests.template_hash(live) and labels.PRESENT not in selector
-
-
 def _awaiting_labels(reads: snapshot.CostlyReads) -> list[str]:
     """Return the nodes that our template would leave without a plugin until NFD has scanned them, if it ever does."""
-    if not _is_handed_over(reads.state.daemon_set):
+    if not plugin.is_handed_over(reads.state.daemon_set):
         return []
     return [node.name for node in reads.unscanned if node.ready and node.name in reads.plugin.pods]
 
@@ -146,15 +138,3 @@ def _stranded(reads: snapshot.CostlyReads, planned: Json) -> list[Disturbance]:
     advice = "Compare nodeSelector and tolerations with the labels and taints there."
     identity = placement.identity(reads.state.daemon_set, planned)
     return [Disturbance(effect, lost, identity, manner="", advice=advice, even_if_idle=True)]
-
-
-def _refuse_early_revisions(settings: EfaSettings, reads: snapshot.CostlyReads) -> None:
-    """A revision selects its nodes by NFD's labels at once. Only a first run that finds devices on offer reads more."""
-    if not (settings.enabled and settings.asks_for_revisions) or reads.state.nfd.has_rule:
-        return
-    if not any(node.advertises(AWS.resource) for node in reads.unscanned):
-        return
-    if _is_handed_over(reads.reader.get(objects.DAEMON_SETS, reads.target.plugin_name, settings.namespace)):
-        what = "cannot have `rollout` or `pools` while the plugin's pods are those that were handed over"
-        remedy = "The nodes would lose their plugin until NFD had labelled them. Add these keys after the hand-over."
-        raise errors.Refusal(errors.Fault(KEY, what, remedy))

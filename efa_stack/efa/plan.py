@@ -29,7 +29,8 @@ def plan(
         declared += driver_plan.declared(target.driver, snapshot.driver, SURVEY)
     before_plugin = (SURVEY, *(step.key for step in declared))
     daemon_set = daemon_set or plugin.daemon_set(target, snapshot.daemon_set)
-    declared.append(Declared("plugin", daemon_set, after=before_plugin))
+    # Pods that the stack has not made outlive it.
+    declared.append(Declared("plugin", daemon_set, after=before_plugin, retain=plugin.is_handed_over(daemon_set)))
     if machine_config:
         declared.append(Declared(TUNING, machine_config, after=(SURVEY,)))
     said = [*driver_plan.warnings(target.driver, snapshot.driver), *warnings(target, snapshot)]

@@ -90,6 +90,12 @@ def requires_our_driver(daemon_set: Json) -> bool:
     return any(volume["name"] == _OUR_DRIVER["name"] for volume in placement.pod_spec(daemon_set).get("volumes", []))
 
 
+def is_handed_over(live: Json | None) -> bool:
+    """Tell whether it still has the pods of AWS's chart, which unlike ours need no label of NFD's (docs/chart.md)."""
+    selector = placement.pod_spec(live).get("nodeSelector", {})
+    return live is not None and not manifests.template_hash(live) and labels.PRESENT not in selector
+
+
 def is_held_back(pod: Pod) -> bool:
     """Tell whether a pod that is starting waits for the driver, in its init container or for a host path."""
     return pod.container == WAIT_CONTAINER or pod.reason in ("ContainerCreating", "CreateContainerError")

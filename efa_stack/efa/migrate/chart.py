@@ -23,7 +23,11 @@ Hands the pods of AWS's EFA device plugin over to efa-stack. With the config in 
   sh FILE finish    Uninstalls the Helm release, which by then has no object left.
 
 `sh FILE back` undoes it, after any of these. Each stops at its first error, and can be run again.
-Do not upgrade or roll back the release meanwhile: Helm would start a second plugin on every node."""
+Do not upgrade or roll back the release meanwhile: Helm would start a second plugin on every node.
+`pulumi destroy` is no way back: after the second `up` it takes the plugin off every node, unless `back` has run."""
+_ADVICE = """\
+If the stack's file has a `config` section, as the template's has, merge the two into one.
+Take `rollout` and `pools` out of it until the script's `finish` has run: `pulumi up` refuses them in a hand-over."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +86,7 @@ def convert(plugin: Plugin, destination: printing.Destination) -> printing.Impor
     }
     script = printing.script("chart_hand_over.sh", _STEPS.splitlines(), values, destination)
     # The chart needs no NFD, so the cluster may well have none. One that is there is used.
-    return printing.Imported({prerequisites.KEY: {}, KEY: config}, script, warnings)
+    return printing.Imported({prerequisites.KEY: {}, KEY: config}, script, warnings, _ADVICE)
 
 
 def fitted(plugin: Plugin, fleet: Iterable[Node], running: Iterable[str]) -> Plugin:

@@ -6,6 +6,22 @@ note=$ours-before
 
 of() { k get daemonset "$1" --ignore-not-found -o "jsonpath=$2"; }
 noted() { k get configmap "$note" --ignore-not-found -o "jsonpath={.data.$1}"; }
+# A line for each DaemonSet: its name, its mark and its containers.
+listing() {
+  k get daemonsets -o 'jsonpath={range .items[*]}{.metadata.name} {.metadata.annotations.efa-stack/owner} '\
+'{.spec.template.spec.containers[*].name}{" \n"}{end}'
+}
+# With `rollout` or `pools`, the stack's plugin runs in DaemonSets of other names, whose pods ours would not adopt.
+find_revisions() {
+  listed=$(listing)
+  revisions=$(printf '%s\n' "$listed" | sed -n -e "/^$ours /d" -e 's|^\([^ ]*\) [^ ]*/efa .*|\1|p' | paste -s -d ' ' -)
+}
+recall() {
+  before=$(noted name)
+  [ -z "$before" ] || [ "${theirs:=$before}" = "$before" ] ||
+    fail "ConfigMap $note is from a hand-over of $before, and this one is of $theirs. A stack takes one plugin." \
+      "Use the first one's script, or delete the ConfigMap if that plugin is gone for good."
+}
 edited() { printf '%s' "$1" | k patch --local -f - --type "$2" -p "$3" -o json; }
 put() {
   manifest=$1
@@ -23,7 +39,7 @@ swap() {
   # The controller follows pods and DaemonSets by two watches. This is a guess at how far the first may lag.
   sleep 2
   put "$2" --field-manager "$3"
-  trap - HUP INT TERM
+  trap 'exit 1' HUP INT TERM
 }
 
 check_theirs() {
@@ -39,13 +55,13 @@ check_theirs() {
 }
 
 take() {
-  [ -n "$theirs" ] || theirs=$(noted name)
+  find_revisions
+  [ -z "$revisions" ] || fail "a stack's plugin runs in $revisions already, and a hand-over would start a second."
   if [ -z "$theirs" ]; then
-    each='{range .items[*]}{.metadata.name}{" "}{.spec.template.spec.containers[*].name}{" \n"}{end}'
-    listed=$(k get daemonsets -o "jsonpath=$each")
-    theirs=$(printf '%s\n' "$listed" | sed -n "s/^\([^ ]*\).* $container .*/\1/p")
+    theirs=$(printf '%s\n' "$listed" | sed -n "s/^\([^ ]*\) \( [^ ]*\)* $container .*/\1/p")
     case $theirs in *[!a-z0-9.-]*) fail "$namespace has AWS's plugin more than once. Import again with --name." ;; esac
   fi
+  recall
   [ -n "$theirs" ] || fail "$namespace has no DaemonSet of AWS's plugin. Import again with --namespace."
   has_theirs=$(of "$theirs" '{.metadata.uid}')
   has_ours=$(of "$ours" '{.metadata.uid}')
@@ -76,33 +92,47 @@ take() {
     # As our field manager, so that `pulumi up` removes the fields that it does not declare.
     swap "$theirs" "$copy" "$manager"
   fi
+  holder=$(of "$ours" '{.metadata.annotations.efa-stack/owner}')
+  [ "$holder" = "$owner" ] || fail "$ours belongs to ${holder:-no stack}, and this script is for $owner." \
+    "If the pods went to the wrong stack, run \`sh $0 back\` and then this again."
+  leaving=$(of "$ours" '{.metadata.deletionTimestamp}')
+  [ -z "$leaving" ] || fail "$ours is still letting go of its pods. Run this again when it has gone."
   echo "The plugin's pods now belong to $owner. Run \`pulumi up\` twice, and then \`sh $0 finish\`."
 }
 
 finish() {
-  theirs=$(noted name)
-  [ -n "$theirs" ] || fail "nothing has been handed over. Run \`sh $0\` first."
+  recall
+  [ -n "$before" ] || fail "nothing has been handed over. Run \`sh $0\` first."
   written=$(of "$ours" '{.spec.template.metadata.annotations.efa-stack/template}')
-  [ -n "$written" ] || fail "the pods are not the stack's own yet. Run \`pulumi up --refresh\`."
+  find_revisions
+  [ -n "$written$revisions" ] || fail "the pods are not the stack's own yet. Run \`pulumi up --refresh\`."
   release=$(noted release)
   if [ -z "$release" ]; then
     echo "Done. No Helm release held $theirs: keep whatever made it from making it again."
     return
   fi
-  installed=$(h list --short --deployed --failed --pending)
+  installed=$(h list --short --deployed --failed --pending --uninstalling)
   if printf '%s\n' "$installed" | grep -Fqx -e "$release"; then
     manifest=$(h get manifest "$release")
-    kinds=$(printf '%s\n' "$manifest" | sed -n 's/^kind: *//p')
-    [ "$kinds" = DaemonSet ] || fail "release $release holds more than the plugin, and uninstalling it would delete" \
-      "all that. Switch the plugin off in its values and upgrade it instead. That completes the hand-over."
+    held=$(printf '%s\n' "$manifest" | k annotate --local -f - -o name "$mark-")
+    if ! printf '%s\n' "$held" | grep -Fqx "daemonset.apps/$theirs"; then
+      echo "Done. Release $release no longer holds $theirs, and stays."
+      return
+    fi
+    [ "$held" = "daemonset.apps/$theirs" ] ||
+      fail "release $release holds more than the plugin, and uninstalling it would delete all that." \
+        "Switch the plugin off in its values and upgrade it instead. That completes the hand-over."
     h uninstall "$release"
   fi
   echo "Done. Release $release is gone: keep whatever installed it from installing it again."
 }
 
 back() {
-  theirs=$(noted name)
-  [ -n "$theirs" ] || fail "$namespace has no ConfigMap $note, so there is nothing to go back to."
+  recall
+  [ -n "$before" ] || fail "$namespace has no ConfigMap $note, so there is nothing to go back to."
+  find_revisions
+  [ -z "$revisions" ] || fail "the stack's plugin runs in $revisions, whose pods $theirs cannot adopt. Switch EFA off" \
+    "in the stack or destroy it, and then run this again. The nodes have no plugin in between."
   saved=$(noted daemonSet)
   has_theirs=$(of "$theirs" '{.metadata.uid}')
   leaving=$(of "$theirs" '{.metadata.deletionTimestamp}')
@@ -115,6 +145,7 @@ back() {
   fi
   k delete configmap "$note"
   echo "$theirs has the plugin's pods again. \`pulumi destroy\` removes what the stack has made."
+  echo "If the stack has \`protect\`, run \`pulumi state unprotect --all\` before that."
 }
 
 case ${1:-take} in

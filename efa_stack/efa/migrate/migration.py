@@ -68,7 +68,8 @@ def choose(documents: Sequence[Json], where: str, name: str | None = None) -> Ef
             what += f" (other kinds in it: {text.clip(text.some(kinds))})"
         remedy = (
             "`kubectl get efadrivers -o yaml` prints what is needed. "
-            "From AWS's chart, the DaemonSet is, or what `helm get values --all` prints."
+            "From AWS's chart, the DaemonSet is, or what `helm get values --all` prints. "
+            "One that has been handed over is not read again."
         )
         raise errors.Refusal(errors.Fault(where, what, remedy))
     if len(active) > 1:

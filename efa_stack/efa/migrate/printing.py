@@ -34,6 +34,8 @@ class Imported:
     config: Json
     script: str
     warnings: Sequence[errors.Fault]
+    advice: str = ""
+    """What the user must know to put the config into a stack."""
 
 
 def stack_file(config: Json, destination: Destination) -> str:
@@ -60,10 +62,10 @@ def script(body: str, comments: Sequence[str], values: Mapping[str, str], destin
 
 def _destination_lines(destination: Destination) -> Iterator[str]:
     yield f"stack={shlex.quote(destination.stack) if destination.stack else '$(pulumi stack --show-name)'}"
-    # Never kubectl's current context, which may be another cluster's.
-    ask = '$(pulumi config get --stack "$stack" kubernetes:context)'
-    yield f"context={shlex.quote(destination.context) if destination.context else ask}"
     if destination.context or destination.kubeconfig:
+        # Never kubectl's current context, which may be another cluster's.
+        ask = '$(pulumi config get --stack "$stack" kubernetes:context)'
+        yield f"context={shlex.quote(destination.context) if destination.context else ask}"
         yield f"kubeconfig={shlex.quote(destination.kubeconfig or '')}"
     else:
         yield _shipped("stack_kubeconfig.sh")

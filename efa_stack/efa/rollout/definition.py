@@ -28,7 +28,8 @@ from efa_stack.efa.rollout import snapshot as rollout_snapshot
 from efa_stack.efa.rollout.plan import Run
 from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.standing import View
-from efa_stack.efa.settings import EfaSettings
+from efa_stack.efa.rollout.state import Live
+from efa_stack.efa.settings import KEY, EfaSettings
 from efa_stack.efa.state import Fleet
 from efa_stack.efa.target import HOST, Target
 from efa_stack.preflight.definition import Look, Prepared, Site
@@ -38,6 +39,7 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
     reader, settings = site.reader, base.settings
     state = snapshot.of_the_cluster(reader, settings, site.owns)
     live = rollout_snapshot.read_live(reader, base, state.nfd.api, site.owns)
+    _refuse_a_hand_over(live)
     revisions = Revisions.of(base, live)
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         # Writing the rules as they are is always safe, so the server's cache may say that nothing more is due.
@@ -103,6 +105,17 @@ def observe(reader: Reader, base: Target, look: Look) -> Report:
     revisions = Revisions.of(base, live, partial=look.partial)
     view = View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=look.detailed), look.detailed)
     return diagnosis.diagnose(view, _unbuilt(reader, revisions, diagnosis.movers(view.standing)))
+
+
+def _refuse_a_hand_over(live: Live) -> None:
+    """A revision selects its nodes by labels that they do not have yet, and never replaces a busy node's pod."""
+    if any(map(plugin.is_handed_over, live.daemon_sets.values())):
+        what = "cannot have `rollout` or `pools` while the plugin's pods are those that were handed over"
+        remedy = (
+            "The nodes would lose their plugin until NFD had labelled them. Take these keys out of the config, "
+            "where a project made from the template has `rollout`. Put them back after the script's `finish`."
+        )
+        raise errors.Refusal(errors.Fault(KEY, what, remedy))
 
 
 def _refuse_what_cannot_work(

@@ -125,6 +125,9 @@ def test_a_hand_over_and_the_way_back_under_a_job(start_cluster, new_stack, tmp_
     step()
     plugins.expect({"p4d-0": 0, "p4d-1": 0, "p4d-2": 0})
     stops("not the stack's own yet", "finish")
+    stops("belongs to efa-stack/dev/efa", script=imported.stderr.replace("\nstack=dev\n", "\nstack=other\n"))
+    for words in ([], ["finish"], ["back"]):
+        stops("A stack takes one plugin", *words, script=imported.stderr.replace(f"theirs={NAME}", "theirs=second"))
 
     # NFD does not reach the new node, which must keep its plugin through a killed run and a failed one.
     running = stack.start("up")
@@ -147,12 +150,24 @@ def test_a_hand_over_and_the_way_back_under_a_job(start_cluster, new_stack, tmp_
 
     aws_chart.record(cluster, release, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "jobs"}})
     stops("holds more than the plugin", "finish")
+    # A parent chart, once the plugin is switched off in it.
+    aws_chart.record(cluster, release | {"metadata": {"name": "gpu-plugin"}})
+    assert "and stays" in step("finish").stdout
+    assert len(cluster.api.list("Secret", NAMESPACE, "owner=helm")) == 1
     aws_chart.record(cluster, release)
     step("finish")
     step("finish")
     assert cluster.api.list("Secret", NAMESPACE, "owner=helm") == []
     assert stack.up().steps == []
     plugins.expect({"p4d-0": 1, "p4d-1": 1, "p4d-2": 1, "p4d-3": 0})
+
+    # A revision's pods cannot be adopted. This one selects no node.
+    mark = {"efa-stack/owner": "efa-stack/dev/efa"}
+    revision = {"name": "aws-efa-plugin-host-0123", "namespace": NAMESPACE, "annotations": mark}
+    cluster.api.apply(aws_chart.daemon_set(["none"]) | {"metadata": revision})
+    stops("would start a second")
+    stops("cannot adopt", "back")
+    cluster.api.delete("DaemonSet", revision["name"], NAMESPACE)
 
     # The chart's own pod would not start on the tainted node, and its roll would stall on the node without EFA.
     cluster.api.patch("Node", "p4d-1", {"spec": {"taints": None}})

@@ -189,7 +189,7 @@ def test_the_commands_use_the_stacks_kubeconfig_or_stop(pulumi_stack, hand_over,
     run([DRIVER, PLUGIN], "--stack", "dev", "--script", "go.sh")
     pulumi_stack()
     assert values_of("--context", hand_over()[1]) == {"prod"}
-    pulumi_stack({"kubernetes:kubeconfig": "users:\n- user: {token: hunter2}"})
+    pulumi_stack({"kubernetes:kubeconfig": "hunter2"})
     assert stops_with("is not the path of a file")
 
     (tmp_path / "kube").touch()
@@ -199,6 +199,32 @@ def test_the_commands_use_the_stacks_kubeconfig_or_stop(pulumi_stack, hand_over,
     assert stops_with("Run this in the project's folder")
     monkeypatch.delenv("PULUMI_CONFIG_PASSPHRASE")
     assert stops_with("passphrase must be set")
+
+
+@pytest.mark.parametrize("text", ["users:\n- user:\n    token: hunter2", '{"users": [{"user": {"token": "hunter2"}}]}'])
+def test_a_kubeconfigs_text_is_a_private_file_while_the_commands_run(
+    pulumi_stack, hand_over, tmp_path, monkeypatch, text
+):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with (tmp_path / "kubectl").open("a") as kubectl:
+        kubectl.write('\ncp -p "$TMPDIR"/* seen')
+    run([DRIVER, PLUGIN], "--stack", "dev", "--script", "go.sh")
+    pulumi_stack({"kubernetes:kubeconfig": text}, secret=["kubernetes:kubeconfig"])
+
+    done, calls = hand_over()
+    assert (done.returncode, values_of("--context", calls)) == (0, {"prod"})
+    assert [path.startswith(str(scratch)) for path in values_of("--kubeconfig", calls)] == [True]
+    assert ((tmp_path / "seen").read_text(), (tmp_path / "seen").stat().st_mode & 0o777) == (f"{text}\n", 0o600)
+    assert "hunter2" not in " ".join([*calls, done.stdout, done.stderr])
+
+    # With no context in the stack, it is the one that kubectl finds in the text.
+    monkeypatch.setenv("STACK", json.dumps({"config": {"kubernetes:kubeconfig": text}, "secret": []}))
+    assert values_of("--context", hand_over()[1]) == {"found"}
+
+    (tmp_path / "kubectl").write_text('#!/bin/sh\ncat "$TMPDIR"/* >&2; exit 1')
+    assert hand_over()[0].stderr.endswith("kubectl cannot read the text in kubernetes:kubeconfig.\n")
+    assert list(scratch.iterdir()) == []
 
 
 def test_the_commands_keep_the_users_text_as_text(hand_over, tmp_path):

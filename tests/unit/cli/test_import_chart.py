@@ -88,6 +88,12 @@ def test_a_release_with_no_values_has_the_charts_defaults_and_each_guess_is_anno
     assert yaml.safe_load(result.stdout)["config"]["efa-stack:prerequisites"] == {}
 
 
+def test_a_user_of_the_template_is_told_what_to_do_even_if_the_script_goes_to_a_file(tmp_path):
+    said = run([GIVEN], "--script", str(tmp_path / "go.sh")).stderr
+    assert "merge the two" in said and "\n# Take `rollout` and `pools` out" in said
+    assert "rollout" not in run([DRIVER]).stderr
+
+
 def test_the_cluster_supplies_what_the_values_lack(monkeypatch):
     cluster, live = Cluster(), rendered()
     cluster.add("DaemonSet", "theirs", {"namespace": "efa"}, spec=live["spec"])

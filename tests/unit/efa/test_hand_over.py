@@ -90,8 +90,24 @@ def test_a_node_that_offers_nothing_may_lose_its_pod():
     assert "no-efa" not in warnings
 
 
-def test_revisions_are_refused_on_the_first_run():
-    assert "Add these keys after the hand-over" in refusal(handed_over(unscanned("a")).prepare, **SETTINGS, rollout={})
+@pytest.mark.parametrize("keys", [{"rollout": {}}, {"pools": [{"name": "big", "instanceTypes": ["p5.48xlarge"]}]}])
+@pytest.mark.parametrize("is_first_run", [True, False])
+def test_revisions_are_refused_until_the_pods_are_the_stacks_own(keys, is_first_run):
+    cluster = handed_over(unscanned("a"))
+    if not is_first_run:
+        cluster.up(pods_on=[], **SETTINGS)
+        cluster.add_nodes(scanned("a"))
+    assert "Take these keys out of the config" in refusal(cluster.prepare, **SETTINGS | keys)
+
+    cluster.add_nodes(scanned("a"))
+    cluster.up(**SETTINGS)
+    assert "Labels each node" in cluster.prepare(**SETTINGS | keys).forecast
+
+
+@pytest.mark.parametrize(("served", "stays"), [(unscanned("a"), True), (scanned("a"), False)])
+def test_a_destroy_leaves_the_pods_that_the_stack_has_not_made(served, stays):
+    declared = handed_over(served).prepare(**SETTINGS).plan.objects
+    assert [step.retain for step in declared if step.key == "plugin"] == [stays]
 
 
 def test_an_import_from_the_cluster_keeps_each_served_node_and_names_the_others():
