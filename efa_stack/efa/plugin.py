@@ -6,7 +6,7 @@ from efa_stack.core import editions, manifests, nodes, objects, placement
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.efa import hardware, labels
-from efa_stack.efa.target import AWS, IBM, Flavor, Target
+from efa_stack.efa.target import AWS, AWS_CHART, IBM, Flavor, Target
 
 WAIT_CONTAINER = "wait-for-devices"
 _IBM_COMMAND = "/usr/local/bin/ocp-efa-device-plugin"
@@ -92,8 +92,7 @@ def requires_our_driver(daemon_set: Json) -> bool:
 
 def is_handed_over(live: Json | None) -> bool:
     """Tell whether it still has the pods of AWS's chart, which unlike ours need no label of NFD's (docs/chart.md)."""
-    selector = placement.pod_spec(live).get("nodeSelector", {})
-    return live is not None and not manifests.template_hash(live) and labels.PRESENT not in selector
+    return any(container.get("name") == AWS_CHART for container in placement.pod_spec(live).get("containers", []))
 
 
 def is_held_back(pod: Pod) -> bool:

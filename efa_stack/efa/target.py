@@ -24,6 +24,8 @@ AWS = Flavor(
     "aws", "vpc.amazonaws.com/efa", "602401143452.dkr.ecr.us-west-2.amazonaws.com/eks/aws-efa-k8s-device-plugin:v0.5.20"
 )
 RESOURCES = (IBM.resource, AWS.resource)
+AWS_CHART = "aws-efa-k8s-device-plugin"
+"""Also the name of the container in both the chart's DaemonSet and eksctl's, and never in ours."""
 
 FIRST = "first"
 """The id of the driver, and of the plugin, that a stack ran before it had revisions. Their objects keep their names."""

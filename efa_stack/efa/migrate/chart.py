@@ -10,8 +10,7 @@ from efa_stack.efa import hardware, labels, target
 from efa_stack.efa.migrate import printing
 from efa_stack.efa.settings import KEY, EfaSettings
 
-NAME = "aws-efa-k8s-device-plugin"
-"""That of the chart, and of the container in both the chart's DaemonSet and eksctl's."""
+NAME = target.AWS_CHART
 USUAL_NAMESPACE = "kube-system"
 
 _STEPS = """\

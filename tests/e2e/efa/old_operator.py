@@ -61,7 +61,7 @@ def install(cluster, spec):
     create("v1", "ConfigMap", *OBJECTS["ConfigMap"], **of_kmm, data={"dockerfile": recipe})
     create("kmm.sigs.x-k8s.io/v1beta1", "Module", *OBJECTS["Module"], **of_kmm, spec=_module(spec))
     create("security.openshift.io/v1", "SecurityContextConstraints", f"ocp-{ACCOUNT}", **plain, **_scc())
-    create("apps/v1", "DaemonSet", *OBJECTS["DaemonSet"], **plain, spec=_plugin(spec))
+    create("apps/v1", "DaemonSet", *OBJECTS["DaemonSet"], **plain, spec=plugin(spec))
 
 
 def controller():
@@ -105,7 +105,7 @@ def _scc():
     }
 
 
-def _plugin(spec):
+def plugin(spec):
     labels = {LABEL: OBJECTS["DaemonSet"][0]}
     paths = {"dev": "/dev", "plugins-dir": "/var/lib/kubelet/device-plugins/"}
     term = {"matchExpressions": [{"key": PRESENT, "operator": "In", "values": ["true"]}]}

@@ -13,7 +13,7 @@ from efa_stack.efa import labels
 from efa_stack.efa.migrate import chart, printing
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.target import AWS
-from tests.e2e.efa import aws_chart
+from tests.e2e.efa import aws_chart, old_operator
 from tests.unit.efa.live import HOST, OWNER, Cluster, refusal
 from tests.unit.efa.worlds import node
 
@@ -37,9 +37,9 @@ def cluster_with(metadata, spec, served, others=()):
     return cluster
 
 
-def handed_over(*served):
+def handed_over(*served, spec=THEIRS["spec"]):
     metadata = {"name": "aws-efa-device-plugin", "namespace": "kube-system", "annotations": {marks.OWNER: OWNER}}
-    return cluster_with(metadata, THEIRS["spec"] | {"updateStrategy": {"type": "OnDelete"}}, served)
+    return cluster_with(metadata, spec | {"updateStrategy": {"type": "OnDelete"}}, served)
 
 
 def planned(cluster, **settings):
@@ -135,3 +135,11 @@ def test_an_import_from_the_cluster_keeps_each_served_node_and_names_the_others(
 def test_what_was_handed_over_is_not_imported_again():
     reader = Reader(handed_over(scanned("a")))
     assert migrate_chart.from_cluster(reader, chart.Choice("here"), printing.Destination("project")) is None
+
+
+def test_the_plugin_of_ocp_efa_operator_is_replaced_in_one_run_and_may_have_revisions():
+    cluster = handed_over(unscanned("a"), spec=old_operator.plugin({"nodeSelector": {}}))
+    plugin, warnings = planned(cluster)
+    assert (placement.pod_spec(plugin)["nodeSelector"], "NFD" in warnings) == ({labels.PRESENT: "true"}, False)
+    imported = SETTINGS | {"devicePlugin": {"flavor": "ibm", "serviceAccount": old_operator.ACCOUNT}}
+    assert "Labels each node" in cluster.prepare(**imported, rollout={}).forecast
