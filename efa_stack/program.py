@@ -41,7 +41,8 @@ async def main() -> None:
             protect=given.stack.protect,
             cluster_id=given.stack.cluster_id,
             edition=given.stack.edition,
-            _config_secrets=Secrets(frozenset().union(*(part.values for part in secrets.values()))),
+            _secrets=secrets.values(),
+            _from_config=True,
         )
         requests = [
             Request(catalog.definition(key), key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))

@@ -26,6 +26,9 @@ PLUGIN_SECONDS = 20
 _LOG_IN = "Log in again, and see that `kubectl get nodes` works with this context."
 _FOR_A_FILE = "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
 _FOR_A_TEXT = "Check the text. It chooses a context itself, so remove any that is set beside it."
+# The loader keeps one file per certificate for the whole process (kubernetes 37, `_create_temp_file_with_content`).
+# So a second thread would be handed a file in the first one's folder, and lose it before it has read it.
+_LOADING = threading.Lock()
 
 T = TypeVar("T")
 
@@ -44,7 +47,7 @@ class Credentials:
             load = functools.partial(kubernetes.config.load_kube_config, source)
         try:
             # The loader writes a key that is given as data to a file, which a run that ends abruptly would leave.
-            with tempfile.TemporaryDirectory() as folder:
+            with _LOADING, tempfile.TemporaryDirectory() as folder:
                 self._guarded(lambda: load(context, self._configuration, persist_config=False, temp_file_path=folder))
                 self.route = route.Route(self._configuration)
         except errors.Refusal:

@@ -1,6 +1,6 @@
 """The `Cluster` that components are declared on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import pulumi
@@ -30,27 +30,28 @@ class Cluster(pulumi.ComponentResource):
         cluster_id: str | None = None,
         edition: int | None = None,
         opts: pulumi.ResourceOptions | None = None,
-        _config_secrets: secrets.Secrets | None = None,
+        _secrets: Iterable[secrets.Secrets] = (),
+        _from_config: bool = False,
     ) -> None:
-        """`_config_secrets` is given by our own program alone, whose settings are the stack's config."""
+        """Only our own code gives the last two: the settings' secrets, and whether settings are the stack's config."""
         self.name = name
         self.protect = protect
         super().__init__(last_state.CLUSTER_TYPE, name, None, opts)
-        from_config, stack = _config_secrets is not None, pulumi.get_stack()
+        stack = pulumi.get_stack()
         with failures.without_traceback():
             if platform not in (None, "kubernetes", "openshift"):
                 raise errors.Refusal(errors.Fault("platform", "must be 'kubernetes' or 'openshift'"))
-            printed_by = kubeconfigs.from_config(stack) if from_config else kubeconfigs.from_output(name, stack)
+            printed_by = kubeconfigs.from_config(stack) if _from_config else kubeconfigs.from_output(name, stack)
             way = access.settle(context, kubeconfig, printed_by)
 
-            hidden = (_config_secrets or secrets.NONE).values | way.secrets
+            hidden = secrets.Secrets(way.secrets.union(*(part.values for part in _secrets)))
             data: Mapping[str, pulumi.Output[Any]] = {}
             if isinstance(pull_secrets, pulumi.Output) or pull_secrets:
                 from efa_stack.engine import registries
 
                 data = registries.settle(pull_secrets)
 
-            options = session.Options(way, protect, cluster_id, edition, secrets.Secrets(hidden), from_config, data)
+            options = session.Options(way, protect, cluster_id, edition, hidden, _from_config, data)
             if way.is_known:
                 self._session = session.Session(self, options)
             else:

@@ -1,9 +1,7 @@
 """`EfaStack`: one `Cluster` and its components, declared as the program declares them."""
 
 import asyncio
-import dataclasses
 import functools
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,15 +10,12 @@ from pulumi.runtime import settings, stack
 
 from efa_stack import catalog, program
 from efa_stack.core import errors, text
-from efa_stack.core.secrets import Secrets
 from efa_stack.engine import monitor
 from efa_stack.engine.cluster import Cluster
 from efa_stack.packaged import arguments, inputs, schema
 from efa_stack.preflight import last_state
 from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import ID, Request
-
-_CONNECTING = threading.Lock()
 
 
 class EfaStack(stack.Stack):
@@ -67,6 +62,11 @@ class EfaStack(stack.Stack):
         given = arguments.parse(self.name, resolved)
         for warning in arguments.warnings(self.name, resolved, pulumi.runtime.get_config):
             pulumi.log.warn(warning, resource=self)
+        # Names that start with ours follow an alias of ours, and keep two of these in one stack apart.
+        requests = [
+            Request(catalog.definition(key), f"{self.name}-{key}", section, resolved.secrets(key))
+            for key, section in given.components().items()
+        ]
         children = pulumi.ResourceOptions(parent=self)
         cluster = Cluster(
             self.name,
@@ -78,14 +78,9 @@ class EfaStack(stack.Stack):
             cluster_id=given.cluster_id,
             edition=given.edition,
             opts=children,
+            _secrets=[request.secrets for request in requests],
         )
-        # Names that start with ours follow an alias of ours, and keep two of these in one stack apart.
-        requests = [
-            Request(catalog.definition(key), f"{self.name}-{key}", section, resolved.secrets(key))
-            for key, section in given.components().items()
-        ]
-        _keep_out_of_messages(cluster, requests)
-        here = await asyncio.to_thread(_situate, cluster, requests)
+        here = await asyncio.to_thread(cluster._session.situate, requests)
         if not has_run:
             errors.refuse(self._move_faults(here, requests))
         await program.declare(cluster, requests, children)
@@ -105,18 +100,6 @@ class EfaStack(stack.Stack):
                 )
                 faults.append(errors.Fault(self.name, what, remedy))
         return faults
-
-
-def _situate(cluster: Cluster, requests: Sequence[Request]) -> Situation:
-    """The client library shares a certificate's file among threads, and whichever has connected first removes it."""
-    with _CONNECTING:
-        return cluster._session.situate(requests)
-
-
-def _keep_out_of_messages(cluster: Cluster, requests: Sequence[Request]) -> None:
-    options = cluster._session._options
-    hidden = options.secrets.values.union(*(request.secrets.values for request in requests))
-    cluster._session._options = dataclasses.replace(options, secrets=Secrets(hidden))
 
 
 def _provider_after(

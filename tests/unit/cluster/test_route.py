@@ -1,9 +1,11 @@
 """What kubectl reaches we reach, or we name the cause. No message holds a token or a password."""
 
 import base64
+import concurrent.futures
 import json
 import os
 import ssl
+import threading
 import traceback
 
 import pytest
@@ -11,7 +13,7 @@ import yaml
 
 from efa_stack.cluster import route
 from efa_stack.cluster.transport import Transport
-from efa_stack.core import errors
+from efa_stack.core import errors, kubeconfigs
 from tests.unit.cluster import servers
 
 SECRET = "hunter2"
@@ -94,6 +96,35 @@ def test_a_certificate_that_is_not_trusted_is_named_unless_the_check_is_off(ask,
 def test_a_client_certificate_is_sent(ask):
     answer = ask(user={"client-certificate": "admin.crt", "client-key": "admin.key"})
     assert answer == {"authorization": None, "client": "admin"}
+
+
+def test_two_threads_can_connect_with_the_same_certificate(certificates, address, monkeypatch):
+    authority = base64.b64encode((certificates / "root.crt").read_bytes()).decode()
+    cluster = {"server": f"https://127.0.0.1:{address[1]}", "certificate-authority-data": authority}
+    content = {
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "clusters": [{"name": "a", "cluster": cluster}],
+        "users": [{"name": "a", "user": {"token": SECRET}}],
+    }
+    kubeconfig = kubeconfigs.parse(yaml.safe_dump(content), "kubeconfig", "cat config")
+    usual, first_loaded, second_loaded = route.Route, threading.Event(), threading.Event()
+
+    def in_the_worst_order(configuration):
+        if first_loaded.is_set():
+            second_loaded.set()
+            first.result()
+        else:
+            first_loaded.set()
+            second_loaded.wait(0.3)
+        return usual(configuration)
+
+    monkeypatch.setattr(route, "Route", in_the_worst_order)
+    with concurrent.futures.ThreadPoolExecutor() as threads:
+        first = threads.submit(Transport, "a", kubeconfig)
+        assert first_loaded.wait(10)
+        second = Transport("a", kubeconfig)
+    for connected in (first.result(), second):
+        assert connected.request("GET", "/")["authorization"] == f"Bearer {SECRET}"
 
 
 def test_the_newline_that_ends_a_tokens_file_is_dropped(ask, certificates):
