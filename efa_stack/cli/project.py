@@ -27,7 +27,8 @@ def nearest() -> Project | None:
 
 def _read(file: Path) -> Project:
     try:
-        document = yaml.safe_load(file.read_bytes())
+        # All as text: for Pulumi a name such as `on` is one, and for PyYAML a boolean.
+        document = yaml.load(file.read_bytes(), yaml.BaseLoader)
         name, main = str(document["name"]), file.parent / (document.get("main") or ".")
     except (OSError, yaml.YAMLError, KeyError, TypeError) as error:
         what = f"gives no project name: {text.clip(str(error))}"

@@ -17,6 +17,7 @@ from efa_stack.preflight.stack import KUBECONFIG as KUBECONFIG_OUTPUT
 
 PULUMI_SECONDS = 60
 _CLUSTER_TYPE = "efa-stack:index:Cluster"
+_PACKAGED_TYPE = "efa-stack:index:EfaStack"
 _PROVIDER_TYPE = "pulumi:providers:kubernetes"
 _CONTEXT = "kubernetes:context"
 _KUBECONFIG = "kubernetes:kubeconfig"
@@ -33,8 +34,9 @@ class Stack:
     def access(self, override: str | None) -> tuple[str, kubeconfigs.Kubeconfig]:
         """Return the context and the kubeconfig that `pulumi up` uses. `override` takes the latter's place."""
         printed_by = kubeconfigs.from_config(self._name)
-        # A program that brings its own kubeconfig may have these keys for its other resources.
-        if not any(KUBECONFIG_OUTPUT in objects.dig(cluster, "outputs", default={}) for cluster in self._clusters):
+        # A program that brings its own way to the cluster may have these keys for its other resources.
+        has_text = any(KUBECONFIG_OUTPUT in objects.dig(cluster, "outputs", default={}) for cluster in self._clusters)
+        if not (has_text or self._is_packaged):
             if context := self.value(_CONTEXT):
                 return context, override or self._kubeconfig(self.value(_KUBECONFIG), printed_by)
             if kubeconfigs.is_text(value := self.value(_KUBECONFIG)):
@@ -94,9 +96,14 @@ class Stack:
     def _clusters(self) -> list[Json]:
         return [resource for resource in self._resources if resource["type"] == _CLUSTER_TYPE]
 
+    @property
+    def _is_packaged(self) -> bool:
+        """The component for other languages reads no stack config."""
+        return any(resource["type"] == _PACKAGED_TYPE for resource in self._resources)
+
     def cluster_ids(self) -> set[str]:
         """Return the ids of the clusters that `pulumi up` accepts. A stack that never ran has none."""
-        if pinned := self.value("efa-stack:clusterId"):
+        if (pinned := self.value("efa-stack:clusterId")) and not self._is_packaged:
             return {pinned.strip()}
         return {str(uid) for cluster in self._clusters if (uid := objects.dig(cluster, "outputs", "clusterId"))}
 

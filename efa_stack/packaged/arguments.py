@@ -1,18 +1,20 @@
 """What the component takes: the keys of a stack file, as one model that both the schema and a run go by."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, Literal
 
 import pydantic
 from pydantic import Field
 
 from efa_stack import catalog, config
-from efa_stack.core import settings, text
+from efa_stack.core import errors, kubeconfigs, logins, settings, text
 from efa_stack.packaged.inputs import Resolved
 
 LEFT_TO_THE_CLUSTER = ("kubeconfig", "pullSecrets")
-"""`Cluster` checks these itself. They and the context may be unknown in a preview."""
+"""`Cluster` checks these itself."""
 
 
 class Common(config.StackSettings):
@@ -20,6 +22,10 @@ class Common(config.StackSettings):
     kubeconfig: str | None = Field(None, description="A file's path, or a kubeconfig's text. Default: as kubectl's.")
     platform: Literal["kubernetes", "openshift"] | None = Field(
         None, description="What a preview assumes while the kubeconfig is unknown."
+    )
+    pull_secrets: logins.PullSecrets = Field(
+        default_factory=dict,
+        description="By a Secret's name, a list of registry logins. It is made where a setting names it.",
     )
 
     def components(self) -> dict[str, settings.ComponentSettings]:
@@ -39,13 +45,37 @@ Arguments = pydantic.create_model("Arguments", __base__=Common, **_SECTIONS)
 
 def unknown(name: str, given: Resolved) -> list[str]:
     """Return the settings that are unknown, and without which nothing can be planned."""
-    paths = (path for path in given.unknown if path[0] not in ("context", *LEFT_TO_THE_CLUSTER))
+    paths = (path for path in given.unknown if not _can_wait(path))
     return [text.printable(".".join([name, *map(str, path)])) for path in paths]
+
+
+def _can_wait(path: tuple[str | int, ...]) -> bool:
+    """A preview can do without a login, but not without the names of the Secrets."""
+    return path[0] in ("context", *LEFT_TO_THE_CLUSTER) and path != ("pullSecrets",)
 
 
 def parse(name: str, given: Resolved) -> Common:
     """Return the arguments, or raise one refusal with all their faults."""
-    return settings.parse(Arguments, _checked_here(given), name)
+    faults = _relative_path_faults(name, given)
+    with errors.collect(faults):
+        parsed = settings.parse(Arguments, _checked_here(given), name)
+    errors.refuse(faults)
+    return parsed
+
+
+def _relative_path_faults(name: str, given: Resolved) -> list[errors.Fault]:
+    """Pulumi 3.125 runs us in our own folder, so our checks would read another file than the writes go by."""
+    if not Path("PulumiPlugin.yaml").is_file():
+        return []
+    if "kubeconfig" in given.values:
+        where, paths = f"{name}.kubeconfig", [given.values["kubeconfig"]]
+    else:
+        where, paths = "$KUBECONFIG", os.environ.get("KUBECONFIG", "").split(os.pathsep)
+    files = [path for path in paths if path and isinstance(path, str) and not kubeconfigs.is_text(path)]
+    if all(file.startswith("~") or Path(file).is_absolute() for file in files):
+        return []
+    what = "is not an absolute path, and this Pulumi CLI does not run the component in your program's folder"
+    return [errors.Fault(where, what, "Give the file's absolute path.")]
 
 
 def warnings(name: str, given: Resolved, from_stack_config: Callable[[str], object]) -> Iterator[str]:

@@ -35,30 +35,38 @@ class EfaStack(stack.Stack):
 
     async def run(self, given: pulumi.Inputs) -> None:
         settings.set_root_resource(self)
-        urn = last_state.tail(str(await self.urn.future()))
-        last = await asyncio.to_thread(monitor.Monitor().last_outputs, urn)
         resolved = await inputs.resolve(given)
         if unknown := arguments.unknown(self.name, resolved):
-            self._put_off(unknown, has_run=ID in last)
+            await self._put_off(unknown)
             return
         try:
-            await self._declare(resolved, has_run=ID in last)
+            await self._declare(resolved)
         finally:
             # Also after a failure, so that the state has `Pending`, and no `Ready` of an earlier run.
             if f"{self.name}Id" in self.outputs:
                 self.register_outputs({key: self.exported(key) for key in schema.OUTPUTS})
 
-    def _put_off(self, unknown: Sequence[str], *, has_run: bool) -> None:
+    async def _put_off(self, unknown: Sequence[str]) -> None:
         """Declaring nothing is harmless only in a first preview. Any other run would show or make deletes."""
-        if has_run or not pulumi.runtime.is_dry_run():
+        if not pulumi.runtime.is_dry_run() or await self._has_run():
             what = "is not known yet, so this run cannot be planned"
-            remedy = "Make the resource that it comes from first, with `pulumi up --target`, or give a plain value."
+            remedy = (
+                "Give a plain value, or first make the resource that it comes from, with "
+                "`pulumi up --skip-preview --target URN`. A preview of that run would be refused as well."
+            )
             errors.refuse(errors.Fault(where, what, remedy) for where in unknown)
         notice = "This preview lists none of the objects. The update makes every check before it writes anything."
         pulumi.log.warn(f"Not known yet: {text.some(unknown)}. {notice}", resource=self)
         self.outputs = dict.fromkeys(catalog.KEYS, pulumi.UNKNOWN)
 
-    async def _declare(self, resolved: inputs.Resolved, *, has_run: bool) -> None:
+    async def _has_run(self) -> bool:
+        """Ask the `Cluster`'s outputs, which are stored before any write. An interrupted run leaves none of ours."""
+        child = pulumi.ResourceOptions(parent=self)
+        cluster = pulumi.ComponentResource(last_state.CLUSTER_TYPE, self.name, None, child)
+        urn = last_state.tail(str(await cluster.urn.future()))
+        return ID in await asyncio.to_thread(monitor.Monitor().last_outputs, urn)
+
+    async def _declare(self, resolved: inputs.Resolved) -> None:
         given = arguments.parse(self.name, resolved)
         for warning in arguments.warnings(self.name, resolved, pulumi.runtime.get_config):
             pulumi.log.warn(warning, resource=self)
@@ -68,10 +76,14 @@ class EfaStack(stack.Stack):
             for key, section in given.components().items()
         ]
         children = pulumi.ResourceOptions(parent=self)
+        kubeconfig = resolved.passed_on("kubeconfig")
+        if kubeconfig is None and "kubeconfig" in resolved.values:
+            # An Output that gave nothing stays one, or a wrong name for a kubeconfig would lead to kubectl's default.
+            kubeconfig = pulumi.Output.from_input(None)
         cluster = Cluster(
             self.name,
             context=resolved.passed_on("context"),
-            kubeconfig=resolved.passed_on("kubeconfig"),
+            kubeconfig=kubeconfig,
             platform=given.platform,
             pull_secrets=resolved.passed_on("pullSecrets"),
             protect=given.protect,
@@ -81,7 +93,7 @@ class EfaStack(stack.Stack):
             _secrets=[request.secrets for request in requests],
         )
         here = await asyncio.to_thread(cluster._session.situate, requests)
-        if not has_run:
+        if ID not in here.stack.stored:
             errors.refuse(self._move_faults(here, requests))
         await program.declare(cluster, requests, children)
 

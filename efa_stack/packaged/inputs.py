@@ -34,13 +34,8 @@ class Resolved:
 
     def passed_on(self, key: str) -> Any:
         """Return one input with its unknown parts unknown, and as a secret if it is one as a whole."""
-        if key not in self.values:
-            return None
-        value = self._with_unknowns(self.values[key], (key,))
-        if (key,) in self.secret:
-            return pulumi.Output.secret(value)
-        # An Output that gave nothing stays one, or a wrong name for a kubeconfig would lead to kubectl's default.
-        return pulumi.Output.from_input(None) if value is None else value
+        value = self._with_unknowns(self.values.get(key), (key,))
+        return pulumi.Output.secret(value) if value is not None and (key,) in self.secret else value
 
     def _with_unknowns(self, value: Any, path: Path) -> Any:
         if path in self.unknown:

@@ -7,9 +7,11 @@ import pytest
 from pulumi.output import Unknown
 from pulumi.runtime import rpc
 
-from efa_stack.core import errors
+from efa_stack.core import errors, settings
 from efa_stack.engine import monitor
+from efa_stack.packaged import arguments
 from efa_stack.packaged.component import EfaStack
+from tests.unit.test_docs import ROOT
 
 IMAGE = "registry.example.com/hunter2/efa-plugin:1"
 
@@ -96,6 +98,42 @@ def test_an_unknown_setting_is_put_off_in_a_first_preview_and_refused_in_any_oth
     engine.preview = True
     with pytest.raises(errors.Refusal, match="is not known yet"):
         run(engine, inputs)
+
+
+def test_a_preview_after_an_interrupted_first_run_is_not_taken_for_a_first_one(engine):
+    run(engine)
+    [ours] = [urn for urn in engine.state if urn.endswith(":EfaStack::training")]
+    del engine.state[ours]
+    engine.preview = True
+    with pytest.raises(errors.Refusal, match=r"(?s)is not known yet.*`pulumi up --skip-preview --target"):
+        run(engine, lambda: {"efa": unknown()})
+
+
+def test_pull_secrets_that_are_unknown_as_a_whole_put_a_first_preview_off(engine, warnings):
+    engine.preview = True
+    run(engine, lambda: {"pullSecrets": pulumi.Output.secret({"registry": [{"password": unknown()}]})})
+    assert "Not known yet: training.pullSecrets." in warnings[-1]
+
+
+@pytest.mark.parametrize("wrap", [pulumi.Output.from_input, pulumi.Output.secret])
+def test_an_output_that_gives_null_is_a_key_left_out(engine, wrap):
+    keys = set(settings.keys(arguments.Arguments)) - {"context", "kubeconfig"}
+    run(engine, lambda: {key: wrap(None) for key in keys})
+    assert "training-efa" in engine.requests and "training-gpu" not in engine.requests
+
+
+def test_a_relative_kubeconfig_is_refused_where_it_would_start_from_the_providers_folder(engine, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", "kube:/other")
+    run(engine)
+
+    monkeypatch.chdir(ROOT / "provider")
+    with pytest.raises(errors.Refusal, match=r"\$KUBECONFIG: is not an absolute path"):
+        run(engine)
+    with pytest.raises(errors.Refusal, match=r"training\.kubeconfig: is not an absolute path"):
+        run(engine, lambda: {"kubeconfig": "__main__.py"})
+    run(engine, lambda: {"kubeconfig": __file__})
+    monkeypatch.setenv("KUBECONFIG", "~/kube::/other")
+    run(engine)
 
 
 def test_a_kubeconfig_from_an_output_with_no_value_is_not_taken_for_the_default(engine):

@@ -6,9 +6,10 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from efa_stack.cli import common
+from efa_stack.cli import common, stacks
 from efa_stack.cli.main import app
 from efa_stack.core import errors
+from efa_stack.packaged import schema
 
 KUBECONFIG = "kubernetes:kubeconfig"
 LIVE = "live-uid"
@@ -135,6 +136,19 @@ def test_a_program_of_the_users_is_followed_to_its_cluster(pulumi_stack):
 
     pulumi_stack(**of_a_program("east", context="east", kubeconfig=""))
     assert connection() == Connection("east", None)
+
+
+def test_the_packaged_component_is_followed_whatever_the_config_says(pulumi_stack):
+    state = of_a_program("east", context="east", kubeconfig="")["state"]
+    state["resources"].append({"type": schema.TOKEN})
+    pulumi_stack({"kubernetes:context": "tools", KUBECONFIG: "kube", "efa-stack:clusterId": "another"}, state=state)
+    assert connection() == Connection("east", None)
+
+
+@pytest.mark.parametrize("name", ["My.Fleet", "on", "No"])
+def test_a_projects_name_is_read_as_pulumi_reads_it(pulumi_stack, tmp_path, name):
+    (tmp_path / "Pulumi.yaml").write_text(f"name: {name}")
+    assert stacks.identify("dev").owns(f"{name}/dev/efa")
 
 
 @pytest.mark.parametrize(("clusters", "words"), [((), "no run has tied"), (("east", "west"), "east, west")])
