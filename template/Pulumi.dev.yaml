@@ -6,7 +6,7 @@ config:
   efa-stack:edition: 2
   efa-stack:efa:
     driver:
-      # The driver to build on OpenShift. Elsewhere the nodes' own is used, unless you set `mode`.
+      # The driver to build on OpenShift. Elsewhere the nodes' own is used: remove this, or set `mode`.
       installerVersion: "1.51.0"
     # A new driver or plugin goes to idle nodes, this many at a time. `efa-stack rollout` sees it through.
     rollout:
