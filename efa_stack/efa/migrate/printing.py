@@ -41,7 +41,8 @@ class Imported:
 def stack_file(config: Json, destination: Destination) -> str:
     cluster = {"kubernetes:context": destination.context, "kubernetes:kubeconfig": destination.kubeconfig}
     document = yaml.dump({"config": objects.compact(cluster) | config}, Dumper=_QuotingDumper, sort_keys=False)
-    return document if destination.context else f"# The stack also needs kubernetes:context.\n{document}"
+    reminder = "# The stack also needs kubernetes:context, unless its kubeconfig is given as text."
+    return document if destination.context else f"{reminder}\n{document}"
 
 
 def script(body: str, comments: Sequence[str], values: Mapping[str, str], destination: Destination) -> str:
