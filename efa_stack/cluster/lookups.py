@@ -35,10 +35,10 @@ def live(reader: Reader, manifest: Json) -> Json | None:
 
 def each_live(reader: Reader, manifests: Mapping[str, Json]) -> dict[str, Json | None]:
     """Like `live` for many, side by side."""
-    # Beforehand, or each thread would ask for the same API's kinds.
-    for manifest in manifests.values():
-        reader.find(manifest["apiVersion"], manifest["kind"])
+    kinds = {manifest["apiVersion"]: manifest["kind"] for manifest in manifests.values()}
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        # Beforehand, or each thread would ask for the same API's kinds.
+        list(pool.map(reader.find, kinds, kinds.values()))
         return dict(zip(manifests, pool.map(functools.partial(live, reader), manifests.values()), strict=True))
 
 

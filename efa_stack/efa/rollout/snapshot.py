@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import dataclasses
+import functools
 import re
 from collections.abc import Callable, Iterator
 
@@ -17,6 +18,7 @@ from efa_stack.core.workloads import Workload
 from efa_stack.efa import labels, snapshot
 from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import snapshot as driver_snapshot
+from efa_stack.efa.driver.images import snapshot as images
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
 from efa_stack.efa.rollout import catalog
 from efa_stack.efa.rollout.catalog import Catalog
@@ -68,12 +70,15 @@ def node_outlines(reader: Reader, revisions: Revisions) -> list[Node]:
 def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, DriverSnapshot]:
     """Return KMM's side of each wanted driver. Any selected node may come to run any, so all map the same kernels."""
     in_kmm = {name: driver for name, driver in revisions.wanted_drivers.items() if driver.uses_kmm}
-    snapshots = {}
-    like = DriverSnapshot(series=driver_snapshot.series(reader.cached(), revisions.base.driver) if in_kmm else ())
-    for name, driver in in_kmm.items():
-        like = driver_snapshot.read(reader, driver, with_revisions=True, like=like)
-        snapshots[name] = dataclasses.replace(like, module=live.modules.get(name))
-    return snapshots
+    if not in_kmm:
+        return {}
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        features = pool.submit(images.features, reader)
+        series = driver_snapshot.series(reader.cached(), revisions.base.driver)
+        shared = DriverSnapshot(features.result(), series=series)
+        read = functools.partial(driver_snapshot.read, reader, with_revisions=True, like=shared)
+        snapshots = dict(zip(in_kmm, pool.map(read, in_kmm.values()), strict=True))
+    return {name: dataclasses.replace(each, module=live.modules.get(name)) for name, each in snapshots.items()}
 
 
 def dockerfiles(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Json]:
