@@ -49,7 +49,7 @@ def test_a_program_that_is_rearranged_carries_on_or_is_refused(start_cluster, ne
     write_program(stack, 'Cluster(context="sandbox")')
     refused(cluster, stack.up, f"jobs/{job} on p4d-0", "by setting EfaSettings' driver.allowReload to reload-")
     write_program(stack, 'Cluster(context="sandbox")\nraise SystemExit(0)')
-    refused(cluster, stack.up, "called sys.exit before its deletes were checked")
+    refused(cluster, stack.up, "ended before its deletes were checked")
     write_program(stack, 'cluster = Cluster(context="sandbox")\nEfa("efa", no_such_name, cluster=cluster)')
     assert "no_such_name" in stack.up(check=False).output
 
