@@ -13,12 +13,11 @@ from efa_stack.cli import project
 from efa_stack.cluster import kubeconfig_files
 from efa_stack.core import errors, kubeconfigs, objects, text
 from efa_stack.core.objects import Json
+from efa_stack.preflight.last_state import CLUSTER_TYPE, PROVIDER_TYPE
 from efa_stack.preflight.stack import KUBECONFIG as KUBECONFIG_OUTPUT
 
 PULUMI_SECONDS = 60
-_CLUSTER_TYPE = "efa-stack:index:Cluster"
 _PACKAGED_TYPE = "efa-stack:index:EfaStack"
-_PROVIDER_TYPE = "pulumi:providers:kubernetes"
 _CONTEXT = "kubernetes:context"
 _KUBECONFIG = "kubernetes:kubeconfig"
 
@@ -65,7 +64,7 @@ class Stack:
         providers = [
             (names[entry["parent"]], entry)
             for entry in self._resources
-            if entry["type"] == _PROVIDER_TYPE and entry.get("parent") in names
+            if entry["type"] == PROVIDER_TYPE and entry.get("parent") in names
         ]
         if len(providers) > 1:
             what = f"has several clusters: {text.some(name for name, _ in providers)}"
@@ -94,7 +93,7 @@ class Stack:
 
     @property
     def _clusters(self) -> list[Json]:
-        return [resource for resource in self._resources if resource["type"] == _CLUSTER_TYPE]
+        return [resource for resource in self._resources if resource["type"] == CLUSTER_TYPE]
 
     @property
     def _is_packaged(self) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from efa_stack.core import manifests, nfd, objects, pools, prerequisites
+from efa_stack.core import manifests, objects, pools, prerequisites
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.dpu.state import ATTACHMENTS
 from efa_stack.efa.driver import kmm
 from efa_stack.preflight.stack import Request
-from efa_stack.prerequisites import arrival, catalogs, olm
+from efa_stack.prerequisites import arrival, catalogs, nfd_crds, olm
 
 OPEN_SHIFT_VERSION = "4.20.0"
 
@@ -61,10 +61,7 @@ def _pool(name: str) -> Json:
 
 
 def _nfd() -> dict[Api, list[Json]]:
-    rules = Api(f"{nfd.GROUPS[0]}/v1alpha1", nfd.RULE_KIND, "nodefeaturerules", namespaced=False)
-    pod = {"spec": {"containers": [{"name": "worker", "image": "nfd", "command": ["nfd-worker"]}]}}
-    worker = manifests.new(objects.DAEMON_SETS, "nfd-worker", "nfd", spec={"template": pod}, status={"numberReady": 1})
-    return {rules: [], objects.DAEMON_SETS: [worker]}
+    return {nfd_crds.RULES: [], objects.DAEMON_SETS: [arrival.running_worker()]}
 
 
 def _kmm() -> dict[Api, list[Json]]:

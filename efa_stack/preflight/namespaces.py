@@ -17,7 +17,7 @@ PRECIOUS = (
     objects.PODS,
     objects.DAEMON_SETS,
     objects.CONFIG_MAPS,
-    Api("v1", "Secret", "secrets"),
+    objects.SECRETS,
     Api("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
 )
 """Running work and data. A namespace goes only if these can be seen, while other kinds count if they can."""

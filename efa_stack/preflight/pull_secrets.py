@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, logins, manifests, marks, objects, rights, text
-from efa_stack.core.objects import Api, Json, dig
+from efa_stack.core.objects import SECRETS, Api, Json, dig
 from efa_stack.core.plan import Declared, Plan
 from efa_stack.preflight import ownership
 from efa_stack.preflight.last_state import PULL_SECRET, Ref
 from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 
-SECRETS = Api("v1", "Secret", "secrets")
 _TYPE = "kubernetes.io/dockerconfigjson"
 _NODE_CONFIGS = Api("kmm.sigs.x-k8s.io/v1beta1", "NodeModulesConfig", "nodemodulesconfigs", namespaced=False)
 

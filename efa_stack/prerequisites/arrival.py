@@ -30,7 +30,7 @@ def expected(snapshot: Snapshot, release: Release | None, missing: Iterable[Json
         is_there = found.worker or (found.operator and found.operator.is_ready)
         if not (is_there and any(map(snapshot.platform.serves, RULES))):
             apis += [_rules_on_open_shift(release), INSTANCES] if found.operator else [nfd_crds.RULES]
-        expected_objects.append((objects.DAEMON_SETS, _running_worker()))
+        expected_objects.append((objects.DAEMON_SETS, running_worker()))
     # OLM makes the ClusterServiceVersion before the CRDs, and replaces those that an earlier KMM has left.
     if (kmm := snapshot.kmm) and not ((kmm.version or kmm.controller) and snapshot.platform.serves(_KMM_APIS[0])):
         apis += _KMM_APIS
@@ -44,7 +44,7 @@ def _rules_on_open_shift(release: Release | None) -> Api:
     return Api(f"{old_group if is_old else new_group}/v1alpha1", nfd.RULE_KIND, nfd_crds.RULES.plural)
 
 
-def _running_worker() -> Json:
+def running_worker() -> Json:
     pod = {"containers": [{"name": nfd.WORKER, "image": nfd.WORKER, "command": [nfd.WORKER]}]}
     daemon_set = manifests.daemon_set(nfd.WORKER, "foreseen", selector={}, pod=pod, strategy=manifests.rolling())
     return daemon_set | {"status": {"numberReady": 1}}
