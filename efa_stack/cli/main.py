@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, migrate, rollout, status, verify
+from efa_stack.cli import bundle, common, doctor, explain, migrate, rollout, status, verify
 
 app = typer.Typer(
     help="Look at, test, upgrade and migrate the clusters that efa-stack manages.",
@@ -13,9 +13,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command("doctor")(common.reporting_refusals(doctor.doctor))
 app.command("status")(common.reporting_refusals(status.status))
+app.command("explain")(common.reporting_refusals(explain.explain))
 app.command("verify")(common.reporting_refusals(verify.verify))
 app.command("rollout")(common.reporting_refusals(rollout.rollout))
+app.command("bundle")(common.reporting_refusals(bundle.bundle))
 app.command("import")(common.reporting_refusals(migrate.migrate))
 
 

@@ -81,6 +81,14 @@ class Transport:
         seconds: float = ANSWER_SECONDS,
     ) -> Any:
         """Return the parsed answer."""
+        return self._parse(self._answer(method, path, query, body, accept, seconds))
+
+    def text(self, path: str, query: Mapping[str, str]) -> str:
+        return self._answer("GET", path, query, None, "*/*", ANSWER_SECONDS).data.decode(errors="replace")
+
+    def _answer(
+        self, method: str, path: str, query: Mapping[str, str] | None, body: object, accept: str, seconds: float
+    ) -> urllib3.BaseHTTPResponse:
         url = self._route.server + path + (f"?{urllib.parse.urlencode(query)}" if query else "")
         # Not urllib3.Retry, which counts a refused connection and a slow one together, and renews no token.
         pauses = iter(RETRY_PAUSES)
@@ -97,7 +105,7 @@ class Transport:
                     raise self._unavailable(reason) from error
             else:
                 if response.status < 300:
-                    return self._parse(response)
+                    return response
                 # A 410 for a later page is final: the caller must start its list again.
                 may_pass = (429,) if query and "continue" in query else (410, 429)
                 if response.status < 500 and response.status not in may_pass:

@@ -1,0 +1,32 @@
+"""A container's log. It comes from the node, so it can be out of reach while all else can be read."""
+
+import dataclasses
+
+from efa_stack.cluster import listing
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors, objects
+
+
+@dataclasses.dataclass(frozen=True)
+class Unread:
+    reason: str
+
+
+def read(
+    reader: Reader,
+    namespace: str,
+    pod: str,
+    container: str,
+    *,
+    most_bytes: int,
+    last_lines: int | None = None,
+    previous: bool = False,
+) -> str | Unread:
+    """Return the start of the log, or of its last lines. The text is its author's: nothing in it is escaped."""
+    query = {"container": container, "limitBytes": str(most_bytes), "previous": str(previous).lower()}
+    if last_lines is not None:
+        query["tailLines"] = str(last_lines)
+    try:
+        return reader.connection.text(f"{listing.path(objects.PODS, namespace, pod)}/log", query)
+    except errors.Refusal as refusal:
+        return Unread("; ".join(fault.what for fault in refusal.faults))
