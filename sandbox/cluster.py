@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 from sandbox import audit, control_plane
 from sandbox import spec as specs
 from sandbox.api import ApiError, Object
-from sandbox.standins import admission, catalog, kubelet, nodes, objects, real, registry
+from sandbox.standins import admission, catalog, container_logs, kubelet, node_network, nodes, objects, real, registry
 from sandbox.standins.cache import Deletion
 from sandbox.standins.machine import Machine
 from sandbox.standins.nfd import master, operator
@@ -62,6 +62,9 @@ class Sandbox:
         world.admission = cleanup.enter_context(
             contextlib.closing(admission.AdmissionServer(world, plane.ca_file, plane.key_file))
         )
+        log_server = container_logs.LogServer(own_api, world.container_logs, plane.ca_file, plane.key_file)
+        cleanup.callback(log_server.close)
+        cleanup.callback(node_network.NodeNetwork(plane.node_network, world.machines, log_server.server_port).close)
         cleanup.callback(world.stop)
         world.every_stand_in += [kind(world) for kind in catalog.STAND_INS if kind.wanted(self.spec)]
         definitions: list[Object] = []
@@ -254,6 +257,16 @@ class Sandbox:
         if pod["status"]["phase"] != "Running":
             raise AssertionError(f"the job did not start on {node}: {pod['status'].get('message')}")
         return pod
+
+    def set_log(self, namespace: str, pod: str, container: str, log: str | bytes, *, previous: bool = False) -> None:
+        """Replaces a container's whole log, or that of its previous run. It goes with the pod."""
+        live = self.api.request("GET", f"/api/v1/namespaces/{namespace}/pods/{pod}")
+        known = [each["name"] for each in (*live["spec"].get("initContainers", []), *live["spec"]["containers"])]
+        if container not in known:
+            raise LookupError(f"pod {namespace}/{pod} has no container {container}; it has {', '.join(known)}")
+        self.world.container_logs.stage(
+            live, container, log.encode() if isinstance(log, str) else log, previous=previous
+        )
 
     def _set_paused(self, name: str, paused: bool) -> None:
         known = sorted({stand_in.name for stand_in in self.world.every_stand_in})

@@ -44,6 +44,7 @@ class ControlPlane:
         self.kubeconfig = directory / "kubeconfig"
         self.controllers_kubeconfig = directory / "controllers.kubeconfig"
         self.audit_log = directory / "audit.log"
+        self.node_network = directory / "nodes.sock"
         self.tokens = {user: secrets.token_hex(16) for user in (ADMIN, CONTROLLERS, TEST_CLIENT, *PLAIN_USERS)}
         self._pod_security = pod_security
         self._port = self._etcd_port = 0
@@ -104,6 +105,7 @@ class ControlPlane:
             "admission-control-config-file": self.directory / "admission.json",
             # It taints each new node for `nodelifecycle` to clear, and that controller is off.
             "disable-admission-plugins": "TaintNodesByCondition",
+            "egress-selector-config-file": self.directory / "egress.json",
             "audit-policy-file": self.directory / "audit-policy.json",
             "audit-log-path": self.audit_log,
             "enable-priority-and-fairness": "false",
@@ -206,6 +208,14 @@ class ControlPlane:
             "plugins": [{"name": "PodSecurity", "configuration": pod_security}],
         }
         (self.directory / "admission.json").write_text(json.dumps(admission))
+        # A node's address is whatever its object says. With this, the API server hands it to us and dials nothing.
+        proxy = {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": str(self.node_network)}}}
+        egress = {
+            "apiVersion": "apiserver.k8s.io/v1beta1",
+            "kind": "EgressSelectorConfiguration",
+            "egressSelections": [{"name": "cluster", "connection": proxy}],
+        }
+        (self.directory / "egress.json").write_text(json.dumps(egress))
         audit_policy = {
             "apiVersion": "audit.k8s.io/v1",
             "kind": "Policy",

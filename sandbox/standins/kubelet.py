@@ -13,6 +13,8 @@ from sandbox.standins.containers import Container, Exited, Offer, Outcome, Runni
 from sandbox.standins.machine import Machine
 from sandbox.standins.objects import dig
 
+_PANIC = "panic: runtime error: invalid memory address or nil pointer dereference"
+
 
 @dataclasses.dataclass
 class _Run:
@@ -188,7 +190,8 @@ class Kubelet(StandIn):
         if _runs_as_root_against_its_word(container):
             return Waiting("CreateContainerConfigError", "container's runAsUser breaks non-root policy")
         if not container.is_init and registry.fault(container.image) == "crashes":
-            return Exited(2, "panic: runtime error: invalid memory address or nil pointer dereference")
+            self.world.container_logs.write(container.pod, container.spec["name"], f"{_PANIC}\n")
+            return Exited(2, _PANIC)
         for stand_in in self.world.stand_ins:
             if outcome := stand_in.run_container(container):
                 return outcome

@@ -15,6 +15,7 @@ from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
 from sandbox.standins.base import StandIn
 from sandbox.standins.cache import Cache, key_of
+from sandbox.standins.container_logs import Logs
 from sandbox.standins.machine import Machine
 from sandbox.standins.registry import Registry
 
@@ -35,6 +36,7 @@ class World:
         self.cache = Cache(api, self.stopping, self.spawn)
         self.registry = Registry(spec, self.images_changed)
         self.machines: dict[str, Machine] = {}
+        self.container_logs = Logs()
         self.every_stand_in: list[StandIn] = []
         self.crashes: list[str] = []
         self.messages: collections.deque[str] = collections.deque(maxlen=200)

@@ -10,7 +10,7 @@ from sandbox.spec import ClusterSpec
 from sandbox.standins import containers, objects
 from sandbox.standins.base import StandIn, UnreachableError, Webhook
 from sandbox.standins.containers import Container, Exited, Outcome, Running
-from sandbox.standins.kmm import names, validation, worker
+from sandbox.standins.kmm import names, pod_logs, validation, worker
 from sandbox.standins.olm import deployments
 
 
@@ -70,4 +70,4 @@ class Installation(StandIn):
         dockerfile = metadata["annotations"]["dockerfile"]
         arch = container.machine.group.arch
         error = self.world.registry.build(image, metadata["namespace"], arch, dockerfile, arguments)
-        return worker.fail(container, self.world, error) if error else Exited()
+        return worker.fail(container, self.world, error, pod_logs.of_failed_build(error)) if error else Exited()

@@ -7,7 +7,7 @@ import yaml
 from sandbox.api import Object
 from sandbox.standins import containers, objects
 from sandbox.standins.containers import Container, Exited, Outcome
-from sandbox.standins.kmm import names
+from sandbox.standins.kmm import names, pod_logs
 from sandbox.standins.machine import Driver, Machine
 from sandbox.standins.objects import dig
 from sandbox.standins.world import World
@@ -95,9 +95,10 @@ def has_restarted(worker: Object) -> bool:
     return any(status["restartCount"] for status in dig(worker, "status.containerStatuses", []))
 
 
-def fail(container: Container, world: World, reason: str) -> Exited:
+def fail(container: Container, world: World, reason: str, log: str = "") -> Exited:
     """None of KMM's containers leaves a termination message, so the reason is in its log alone."""
     world.log("kmm", f"pod {container.pod['metadata']['name']}: {reason}")
+    world.container_logs.write(container.pod, container.spec["name"], log or f"{reason}\n")
     return Exited(1)
 
 
@@ -105,11 +106,17 @@ def run(container: Container, world: World) -> Outcome:
     config, machine = _annotation(container.pod, _CONFIG), container.machine
     if container.is_init and not world.registry.has_driver_image(container.image):
         return containers.pull_failure(container.image, "manifest unknown")
+    if container.is_init:
+        error = _extract(config, machine, world)
+        return fail(container, world, error) if error else Exited()
     changes_before = len(machine.history)
-    error = _extract(config, machine, world) if container.is_init else _modprobe(container.pod, config, machine, world)
+    error, log = _modprobe(container.pod, config, machine, world)
     if len(machine.history) > changes_before:
         world.machine_changed(machine)
-    return fail(container, world, error) if error else Exited()
+    if error:
+        return fail(container, world, error, log)
+    world.container_logs.write(container.pod, container.spec["name"], log)
+    return Exited()
 
 
 def _annotation(worker: Object, key: str) -> Any:
@@ -127,16 +134,21 @@ def _extract(config: Object, machine: Machine, world: World) -> str | None:
     return None
 
 
-def _modprobe(worker: Object, config: Object, machine: Machine, world: World) -> str | None:
+def _modprobe(worker: Object, config: Object, machine: Machine, world: World) -> tuple[str | None, str]:
+    """Returns modprobe's error, and the worker's log."""
     module = config["modprobe"].get("moduleName", objects.labels(worker)[names.MODULE_LABEL])
     arguments = dig(config, f"modprobe.args.{action_of(worker).lower()}", [])
     modules = [*(word for word in arguments if not word.startswith("-")), module]
     if action_of(worker) == "Unload":
-        return _unload(modules, machine)
+        error = _unload(modules, machine)
+        return error, pod_logs.of_worker(["-rvd", "/tmp/opt", *arguments, module], error)
     # The node's own module goes before the new one is tried, and is never put back (internal/worker/worker.go, 2.7).
     in_tree = config.get("inTreeModulesToRemove") or [config.get("inTreeModuleToRemove", "")]
+    if error := _unload(in_tree, machine):
+        return error, pod_logs.of_worker(["-rv", *in_tree], error, removing="".join(in_tree))
     # Without --all, modprobe takes every word after the first for a parameter.
-    return _unload(in_tree, machine) or _load(modules if "--all" in arguments else modules[:1], config, machine, world)
+    error = _load(modules if "--all" in arguments else modules[:1], config, machine, world)
+    return error, pod_logs.of_worker(["-vd", "/tmp/opt", *arguments, module], error)
 
 
 def _load(modules: list[str], config: Object, machine: Machine, world: World) -> str | None:
