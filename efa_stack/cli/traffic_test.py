@@ -7,7 +7,7 @@ from typing import Any
 
 import pydantic
 
-from efa_stack.cli import installed, traffic_session
+from efa_stack.cli import installed, traffic_rounds, traffic_session
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, fields, nodes, rights
@@ -44,21 +44,21 @@ def check_rights(reader: Reader, options: Options) -> None:
 def of_fleet(
     reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
 ) -> traffic.Verdict:
-    run, found = _prepare(reader, settings, options, past_cordons=bool(named))
+    run, found = prepare(reader, settings, options, past_cordons=bool(named))
     selection = traffic.select(found, lookups.holders(reader, target.RESOURCES), run, named=named, every=every)
-    return selection.verdict(traffic_session.Session(reader, run).test(selection))
+    return selection.verdict(traffic_rounds.play(reader, run, selection))
 
 
 def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Problem]:
     """Return the faults of a wave's nodes, and a note for those that could not be tested."""
     if (settings := installed_settings(reader)) is None:
         raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
-    run, found = _prepare(reader, settings, options, past_cordons=True)
+    run, found = prepare(reader, settings, options, past_cordons=True)
     selection = traffic.select_wave(found, lookups.holders(reader, target.RESOURCES), run, wave)
-    return selection.verdict(traffic_session.Session(reader, run).test(selection)).about(wave)
+    return selection.verdict(traffic_rounds.play(reader, run, selection)).about(wave)
 
 
-def _prepare(
+def prepare(
     reader: Reader, settings: EfaSettings, options: Options, *, past_cordons: bool
 ) -> tuple[pingpong.Run, list[Node]]:
     wanted = target.Target.on(reader.platform, settings)

@@ -85,6 +85,10 @@ class Run:
             },
             "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         }
+        return self.pod_around(node, container, seconds)
+
+    def pod_around(self, node: Node, container: Json, seconds: int) -> Json:
+        """Return the run's pod on this node, for a container that ends within `seconds` of its start."""
         # Not `nodeName`, which bypasses the scheduler and can make the kubelet reject a job that was just bound.
         term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node.name]}]}
         # OpenShift assigns a user from the namespace's range, and refuses any other.
