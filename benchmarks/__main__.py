@@ -4,11 +4,11 @@ import argparse
 import sys
 from collections.abc import Collection, Iterator
 
-from benchmarks import fleet, lag, no_change, quiet_minute
+from benchmarks import doctor, fleet, lag, no_change, quiet_minute
 from benchmarks.figures import Figure
 from benchmarks.rollout_simulation import report
 
-PARTS = ("no-change", "lag", "bytes", "rollout")
+PARTS = ("no-change", "lag", "bytes", "doctor", "rollout")
 STACKS = {"plain": (), "pools": fleet.TWO_POOLS}
 
 
@@ -53,6 +53,9 @@ def main() -> int:
     if "bytes" in parts:
         for size in options.sizes or quiet_minute.PERCENT_LIMITS:
             missed |= misses_a_limit(f"{size} nodes, traffic of a wait", of_the_traffic(size))
+    if "doctor" in parts:
+        for size in options.sizes or [doctor.LARGE]:
+            missed |= misses_a_limit(f"{size} nodes against a tenth of them, doctor", doctor.measure(size))
     if "rollout" in parts:
         missed |= bool(report.main())
     return int(missed)

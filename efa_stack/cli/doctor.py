@@ -1,5 +1,25 @@
 """`efa-stack doctor`: what any cluster has of EFA, and what it lacks."""
 
+from typing import Annotated
 
-def doctor() -> None:
-    raise NotImplementedError
+import typer
+
+from efa_stack.cli import common, doctor_checkup, doctor_text
+from efa_stack.cluster import current_context
+
+
+def doctor(
+    context: Annotated[str | None, typer.Option(help="The kubeconfig context. Default: the current one.")] = None,
+    kubeconfig: Annotated[str | None, typer.Option(help="Default: $KUBECONFIG or ~/.kube/config.")] = None,
+    stack: Annotated[str | None, typer.Option("--stack", "-s", help="Use this Pulumi stack's cluster.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every node.")] = False,
+) -> None:
+    """Say whether EFA works on any cluster, what is wrong, and what efa-stack would need there. It only reads.
+
+    Exits 0 when EFA works, 1 when not, 2 when too little could be read to tell, and 3 when no node has EFA.
+    """
+    if stack is None:
+        context = context or current_context.of(kubeconfig)
+    checkup = doctor_checkup.read(common.connect(stack, context, kubeconfig), stack)
+    typer.echo(doctor_text.as_json(checkup) if as_json else doctor_text.as_text(checkup))
+    raise typer.Exit(checkup.verdict.exit_code)

@@ -80,10 +80,17 @@ MOST_INTERFACES = _most_interfaces()
 _CHOSEN_FOR_EFA = re.compile(r"(ml\.)?((p\d|trn|hpc|gr?\d).*|(c6in|[mr]6id?n)\.32xlarge|c8gn\.48xlarge)")
 USUALLY_WITH_EFA = tuple(filter(_CHOSEN_FOR_EFA.fullmatch, MOST_INTERFACES))
 """The types for which it is worth a note that a node has none. Most nodes of the others are never meant to."""
+_LISTED = {instance_type.rpartition(".")[0] for instance_type in MOST_INTERFACES}
 
 
 def can_have_efa(node: Node) -> bool:
     return node.instance_type in MOST_INTERFACES
+
+
+def is_of_unknown_kind(node: Node) -> bool:
+    """Tell whether it names no type, or is a GPU, Trainium or HPC instance of a family that is not listed here."""
+    family = node.instance_type.rpartition(".")[0]
+    return not node.instance_type or bool(_CHOSEN_FOR_EFA.fullmatch(node.instance_type) and family not in _LISTED)
 
 
 def has_other_rdma_devices(node: Node) -> bool:

@@ -70,6 +70,6 @@ class Interfaces:
         if self._target.open_shift:
             return (
                 "Interfaces are attached at launch, and OpenShift's Machine API attaches at most one "
-                "(networkInterfaceType: EFA). docs/prepare-a-cluster.md has the options."
+                "(networkInterfaceType: EFA). A node with more must be launched from an EC2 launch template."
             )
         return "Interfaces are attached at launch: replace the node with one whose launch template has them."

@@ -14,6 +14,9 @@ GRANT_SLICES = "Apply the roles in this release's deploy/rbac/efa.yaml."
 
 _WELL_KNOWN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
 _EFA = re.compile(r"(?<![a-z0-9])efa(?![a-z0-9])", re.IGNORECASE)
+# A count of devices, unlike a quantity such as 100G, which a resource for bandwidth has.
+_SOME = re.compile(r"[1-9]\d*k?")
+_EFA_PRODUCT = re.compile(r"\(EFA\)|\befa[0-9a-f]\b")
 # These mount every uverbs device into each GPU pod unless told not to (NVIDIA/k8s-device-plugin#1692).
 _NVIDIA_WITH_MOFED = re.compile(r"k8s-device-plugin:v?0\.19\.[0-2](?!\d)")
 # The same image runs these, which allocate nothing.
@@ -43,10 +46,18 @@ class Neighbours:
             return Rival(name, "is another EFA device plugin", _has_well_known_image(daemon_set))
         if node.name in (self.dra_nodes or ()):
             return Rival(f"DRA driver {DRA_DRIVER}", "offers the EFA devices in a ResourceSlice")
-        for resource in node.allocatable if node.ready else ():
-            if resource not in ours and _EFA.search(resource.partition("/")[2]) and node.advertises(resource):
+        for resource in offers(node) if node.ready else ():
+            if resource not in ours:
                 return Rival(f"Whatever advertises {resource}", "is another EFA device plugin")
         return None
+
+
+def offers(node: Node) -> dict[str, int]:
+    """Return how many EFA devices the node advertises, by the name of each resource of which it has any."""
+    named_efa = [resource for resource in node.allocatable if _EFA.search(resource.partition("/")[2])]
+    return {
+        resource: node.advertises(resource) for resource in named_efa if _SOME.fullmatch(node.allocatable[resource])
+    }
 
 
 def is_efa_plugin(daemon_set: Json) -> bool:
@@ -73,14 +84,37 @@ def dra_nodes(slices: Iterable[Json]) -> set[str]:
 
 def _may_offer_efa(resource_slice: Json) -> bool:
     """Upstream's driver also serves other network cards. It names them (kubernetes-sigs/dranet v1.2.0)."""
+    products = [_product(device) for device in dig(resource_slice, "spec", "devices", default=[])]
+    return bool(products) and (not any(products) or any(map(_EFA_PRODUCT.search, products)))
+
+
+def efa_devices(resource_slice: Json) -> list[Json]:
     devices = dig(resource_slice, "spec", "devices", default=[])
-    names = []
-    for device in devices:
-        # v1beta1 nests the attributes.
-        attributes = dig(device.get("basic", device), "attributes", default={})
-        names += [dig(attributes, f"{DRA_DRIVER}/{key}", "string") for key in ("pciDevice", "pciSubsystem")]
-    known = " ".join(filter(None, names))
-    return bool(devices) and (not known or bool(re.search(r"\(EFA\)|\befa[0-9a-f]\b", known)))
+    return [device for device in devices if _EFA_PRODUCT.search(_product(device))]
+
+
+def has_driver(device: Json) -> bool:
+    """The DRA driver lists what is on the PCI bus, bound or not (kubernetes-sigs/dranet v1.2.0)."""
+    return _attribute(device, "rdma").get("bool") is True
+
+
+def _product(device: Json) -> str:
+    return " ".join(filter(None, (_attribute(device, key).get("string") for key in ("pciDevice", "pciSubsystem"))))
+
+
+def _attribute(device: Json, key: str) -> Json:
+    # v1beta1 nests the attributes.
+    value: Json = dig(device.get("basic", device), "attributes", f"{DRA_DRIVER}/{key}", default={})
+    return value
+
+
+def is_dra_driver(daemon_set: Json) -> bool:
+    """Its image and its program are both called dranet."""
+    for container in placement.pod_spec(daemon_set)["containers"]:
+        words = [container["image"], *(container.get("command") or container.get("args", []))[:1]]
+        if any("dranet" in word.rpartition("/")[2] for word in words):
+            return True
+    return False
 
 
 def leaks_devices(daemon_set: Json) -> bool:

@@ -1,0 +1,145 @@
+"""One look of `efa-stack doctor` at a cluster. Where a stack of ours runs EFA, the verdict is that of `status`."""
+
+import dataclasses
+import enum
+from collections.abc import Mapping, Sequence
+
+from efa_stack.cli import common, doctor_needs, overview
+from efa_stack.cli.doctor_needs import Needs
+from efa_stack.cli.installed import Diagnosed
+from efa_stack.cli.overview import Overview
+from efa_stack.cluster import lookups
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import commands, objects, rights
+from efa_stack.core.platform import Release, rights_for_release
+from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
+from efa_stack.efa import labels
+from efa_stack.efa.doctor import diagnosis, hosts, plugins, snapshot
+from efa_stack.efa.doctor.hosts import Host
+from efa_stack.efa.doctor.plugins import Installer, Plugin
+from efa_stack.efa.doctor.state import Survey, Unread
+
+RIGHTS = (
+    *snapshot.RIGHTS,
+    *doctor_needs.RIGHTS,
+    *rights_for_release(),
+    *rights.to(objects.CONFIG_MAPS, "list"),
+    *rights.to(objects.NAMESPACES, "list"),
+)
+"""On a cluster of ours, the command needs those of `status` too."""
+EFA = "efa"
+
+
+class Verdict(enum.StrEnum):
+    READY = Status.READY.value
+    PENDING = Status.PENDING.value
+    NO_DEVICES = Status.NO_DEVICES.value
+    UNKNOWN = "Unknown"
+
+    @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self]
+
+
+_EXIT_CODES = {
+    Verdict.READY: 0,
+    Verdict.PENDING: common.EXIT_NOT_READY,
+    Verdict.UNKNOWN: common.EXIT_REFUSED,
+    Verdict.NO_DEVICES: common.EXIT_NO_DEVICES,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    summary: str
+    problems: Sequence[Problem] = ()
+    """The worst first."""
+    states: Mapping[str, NodeState] = dataclasses.field(default_factory=dict)
+    """Of the nodes that the verdict rests on."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkup:
+    context: str
+    release: Release | None
+    survey: Survey
+    plugins: Sequence[Plugin]
+    hosts: Sequence[Host]
+    components: Sequence[Diagnosed]
+    finding: Finding
+    needs: Needs | None
+    """None where efa-stack runs EFA, or the nodes could not be read."""
+    unread: Sequence[Unread]
+    denied: Sequence[rights.Right]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.finding.verdict
+
+
+def read(reader: Reader, stack: str | None = None) -> Checkup:
+    """`stack` is the one that led to the cluster, for the commands that are suggested."""
+    # A cluster that does not answer at all is a refusal, as it is for every command.
+    is_open_shift = reader.platform.open_shift
+    attempts = snapshot.Attempts()
+    records = attempts.read("the ConfigMaps that would show efa-stack", lambda: lookups.records(reader))
+    status = None
+    if records is not None:
+        status = attempts.read("what `efa-stack status` reads", lambda: overview.read(reader, strict=False))
+    is_ours = any(record.component == EFA for record in records or ())
+    survey = snapshot.read(reader, is_ours=is_ours)
+    serving = plugins.of(survey)
+    fleet = hosts.of(survey, serving)
+    if records is None:
+        is_ours = _looks_ours(serving, fleet)
+    release = needs = None
+    if not is_ours:
+        release = attempts.read("OpenShift's version", lambda: lookups.release(reader)) if is_open_shift else None
+        if survey.nodes is not None:
+            needs = doctor_needs.of(reader, attempts, survey, serving, fleet, stack)
+    unread = [*survey.unread, *attempts.unread]
+
+    if is_ours:
+        finding = _as_status_says(status)
+    else:
+        finding = _of_others(diagnosis.diagnose(survey, serving, fleet), status, reader, is_complete=not unread)
+    is_forbidden = any(entry.is_forbidden for entry in unread)
+    denied = attempts.read("this user's rights", lambda: reader.denied(RIGHTS)) if is_forbidden else None
+    components = status.components if status else ()
+    return Checkup(reader.context, release, survey, serving, fleet, components, finding, needs, unread, denied or ())
+
+
+def _looks_ours(serving: Sequence[Plugin], fleet: Sequence[Host]) -> bool:
+    has_our_plugin = any(plugin.installer is Installer.OURS for plugin in serving)
+    return has_our_plugin or any(labels.SCAN in host.node.labels for host in fleet)
+
+
+def _as_status_says(status: Overview | None) -> Finding:
+    efa = next((entry.report for entry in status.components if entry.key == EFA), None) if status else None
+    if status is None or efa is None:
+        return Finding(Verdict.UNKNOWN, "efa-stack runs EFA here, and its diagnosis could not be read")
+    verdict = next(verdict for verdict in Verdict if verdict.exit_code == status.exit_code)
+    return _finding(verdict, efa, status, ())
+
+
+def _of_others(efa: Report, status: Overview | None, reader: Reader, *, is_complete: bool) -> Finding:
+    destination = commands.Destination(reader.context, reader.kubeconfig)
+    problems = [dataclasses.replace(problem, remedy=destination.complete(problem.remedy)) for problem in efa.problems]
+    has_fault = any(problem.severity > Severity.NOTE for problem in problems)
+    if has_fault or (status and (status.deletes or any(entry.report.pending for entry in status.components))):
+        return _finding(Verdict.PENDING, efa, status, problems)
+    if is_complete:
+        return _finding(Verdict(efa.status.value), efa, status, problems)
+    unknown = dataclasses.replace(efa, summary="no fault was found, but not everything could be read")
+    return _finding(Verdict.UNKNOWN, unknown, status, problems)
+
+
+def _finding(verdict: Verdict, efa: Report, status: Overview | None, of_others: Sequence[Problem]) -> Finding:
+    problems, summaries = [*of_others, *(status.deletes if status else ())], [efa.summary]
+    for component in status.components if status else ():
+        problems += component.report.problems
+        if component.key != EFA and component.report.status is not Status.READY:
+            summaries.append(f"{component.key}: {component.report.summary}")
+    problems.sort(key=lambda problem: -problem.severity)
+    return Finding(verdict, "; ".join(summaries), problems, {state.name: state for state in efa.nodes})

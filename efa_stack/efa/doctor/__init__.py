@@ -1,0 +1,1 @@
+"""EFA on any cluster, whoever runs it, for `efa-stack doctor`."""

@@ -1,0 +1,125 @@
+"""The reads of `efa-stack doctor`. None is per node, and one that fails is noted and stops no other."""
+
+import collections
+import functools
+import http
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from efa_stack.cluster import lookups, transport
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors, objects, rights
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+from efa_stack.efa import hardware, neighbours
+from efa_stack.efa.doctor import state
+from efa_stack.efa.doctor.state import Attached, Listed, Published, Survey, Unread
+from efa_stack.efa.driver import kmm
+from efa_stack.efa.state import EFA_DRIVERS
+
+_LISTED = (objects.NODES, objects.DAEMON_SETS, objects.PODS, objects.EVENTS, objects.RESOURCE_SLICES[0])
+RIGHTS = tuple(
+    right
+    for api in (*_LISTED, state.DEVICE_CLASSES[0], *state.NODE_FEATURES, kmm.MODULES, EFA_DRIVERS)
+    for right in rights.to(api, "list")
+)
+# So many names fit the 8 KiB of a request line that a proxy allows.
+_NAMES_PER_SELECTOR = 100
+_LONGEST_LABEL_VALUE = 63
+
+T = TypeVar("T")
+
+
+class Attempts:
+    """Reads that may fail, and an account of those that did."""
+
+    def __init__(self) -> None:
+        self.unread: list[Unread] = []
+
+    def read(self, what: str, read: Callable[[], T]) -> T | None:
+        try:
+            return read()
+        except errors.Refusal as refusal:
+            is_forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
+            self.unread.append(Unread(what, " ".join(refusal.faults[0].what.split()), is_forbidden))
+            return None
+
+
+def read(reader: Reader, *, is_ours: bool) -> Survey:
+    """On a cluster of ours, the reads that only the verdict needs are left out."""
+    platform, attempts = reader.platform, Attempts()
+    nodes = attempts.read("Nodes", lambda: reader.items(objects.NODES, Listed.parse))
+    daemon_sets = attempts.read("DaemonSets", lambda: lookups.daemon_sets(reader))
+    serving = [raw for raw in daemon_sets or () if neighbours.is_efa_plugin(raw) or neighbours.is_dra_driver(raw)]
+    workloads = {}
+    for daemon_set in serving:
+        path, its_pods = objects.path_of(daemon_set), functools.partial(lookups.workload_of, reader, daemon_set)
+        if workload := attempts.read(f"the pods and events of DaemonSet {path}", its_pods):
+            workloads[path] = workload
+    published = attempts.read("ResourceSlices", lambda: _published(reader))
+    modules = attempts.read("KMM's Modules", lambda: _efa_modules(reader))
+    classes = operators = scanned = None
+    if not is_ours:
+        classes = attempts.read("DeviceClasses", lambda: _device_classes(reader)) if published else None
+        operators = attempts.read("EfaDrivers", lambda: lookups.names_of(reader, EFA_DRIVERS))
+        in_doubt = [entry.node.name for entry in nodes or () if _is_in_doubt(entry.node)]
+        scanned = attempts.read("NFD's NodeFeatures", lambda: _scanned(reader, in_doubt)) if in_doubt else None
+    return Survey(
+        platform=platform,
+        nodes=nodes,
+        daemon_sets=None if daemon_sets is None else serving,
+        workloads=workloads,
+        leaking_gpu_plugins=list(filter(neighbours.leaks_devices, daemon_sets or ())),
+        published=published,
+        device_classes=classes,
+        modules=modules,
+        operators=operators or (),
+        scanned=scanned or {},
+        unread=attempts.unread,
+    )
+
+
+def _published(reader: Reader) -> dict[str, Published]:
+    by_node = collections.defaultdict(list)
+    if api := next(filter(reader.platform.serves, objects.RESOURCE_SLICES), None):
+        for entry in reader.items(api, dict, fields=f"spec.driver={neighbours.DRA_DRIVER}"):
+            by_node[entry["spec"].get("nodeName", "")].append(entry)
+    counted = {node: Published.of(slices) for node, slices in by_node.items()}
+    return {node: devices for node, devices in counted.items() if devices.listed}
+
+
+def _device_classes(reader: Reader) -> list[Json]:
+    return reader.items(next(filter(reader.platform.serves, state.DEVICE_CLASSES)), dict)
+
+
+def _efa_modules(reader: Reader) -> list[Json]:
+    def if_efa(raw: Json) -> Json | None:
+        modprobe = dig(raw, "spec", "moduleLoader", "container", "modprobe", default={})
+        return raw if "efa" in [modprobe.get("moduleName"), *dig(modprobe, "modulesLoadingOrder", default=[])] else None
+
+    return reader.items(kmm.MODULES, if_efa) if reader.serves(kmm.MODULES) else []
+
+
+def _is_in_doubt(node: Node) -> bool:
+    may_have_efa = node.is_linux and (hardware.can_have_efa(node) or hardware.is_of_unknown_kind(node))
+    offers_all = hardware.MOST_INTERFACES.get(node.instance_type) in neighbours.offers(node).values()
+    return may_have_efa and not offers_all and Attached.by_our_rule(node) is None
+
+
+def _scanned(reader: Reader, names: Sequence[str]) -> dict[str, Attached]:
+    """A NodeFeature holds the kernel's whole configuration, so only those in question are read if they are few.
+
+    More selectors would not do for many, as the server goes through all the objects for each.
+    """
+
+    def parse(raw: Json) -> tuple[str, Attached] | None:
+        attached = Attached.by_nfd(raw)
+        return (dig(raw, "metadata", "labels", state.NODE_NAME_LABEL, default=""), attached) if attached else None
+
+    selector = state.NODE_NAME_LABEL
+    if len(names) <= _NAMES_PER_SELECTOR and max(map(len, names)) <= _LONGEST_LABEL_VALUE:
+        selector += f" in ({','.join(names)})"
+    scanned: dict[str, Attached] = {}
+    for api in filter(reader.serves, reversed(state.NODE_FEATURES)):
+        scanned |= reader.items(api, parse, labels=selector)
+    return scanned

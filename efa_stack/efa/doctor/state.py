@@ -1,0 +1,105 @@
+"""What is read from the cluster, as the pure modules receive it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core import nfd, objects
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Api, Json, dig
+from efa_stack.core.platform import Platform
+from efa_stack.core.workloads import Workload
+from efa_stack.efa import hardware, labels, neighbours
+
+NODE_FEATURES = tuple(Api(f"{group}/v1alpha1", "NodeFeature", "nodefeatures") for group in nfd.GROUPS)
+NODE_NAME_LABEL = "nfd.node.kubernetes.io/node-name"
+DEVICE_CLASSES = tuple(
+    Api(api.api_version, "DeviceClass", "deviceclasses", namespaced=False) for api in objects.RESOURCE_SLICES
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Unread:
+    what: str
+    reason: str
+    is_forbidden: bool = False
+
+
+@dataclasses.dataclass(frozen=True)
+class Attached:
+    """A count of the EFA devices on a node's PCI bus."""
+
+    count: int
+    device: str = ""
+    """The newest of their PCI ids."""
+
+    @classmethod
+    def by_our_rule(cls, node: Node) -> "Attached | None":
+        if not labels.RULE.has_scanned(node):
+            return None
+        return cls(labels.attached(node), node.labels.get(labels.DEVICE, ""))
+
+    @classmethod
+    def by_nfd(cls, node_feature: Json) -> "Attached | None":
+        """Other programs publish NodeFeatures too, and a worker's PCI source can be off. Those list no device."""
+        elements = dig(node_feature, "spec", "features", "instances", "pci.device", "elements", default=[])
+        ids = [(dig(element, "attributes", "vendor"), dig(element, "attributes", "device")) for element in elements]
+        efa = [device for vendor, device in ids if vendor == hardware.VENDOR and device in hardware.DEVICES]
+        return cls(len(efa), max(efa, default="")) if ids else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Published:
+    """The EFA devices in a node's ResourceSlices."""
+
+    listed: int
+    usable: int
+
+    @classmethod
+    def of(cls, slices: Sequence[Json]) -> "Published":
+        """While a driver rewrites a pool, only the slices of its newest generation count."""
+        newest: dict[str, int] = {}
+        pools = [entry["spec"]["pool"] for entry in slices]
+        for pool in pools:
+            newest[pool["name"]] = max(pool["generation"], newest.get(pool["name"], 0))
+        devices = []
+        for entry, pool in zip(slices, pools, strict=True):
+            if pool["generation"] == newest[pool["name"]]:
+                devices += neighbours.efa_devices(entry)
+        return cls(len(devices), sum(map(neighbours.has_driver, devices)))
+
+
+@dataclasses.dataclass(frozen=True)
+class Listed:
+    """A node, and what its kubelet counts."""
+
+    node: Node
+    registered: int = 0
+    """The EFA devices that a plugin has told the kubelet of, the unhealthy ones included."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Listed":
+        capacity = neighbours.offers(Node("", allocatable=dig(raw, "status", "capacity", default={})))
+        return cls(Node.parse(raw), max(capacity.values(), default=0))
+
+
+@dataclasses.dataclass(frozen=True)
+class Survey:
+    """None stands for what could not be read, and `unread` says why."""
+
+    platform: Platform
+    nodes: Sequence[Listed] | None
+    daemon_sets: Sequence[Json] | None
+    """Those that run an EFA device plugin or the DRA driver."""
+    workloads: Mapping[str, Workload]
+    """Their pods, by the DaemonSet's path. One whose pods could not be read is absent."""
+    leaking_gpu_plugins: Sequence[Json]
+    published: Mapping[str, Published] | None
+    device_classes: Sequence[Json] | None
+    """Read only if a node publishes EFA devices."""
+    modules: Sequence[Json] | None
+    """KMM's Modules that load `efa`."""
+    operators: Sequence[str]
+    """The names of ocp-efa-operator's EfaDrivers."""
+    scanned: Mapping[str, Attached]
+    """What NFD's workers have found, on the nodes for which nothing else tells."""
+    unread: Sequence[Unread]
