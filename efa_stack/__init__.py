@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from efa_stack.dpu.component import Dpu as Dpu
     from efa_stack.dpu.settings import DpuSettings as DpuSettings
     from efa_stack.efa.component import Efa as Efa
+    from efa_stack.efa.settings import Alerts as Alerts
     from efa_stack.efa.settings import Cmake as Cmake
     from efa_stack.efa.settings import DevicePlugin as DevicePlugin
     from efa_stack.efa.settings import Driver as Driver
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from efa_stack.prerequisites.settings import PrerequisitesSettings as PrerequisitesSettings
 
 _MODULES = {
+    "Alerts": "efa.settings",
     "Cluster": "engine.cluster",
     "Cmake": "efa.settings",
     "DevicePlugin": "efa.settings",
@@ -68,6 +70,7 @@ _MODULES = {
     "Wait": "efa.settings",
 }
 __all__ = [
+    "Alerts",
     "Cluster",
     "Cmake",
     "DevicePlugin",

@@ -1,6 +1,6 @@
 """The EFA component's reads, guards, plan and diagnosis, joined.
 
-The code for revisions is imported only by a stack that has them, since imports are most of a small run's time.
+The code for revisions or alerts is imported only by a stack with them, since imports are most of a small run's time.
 """
 
 import dataclasses
@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, placement, report
-from efa_stack.core.plan import Gate
+from efa_stack.core.plan import Gate, Plan
 from efa_stack.core.report import Report
 from efa_stack.core.rollout import keys
 from efa_stack.efa import changes, diagnosis, guards, plan, plugin, rights, snapshot, summary, tuning
@@ -20,9 +20,25 @@ from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 
 def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
-    reader = site.reader
-    target = Target.on(reader.platform, settings, site.edition)
-    if _has_revisions(reader, settings, site.held):
+    target = Target.on(site.reader.platform, settings, site.edition)
+    has_revisions = _has_revisions(site.reader, settings, site.held)
+    if not (options := settings.alert_options):
+        return _prepare_the_nodes(target, site, has_revisions=has_revisions)
+    from efa_stack.efa.alerts import definition as alerts
+
+    faults: list[errors.Fault] = []
+    with errors.collect(faults):
+        prepared = _prepare_the_nodes(target, site, has_revisions=has_revisions)
+    with errors.collect(faults):
+        added = alerts.plan(target, options, site, has_revisions=has_revisions)
+    errors.refuse(faults)
+    whole = Plan((*prepared.plan.objects, *added.objects), prepared.plan.warnings)
+    return dataclasses.replace(prepared, plan=whole.warning_of(added.warnings))
+
+
+def _prepare_the_nodes(target: Target, site: Site[EfaSettings], *, has_revisions: bool) -> Prepared:
+    reader, settings = site.reader, target.settings
+    if has_revisions:
         from efa_stack.efa.rollout import definition as with_revisions
 
         return with_revisions.prepare(target, site)

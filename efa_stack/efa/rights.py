@@ -42,6 +42,11 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         required += rights.to(kmm.MODULES, "list", namespace=target.driver.namespace)
     if settings.tuning.wanted or settings.tuning.allow_reboot:
         required += FOR_TUNING
+    if options := settings.alert_options:
+        from efa_stack.efa.alerts import rights as alert_rights
+
+        # The plan asks for the reads. Here they would be asked of `efa-stack status` too, which makes none of them.
+        required += [right for right in alert_rights.needed(options, platform) if right.writes]
     return required
 
 

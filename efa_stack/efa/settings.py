@@ -16,6 +16,7 @@ from efa_stack.core.settings import Toleration as Toleration
 from efa_stack.efa.driver import installers
 
 KEY = "efa-stack:efa"
+ALERTS_KEY = f"{KEY}.alerts"
 
 InstallerVersion = Annotated[str, fields.matching(r"\d{1,3}\.\d{1,3}\.\d{1,3}", "a version such as 1.51.0")]
 
@@ -193,6 +194,28 @@ class Pool(node_pools.Pool):
     min_devices_per_node: DeviceCount | None = Field(None, description="Default: `wait.minDevicesPerNode`.")
 
 
+class Alerts(Section):
+    runbook_url: fields.Url | None = Field(
+        None, description="A page of yours. Each alert links to it, with its own name in lower case after a `#`."
+    )
+    prometheus: Annotated[str, fields.matching(r"[-a-z0-9]+/[-.a-z0-9]+", "NAMESPACE/NAME", 317)] | None = Field(
+        None, description="The Prometheus object that is to evaluate the rules, as `NAMESPACE/NAME`. Default: detected."
+    )
+    namespace: fields.Name | None = Field(
+        None, description="Where the rules go. Default: `namespace` if Prometheus looks there, or else its own."
+    )
+
+
+def _switch_or_section(value: object, info: pydantic.ValidationInfo) -> object:
+    """Left to the union, one mistake would give an error for each form. Off is None, which no record holds."""
+    if isinstance(value, dict | Alerts):
+        return Alerts.model_validate(value, context=info.context)
+    try:
+        return pydantic.TypeAdapter(bool).validate_python(value) or None
+    except pydantic.ValidationError:
+        raise ValueError("must be true, false or a section of keys and values") from None
+
+
 class EfaSettings(settings.ComponentSettings):
     name: fields.Name = Field("aws", max_length=40, description="The start of the objects' names.")
     namespace: fields.Name = Field("efa-system", description="Made unless it exists. One that we did not make stays.")
@@ -212,6 +235,9 @@ class EfaSettings(settings.ComponentSettings):
         (), description="Nodes with a driver or plugin of their own. The first that matches wins. Implies `rollout`."
     )
     tuning: Tuning = Field(default_factory=Tuning, description="Node tuning on OpenShift. A change reboots the pool.")
+    alerts: Annotated[bool | Alerts | None, pydantic.BeforeValidator(_switch_or_section)] = Field(
+        None, description="`true`, or a section, declares Prometheus alerts for the nodes and the plugin."
+    )
     wait: Wait = Field(default_factory=Wait, description="When a run ends.")
 
     aws_efa_installer_ver: InstallerVersion | None = Field(
@@ -244,6 +270,11 @@ class EfaSettings(settings.ComponentSettings):
     @property
     def asks_for_revisions(self) -> bool:
         return self.rollout is not None or bool(self.pools)
+
+    @property
+    def alert_options(self) -> Alerts | None:
+        """None if alerts are off."""
+        return Alerts() if self.alerts is True else self.alerts or None
 
     def fixed(self) -> dict[str, str]:
         return {"name": self.name, "namespace": self.namespace, "kmmNamespace": self.kmm_namespace or self.namespace}

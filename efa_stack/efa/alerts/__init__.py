@@ -1,0 +1,1 @@
+"""Prometheus alerts for EFA. Only a stack with `alerts` imports this."""
