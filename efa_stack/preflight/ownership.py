@@ -14,6 +14,8 @@ from efa_stack.preflight.last_state import RUNNING_KINDS, Held
 from efa_stack.preflight.situation import Situation
 
 RENAME_REMEDY = "Set it back. Or end the jobs and run `pulumi destroy` first, which checks for none."
+_PLACED_BY_THE_CLUSTER = ("AlertingRule", "PrometheusRule")
+"""These go where Prometheus looks, so their namespace says nothing of the settings."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -162,7 +164,9 @@ def describes(settings: ComponentSettings, held: Iterable[Held]) -> bool:
     return all(
         ref.namespace in namespaces and (ref.kind not in RUNNING_KINDS or ref.name.startswith(prefix))
         for entry in held
-        if (ref := entry.ref) and (settings.names_its_objects or entry.key == last_state.RECORD)
+        if (ref := entry.ref)
+        and ref.kind not in _PLACED_BY_THE_CLUSTER
+        and (settings.names_its_objects or entry.key == last_state.RECORD)
     )
 
 
