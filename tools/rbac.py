@@ -10,6 +10,7 @@ from efa_stack.core import manifests, objects, rights
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
 from efa_stack.efa import rights as efa_rights
+from efa_stack.efa.alerts import rights as alert_rights
 from efa_stack.efa.verify import traffic
 from efa_stack.preflight import namespaces, pull_secrets
 
@@ -33,6 +34,7 @@ def documents() -> dict[str, str]:
             needed += efa_rights.OPTIONAL
         found[key] = _reader_and_deployer(key, needed, _TO_DELETE_A_NAMESPACE)
     found["efa-tuning"] = _reader_and_deployer("efa-tuning", efa_rights.FOR_TUNING)
+    found["efa-alerts"] = _reader_and_deployer("efa-alerts", alert_rights.RIGHTS)
     found["pull-secrets"] = _reader_and_deployer("pull-secrets", pull_secrets.rights_in(""))
     found["efa-verify"] = [_role("efa-verify", traffic.RIGHTS)]
     found["efa-rollout"] = [_role("efa-rollout", cordoning.RIGHTS)]
