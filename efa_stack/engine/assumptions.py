@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from efa_stack.core import manifests, objects, pools, prerequisites
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.dpu.state import ATTACHMENTS
+from efa_stack.efa.alerts import state as monitoring
 from efa_stack.efa.driver import kmm
 from efa_stack.preflight.stack import Request
 from efa_stack.prerequisites import arrival, catalogs, nfd_crds, olm
@@ -18,6 +19,8 @@ def contents(requests: Sequence[Request], platform: str | None) -> dict[Api, lis
     assumed: dict[Api, list[Json]] = {api: [] for api in (objects.NODES, objects.NAMESPACES, ATTACHMENTS)}
     if platform == "openshift" or dig(stated, "efa", "openShift"):
         assumed |= _open_shift(stated)
+    if dig(stated, "efa", "alerts"):
+        assumed |= _monitoring(open_shift=objects.SCCS in assumed)
     if prerequisites.COMPONENT not in stated:
         return assumed | _nfd() | _kmm()
     return assumed | (_catalog(stated[prerequisites.COMPONENT]) if objects.SCCS in assumed else _kmm())
@@ -58,6 +61,17 @@ def _pool(name: str) -> Json:
     pool = manifests.new(pools.POOLS, name, spec=spec)
     pool["metadata"]["labels"] = {f"pools.operator.machineconfiguration.openshift.io/{name}": ""}
     return pool
+
+
+def _monitoring(*, open_shift: bool) -> dict[Api, list[Json]]:
+    """One Prometheus, which loads every rule."""
+    spec: Json = {"ruleSelector": {}, "ruleNamespaceSelector": {}}
+    name, namespace = monitoring.OPEN_SHIFT_PROMETHEUS, monitoring.OPEN_SHIFT_MONITORING
+    prometheus = manifests.new(monitoring.PROMETHEUSES, name, namespace, spec=spec)
+    if not open_shift:
+        return {monitoring.PROMETHEUSES: [prometheus], monitoring.PROMETHEUS_RULES: []}
+    home = manifests.new(objects.NAMESPACES, namespace)
+    return {monitoring.PROMETHEUSES: [prometheus], monitoring.ALERTING_RULES: [], objects.NAMESPACES: [home]}
 
 
 def _nfd() -> dict[Api, list[Json]]:

@@ -166,6 +166,18 @@ def test_a_first_preview_lists_what_the_update_makes(engine, warnings, settings)
     assert listed == objects(engine)
 
 
+@pytest.mark.parametrize("platform", ["kubernetes", "openshift"])
+def test_a_first_preview_lists_the_alerts_and_no_monitoring_namespace(engine, warnings, platform):
+    def with_alerts():
+        Efa("efa", EfaSettings(alerts=True), cluster=Cluster(kubeconfig=of_a_new_cluster(), platform=platform))
+
+    engine.preview = True
+    engine.run(with_alerts)
+    assert {"efa-alerts", "efa-plugin"} < objects(engine)
+    assert [name for name in objects(engine) if "monitoring" in name] == []
+    assert ["put off" in warning for warning in warnings] == [True]
+
+
 @pytest.mark.parametrize("example", ["openshift", "disconnected", "eks", "gpu", "numa", "dpu", "fec"])
 def test_a_first_preview_can_list_each_example(engine, warnings, unreachable, example):
     given = yaml.safe_load((ROOT / "examples" / f"Pulumi.{example}.yaml").read_text())["config"]
