@@ -8,9 +8,11 @@ from efa_stack.core import objects
 from efa_stack.core.objects import Json, dig
 
 # These gather pods that have different controllers, or none, into one job.
+JOB_SET_LABEL = "jobset.sigs.k8s.io/jobset-name"
+KUBEFLOW_LABEL = "training.kubeflow.org/job-name"
 _JOB_LABELS = (
-    "jobset.sigs.k8s.io/jobset-name",
-    "training.kubeflow.org/job-name",
+    JOB_SET_LABEL,
+    KUBEFLOW_LABEL,
     "leaderworkerset.sigs.k8s.io/group-key",
     "kueue.x-k8s.io/pod-group-name",
     "scheduling.x-k8s.io/pod-group",
@@ -50,10 +52,14 @@ class Pod:
         return f"{self.namespace}/{self.name}"
 
     @property
+    def group(self) -> str:
+        """The name of its JobSet, Kubeflow job or pod group, if it has one."""
+        return next((self.labels[label] for label in _JOB_LABELS if label in self.labels), "")
+
+    @property
     def job(self) -> str:
         """A name that it shares with the pods that start and end with it."""
-        group = next((self.labels[label] for label in _JOB_LABELS if label in self.labels), "")
-        return f"{self.namespace}/{group or self.controller or self.name}"
+        return f"{self.namespace}/{self.group or self.controller or self.name}"
 
     def holds(self, prefixes: Iterable[str]) -> bool:
         """Tell whether it requests a resource whose name starts so."""

@@ -1,0 +1,1 @@
+"""Why a pod has no EFA, or too little."""

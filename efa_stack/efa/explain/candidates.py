@@ -1,0 +1,235 @@
+"""Holds a waiting pod's request for one EFA resource against the nodes.
+
+Each finding states something that keeps the pod off some nodes. None is given while a node has room for it.
+"""
+
+import collections
+import functools
+from collections.abc import Iterator, Sequence
+
+from efa_stack.core import nodes, text
+from efa_stack.core.nodes import Node
+from efa_stack.efa import hardware, labels, target
+from efa_stack.efa.explain import fitting, members
+from efa_stack.efa.explain.causes import PendingCause
+from efa_stack.efa.explain.findings import Finding
+from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.state import Evidence
+
+
+def names(group: Sequence[Node]) -> tuple[str, ...]:
+    return tuple(node.name for node in group)
+
+
+class Candidates:
+    def __init__(self, member: Member, resource: str, evidence: Evidence) -> None:
+        self.member, self.resource, self.evidence = member, resource, evidence
+        self.wanted = member.requests[resource]
+        self.asks = f"it asks for {self.wanted} {resource}"
+        self.fleet = list((evidence.nodes or {}).values())
+        self.selected = {node.name for node in self.fleet if fitting.selects(member, node)}
+        self.large = [node for node in self.fleet if self._offered(node) >= self.wanted]
+        self.domains = fitting.domains(member, evidence.workload.neighbours or (), evidence.nodes or {})
+        self.allowed = [node for node in self.large if self._is_placeable(node) and not self._taints(node)]
+        self.fitting = [node for node in self.allowed if self._is_free(node)]
+
+    @property
+    def weighed(self) -> int:
+        """On how many nodes the scheduler gets as far as counting devices."""
+        return sum(node.name in self.selected and not self._taints(node) for node in self.fleet)
+
+    @property
+    def hopeless(self) -> int:
+        """How many of those are known to have too few free."""
+        lacking = [node for node in self.fleet if node.name in self.selected and not self._is_free(node)]
+        return sum(not self._taints(node) for node in lacking)
+
+    def obstacles(self) -> list[Finding]:
+        """Return why no node fits."""
+        if lasting := self.impossible():
+            return lasting if self._unknown_name() else [*lasting, *self._offering_too_few()]
+        found = [*self._held(), *self._offering_too_few(), *self._renamed(), *self._kept_off()]
+        found += [finding.as_note() if found else finding for finding in self._ruled_out(is_alone=not found)]
+        return found or [self._none_usable()]
+
+    def impossible(self) -> list[Finding]:
+        """Return what no change of the pod's placement, of other jobs or of a node's health would mend."""
+        if self.large:
+            return []
+        if unknown := self._unknown_name():
+            return [unknown]
+        sizes = {node.name: max(self._offered(node), self._hardware(node)) for node in self.fleet}
+        if not 0 < (most := max(sizes.values(), default=0)) < self.wanted:
+            return []
+        remedy = f"Ask for at most {most}. A pod runs on one node, so a larger job needs more pods."
+        best = tuple(name for name, size in sizes.items() if size == most)
+        detail = f"{self.asks}, and no node has more than {most}"
+        return [Finding(PendingCause.MORE_THAN_ANY_NODE, detail, remedy, nodes=best)]
+
+    def _unknown_name(self) -> Finding | None:
+        """A kubelet keeps a resource's name, at 0, once its plugin has gone."""
+        expected = self.evidence.diagnosis.outputs.get("resourceName") if self.evidence.diagnosis else None
+        unserved = [node for node in self.fleet if not self._other_names(node)]
+        if any(self._offered(node) or (expected == self.resource and labels.attached(node)) for node in unserved):
+            return None
+        if others := text.some(name for node in self.fleet for name in self._other_names(node)):
+            was_offered = any(self.resource in node.allocatable for node in unserved)
+            return None if was_offered else self._unknown(f"this cluster's nodes offer {others}", others)
+        if any(self.resource in node.allocatable for node in self.fleet) or expected == self.resource:
+            return None
+        if expected:
+            return self._unknown(f"this cluster is set up to offer {expected}", expected)
+        if self.resource not in target.RESOURCES:
+            return self._unknown("no node has a resource of that name", " or ".join(target.RESOURCES))
+        return None
+
+    def _unknown(self, why: str, instead: str, where: Sequence[Node] = ()) -> Finding:
+        remedy = f"Ask for {instead} in its place, and create the pod again."
+        return Finding(PendingCause.UNKNOWN_RESOURCE, f"{self.asks}, but {why}", remedy, nodes=names(where))
+
+    def _renamed(self) -> Iterator[Finding]:
+        renamed = [node for node in self.fleet if self._other_names(node) and self._is_placeable(node)]
+        if renamed and not any(map(self._is_placeable, self.large)):
+            others = text.some(name for node in renamed for name in self._other_names(node))
+            yield self._unknown(f"the nodes that it selects offer {others}", others, renamed)
+
+    def _held(self) -> Iterator[Finding]:
+        if not self.allowed:
+            return
+        allowed = set(names(self.allowed))
+        holders = [holder for holder in self._holders if holder.node in allowed]
+        by_job: collections.Counter[str] = collections.Counter()
+        for holder in holders:
+            by_job[holder.pod.job] += holder.requests[self.resource]
+        listed = [f"{job} holds {count}" for job, count in by_job.most_common(text.SAMPLE_SIZE)]
+        if len(by_job) > len(listed):
+            listed.append(f"{text.count(len(by_job) - len(listed), 'other job')} the rest")
+        most = max(0, *(self._offered(node) - self._in_use[node.name] for node in self.allowed))
+        free = f"at most {most} free" if most else "none free"
+        detail = f"{self.asks}, and the nodes that it may use have {free}: {', '.join(listed)}"
+        remedy = "Wait for those pods to end, or add nodes."
+        if self.member.team and all(holder.pod.job == self.member.pod.job for holder in holders):
+            remedy = "Its own job holds them. If all its pods must run at once, add nodes or make the job smaller."
+        if ending := [str(holder.pod) for holder in holders if holder.pod.terminating]:
+            remedy += f" These are being deleted, and hold their devices until they have gone: {text.some(ending)}."
+        yield Finding(PendingCause.ALL_HELD, detail, remedy, nodes=names(self.allowed))
+
+    def _offering_too_few(self) -> Iterator[Finding]:
+        short = [
+            node
+            for node in self.fleet
+            if self._offered(node) < self.wanted <= self._potential(node)
+            and not self._other_names(node)
+            and self._is_placeable(node)
+            and (not self.large or all(taint.key in nodes.TRANSIENT_TAINTS for taint in self._taints(node)))
+        ]
+        if not short:
+            return
+        most = max(map(self._offered, short))
+        detail = f"{self.asks}, and nodes that could have as many offer {f'at most {most}' if most else 'none'}"
+        because = tuple(problem for node in short for problem in self.evidence.problems(node))
+        remedy = "" if because else "`efa-stack doctor` says what these nodes lack."
+        yield Finding(PendingCause.NODES_OFFER_TOO_FEW, detail, remedy, nodes=names(short), because=because)
+
+    def _kept_off(self) -> Iterator[Finding]:
+        """Nodes that are in use are worth a word only if there is nothing nearer to fitting."""
+        selected = [node for node in self.large if node.name in self.selected]
+        free = [node for node in selected if self._is_free(node)]
+        tainted = [node for node in free if self._is_placeable(node)]
+        in_use = ""
+        if not (tainted or self.allowed):
+            tainted = [node for node in selected if self._is_placeable(node)]
+            in_use = ", and other pods hold their devices"
+        by_taint = collections.defaultdict(list)
+        for node in tainted:
+            for taint in self._taints(node):
+                by_taint[taint].append(node)
+        for taint, group in by_taint.items():
+            yield self._tainted(taint, group, in_use)
+        elsewhere = [node for node in free or ([] if tainted or self.allowed else selected) if not self._is_near(node)]
+        if elsewhere:
+            key = next(key for key, values in self.domains.items() if elsewhere[0].labels.get(key) not in values)
+            where = text.some(node.labels.get(key, "none") for node in elsewhere)
+            detail = f"its pod affinity ties it to {key} {text.some(self.domains[key])}, and nodes with enough EFA "
+            detail += f"devices have {where}"
+            remedy = "Add or free nodes beside its peers, or start the whole job where there is room for it."
+            cause = PendingCause.WRONG_ZONE if key in fitting.ZONE_KEYS else PendingCause.NODES_RULED_OUT
+            yield Finding(cause, detail, remedy, nodes=names(elsewhere))
+
+    def _tainted(self, taint: nodes.Taint, group: Sequence[Node], in_use: str) -> Finding:
+        cause, state = PendingCause.NODES_TAINTED, f"have the taint {taint}, which it does not tolerate"
+        toleration = f"{{key: {taint.key}, operator: Exists, effect: {taint.effect}}}"
+        remedy = f"If the nodes are meant for it, add the toleration {toleration}."
+        if taint == fitting.CORDON:
+            cause, state = PendingCause.NODES_CORDONED, "are cordoned"
+            remedy = f"`kubectl describe node {group[0].name}` may say why. Uncordon them once that is over."
+        elif taint.key.startswith("node.kubernetes.io/"):
+            remedy = f"Kubernetes sets it on a node in trouble: see `kubectl describe node {group[0].name}`."
+        because = tuple(problem for node in group for problem in self.evidence.problems(node))
+        detail = f"nodes with {self.wanted} {self.resource} or more {state}{in_use}"
+        return Finding(cause, detail, remedy, nodes=names(group), because=because)
+
+    def _ruled_out(self, *, is_alone: bool) -> Iterator[Finding]:
+        others = [node for node in self.large if node.name not in self.selected and (is_alone or self._is_free(node))]
+        rules = text.clip(fitting.selection(self.member))
+        if elsewhere := [node for node in others if fitting.selects(self.member, node, ignoring=fitting.ZONE_KEYS)]:
+            zones = text.some(node.labels.get(nodes.ZONE, "no zone") for node in elsewhere)
+            detail = f"its {rules} rules out {zones}, where nodes have {self.wanted} {self.resource} or more"
+            remedy = "Pin the whole job to one zone that has room for it. EFA traffic does not cross zones."
+            yield Finding(PendingCause.WRONG_ZONE, detail, remedy, nodes=names(elsewhere))
+        elif others and is_alone:
+            detail = f"its {rules} rules out every node with {self.wanted} {self.resource} or more"
+            remedy = f"Compare it with `kubectl get node {others[0].name} --show-labels`."
+            yield Finding(PendingCause.NODES_RULED_OUT, detail, remedy, nodes=names(others))
+
+    def _none_usable(self) -> Finding:
+        most = max(map(self._offered, self.fleet), default=0)
+        detail = f"{self.asks}, and no node offers {'as many' if most else 'any'}"
+        remedy = "Add nodes with EFA, or wait if an autoscaler does. `efa-stack doctor` says which nodes can have it."
+        return Finding(PendingCause.NO_EFA_NODES, detail, remedy)
+
+    def _offered(self, node: Node) -> int:
+        return self.evidence.offers(node).get(self.resource, 0)
+
+    def _other_names(self, node: Node) -> list[str]:
+        return [] if self._offered(node) else list(members.efa_of(self.evidence.offers(node)))
+
+    def _hardware(self, node: Node) -> int:
+        """Return how many devices the node has. Where nothing has counted them, it is how many it may have."""
+        if labels.RULE.scan_label in node.labels or labels.attached(node):
+            return labels.attached(node)
+        return sum(members.efa_of(self.evidence.offers(node)).values()) or self._potential(node)
+
+    def _potential(self, node: Node) -> int:
+        is_meant_to = node.instance_type in hardware.USUALLY_WITH_EFA or self.resource in node.allocatable
+        if not is_meant_to:
+            return labels.attached(node)
+        most = hardware.MOST_INTERFACES.get(node.instance_type)
+        return max(labels.attached(node), most or labels.attached(node) or self._offered(node) or self.wanted)
+
+    def _taints(self, node: Node) -> list[nodes.Taint]:
+        return fitting.taints_against(self.member, node)
+
+    def _is_near(self, node: Node) -> bool:
+        return all(node.labels.get(key) in values for key, values in self.domains.items())
+
+    def _is_placeable(self, node: Node) -> bool:
+        return node.name in self.selected and self._is_near(node)
+
+    def _is_free(self, node: Node) -> bool:
+        return self._offered(node) - self._in_use[node.name] >= self.wanted
+
+    @functools.cached_property
+    def _holders(self) -> list[Member]:
+        """Where the other namespaces are closed to the user, the pod's own gives a lower bound."""
+        known = self.evidence.workload.neighbours if self.evidence.holders is None else self.evidence.holders
+        return [
+            other for other in known or () if other.node and not other.has_ended and self.resource in other.requests
+        ]
+
+    @functools.cached_property
+    def _in_use(self) -> collections.Counter[str]:
+        in_use: collections.Counter[str] = collections.Counter()
+        for holder in self._holders:
+            in_use[holder.node] += holder.requests[self.resource]
+        return in_use

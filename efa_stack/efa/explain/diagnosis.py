@@ -1,0 +1,91 @@
+"""The verdict on a pod or a job."""
+
+import collections
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from efa_stack.core import report, text
+from efa_stack.core.causes import Shared
+from efa_stack.efa.explain import findings, jobs, nccl, peers, pending, running
+from efa_stack.efa.explain.causes import PeerCause
+from efa_stack.efa.explain.findings import Finding
+from efa_stack.efa.explain.state import Evidence, Log
+from efa_stack.efa.explain.subject import Subject
+from efa_stack.efa.nccl_log import Transport
+
+
+@dataclasses.dataclass(frozen=True)
+class Explanation:
+    subject: Subject
+    phases: dict[str, int]
+    findings: Sequence[Finding]
+    logs: Sequence[Log]
+    not_checked: Sequence[str]
+
+    @property
+    def has_fault(self) -> bool:
+        return any(finding.is_fault for finding in self.findings)
+
+
+def explain(evidence: Evidence) -> Explanation:
+    workload = evidence.workload
+    placed = [member for member in workload.examined if not member.is_waiting]
+    found = [
+        *(finding for job in workload.jobs for finding in jobs.findings(job, evidence)),
+        *pending.findings([member for member in workload.examined if member.is_waiting], evidence),
+        *(finding for log in evidence.logs for finding in nccl.findings(log, evidence)),
+        *(finding for member in placed for finding in running.findings(member, evidence)),
+        *peers.findings(evidence),
+    ]
+    phases = collections.Counter(
+        "Terminating" if member.pod.terminating and not member.has_ended else member.pod.phase
+        for member in workload.pods
+    )
+    return Explanation(
+        workload.subject,
+        dict(sorted(phases.items())),
+        [_held_against_logs(finding, evidence) for finding in findings.merged(found)],
+        evidence.logs,
+        [*evidence.unread, *_not_checked(evidence)],
+    )
+
+
+def _held_against_logs(finding: Finding, evidence: Evidence) -> Finding:
+    """What a spec foretells is only a note once the logs of such pods show that it did not happen."""
+    if finding.cause not in (*running.SUSPICIONS, PeerCause.PEERS_UNEQUAL) or not finding.is_fault:
+        return finding
+    speakers = {*finding.pods, *evidence.workload.launchers}
+    telling = [log for log in evidence.logs if log.pod in speakers and not nccl.silence(log)]
+    remote = [log for log in telling if not nccl.is_local(log, evidence.workload)]
+    if not telling or not all(map(_is_on_efa, remote)):
+        return finding
+    how = "uses EFA all the same" if remote else "stays on one node"
+    return dataclasses.replace(finding, detail=f"{finding.detail}; the log shows that NCCL {how}", is_fault=False)
+
+
+def _is_on_efa(log: Log) -> bool:
+    return log.reading.transport.value is Transport.EFA and not log.reading.failures
+
+
+def _not_checked(evidence: Evidence) -> Iterator[str]:
+    workload = evidence.workload
+    if passed_over := len(workload.pods) - len(workload.examined):
+        yield f"{text.count(passed_over, 'pod')} that ended or began to be deleted"
+    if claiming := [member.name for member in workload.examined if member.pod.has_claims]:
+        yield f"the resource claims of {text.some(claiming)}, which may give EFA devices"
+    if evidence.nodes is not None and (gone := {member.node for member in workload.examined} - {"", *evidence.nodes}):
+        yield f"{text.nodes(gone)} that the cluster no longer has"
+    hosts = [node for member in workload.examined if member.efa and (node := evidence.node_of(member))]
+    doubts = [problem for node in hosts for problem in evidence.problems(node) if problem.cause == Shared.NOT_CHECKED]
+    for problem in report.grouped(doubts):
+        yield f"on {text.nodes(problem.nodes)}, {text.clip(problem.detail)}"
+    silent = collections.defaultdict(list)
+    if any(log.pod in workload.launchers and not nccl.silence(log) for log in evidence.logs):
+        return
+    for log in evidence.logs:
+        if why := nccl.silence(log):
+            silent[why].append(log.pod)
+    for why, pods in silent.items():
+        yield f"NCCL's transport in {text.some(pods)}, of which the log does not say. In what was read, {why}"
+    if unread := len(nccl.worth_reading(workload)[nccl.MOST_LOGS :]):
+        yield f"{text.count(unread, 'more log')}: ask about a pod by its name to have its log read"

@@ -1,0 +1,212 @@
+"""A job's pod: what it asks for, and how far it has come."""
+
+import collections
+import dataclasses
+import decimal
+import functools
+import re
+from collections.abc import Mapping
+
+from efa_stack.core import text
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.pods import Pod
+
+HUGE_PAGES = "hugepages-2Mi"
+ACCELERATORS = ("nvidia.com/gpu", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore", "aws.amazon.com/neurondevice")
+
+_EFA = re.compile(r"[^/]+/(.*[^a-z0-9])?efa([^a-z0-9].*)?", re.IGNORECASE)
+_SUFFIX = re.compile(r"(.*\d)([mkMGTPE]?)(i?)", re.IGNORECASE)
+_PLACEMENT = ("nodeSelector", "affinity", "tolerations")
+_LAUNCHER_LABELS = ("training.kubeflow.org/job-role", "training.kubeflow.org/replica-type")
+# Their pods are copies of a server, which do not talk to each other.
+_REPLICATORS = ("ReplicaSet", "ReplicationController", "DaemonSet")
+
+
+def is_efa(resource: str) -> bool:
+    return bool(_EFA.fullmatch(resource))
+
+
+def efa_of(amounts: Mapping[str, int]) -> dict[str, int]:
+    return {resource: count for resource, count in amounts.items() if is_efa(resource)}
+
+
+def amounts(quantities: Mapping[str, str]) -> dict[str, int]:
+    """Return the devices and huge pages of which there are any. The server has seen to it that they are whole."""
+    counted = {
+        resource: _whole(str(quantity))
+        for resource, quantity in quantities.items()
+        if "/" in resource or resource.startswith("hugepages-")
+    }
+    return {resource: count for resource, count in counted.items() if count}
+
+
+def _whole(quantity: str) -> int:
+    if quantity.isdecimal():
+        return int(quantity)
+    match = _SUFFIX.fullmatch(quantity)
+    assert match, quantity
+    number, prefix, is_binary = match.groups()
+    power = -1 if prefix == "m" else " KMGTPE".index(prefix.upper() or " ")
+    return int(decimal.Decimal(number) * decimal.Decimal(1024 if is_binary else 1000) ** power)
+
+
+@dataclasses.dataclass(frozen=True)
+class Container:
+    name: str
+    amounts: Mapping[str, int]
+    is_init: bool
+    """It ends before the others start, which a sidecar does not."""
+    is_privileged: bool
+    env: Mapping[str, str]
+    """The variables of NCCL and libfabric whose values the spec has."""
+    host_paths: tuple[str, ...]
+    has_run: bool
+    has_run_before: bool
+    """There is a log of an earlier run besides that of the present one."""
+
+    @property
+    def efa(self) -> int:
+        return sum(efa_of(self.amounts).values())
+
+    @property
+    def accelerators(self) -> int:
+        return sum(self.amounts.get(resource, 0) for resource in ACCELERATORS)
+
+    @classmethod
+    def parse(cls, raw: Json, pod: Json, *, is_init: bool) -> "Container":
+        volumes = dig(pod, "spec", "volumes", default=[])
+        host_paths = {volume["name"]: volume["hostPath"]["path"] for volume in volumes if volume.get("hostPath")}
+        status = next((status for status in _statuses(pod) if status["name"] == raw["name"]), {})
+        is_started = bool(dig(status, "state", default={}).keys() & {"running", "terminated"})
+        has_ended = dig(status, "lastState", "terminated") is not None
+        return cls(
+            name=raw["name"],
+            amounts=amounts(
+                dig(raw, "resources", "requests", default={}) | dig(raw, "resources", "limits", default={})
+            ),
+            is_init=is_init and raw.get("restartPolicy") != "Always",
+            is_privileged=dig(raw, "securityContext", "privileged", default=False),
+            env={
+                variable["name"]: variable["value"]
+                for variable in dig(raw, "env", default=[])
+                if variable["name"].startswith(("NCCL_", "FI_")) and "value" in variable
+            },
+            host_paths=tuple(
+                f"{host_paths[mount['name']]}/{mount.get('subPath', '')}"
+                for mount in dig(raw, "volumeMounts", default=[])
+                if mount["name"] in host_paths
+            ),
+            has_run=is_started or has_ended,
+            has_run_before=is_started and has_ended,
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Member:
+    pod: Pod
+    node: str
+    """Empty until it is bound."""
+    containers: tuple[Container, ...]
+    """The init containers and sidecars come first, in their order."""
+    main: str
+    """The container that `kubectl logs` would take."""
+    placement: Json
+    """The fields of its spec that choose among nodes."""
+    gates: tuple[str, ...]
+    scheduler: str
+    refusal: str
+    """Why the scheduler last found no node."""
+    nominated: str
+    ending: str
+    """What is known of why it failed."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Member":
+        spec, pod = raw["spec"], Pod.parse(raw)
+        conditions = dig(raw, "status", "conditions", default=[])
+        scheduled: Json = next((entry for entry in conditions if entry["type"] == "PodScheduled"), {})
+        is_refused = scheduled.get("status") == "False" and scheduled.get("reason") != "SchedulingGated"
+        return cls(
+            pod=pod,
+            node=spec.get("nodeName", ""),
+            containers=(
+                *(Container.parse(entry, raw, is_init=True) for entry in dig(spec, "initContainers", default=[])),
+                *(Container.parse(entry, raw, is_init=False) for entry in spec["containers"]),
+            ),
+            main=pod.annotations.get("kubectl.kubernetes.io/default-container") or spec["containers"][0]["name"],
+            placement={field: spec[field] for field in _PLACEMENT if spec.get(field)},
+            gates=tuple(gate["name"] for gate in dig(spec, "schedulingGates", default=[])),
+            scheduler=spec.get("schedulerName", "default-scheduler"),
+            refusal=scheduled.get("message", "") if is_refused else "",
+            nominated=dig(raw, "status", "nominatedNodeName", default=""),
+            ending=_ending(raw) if pod.phase == "Failed" else "",
+        )
+
+    @property
+    def name(self) -> str:
+        return self.pod.name
+
+    @property
+    def has_ended(self) -> bool:
+        return self.pod.phase in ("Succeeded", "Failed")
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.has_ended or self.pod.terminating)
+
+    @property
+    def is_waiting(self) -> bool:
+        return not (self.node or self.has_ended)
+
+    @property
+    def is_launcher(self) -> bool:
+        """mpirun gathers the output of all ranks."""
+        return any(self.pod.labels.get(label) == "launcher" for label in _LAUNCHER_LABELS)
+
+    @property
+    def team(self) -> str:
+        """What it has in common with the pods that it may talk to. It is empty for a pod that is alone."""
+        is_replica = self.pod.controller.partition("/")[0] in _REPLICATORS
+        return self.pod.group or ("" if is_replica else self.pod.controller)
+
+    @property
+    def lasting(self) -> list[Container]:
+        return [container for container in self.containers if not container.is_init]
+
+    @property
+    def efa(self) -> int:
+        """The devices that its running containers have."""
+        return sum(container.efa for container in self.lasting)
+
+    @property
+    def accelerators(self) -> int:
+        return sum(container.accelerators for container in self.lasting)
+
+    @functools.cached_property
+    def requests(self) -> dict[str, int]:
+        """What the scheduler sets aside for it (PodRequests in k8s.io/component-helpers v0.34, resource/helpers.go)."""
+        running: collections.Counter[str] = collections.Counter()
+        peak: collections.Counter[str] = collections.Counter()
+        for container in self.containers:
+            together = running + collections.Counter(container.amounts)
+            peak |= together
+            if not container.is_init:
+                running = together
+        return dict(peak)
+
+
+def _statuses(raw: Json) -> list[Json]:
+    status = dig(raw, "status", default={})
+    return [*dig(status, "initContainerStatuses", default=[]), *dig(status, "containerStatuses", default=[])]
+
+
+def _ending(raw: Json) -> str:
+    if reason := dig(raw, "status", "reason"):
+        return text.clip(f"{reason}: {dig(raw, 'status', 'message', default='')}")
+    # A sidecar is killed when the others have ended, so theirs is the exit code that tells.
+    sidecars = [entry["name"] for entry in dig(raw, "spec", "initContainers", default=[]) if entry.get("restartPolicy")]
+    for status in sorted(_statuses(raw), key=lambda status: status["name"] in sidecars):
+        if code := dig(status, "state", "terminated", "exitCode"):
+            reason = dig(status, "state", "terminated", "reason", default="Error")
+            return text.clip(f"container {status['name']} exited with {code} ({reason})")
+    return "its status gives no reason"

@@ -1,0 +1,129 @@
+"""Why pods have no node."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from efa_stack.core import objects, text
+from efa_stack.efa.explain import candidates, members
+from efa_stack.efa.explain.candidates import Candidates
+from efa_stack.efa.explain.causes import PendingCause
+from efa_stack.efa.explain.findings import Finding
+from efa_stack.efa.explain.fitting import Tally
+from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.state import Evidence
+
+MOST_SHAPES = 20
+"""Each different request is held against every node. A job has a few, unless each pod is pinned to a node."""
+
+
+def findings(waiting: Sequence[Member], evidence: Evidence) -> Iterator[Finding]:
+    shapes: dict[str, list[Member]] = {}
+    for member in waiting:
+        shape = [member.requests, member.placement, member.gates, bool(member.nominated), member.pod.has_claims]
+        shapes.setdefault(objects.digest(shape), []).append(member)
+    for index, alike in enumerate(shapes.values()):
+        # The scheduler tried the youngest last, unless it has not come to it.
+        member = max(alike, key=lambda member: (bool(member.refusal), member.pod.created_at))
+        if index < MOST_SHAPES:
+            found = _of_a_pod(member, evidence)
+        else:
+            detail = f"the pods differ in too many ways, so only {MOST_SHAPES} kinds were held against the nodes"
+            found = [Finding(PendingCause.UNDETERMINED, detail, "Ask about one of these pods by its name.")]
+        quote = f"{text.clip(member.scheduler)}: {text.clip(member.refusal, 1000)}" if member.refusal else ""
+        for finding in found:
+            yield dataclasses.replace(finding, pods=tuple(member.name for member in alike), quote=quote)
+
+
+def foreseen(member: Member, evidence: Evidence) -> Iterator[Finding]:
+    """Yield what will stop a pod that is held back. Whatever admits it may yet change where it may go."""
+    for resource in members.efa_of(member.requests) if evidence.nodes is not None else ():
+        yield from Candidates(member, resource, evidence).impossible()
+
+
+def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
+    if member.gates:
+        detail = f"the scheduler leaves it alone until these gates are removed: {text.some(member.gates)}"
+        remedy = "The controller that set a gate removes it. Kueue does so when the queue has quota for the job."
+        return [Finding(PendingCause.GATED, detail, remedy), *foreseen(member, evidence)]
+    if member.nominated:
+        detail = "the scheduler has chosen a node for it, and waits for room there, as for pods that it preempts to end"
+        return [Finding(PendingCause.PREEMPTING, detail, nodes=(member.nominated,))]
+    resources = list(members.efa_of(member.requests))
+    if not resources:
+        if member.pod.has_claims:
+            return [_undetermined("it has resource claims, which are not examined")]
+        return [_not_efa(member, "it asks for no EFA")]
+    if evidence.nodes is None:
+        return [_by_the_scheduler_alone(member, resources)]
+    held_against = [Candidates(member, resource, evidence) for resource in resources]
+    if blocked := [each for each in held_against if not each.fitting]:
+        return [finding for each in blocked for finding in _without_room(each)]
+    return [_with_room(held_against[0], evidence)]
+
+
+def _without_room(nodes: Candidates) -> list[Finding]:
+    found, tally = nodes.obstacles(), Tally.parse(nodes.member.refusal)
+    if nodes.allowed and tally and not tally.short_of(nodes.resource):
+        # Had it come as far as counting devices on these nodes, it would say so. A missing volume stops it sooner.
+        why = "the scheduler stops at something else, though the devices are in use too"
+        return [_not_efa(nodes.member, why), *(finding.as_note() for finding in found)]
+    return found
+
+
+def _with_room(nodes: Candidates, evidence: Evidence) -> Finding:
+    """As far as could be read, a node has the devices free."""
+    member, resource, room = nodes.member, nodes.resource, candidates.names(nodes.fitting)
+    for name, wanted in member.requests.items():
+        if name.startswith("hugepages-") and all(evidence.offers(node).get(name, 0) < wanted for node in nodes.allowed):
+            most = max(evidence.offers(node).get(name, 0) for node in nodes.allowed)
+            detail = f"it asks for {wanted >> 20} MiB of {name}, and its EFA nodes have at most {most >> 20} MiB"
+            remedy = "Reserve huge pages on the nodes, or drop the request and set FI_EFA_USE_HUGE_PAGE=0."
+            return Finding(PendingCause.NO_HUGE_PAGES, detail, remedy, nodes=candidates.names(nodes.allowed))
+
+    tally = Tally.parse(member.refusal)
+    short = tally.short_of(resource) if tally else None
+    all_short = short is not None and short >= nodes.weighed
+    if evidence.holders is None and all_short:
+        detail = f"{nodes.asks}, and pods that could not be read hold the devices of the nodes that it may use"
+        return Finding(PendingCause.ALL_HELD, detail, "Wait for them to end, or add nodes.", nodes=room)
+    if all_short:
+        detail = f"nodes have {nodes.wanted} {resource} free now, and had not when the scheduler last tried"
+        remedy = "Ask again in a moment. If this lasts, the room is kept for a pod of higher priority."
+        return Finding(PendingCause.AWAITING_SCHEDULER, detail, remedy, nodes=room)
+    if evidence.holders is None and member.refusal and (short is None or short >= nodes.hopeless + len(room)):
+        return _undetermined(f"nodes offer {nodes.wanted} {resource}, and it could not be read whether they are free")
+    is_known = evidence.holders is not None
+    why = f"nodes that it selects and tolerates have {nodes.wanted} {resource}{' free' if is_known else ''}"
+    return dataclasses.replace(_not_efa(member, why), nodes=room)
+
+
+def _by_the_scheduler_alone(member: Member, resources: Sequence[str]) -> Finding:
+    if not member.refusal:
+        return _not_tried(member)
+    if tally := Tally.parse(member.refusal):
+        for resource in resources:
+            if short := tally.short_of(resource):
+                detail = f"it asks for {member.requests[resource]} {resource}, and the scheduler found fewer free on "
+                detail += f"{short} of {text.count(tally.nodes, 'node')}"
+                if short < tally.nodes:
+                    return _undetermined(f"{detail}, which may be nodes that are not meant to have EFA")
+                remedy = "The name may be wrong, the number too high or the devices in use. Reading nodes would tell."
+                return Finding(PendingCause.TOO_FEW_FREE, detail, remedy)
+    return _undetermined("the nodes could not be read, and the scheduler does not say that they lack EFA devices")
+
+
+def _not_efa(member: Member, why: str) -> Finding:
+    if not member.refusal:
+        return _not_tried(member)
+    return Finding(PendingCause.NOT_EFA, f"EFA is not the reason that it waits: {why}")
+
+
+def _not_tried(member: Member) -> Finding:
+    remedy = (
+        f"If this lasts, see that it runs, and read `kubectl -n {member.pod.namespace} describe pod {member.name}`."
+    )
+    return Finding(PendingCause.AWAITING_SCHEDULER, f"{text.clip(member.scheduler)} has said nothing of it yet", remedy)
+
+
+def _undetermined(why: str) -> Finding:
+    return Finding(PendingCause.UNDETERMINED, f"it is not known whether EFA is the reason that it waits: {why}")

@@ -1,0 +1,152 @@
+"""What the spec and the node of a placed pod show."""
+
+import dataclasses
+import posixpath
+from collections.abc import Iterator
+
+from efa_stack.core import report, text
+from efa_stack.core.causes import Shared
+from efa_stack.core.nodes import Node
+from efa_stack.core.report import Severity
+from efa_stack.efa import hardware, labels
+from efa_stack.efa.explain import members
+from efa_stack.efa.explain.causes import RunningCause
+from efa_stack.efa.explain.findings import Finding
+from efa_stack.efa.explain.members import Container, Member
+from efa_stack.efa.explain.state import Evidence
+
+_DEVICES = "/dev/infiniband"
+# As libfabric reads a boolean (ofiwg/libfabric, src/var.c).
+_FALSE = ("0", "false", "no", "off")
+_CONFIGURED_AWAY = {
+    "NCCL_NET": ("socket", "ib"),
+    "NCCL_NET_PLUGIN": ("none",),
+    "FI_PROVIDER": ("tcp", "sockets", "^efa"),
+}
+
+SUSPICIONS = (
+    RunningCause.EFA_IN_OTHER_CONTAINER,
+    RunningCause.EFA_SWITCHED_OFF,
+    RunningCause.GPUS_WITHOUT_EFA,
+    RunningCause.HOST_MOUNT,
+)
+"""These foretell that NCCL will not use EFA, which its log can refute."""
+
+
+def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
+    node = evidence.node_of(member)
+    found = [*_of_its_state(member), *_without_efa(member, node, evidence)]
+    for container in member.lasting:
+        found += _of_a_container(container, node, evidence)
+    if node:
+        found += _of_its_share(member, node, evidence)
+        # What is wrong with a node now says nothing of a pod that has ended.
+        if not member.has_ended and (member.efa or member.accelerators or member.pod.has_claims):
+            found += _of_its_node(member, node, evidence)
+    for finding in found:
+        yield dataclasses.replace(finding, pods=(member.name,), nodes=(member.node,) if member.node else ())
+
+
+def _of_its_state(member: Member) -> Iterator[Finding]:
+    pod = member.pod
+    describe = f"`kubectl -n {pod.namespace} describe pod {pod.name}` has its events."
+    if member.ending:
+        is_rejected = member.ending.startswith(("UnexpectedAdmissionError", "OutOf"))
+        if is_rejected and any(resource in member.ending for resource in members.efa_of(member.requests)):
+            remedy = "The plugin was not offering them then, as after a reboot, or they were taken. Create it again."
+            detail = "the node's kubelet could not give it the EFA devices"
+            yield Finding(RunningCause.DEVICES_REFUSED, detail, remedy, quote=member.ending)
+        else:
+            yield Finding(RunningCause.POD_FAILED, "it has failed", describe, quote=member.ending)
+        return
+    quote = text.clip(": ".join(filter(None, [pod.reason, pod.message])))
+    if pod.phase == "Pending":
+        waits_for = f"container {pod.container} is not ready" if pod.container else "no container has started"
+        yield Finding(RunningCause.NOT_STARTED, f"it has a node, and {waits_for}", describe, quote=quote)
+    elif pod.phase == "Running" and pod.reason and not pod.terminating:
+        yield Finding(RunningCause.CONTAINER_FAILING, f"container {pod.container} does not run", describe, quote=quote)
+
+
+def _without_efa(member: Member, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
+    lacking = [container for container in member.lasting if container.accelerators and not container.efa]
+    if member.pod.has_claims:
+        return
+    if not lacking:
+        if not evidence.workload.asks_for_devices:
+            yield Finding(RunningCause.NO_EFA_REQUESTED, "it runs with neither EFA nor a GPU", is_fault=False)
+        return
+    name = lacking[0].name
+    if holding := [container.name for container in member.containers if container.efa and not container.accelerators]:
+        detail = f"container {name} has GPUs and no EFA: the devices go to container {holding[0]} alone"
+        yield Finding(RunningCause.EFA_IN_OTHER_CONTAINER, detail, f"Move the request for EFA to {name}.")
+        return
+    detail = f"container {name} asks for GPUs and no EFA"
+    offered = members.efa_of(evidence.offers(node)) if node else {}
+    if node and not (offered or labels.attached(node) or hardware.can_have_efa(node)):
+        detail += f", and its node ({node.instance_type or 'of no known type'}) shows no sign of having any"
+        remedy = "A job that spans nodes needs an instance type with EFA, or it uses TCP."
+        yield Finding(RunningCause.GPUS_WITHOUT_EFA, detail, remedy, is_fault=evidence.workload.spans_nodes)
+        return
+    if lacking[0].is_privileged:
+        detail += "; being privileged, it may see devices that belong to other pods"
+    request = " or ".join(f"`{resource}: {count}`" for resource, count in offered.items()) or "the EFA resource"
+    remedy = f"Add {request} to its limits, or NCCL uses TCP between nodes. A job on one node needs none."
+    yield Finding(RunningCause.GPUS_WITHOUT_EFA, detail, remedy)
+
+
+def _of_a_container(container: Container, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
+    for path in map(posixpath.normpath, container.host_paths):
+        # Monitoring agents mount all of /dev, and have no use for EFA.
+        if f"{path}/".startswith(f"{_DEVICES}/") or (path == "/dev" and (container.efa or container.accelerators)):
+            detail = (
+                f"container {container.name} mounts the host's {text.clip(path)}, with devices that are not its own"
+            )
+            remedy = "Remove the mount and ask for the EFA resource. NCCL can fall back to TCP over other RDMA devices."
+            yield Finding(RunningCause.HOST_MOUNT, detail, remedy)
+    if not container.efa:
+        return
+    for variable, values in _CONFIGURED_AWAY.items():
+        if (value := container.env.get(variable, "")).lower() in values:
+            detail = f"container {container.name} holds EFA devices, and {variable}={value} keeps NCCL off them"
+            yield Finding(RunningCause.EFA_SWITCHED_OFF, detail, f"Remove {variable} from its environment.")
+    has_pages = node and members.HUGE_PAGES in evidence.offers(node)
+    does_without = container.env.get("FI_EFA_USE_HUGE_PAGE", "").lower() in _FALSE
+    if has_pages and members.HUGE_PAGES not in container.amounts and not does_without:
+        detail = f"its node has huge pages, and container {container.name} asks for none"
+        remedy = f"If it dies of SIGBUS, ask for {members.HUGE_PAGES} or set FI_EFA_USE_HUGE_PAGE=0."
+        yield Finding(RunningCause.HUGE_PAGES_NOT_REQUESTED, detail, remedy, is_fault=False)
+
+
+def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Finding]:
+    offers = evidence.offers(node)
+
+    def held(resource: str) -> int:
+        return sum(container.amounts.get(resource, 0) for container in member.lasting)
+
+    for resource, offered in members.efa_of(offers).items():
+        if not 0 < held(resource) < offered:
+            continue
+        detail = f"it holds {held(resource)} of its node's {offered} {resource}"
+        due, is_fault = offered, False
+        if gpu := next((name for name in members.ACCELERATORS if held(name) and name in offers), None):
+            detail += f", and {held(gpu)} of its {offers[gpu]} {gpu}"
+            due = min(offered, offered * held(gpu) // offers[gpu])
+            is_fault = held(resource) < due
+        remedy = f"Ask for {due}, or it has only a part of the bandwidth." if held(resource) < due else ""
+        yield Finding(RunningCause.PART_OF_DEVICES, detail, remedy, is_fault)
+
+
+def _of_its_node(member: Member, node: Node, evidence: Evidence) -> Iterator[Finding]:
+    known = [problem for problem in evidence.problems(node) if problem.cause != Shared.NOT_CHECKED]
+    because = tuple(known or filter(None, [report.not_ready(node)]))
+    offered = sum(members.efa_of(evidence.offers(node)).values())
+    is_broken = any(problem.severity > Severity.NOTE for problem in because)
+    if not node.ready:
+        yield Finding(RunningCause.NODE_TROUBLE, "its node is NotReady, so the pod may no longer run", because=because)
+    elif offered < member.efa:
+        detail = f"it holds {text.count(member.efa, 'EFA device')}, and its node now offers {offered}"
+        remedy = "" if because else "`efa-stack doctor` says what the node lacks."
+        yield Finding(RunningCause.NODE_TROUBLE, detail, remedy, because=because)
+    elif because:
+        detail = "EFA is not in order on its node" if is_broken else "there is something to know of its node"
+        yield Finding(RunningCause.NODE_TROUBLE, detail, is_fault=is_broken, because=because)

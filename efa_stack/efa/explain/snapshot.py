@@ -1,0 +1,131 @@
+"""The reads of `efa-stack explain`. Only that of the subject must succeed: what else fails is listed as unread."""
+
+import concurrent.futures
+import dataclasses
+from collections.abc import Callable, Sequence
+
+from efa_stack.cluster import logs
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors, objects, pods, rights, text
+from efa_stack.core.objects import Api, Json
+from efa_stack.core.report import Report
+from efa_stack.efa import nccl_log
+from efa_stack.efa.doctor.snapshot import Attempts
+from efa_stack.efa.doctor.state import Unread
+from efa_stack.efa.explain import members, nccl, subject
+from efa_stack.efa.explain.members import Container, Member
+from efa_stack.efa.explain.state import Evidence, Job, Log, Workload
+from efa_stack.efa.explain.subject import Kind, Subject
+
+JOBS = Api("batch/v1", "Job", "jobs")
+RIGHTS = [
+    *rights.to(objects.PODS, "get", "list"),
+    rights.Right("", "pods/log", "get"),
+    *rights.to(JOBS, "get", "list"),
+    *rights.to(objects.EVENTS, "list"),
+    *rights.to(objects.NODES, "list"),
+]
+"""What `efa-stack explain` uses beyond the rights of `efa-stack doctor`."""
+
+
+class Reads:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._attempts = Attempts()
+        self._attempt = self._attempts.read
+
+    def evidence(self, asked: Subject, diagnose: Callable[[Attempts], Report]) -> Evidence:
+        """`diagnose` judges the nodes, and notes what it could not read."""
+        workload = self._workload(asked)
+        holders = diagnosis = None
+        fleet = self._attempt("the nodes, and so what they offer and their zones", self._reader.cached().nodes)
+        if fleet is not None:
+            if any(member.is_waiting and members.efa_of(member.requests) for member in workload.examined):
+                holders = self._attempt("which pods of other namespaces hold devices", self._holders)
+            if not all(member.has_ended for member in workload.examined) or not workload.examined:
+                diagnosis = self._attempt("the nodes' own diagnosis", lambda: diagnose(self._attempts))
+        nodes = None if fleet is None else {node.name: node for node in fleet}
+        read_logs = self._logs(workload)
+        unread = [f"{entry.what}: {text.clip(entry.reason)}" for entry in self._attempts.unread]
+        return Evidence(workload, nodes, holders, diagnosis, read_logs, unread)
+
+    def _workload(self, asked: Subject) -> Workload:
+        def neighbours() -> list[Member]:
+            return self._reader.items(objects.PODS, Member.parse, namespace=asked.namespace)
+
+        if asked.kind in (Kind.ANY, Kind.POD):
+            if raw := self._reader.get(objects.PODS, asked.name, asked.namespace):
+                member = Member.parse(raw)
+                is_alone = not (member.team or member.is_waiting)
+                others = [member] if is_alone else self._attempt("the other pods of its namespace", neighbours)
+                return Workload(dataclasses.replace(asked, kind=Kind.POD), [member], neighbours=others)
+            if asked.kind is Kind.POD:
+                raise subject.absent(asked)
+
+        everyone = neighbours()
+        jobs = self._jobs(asked)
+        if asked.kind is Kind.ANY and any(job.name == asked.name for job in jobs or ()):
+            asked = dataclasses.replace(asked, kind=Kind.JOB)
+        own = [member for member in everyone if asked.includes(member.pod)]
+        if not (own or jobs):
+            if jobs is None:
+                what = f"no pod has this name, and Jobs could not be read: {self._attempts.unread[-1].reason}"
+                raise errors.Refusal(errors.Fault(f"{asked.namespace}/{asked.name}", what))
+            raise subject.absent(asked)
+        return Workload(asked, own, self._with_refusals(jobs or [], own, asked.namespace), everyone)
+
+    def _jobs(self, asked: Subject) -> list[Job] | None:
+        def read() -> list[Job]:
+            if asked.kind in (Kind.ANY, Kind.JOB) and (raw := self._reader.get(JOBS, asked.name, asked.namespace)):
+                return [Job.parse(raw)]
+            if asked.kind not in (Kind.ANY, Kind.JOB_SET, Kind.TRAIN_JOB):
+                return []
+            of_job_sets = self._reader.items(JOBS, Job.parse, namespace=asked.namespace, labels=pods.JOB_SET_LABEL)
+            return [job for job in of_job_sets if job.template.pod.labels[pods.JOB_SET_LABEL] == asked.name]
+
+        return self._attempt("the Job itself", read)
+
+    def _with_refusals(self, jobs: Sequence[Job], own: Sequence[Member], namespace: str) -> list[Job]:
+        def read() -> list[Json]:
+            return self._reader.items(objects.EVENTS, dict, namespace=namespace, fields="reason=FailedCreate")
+
+        if all(job.active(own) >= job.wanted for job in jobs):
+            return list(jobs)
+        events = self._attempt("the events that say why pods are missing", read) or []
+        events.sort(key=lambda event: event.get("lastTimestamp") or "")
+        latest = {event["involvedObject"].get("uid"): event.get("message", "") for event in events}
+        return [dataclasses.replace(job, refusal=latest.get(job.uid, "")) for job in jobs]
+
+    def _holders(self) -> list[Member]:
+        def if_holding(raw: Json) -> Member | None:
+            return Member.parse(raw) if any(map(members.is_efa, pods.Pod.parse(raw).devices)) else None
+
+        return self._reader.items(
+            objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
+        )
+
+    def _logs(self, workload: Workload) -> list[Log]:
+        chosen = nccl.worth_reading(workload)[: nccl.MOST_LOGS]
+        # Side by side, as the log of a node that is down takes long to fail.
+        with concurrent.futures.ThreadPoolExecutor(nccl.MOST_LOGS) as pool:
+            answers = list(pool.map(lambda choice: self._log(*choice), chosen))
+        refused = [
+            (member.name, log) for (member, _), log in zip(chosen, answers, strict=True) if isinstance(log, logs.Unread)
+        ]
+        if refused:
+            names = text.some(name for name, _ in refused)
+            self._attempts.unread.append(Unread(f"NCCL's transport, from the log of {names}", refused[0][1].reason))
+        return [log for log in answers if isinstance(log, Log)]
+
+    def _log(self, member: Member, container: Container, *, previous: bool = False) -> Log | logs.Unread:
+        namespace, most = member.pod.namespace, nccl.MOST_BYTES
+        content = logs.read(self._reader, namespace, member.name, container.name, most_bytes=most, previous=previous)
+        if isinstance(content, logs.Unread):
+            return content
+        is_cut = len(content.encode()) >= most
+        log = Log(member.name, container.name, nccl_log.read(content, cut=is_cut), is_cut, previous)
+        if nccl.silence(log) and not log.reading.failures and container.has_run_before and not previous:
+            earlier = self._log(member, container, previous=True)
+            if isinstance(earlier, Log) and (earlier.reading.failures or not nccl.silence(earlier)):
+                return earlier
+        return log

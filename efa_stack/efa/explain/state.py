@@ -1,0 +1,155 @@
+"""What `efa-stack explain` reads. Whatever could not be read is None, and never empty."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+
+from efa_stack.core import nodes, objects
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.report import NodeState, Problem, Report, Severity
+from efa_stack.efa.explain import members
+from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.subject import Subject
+from efa_stack.efa.nccl_log import Reading
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    name: str
+    uid: str
+    template: Member
+    is_suspended: bool
+    is_complete: bool
+    failure: str
+    wanted: int
+    """How many pods should be active now."""
+    refusal: str = ""
+    """Why its controller last failed to create a pod."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Job":
+        spec, succeeded = raw["spec"], dig(raw, "status", "succeeded", default=0)
+        conditions = [entry for entry in dig(raw, "status", "conditions", default=[]) if entry["status"] == "True"]
+        failed = next((entry for entry in conditions if entry["type"] in ("Failed", "FailureTarget")), None)
+        wanted = dig(spec, "parallelism", default=1)
+        if spec.get("completions") is not None:
+            wanted = min(wanted, spec["completions"] - succeeded)
+        elif succeeded:
+            wanted = 0
+        is_complete = objects.is_true(raw, "Complete") or objects.is_true(raw, "SuccessCriteriaMet")
+        is_over = is_complete or failed is not None
+        is_suspended = bool(spec.get("suspend")) and not is_over
+        return cls(
+            name=raw["metadata"]["name"],
+            uid=raw["metadata"]["uid"],
+            template=Member.parse({"metadata": raw["metadata"], "spec": spec["template"]["spec"]}),
+            is_suspended=is_suspended,
+            is_complete=is_complete,
+            failure=f"{failed.get('reason', 'Failed')}: {failed.get('message', '')}" if failed else "",
+            wanted=0 if is_over or is_suspended else wanted,
+        )
+
+    def active(self, pods: Sequence[Member]) -> int:
+        return sum(member.is_active and member.pod.controller == f"Job/{self.name}" for member in pods)
+
+
+@dataclasses.dataclass(frozen=True)
+class Log:
+    pod: str
+    container: str
+    reading: Reading
+    is_cut: bool = False
+    is_previous: bool = False
+
+
+@dataclasses.dataclass(frozen=True)
+class Workload:
+    subject: Subject
+    pods: Sequence[Member]
+    jobs: Sequence[Job] = ()
+    neighbours: Sequence[Member] | None = ()
+    """All the pods of the namespace."""
+
+    @functools.cached_property
+    def examined(self) -> list[Member]:
+        """Pods that have ended are history while others go on, apart from a failed one that no Job has replaced."""
+        if active := [member for member in self.pods if member.is_active]:
+            going_on = {member.pod.controller for member in self.pods if not member.ending}
+            retried = {controller for controller in going_on if controller.startswith("Job/")}
+            return [*active, *(each for each in self.pods if each.ending and each.pod.controller not in retried)]
+        if any(job.is_suspended for job in self.jobs):
+            return []
+        if self.jobs and all(job.is_complete for job in self.jobs):
+            return [member for member in self.pods if member.pod.phase == "Succeeded"]
+        return list(self.pods)
+
+    @functools.cached_property
+    def team(self) -> list[Member]:
+        """The examined pods, their active peers, and their last launcher."""
+        teams = {member.team for member in self.examined} - {""}
+        is_live = any(member.is_active for member in self.examined)
+        kin = [member for member in self.neighbours or () if member.team in teams]
+        launchers = sorted((member for member in kin if member.is_launcher), key=lambda member: member.pod.created_at)
+        peers = [*launchers[-1:], *(member for member in kin if member.is_active and is_live)]
+        return list({member.name: member for member in [*peers, *self.examined]}.values())
+
+    @functools.cached_property
+    def launchers(self) -> set[str]:
+        return {member.name for member in self.team if member.is_launcher}
+
+    @functools.cached_property
+    def spans_nodes(self) -> bool:
+        return len({member.node for member in self.team if member.accelerators or member.efa}) > 1
+
+    @functools.cached_property
+    def asks_for_devices(self) -> bool:
+        return any(member.efa or member.accelerators or member.pod.has_claims for member in self.team)
+
+
+@dataclasses.dataclass(frozen=True)
+class Evidence:
+    workload: Workload
+    nodes: Mapping[str, Node] | None = None
+    holders: Sequence[Member] | None = None
+    """The pods of all namespaces that hold EFA devices."""
+    diagnosis: Report | None = None
+    logs: Sequence[Log] = ()
+    unread: Sequence[str] = ()
+
+    @functools.cached_property
+    def _offers(self) -> dict[str, dict[str, int]]:
+        return {name: members.amounts(node.allocatable) for name, node in (self.nodes or {}).items()}
+
+    @functools.cached_property
+    def _states(self) -> dict[str, NodeState]:
+        return {state.name: state for state in self.diagnosis.nodes} if self.diagnosis else {}
+
+    @functools.cached_property
+    def _notes(self) -> dict[str, list[Problem]]:
+        by_node: dict[str, list[Problem]] = {}
+        for problem in self.diagnosis.problems if self.diagnosis else ():
+            for name in problem.nodes if problem.severity is Severity.NOTE else ():
+                by_node.setdefault(name, []).append(problem)
+        return by_node
+
+    def offers(self, node: Node) -> Mapping[str, int]:
+        return self._offers[node.name]
+
+    def node_of(self, member: Member) -> Node | None:
+        return (self.nodes or {}).get(member.node)
+
+    def zone_of(self, member: Member) -> str:
+        node = self.node_of(member)
+        return node.labels.get(nodes.ZONE, "") if node else ""
+
+    def facts(self, node: Node) -> Mapping[str, str | int]:
+        return self._states[node.name].facts if node.name in self._states else {}
+
+    def problems(self, node: Node) -> list[Problem]:
+        """Return the node's first broken link in the one diagnosis, and the notes that name it."""
+        state = self._states.get(node.name)
+        by_cause = {problem.cause: problem for problem in self._notes.get(node.name, [])}
+        if state and state.problem:
+            by_cause[state.problem.cause] = state.problem
+        return [dataclasses.replace(problem, nodes=(node.name,)) for problem in by_cause.values()]
