@@ -10,9 +10,11 @@ import copy
 import functools
 import io
 import logging
+import os
 import re
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -23,6 +25,8 @@ from efa_stack.cluster import kubeconfig_files, route
 from efa_stack.core import errors, kubeconfigs, text
 
 PLUGIN_SECONDS = 20
+# Asking the library takes a thread each time. It renews a token five minutes early, so its answer keeps.
+_REUSE_SECONDS = 1
 _LOG_IN = "Log in again, and see that `kubectl get nodes` works with this context."
 _FOR_A_FILE = "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
 _FOR_A_TEXT = "Check the text. It chooses a context itself, so remove any that is set beside it."
@@ -37,6 +41,8 @@ class Credentials:
     def __init__(self, context: str, kubeconfig: kubeconfigs.Kubeconfig) -> None:
         self._where = f"context {context}"
         self._lock = threading.Lock()
+        self._header: str | None = None
+        self._reuse_until = 0.0
         # With the empty proxy, the library takes none from the environment, and `route` can tell the two apart.
         self._configuration: Any = kubernetes.client.Configuration(proxy="")
         if isinstance(kubeconfig, kubeconfigs.Text):
@@ -54,7 +60,7 @@ class Credentials:
             raise
         except Exception as error:  # The loader checks no types, so a misshapen file raises whatever it trips over.
             raise errors.Refusal(
-                errors.Fault(self._where, f"cannot be loaded from {source}: {_reason(error)}", remedy)
+                errors.Fault(self._where, f"cannot be loaded from {source}: {_reason(error, source)}", remedy)
             ) from None
 
     def headers(self) -> dict[str, str]:
@@ -63,7 +69,10 @@ class Credentials:
         if self.route.login:
             return self.route.login
         with self._lock:
-            header = self._guarded(lambda: self._configuration.get_api_key_with_prefix("BearerToken"))
+            if time.monotonic() >= self._reuse_until:
+                self._header = self._guarded(lambda: self._configuration.get_api_key_with_prefix("BearerToken"))
+                self._reuse_until = time.monotonic() + _REUSE_SECONDS
+            header = self._header
         if not header:
             return {}
         # A token's file usually ends in a newline, which client-go drops (`transport/token_source.go`).
@@ -97,10 +106,12 @@ class Credentials:
         return outcome.result()
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: Exception, source: str) -> str:
     if isinstance(error, yaml.YAMLError):
         # Its message quotes the file, which holds tokens.
         return "it is not valid YAML"
+    if isinstance(error, OSError) and error.filename in map(os.path.expanduser, source.split(os.pathsep)):
+        return f"it cannot be read: {error.strerror}"
     if isinstance(error, OSError) or str(error).startswith("File does not exist"):
         # Both quote the path, which may be a key or a token under the wrong name.
         return (

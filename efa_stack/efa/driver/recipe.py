@@ -5,6 +5,7 @@ So what `dockerfile` and `build_args` return for a given recipe never changes be
 """
 
 import dataclasses
+import functools
 import importlib.resources
 import shlex
 
@@ -97,6 +98,7 @@ def _modules(recipe: Recipe) -> list[str]:
     return [_DRIVER, _PEER_MEMORY] if recipe.peer_memory else [_DRIVER]
 
 
+@functools.cache
 def _write_script(name: str) -> str:
     """Return a command that writes one of our scripts, without its comments, into the image."""
     text = importlib.resources.files(__package__).joinpath(name).read_text(encoding="utf-8")

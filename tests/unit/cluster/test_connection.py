@@ -64,6 +64,11 @@ def test_a_broken_file_is_not_quoted(tmp_path):
     assert "hunter2" not in str(refusal.value)
 
 
+def test_a_file_that_cannot_be_read_is_not_blamed_on_a_certificate(tmp_path):
+    with pytest.raises(errors.Refusal, match="it cannot be read: Is a directory"):
+        Reader.connect("a", str(tmp_path))
+
+
 def test_a_credential_plugin_that_is_missing(kubeconfig):
     with pytest.raises(errors.Refusal, match=r"credential plugin failed: .*no-such-plugin"):
         Reader.connect("a", kubeconfig(plugin("no-such-plugin")))

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from efa_stack.cluster import mirror, mirrors, transport, watch
+from efa_stack.cluster import credentials, mirror, mirrors, transport, watch
 from efa_stack.core import objects, rights
 from efa_stack.core.report import Report, Status
 from efa_stack.engine import waiting
@@ -210,6 +210,7 @@ def test_a_watch_goes_on_from_its_bookmark_with_new_credentials(server, connect,
     reader = connect(
         {"exec": {"apiVersion": credential["apiVersion"], "command": sys.executable, "args": ["-c", script]}}
     )
+    monkeypatch.setattr(credentials, "_REUSE_SECONDS", 0)
     monkeypatch.setattr(watch, "RENEW_SECONDS", 0)
     monkeypatch.setattr(watch, "GRACE_SECONDS", NEVER)
     with reader.watching():
