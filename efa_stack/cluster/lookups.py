@@ -128,7 +128,9 @@ def _nfd_worker_runs(reader: Reader) -> bool:
 
 def daemon_sets(reader: Reader, namespace: str | None = None) -> list[Json]:
     """Return the DaemonSets of a namespace or of the cluster."""
-    return reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, namespace=namespace)
+    # The items of a list do not say what they are.
+    kind = {"apiVersion": objects.DAEMON_SETS.api_version, "kind": objects.DAEMON_SETS.kind}
+    return reader.items(objects.DAEMON_SETS, lambda raw: raw | kind, namespace=namespace)
 
 
 def workload(reader: Reader, namespace: str, name: str) -> Workload:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from efa_stack.cluster import lookups
+from efa_stack.cluster.reader import Reader
 from efa_stack.core import editions, edits, errors, manifests, objects, record, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
@@ -107,7 +108,7 @@ def _checked(
     prepared: Prepared,
 ) -> ComponentPlan:
     reader, settings = here.reader, request.settings.decided(here.required)
-    live = lookups.each_live(reader, {step.key: step.manifest for step in prepared.plan.objects if not step.patch})
+    live = _live_objects(reader, prepared)
     faults: list[errors.Fault] = []
     for obj in filter(None, live.values()):
         faults += ownership.faults(obj, standing)
@@ -147,6 +148,13 @@ def _checked(
         in_force=site.previous if prepared.frozen and site.previous else settings,
         reconfigured=not standing.own or records.differ(request, standing.own.content, content),
     )
+
+
+def _live_objects(reader: Reader, prepared: Prepared) -> dict[str, Json | None]:
+    whole = {step.key: step.manifest for step in prepared.plan.objects if not step.patch}
+    known = {Ref.of(obj): obj for obj in prepared.already_read}
+    read = lookups.each_live(reader, {key: wanted for key, wanted in whole.items() if Ref.of(wanted) not in known})
+    return {key: read[key] if key in read else known[Ref.of(wanted)] for key, wanted in whole.items()}
 
 
 def _replacement_faults(here: Situation, key: str, standing: Claim, planned: Sequence[Declared]) -> list[errors.Fault]:

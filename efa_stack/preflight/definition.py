@@ -53,6 +53,8 @@ class Prepared:
     """All its objects but the record stay in the cluster when their resources are deleted."""
     brings: Arrival | None = None
     """What its unfinished install adds to the cluster. The components after it are declared once it is ready."""
+    already_read: Sequence[Json] = ()
+    """Live objects that it has read whole and consistently, so that the shared checks need not read them again."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -87,6 +87,7 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
         lacks=[*plugin.lacks(in_kmm), *tuning.lacks(settings, state.machines, site.edition)],
         forecast=_forecast(run) if live.daemon_sets else "",
         retired=run.retired,
+        already_read=[*filter(None, live.rule_objects.values()), *live.modules.values(), *live.daemon_sets.values()],
     )
 
 
