@@ -6,7 +6,7 @@ from typing import Any, Literal
 import pulumi
 
 from efa_stack.core import errors, kubeconfigs, secrets
-from efa_stack.engine import access, failures, session
+from efa_stack.engine import access, binding, failures, session
 from efa_stack.preflight import last_state
 
 
@@ -51,7 +51,7 @@ class Cluster(pulumi.ComponentResource):
 
                 data = registries.settle(pull_secrets)
 
-            options = session.Options(way, protect, cluster_id, edition, hidden, _from_config, data)
+            options = binding.Options(way, protect, cluster_id, edition, hidden, _from_config, data)
             if way.is_known:
                 self._session = session.Session(self, options)
             else:

@@ -7,7 +7,7 @@ import pulumi
 from efa_stack.cluster import assumed
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import prerequisites
-from efa_stack.engine import assumptions, session
+from efa_stack.engine import assumptions, binding, session
 from efa_stack.preflight import put_off, run, situation, stack
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
@@ -21,7 +21,7 @@ _NOTICE = (
 
 
 class Session(session.Session):
-    def __init__(self, cluster: pulumi.ComponentResource, options: session.Options, platform: str | None) -> None:
+    def __init__(self, cluster: pulumi.ComponentResource, options: binding.Options, platform: str | None) -> None:
         super().__init__(cluster, options)
         self._platform, self._deletes = platform, Deletes()
         self._requests: list[Request] = []
@@ -55,8 +55,6 @@ class Session(session.Session):
             return put_off.plan(here, request, earlier)
 
     def provider(self) -> pulumi.ProviderResource:
-        if self._provider is None:
-            unchanged = self._concealed(self.stack.stored)
-            self._stored = pulumi.Output.from_input(self._monitor.store(self.stack.cluster_urn, unchanged))
-            self._provider = self._declare_provider(situation.stored_inventory(self.stack))
-        return self._provider
+        if not self._binding.has_provider:
+            self._binding.keep()
+        return self._binding.provider(situation.stored_inventory(self.stack))

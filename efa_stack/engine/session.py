@@ -1,96 +1,43 @@
-"""One run on one cluster: it feeds the preflight, and stores and declares what that decides."""
+"""One run on one cluster: it feeds the preflight, and declares what that decides."""
 
 import asyncio
 import contextlib
 import dataclasses
-import importlib.metadata
-import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pulumi
 
 from efa_stack import catalog
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, errors, kubeconfigs, prerequisites, text
-from efa_stack.core.objects import Json
+from efa_stack.core import errors, prerequisites, text
 from efa_stack.core.plan import Declared
 from efa_stack.core.secrets import Secrets
 from efa_stack.engine import failures, monitor, resources
-from efa_stack.engine.access import Access
-from efa_stack.preflight import deletes, last_state, run, situation, stack
+from efa_stack.engine.binding import Binding, Options
+from efa_stack.preflight import deletes, last_state, run, situation
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
-from efa_stack.preflight.last_state import (
-    CLUSTER,
-    LOCK_TYPE,
-    PROVIDER,
-    PROVIDER_TYPE,
-    PULL_SECRET,
-    Held,
-    LastState,
-    Ref,
-)
+from efa_stack.preflight.last_state import CLUSTER, LOCK_TYPE, PULL_SECRET, Held, Ref
 from efa_stack.preflight.situation import Situation
-from efa_stack.preflight.stack import Request, Stack
-
-
-@dataclasses.dataclass(frozen=True)
-class Options:
-    access: Access
-    protect: bool
-    cluster_id: str | None
-    edition: int | None
-    secrets: Secrets
-    """All that stack config and the `Cluster`'s arguments have."""
-    from_config: bool
-    """False in a program of the user's, which takes its settings from wherever it likes."""
-    pull_secrets: Mapping[str, pulumi.Output[Json]]
-    """By name, the data of the registry Secrets."""
+from efa_stack.preflight.stack import Request
 
 
 class Session:
     def __init__(self, cluster: pulumi.ComponentResource, options: Options) -> None:
         self._cluster, self._options = cluster, options
-        self._monitor = monitor.Monitor()
-        self.stack = self._describe_stack()
+        engine = monitor.Monitor()
+        self._binding = Binding(cluster, options, engine)
+        self.stack = self._binding.stack
         self._situation: Situation | None = None
         self._plans: dict[str, ComponentPlan] = {}
         self._components: dict[str, pulumi.Resource] = {}
         self._deletes: Deletes | None = None
         self._is_finished = False
         self._namespaces: dict[str, pulumi.CustomResource] = {}
-        self._provider: pulumi.ProviderResource | None = None
-        self._stored: pulumi.Output[None] | None = None
         self._install: pulumi.Output[Any] | None = None
-
-        # Exported now, so that a run that is refused for any reason still shows them.
-        self._export(self.stack.stored)
-        # `destroy` uses the context that is in the state, so a new one gets there only after it has been checked.
-        is_text = options.access.is_text or stack.KUBECONFIG in self.stack.stored
-        if self.stack.stored.get(stack.ROUTE) == options.access.route and not is_text:
-            self._provider = self._declare_provider(situation.stored_inventory(self.stack))
-        self._monitor.before_deletes(self._before_deletes)
+        engine.before_deletes(self._before_deletes)
         failures.unless_finished(self._has_unchecked_deletes)
-
-    def _describe_stack(self) -> Stack:
-        urn = monitor.urn_of(self._cluster)
-        stored = self._monitor.last_outputs(urn)
-        exported = {} if stored else self._monitor.stack_outputs()
-        return Stack(
-            project=pulumi.get_project(),
-            name=pulumi.get_stack(),
-            cluster_urn=urn,
-            stored=stored,
-            backend=self._monitor,
-            nonce=uuid.uuid4().hex[:12],
-            has_other_clusters=any(key.endswith("Id") and f"{key[:-2]}Context" in exported for key in exported),
-            cluster_id=self._options.cluster_id,
-            edition=self._options.edition,
-            protect=self._options.protect,
-            preview=pulumi.runtime.is_dry_run(),
-            pull_secrets=frozenset(self._options.pull_secrets),
-        )
 
     def situate(self, requests: Sequence[Request] = ()) -> Situation:
         """Connect, and refuse unless the user has the rights and the cluster is the stack's."""
@@ -205,67 +152,24 @@ class Session:
     def provider(self) -> pulumi.ProviderResource:
         here = self.situate()
         # Only now, so that a first run which was refused on the wrong cluster does not tie the stack to it.
-        if self._stored is None:
-            self._stored = pulumi.Output.from_input(self._store(here))
-            self._export(self._whereabouts(here))
-        self._provider = self._provider or self._declare_provider(here.last)
-        return self._provider
+        if self._binding.stored is None:
+            self._binding.tie(here, self._inventory(here))
+        return self._binding.provider(here.last)
 
     def _after(
         self, needs: Sequence[pulumi.Resource], waits: Sequence[pulumi.Output[Any]] = ()
     ) -> pulumi.Output[Sequence[pulumi.Input[pulumi.Resource]]]:
         """Return a `depends_on` that also holds a write back until the inventory is stored and the waits are over."""
         self.provider()
-        assert self._stored is not None
+        assert self._binding.stored is not None
         # Each wait is an item of its own, so that the needs stay known in a preview where a wait is not.
-        return self._stored.apply(lambda _: [*needs, *(wait.apply(lambda _: needs[0]) for wait in waits)])
+        return self._binding.stored.apply(lambda _: [*needs, *(wait.apply(lambda _: needs[0]) for wait in waits)])
 
-    async def _store(self, here: Situation) -> None:
+    async def _inventory(self, here: Situation) -> str:
         """This starts when the program next waits, by which time it has usually declared all its components."""
         plans = [self._plans[key] for key in self._components]
         urns = {key: last_state.tail(str(await parent.urn.future())) for key, parent in list(self._components.items())}
-        inventory = run.next_inventory(here, plans, urns).dumps()
-        outputs = self._whereabouts(here) | {stack.INVENTORY: inventory}
-        await self._monitor.store(self.stack.cluster_urn, self._concealed(outputs))
-
-    def _whereabouts(self, here: Situation) -> Json:
-        access = self._options.access
-        outputs = {stack.ID: here.cluster_id, stack.ROUTE: access.route}
-        if isinstance(access.kubeconfig, kubeconfigs.Text) and not self._options.from_config:
-            outputs[stack.KUBECONFIG] = access.kubeconfig.text
-        return outputs
-
-    def _concealed(self, outputs: Json) -> Json:
-        return {
-            key: pulumi.Output.secret(value)
-            if key == stack.KUBECONFIG
-            else resources.concealed(value, self._options.secrets)
-            for key, value in outputs.items()
-        }
-
-    def _export(self, outputs: Json) -> None:
-        for key, value in self._concealed(outputs).items():
-            if key in (stack.ID, stack.ROUTE, stack.KUBECONFIG):
-                pulumi.export(self.stack.cluster_name + key.removeprefix("cluster"), value)
-
-    def _declare_provider(self, last: LastState) -> pulumi.ProviderResource:
-        # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
-        inputs = resources.concealed(self._options.access.for_the_provider(), self._options.secrets) | {
-            # Without a constant here, another URL for the same cluster replaces, and so deletes, every object.
-            "clusterIdentifier": "efa-stack",
-            "enableConfigMapMutable": "true",
-            # From provider 4.29 on, needed to take back objects that carry our mark. The preflight refuses all others.
-            "upsertExistingObjects": "true",
-        }
-        if self._options.pull_secrets:
-            # Or a new password would delete the Secret before it makes it again.
-            inputs["enableSecretMutable"] = "true"
-        options = pulumi.ResourceOptions(
-            parent=self._cluster,
-            version=importlib.metadata.version("pulumi-kubernetes"),
-            aliases=list(map(self.stack.full_urn, last.urns(CLUSTER, PROVIDER, PROVIDER_TYPE))),
-        )
-        return pulumi.ProviderResource("kubernetes", self.stack.cluster_name, inputs, options)
+        return run.next_inventory(here, plans, urns).dumps()
 
     def aliases(self, holder: str, key: str, token: str) -> list[str]:
         """Return where the state has a resource. With these, a new name or parent moves it and deletes nothing."""
@@ -312,10 +216,4 @@ class Session:
         return failures.without_traceback(self.display, "" if name == "cluster" else f"Cluster {name}, ")
 
     def display(self, message: str) -> str:
-        """Return a message without secrets, and with commands that can be pasted."""
-        access, from_config = self._options.access, self._options.from_config
-        is_exported = stack.KUBECONFIG in self.stack.stored or (self._stored is not None and not self.stack.preview)
-        is_out_of_reach = not access.is_known or (access.is_text and not (from_config or is_exported))
-        kubeconfig = "PATH-OF-THE-KUBECONFIG" if is_out_of_reach else access.kubeconfig
-        destination = commands.Destination(access.context, kubeconfig, pulumi.get_stack(), from_config)
-        return str(self._options.secrets.scrub(destination.complete(message)))
+        return self._binding.display(message)
