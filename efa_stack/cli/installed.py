@@ -81,8 +81,9 @@ def _unapplied(reader: Reader, record: Record) -> list[Problem]:
 
 
 def _pasteable(verdict: Report, reader: Reader) -> Report:
+    return dataclasses.replace(verdict, problems=tuple(pasteable(problem, reader) for problem in verdict.problems))
+
+
+def pasteable(problem: Problem, reader: Reader) -> Problem:
     destination = commands.Destination(reader.context, reader.kubeconfig)
-    problems = [
-        dataclasses.replace(problem, remedy=destination.complete(problem.remedy)) for problem in verdict.problems
-    ]
-    return dataclasses.replace(verdict, problems=tuple(problems))
+    return dataclasses.replace(problem, remedy=destination.complete(problem.remedy))

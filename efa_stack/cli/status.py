@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, overview, status_text, watching
+from efa_stack.cli import common, overview, status_logs, status_node, status_text, watching
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster.reader import Reader
 
@@ -23,22 +23,29 @@ def status(
     strict: Annotated[
         bool, typer.Option("--strict", help="Count a NotReady node or missing interfaces as a failure.")
     ] = False,
+    node: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Show this node's whole chain, and exit by its verdict.")
+    ] = None,
 ) -> None:
     """Say for each node whether it works, and if not, why.
 
     Exits 0 when ready, 1 when not, 2 when the cluster cannot be read, and 3 when a component has no devices.
+    With --node, 3 says that no component serves the node.
     """
     reader = common.connect(stack, context, kubeconfig)
     watch = watch or timeout is not None
 
     def look(through: Reader) -> Overview:
-        return overview.read(through, strict=strict)
+        if node is None:
+            return overview.read(through, strict=strict)
+        return status_node.read(through, node, strict=strict)
 
     def show(latest: Overview) -> None:
+        quotes = status_logs.read(reader, latest)
         if as_json:
-            status_text.print_json(latest, one_line=watch)
+            status_text.print_json(latest, quotes, one_line=watch)
         else:
-            status_text.print_text(latest)
+            status_text.print_text(latest, quotes)
 
     latest = look(reader)
     show(latest)

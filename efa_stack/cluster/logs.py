@@ -1,8 +1,9 @@
 """A container's log. It comes from the node, so it can be out of reach while all else can be read."""
 
 import dataclasses
+import http
 
-from efa_stack.cluster import listing
+from efa_stack.cluster import listing, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects
 
@@ -10,6 +11,7 @@ from efa_stack.core import errors, objects
 @dataclasses.dataclass(frozen=True)
 class Unread:
     reason: str
+    forbidden: bool = False
 
 
 def read(
@@ -29,4 +31,5 @@ def read(
     try:
         return reader.connection.text(f"{listing.path(objects.PODS, namespace, pod)}/log", query)
     except errors.Refusal as refusal:
-        return Unread("; ".join(fault.what for fault in refusal.faults))
+        forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
+        return Unread("; ".join(fault.what for fault in refusal.faults), forbidden)

@@ -20,6 +20,8 @@ MAX_LISTED = 12
 """The most entries of a list in an output or a message."""
 STUCK_SECONDS = 120
 """How long a problem that rarely heals, or an API server that does not answer, is given."""
+IMAGE, PLUGIN_POD, RESOURCE = "image", "pluginPod", "resourceName"
+"""The facts that only `efa-stack status --node` shows."""
 
 
 class Status(enum.StrEnum):
@@ -39,6 +41,31 @@ class Severity(enum.IntEnum):
     """Cannot heal, and ends a wait at once."""
 
 
+class Link(enum.StrEnum):
+    """The links of a node's chain, in the order in which a diagnosis follows them."""
+
+    INSTANCE_TYPE = "instanceType"
+    NODE = "node"
+    SCAN = "scan"
+    ATTACHED = "attached"
+    SELECTED = "selected"
+    REVISION = "revision"
+    MODULE = "module"
+    IMAGE = "image"
+    DRIVER = "driver"
+    PLUGIN = "plugin"
+    ADVERTISED = "advertised"
+
+
+@dataclasses.dataclass(frozen=True)
+class Log:
+    """Names a container's log. No diagnosis reads it."""
+
+    namespace: str
+    pod: str
+    container: str
+
+
 @dataclasses.dataclass(frozen=True)
 class Problem:
     cause: Cause
@@ -48,6 +75,11 @@ class Problem:
     nodes: tuple[str, ...] = ()
     if_strict: Severity = Severity.NOTE
     """What a note becomes under `efa-stack status --strict`."""
+    link: Link | None = dataclasses.field(default=None, compare=False)
+    log: Log | None = dataclasses.field(default=None, compare=False)
+    """Where the rest of the story is."""
+    parts: tuple["Problem", ...] = dataclasses.field(default=(), compare=False, repr=False)
+    """Those that `grouped` has made this one of, each with its own detail."""
 
     def __str__(self) -> str:
         where = f" on {text.count(len(self.nodes), 'node')} ({text.some(self.nodes)})" if self.nodes else ""
@@ -70,7 +102,11 @@ class NodeState:
     problem: Problem | None = None
     """The first broken link. A node whose problem is a mere note is reported and not counted."""
     facts: Mapping[str, str | int] = dataclasses.field(default_factory=dict)
-    """Its columns in `efa-stack status`."""
+
+    @property
+    def columns(self) -> dict[str, str | int]:
+        """Its row in `efa-stack status`."""
+        return {key: value for key, value in self.facts.items() if key not in (IMAGE, PLUGIN_POD, RESOURCE)}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,6 +145,11 @@ class Report:
     def output(self) -> Json:
         problems = [problem.output() for problem in self.problems[:MAX_LISTED]]
         return {"status": self.status.value, **self.outputs, "problems": problems}
+
+
+def at(link: Link, problem: Problem | None) -> Problem | None:
+    """Return the problem, if there is one, as that of a link."""
+    return dataclasses.replace(problem, link=link) if problem else None
 
 
 def held(summary: str, *problems: Problem) -> Report:
@@ -158,8 +199,9 @@ def during_delete(verdict: Report, deletes: Sequence[Problem]) -> Report:
         return verdict
 
     def explained(state: NodeState) -> NodeState:
-        is_broken = state.problem is not None and state.problem.severity > Severity.NOTE
-        return dataclasses.replace(state, problem=deletes[0]) if is_broken else state
+        if state.problem is None or state.problem.severity is Severity.NOTE:
+            return state
+        return dataclasses.replace(state, problem=dataclasses.replace(deletes[0], link=state.problem.link))
 
     dead = [problem for problem in verdict.problems if problem.cause == Shared.NODE_NOT_READY]
     return dataclasses.replace(
@@ -203,7 +245,9 @@ def _merged(problems: list[Problem]) -> Problem:
     if alike and unlike - alike:
         detail = f"{text.some(alike, 2)}: {detail} (the details differ on {len(unlike - alike)} more)"
     if_strict = max(problem.if_strict for problem in problems)
-    return dataclasses.replace(first, detail=detail, nodes=tuple(sorted(alike | unlike)), if_strict=if_strict)
+    parts = tuple(part for problem in problems for part in problem.parts or (problem,))
+    nodes = tuple(sorted(alike | unlike))
+    return dataclasses.replace(first, detail=detail, nodes=nodes, if_strict=if_strict, parts=parts)
 
 
 def not_ready(node: Node) -> Problem | None:
@@ -215,6 +259,7 @@ def not_ready(node: Node) -> Problem | None:
         "the node is NotReady, so it is not waited for",
         "Repair or delete the node. It is set up when it returns, with no further run.",
         if_strict=Severity.WAITING,
+        link=Link.NODE,
     )
 
 

@@ -125,7 +125,8 @@ class Workload:
         remedy = f"{obstacle.remedy} If only such nodes are at fault, raise {allowance_key}."
         if obstacle.cause == Shared.NODE_NOT_READY:
             remedy = "Run `pulumi up`, which makes allowance for the nodes that are NotReady when it starts."
-        return [Problem(Shared.ROLL_STOPPED, max(obstacle.severity, Severity.STUCK), detail, remedy, names)]
+        severity = max(obstacle.severity, Severity.STUCK)
+        return [Problem(Shared.ROLL_STOPPED, severity, detail, remedy, names, log=obstacle.log)]
 
     def _obstacle(self, node: Node, image_key: str) -> Problem | None:
         """Return why the node uses up a roll's allowance and is not about to give it back."""
@@ -207,11 +208,17 @@ def pod_problem(pod: Pod, node: Node, *, image_key: str) -> Problem:
         return Problem(Shared.IMAGE_PULL_FAILED, Severity.STUCK, f"{pod.image} cannot be pulled: {message}", remedy)
     if pod.reason in ("CrashLoopBackOff", "Error", "OOMKilled", "RunContainerError", "StartError"):
         remedy = f"Read `kubectl -n {pod.namespace} logs {pod.name} -c {pod.container} --previous`."
-        return Problem(Shared.CRASH_LOOP, Severity.STUCK, f"container {pod.container} keeps exiting: {message}", remedy)
+        detail = f"container {pod.container} keeps exiting: {message}"
+        return Problem(Shared.CRASH_LOOP, Severity.STUCK, detail, remedy, log=log_of(pod))
     remedy = f"If this lasts, see `kubectl -n {pod.namespace} describe pod {pod.name}`."
     if pod.reason == "Unschedulable":
         return Problem(Shared.POD_UNSCHEDULABLE, Severity.WAITING, f"the pod does not fit the node: {message}", remedy)
     return Problem(Shared.POD_STARTING, Severity.WAITING, f"{pod.container or pod.name} is not ready yet", remedy)
+
+
+def log_of(pod: Pod) -> report.Log:
+    """Return that of its first container that is not working. Until it runs again, that is of the run that failed."""
+    return report.Log(pod.namespace, pod.name, pod.container)
 
 
 def no_image_for(node: Node, image: str, image_key: str) -> Problem:

@@ -8,7 +8,7 @@ import dataclasses
 from efa_stack.core import editions, nfd, nodes, report, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
-from efa_stack.core.report import NodeState, Problem, Severity
+from efa_stack.core.report import Link, NodeState, Problem, Severity
 from efa_stack.efa import labels, plugin
 from efa_stack.efa.causes import EfaCause
 from efa_stack.efa.driver import diagnosis as driver_diagnosis
@@ -39,14 +39,22 @@ class Chain:
     def facts(self, node: Node) -> dict[str, str | int]:
         is_ours = not labels.is_auto_mode(node)
         kmm_status = self.observed.driver if is_ours else None
-        return {
+        resource = self.target.flavor.resource if is_ours else AWS.resource
+        facts: dict[str, str | int] = {
             "instanceType": node.instance_type,
             "zone": node.labels.get(nodes.ZONE, ""),
             "kernel": node.kernel,
             "driver": driver_diagnosis.loaded_version(self.target.driver, kmm_status, node),
             "attached": labels.attached(node),
-            "advertised": node.advertises(self.target.flavor.resource if is_ours else AWS.resource),
+            "advertised": node.advertises(resource),
         }
+        is_for_status = self.observed.holders is not None
+        if is_for_status:
+            pod = self.observed.plugin.pods.get(node.name)
+            facts[report.IMAGE] = kmm_status.wanted_image(self.target.driver, node) if kmm_status else ""
+            facts[report.PLUGIN_POD] = str(pod) if pod else ""
+            facts[report.RESOURCE] = resource
+        return facts
 
     def rival(self, node: Node) -> Problem | None:
         if labels.is_auto_mode(node):
@@ -70,20 +78,26 @@ class Chain:
         """Return what no driver or plugin can mend."""
         if problem := report.not_ready(node):
             return problem
-        return self.interfaces.too_few(node) if labels.RULE.has_scanned(node) else nfd.unscanned(node)
+        if not labels.RULE.has_scanned(node):
+            return report.at(Link.SCAN, nfd.unscanned(node))
+        return report.at(Link.ATTACHED, self.interfaces.too_few(node))
 
     def trouble(self, node: Node) -> Problem | None:
         """Return why the node does not offer the devices that it has."""
         driver, kmm_status = self.target.driver, self.observed.driver
         if labels.is_auto_mode(node):
-            return self._auto_mode_problem(node)
+            return report.at(Link.ADVERTISED, self._auto_mode_problem(node))
         if kmm_status and (problem := driver_diagnosis.problem(driver, kmm_status, node)):
             return problem
         if (rival := self.rival(node)) and rival.severity > Severity.NOTE:
-            return rival
-        problem = missing_image(self.target, node) or self._pod_problem(node) or self._advertising_problem(node)
+            return report.at(Link.PLUGIN, rival)
+        problem = (
+            report.at(Link.PLUGIN, missing_image(self.target, node))
+            or self._pod_problem(node)
+            or report.at(Link.ADVERTISED, self._advertising_problem(node))
+        )
         if problem and problem.cause in (EfaCause.DEVICES_ABSENT, Shared.NOT_ADVERTISED, Shared.CRASH_LOOP):
-            return driver_diagnosis.too_old_for_device(driver, node) or problem
+            return report.at(Link.DRIVER, driver_diagnosis.too_old_for_device(driver, node)) or problem
         return problem
 
     def _auto_mode_problem(self, node: Node) -> Problem | None:
@@ -104,11 +118,12 @@ class Chain:
         problem = self.observed.plugin.problem(node, image_key=IMAGE_KEY)
         pod = self.observed.plugin.pods.get(node.name)
         if not (problem and problem.cause == Shared.POD_STARTING and pod and plugin.is_held_back(pod)):
-            return problem
+            return report.at(Link.PLUGIN, problem)
         remedy = "If this lasts, the driver has not bound the devices: read the node's dmesg."
         if not self.target.driver.uses_kmm:
             remedy += " If the node's own driver is missing or too old, set driver.mode to build."
-        return Problem(EfaCause.DEVICES_ABSENT, Severity.WAITING, "the plugin is waiting for the devices", remedy)
+        detail = "the plugin is waiting for the devices"
+        return Problem(EfaCause.DEVICES_ABSENT, Severity.WAITING, detail, remedy, link=Link.DRIVER)
 
     def _advertising_problem(self, node: Node) -> Problem | None:
         flavor = self.target.flavor

@@ -48,7 +48,7 @@ def _failed_signing(driver: KernelDriver, status: ImageStatus, node: Node, image
     remedy = remedies.with_effect(status, remedy)
     if status.features.signs_in_place:
         remedy += f" Until then {image} is unsigned: after a `pulumi destroy`, delete it from the registry."
-    return Problem(DriverCause.SIGNING_FAILED, Severity.FATAL, detail, remedy)
+    return Problem(DriverCause.SIGNING_FAILED, Severity.FATAL, detail, remedy, log=build.log)
 
 
 def _failed_build(driver: KernelDriver, status: ImageStatus, node: Node, image: str) -> Problem | None:
@@ -58,7 +58,7 @@ def _failed_build(driver: KernelDriver, status: ImageStatus, node: Node, image: 
         detail = f"the build for kernel {node.kernel} failed{_quoted(own)}"
         advice = [f"Read {remedies.build_log(driver, own)}.", fitness.doubt(driver, node.kernel)]
         remedy = " ".join([*filter(None, advice), remedies.build_again(driver, status)])
-        return Problem(DriverCause.BUILD_FAILED, Severity.FATAL, detail, remedy)
+        return Problem(DriverCause.BUILD_FAILED, Severity.FATAL, detail, remedy, log=own.log)
     if not failed or status.build_under_way(image):
         return None
     # KMM finds a build by its kernel and does not watch the Dockerfile (internal/buildsign/manager.go, 2.4).

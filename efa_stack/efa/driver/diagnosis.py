@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import workloads
+from efa_stack.core import report, workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
-from efa_stack.core.report import Problem, Severity
+from efa_stack.core.report import Link, Problem, Severity
 from efa_stack.efa.driver import building, fitness, kmm, loading, merging, module, registry, remedies
 from efa_stack.efa.driver.ahead import diagnosis as ahead_diagnosis
 from efa_stack.efa.driver.ahead.diagnosis import unbuilt
@@ -21,19 +21,24 @@ _MAPPINGS = ("spec", "moduleLoader", "container", "kernelMappings")
 
 def problem(driver: KernelDriver, status: KmmStatus, node: Node) -> Problem | None:
     if status.module is None:
-        return workloads.missing(f"Module {driver.namespace}/{driver.module_name}")
+        return report.at(Link.MODULE, workloads.missing(f"Module {driver.namespace}/{driver.module_name}"))
     if status.has_loaded(driver, node):
         return None
     spec = status.module["spec"]
-    return (
+    if of_the_module := (
         _unselected(status, spec, node)
         or fitness.unmapped(status.features, spec, node)
         or _changed(driver, status, status.module, node)
-        or too_old_for_device(driver, node)
+    ):
+        return report.at(Link.MODULE, of_the_module)
+    if of_the_image := (
+        too_old_for_device(driver, node)
         or registry.problem(driver, status.registry, status.wanted_image(driver, node))
         or _missing_image(driver, status, node)
-        or loading.problem(driver, status, node)
-    )
+    ):
+        return report.at(Link.MODULE if of_the_image.cause == DriverCause.KMM_NOT_RUNNING else Link.IMAGE, of_the_image)
+    of_the_load = loading.problem(driver, status, node)
+    return report.at(Link.IMAGE if of_the_load.cause == DriverCause.DRIVER_IMAGE_MISSING else Link.DRIVER, of_the_load)
 
 
 def loaded_version(driver: KernelDriver, status: KmmStatus | None, node: Node) -> str:

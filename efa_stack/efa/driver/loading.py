@@ -5,7 +5,7 @@ KMM's rules for its worker pods are in internal/controllers/nmc_reconciler.go, a
 
 import dataclasses
 
-from efa_stack.core import text
+from efa_stack.core import text, workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.driver import kmm, refusals, remedies, work
@@ -62,7 +62,8 @@ def _unloading(driver: KernelDriver, status: KmmStatus, node: Node, worker: work
         difference = "other options for loading it are" if worker.image == wanted_image else "another image of it is"
         detail = f"{node.name} runs driver {old}, and {difference} wanted"
     remedy = "It unloads once no pod holds an EFA device; `efa-stack status` lists those pods."
-    return Problem(DriverCause.OLD_DRIVER_LOADED, Severity.WAITING, detail, remedy)
+    log = workloads.log_of(worker.pod) if worker.exits else None
+    return Problem(DriverCause.OLD_DRIVER_LOADED, Severity.WAITING, detail, remedy, log=log)
 
 
 def _loading(driver: KernelDriver, status: KmmStatus, node: Node, worker: work.ImagePod) -> Problem:
@@ -86,10 +87,11 @@ def _loading(driver: KernelDriver, status: KmmStatus, node: Node, worker: work.I
         if driver.mode == "build":
             cure = f"set {driver.short_key}.image to another repository, so that it is built anew"
         remedy = f"Read {log}. If the image is wrong, {cure}."
-        return Problem(DriverCause.DRIVER_LOAD_FAILED, Severity.STUCK, detail, remedy)
+        return Problem(DriverCause.DRIVER_LOAD_FAILED, Severity.STUCK, detail, remedy, log=workloads.log_of(pod))
     # The worker leaves no termination message (internal/pod/workerpodmanager.go, 2.7).
     remedy = f"Read {log} and the node's dmesg. A pod that holds the node's own driver makes it fail too."
-    failure = Problem(DriverCause.DRIVER_LOAD_FAILED, Severity.STUCK, "modprobe fails in KMM's pod", remedy)
+    detail = "modprobe fails in KMM's pod"
+    failure = Problem(DriverCause.DRIVER_LOAD_FAILED, Severity.STUCK, detail, remedy, log=workloads.log_of(pod))
     if not driver.settings.peer_memory:
         return failure
     # The GPU driver may take 20 minutes to build.

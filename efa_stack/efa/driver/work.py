@@ -9,6 +9,7 @@ import re
 from efa_stack.core import workloads
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
+from efa_stack.core.report import Log
 from efa_stack.efa.driver import kmm
 
 ACTION_LABEL = "kmm.node.kubernetes.io/worker-action"
@@ -32,6 +33,8 @@ class Build:
     dockerfile: str = ""
     held_by: str = ""
     """The reason, if it cannot start."""
+    log: Log | None = None
+    """None if `message` has its last lines already."""
 
     @property
     def failed(self) -> bool:
@@ -45,6 +48,8 @@ class Build:
     def from_build(cls, raw: Json) -> "Build":
         status = dig(raw, "status", default={})
         phase = status.get("phase") or "New"
+        # The names of a Build's pod and container (openshift/openshift-controller-manager, pkg/build/controller).
+        log = Log(raw["metadata"].get("namespace", ""), f"{raw['metadata']['name']}-build", "docker-build")
         return cls(
             name=f"build/{raw['metadata']['name']}",
             image=dig(raw, "spec", "output", "to", "name", default=""),
@@ -53,6 +58,7 @@ class Build:
             signs=_signs(raw),
             dockerfile=dig(raw, "spec", "source", "dockerfile", default=""),
             held_by=status.get("reason", "") if phase in ("New", "Pending") else "",
+            log=None if status.get("logSnippet") else log,
         )
 
     @classmethod
@@ -69,6 +75,7 @@ class Build:
             signs=_signs(raw),
             dockerfile=pod.annotations.get("dockerfile", ""),
             held_by=pod.reason if pod.reason in ("Unschedulable", *workloads.PULL_FAILURES) else "",
+            log=workloads.log_of(pod) if pod.container else None,
         )
 
 

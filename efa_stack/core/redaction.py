@@ -1,0 +1,82 @@
+"""Hides credentials in free text, such as a log. It goes by their shape, so a bare password in a sentence stays."""
+
+import re
+import urllib.parse
+from collections.abc import Iterator
+
+HIDDEN = "[hidden]"
+
+_WORDS = (
+    r"pass(?:word|wd|phrase)|pwd|token|secret|credential|signature|cookie|license|"
+    r"(?:api|access|private|account)[-_]?key|authorization|auth(?![a-z])|_pass(?![a-z])|_key(?![a-z])"
+)
+_NAMES_A_CREDENTIAL = re.compile(_WORDS, re.IGNORECASE)
+_NAMES_ITS_PLACE = re.compile(r"(?:name|file|path|dir)$", re.IGNORECASE)
+_SHORTEST_CREDENTIAL = 6
+"""A shorter text would be found all over a log."""
+
+_URL = re.compile(r"(?<=[A-Za-z0-9]://)[^\s\"<>`]+")
+_HOST = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d{1,5})?(?=[/?#]|[.,:;')\\]*$)")
+_VALUE = r"""(?:\\?"[^"\n]*"?|'[^'\n]*'?|\S+)"""
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z)", re.DOTALL)
+# Each keeps its first group, and hides the rest.
+_AFTER_A_NAME = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"""((?:authorization|cookie)\\?["']?[:=] *)[^\n]+""",
+        rf"""((?:{_WORDS})[\w.-]{{0,40}}\\?["']? ?[:=][ \t]*){_VALUE}""",
+        rf"(--[\w-]{{0,40}}(?:{_WORDS})[\w-]{{0,40}} +)(?!-){_VALUE}",
+        r"(\b(?:bearer|basic) +)[\w.~+/=-]{12,}",
+        r"((?: -u| -U| --user| --proxy-user|creds)[ =]+)[^\s:]+:\S+",
+        r"(\?)[\w.%-]+=\S+",
+        r"""((?<![^\s="']))[\w.%-]+:(?!//)\S{1,200}(?=@(?!sha\d)[\w-])""",
+    )
+)
+_TOKEN = re.compile(
+    r"\b(?:eyJ[\w-]{8,}(?:\.[\w-]+){0,2}|sha256~[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
+    r"|(?:gh[pousr]_|github_pat_|glpat-|hf_|nvapi-|pul-|xox[a-z]-)[\w-]{16,})"
+)
+_LONG_RUN = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def redact(message: str) -> str:
+    """Of a URL only the scheme and host stay: a token can be in its path too."""
+    # A colour between a name and its value would keep them apart.
+    message = _PRIVATE_KEY.sub(HIDDEN, _COLOUR.sub("", message))
+    message = _URL.sub(lambda url: _host_alone(url[0]), message)
+    for pattern in _AFTER_A_NAME:
+        message = pattern.sub(rf"\1{HIDDEN}", message)
+    return _LONG_RUN.sub(_unless_readable, _TOKEN.sub(HIDDEN, message))
+
+
+def credentials_in(name: str, value: str) -> set[str]:
+    """Return what must not show anywhere of a variable or setting, as a program may print it with no name beside it."""
+    found = {part for url in _URL.findall(value) for part in _credentials_of_url(url)}
+    if _NAMES_A_CREDENTIAL.search(name) and not _NAMES_ITS_PLACE.search(name):
+        found.add(value.strip())
+    return {part for part in found if len(part) >= _SHORTEST_CREDENTIAL}
+
+
+def _credentials_of_url(url: str) -> Iterator[str]:
+    user, colon, password = url.rpartition("@")[0].partition(":")
+    parameters = [parameter.rpartition("=")[2] for parameter in url.partition("?")[2].split("&")]
+    for part in (password if colon else user, *parameters):
+        yield from (part, urllib.parse.unquote(part))
+
+
+def _host_alone(url: str) -> str:
+    """`url` lacks its scheme."""
+    login, at, rest = url.rpartition("@")
+    host = _HOST.match(rest)
+    # Either the password has such a character, or the @ is in the path and what follows it is no host.
+    if not host or re.search(r"[/?#]", login):
+        return HIDDEN
+    tail = rest[host.end() :]
+    return f"{f'{HIDDEN}@' if at else ''}{host[0]}{f'/{HIDDEN}' if re.match(r'[/?#].', tail) else tail}"
+
+
+def _unless_readable(run: re.Match[str]) -> str:
+    """Base64 mixes cases and digits. A digest has no capitals, and a path or a name in camel case has few."""
+    capitals = sum(map(str.isupper, run[0]))
+    return HIDDEN if capitals * 4 >= len(run[0]) else run[0]
