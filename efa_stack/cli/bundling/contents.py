@@ -1,0 +1,103 @@
+"""The files of a bundle."""
+
+import datetime
+import importlib.metadata
+import io
+import json
+import traceback
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from efa_stack.cli import overview, status_logs, status_node, status_text
+from efa_stack.cli.bundling import choice, collecting, gaps, pod_logs
+from efa_stack.cli.bundling.archive import Archive
+from efa_stack.cli.bundling.fields import Sieve
+from efa_stack.cli.bundling.source import Source
+from efa_stack.cli.overview import Overview
+from efa_stack.cli.status_logs import Quotes
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import errors
+from efa_stack.core.nodes import Node
+from efa_stack.core.objects import Json
+
+NEVER_COLLECTED = (
+    "Secrets, the kubeconfig, jobs' pods and logs, other people's Modules, and the values of environment variables, "
+    "arguments and most annotations are never collected."
+)
+_ROOM_FOR_THE_INDEX = 512 * 1024
+"""`Gaps.output` is bounded, and two files hold it."""
+
+_File = tuple[Sequence[str], str]
+
+
+def fill(archive: Archive, reader: Reader) -> Json:
+    """Return the index, which says what is missing."""
+    source = Source(reader, Sieve(), gaps.Gaps())
+    for path, content in _files(source):
+        if not archive.add(path, content, spare=_ROOM_FOR_THE_INDEX):
+            source.gaps.left_out["they do not fit into --max-size"].append("/".join(path))
+    for missing in (source.gaps.unread, source.gaps.left_out):
+        for why in list(missing):
+            things = missing.pop(why)
+            missing[source.sieve.redacted(why)] += things
+    index = {
+        "version": importlib.metadata.version("efa-stack"),
+        "collectedAt": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        **source.gaps.output(),
+    }
+    heading = f"Collected by efa-stack {index['version']} at {index['collectedAt']}. Start with status.txt."
+    archive.add(["README.txt"], "\n".join([heading, NEVER_COLLECTED, *gaps.lines(index), ""]))
+    archive.add(["index.json"], json.dumps(index, indent=2, ensure_ascii=False))
+    return index
+
+
+def _files(source: Source) -> Iterator[_File]:
+    """Yield them in the order of their worth, as the last may not fit."""
+    sieve = source.sieve
+    whole = _diagnosis(source)
+    nodes = choice.nodes(source, whole)
+    collected = collecting.collect(source, nodes)
+    # All of them first: any may hold a credential that another file repeats.
+    sifted = [sieve.harmless(raw) for raw in [*collected.objects, *nodes]]
+    events = {namespace: list(map(sieve.harmless, found)) for namespace, found in collected.events.items() if found}
+
+    quotes = status_logs.read(source.reader, whole) if whole else {}
+    if whole:
+        yield ["status.txt"], sieve.redacted(_text(whole, quotes))
+        for node in map(Node.parse, nodes if whole.components else ()):
+            narrowed = status_node.narrowed(whole, node, source.reader)
+            yield ["nodes", f"{node.name}.txt"], sieve.redacted(_text(narrowed, {}))
+    for obj in sifted:
+        kind = ".".join(filter(None, [obj["kind"], obj["apiVersion"].rpartition("/")[0]]))
+        place = filter(None, [obj["metadata"].get("namespace"), f"{obj['metadata']['name']}.yaml"])
+        yield ["objects", kind, *place], _yaml(sieve.redacted(obj))
+    for namespace, found in events.items():
+        yield ["events", f"{namespace}.yaml"], _yaml(sieve.redacted(found))
+    for log, content in pod_logs.read(source, collected, nodes).items():
+        yield ["logs", log.namespace, log.pod, f"{log.container}{'.previous' if log.previous else ''}.log"], content
+    if whole:
+        yield ["status.json"], json.dumps(sieve.redacted(status_text.document(whole, quotes)), indent=1)
+
+
+def _diagnosis(source: Source) -> Overview | None:
+    try:
+        return overview.read(source.reader, strict=False)
+    except errors.Refusal as refusal:
+        why = "; ".join(fault.what for fault in refusal.faults)
+    except Exception as error:
+        # A fault of ours is the very thing to send. Its message could quote any object.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        why = f"efa-stack failed with {type(error).__name__} in {place.name}, {place.filename}:{place.lineno}"
+    source.gaps.unread[why].append("the diagnosis")
+    return None
+
+
+def _text(shown: Overview, quotes: Quotes) -> str:
+    buffer = io.StringIO()
+    status_text.print_text(shown, quotes, buffer)
+    return buffer.getvalue()
+
+
+def _yaml(data: object) -> str:
+    return yaml.dump(data, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=1000)
