@@ -82,6 +82,11 @@ class Machine:
         return self._count(loaded.supports) if loaded else 0
 
     @property
+    def efa_device_names(self) -> list[str]:
+        """As rdma-core's udev rule names them, after their PCI bus."""
+        return [f"rdmap{79 + number}s0" for number in range(self.efa_devices)]
+
+    @property
     def uverbs_devices(self) -> int:
         return self.efa_devices + self.group.other_uverbs
 

@@ -1,22 +1,34 @@
 """libfabric's `fi_pingpong`, as a pod's termination message shows it. No command is run and no traffic is sent.
 
-A node group's `options: {pingpong: FAULT}` stages `securityGroup`, `lockedMemory`, `noDevice`, `oomKilled` or `hangs`.
+A node group's `options: {pingpong: FAULT}` stages `securityGroup`, `lockedMemory`, `noDevice`, `oomKilled`, `hangs`,
+`slow` or `deadDevice`. For the last two, `pingpongDevice` is the number of the one device that has the fault. Without
+it, every device is slow, or the last one is dead.
 It follows `util/pingpong.c` and `prov/efa` of libfabric 2.4, whatever the image.
 """
 
+import dataclasses
 import ipaddress
+import random
 import re
+from collections.abc import Mapping
 
+from sandbox.api import Object
 from sandbox.standins import objects
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running
 from sandbox.standins.machine import Machine
 from sandbox.standins.world import World
 
-_TABLE = (
-    "bytes   #sent   #ack     total       time     MB/sec    usec/xfer   Mxfers/sec\n"
-    "1m      1k      =1k      1.9g        0.20s  10485.76     100.00       0.01\n"
-)
+MEGABYTES_PER_SECOND = 10_500
+SPREAD = 0.03
+"""How far one result may be from the last, either way."""
+SLOW_SHARE = 0.6
+
+_HEADER = "bytes   #sent   #ack     total       time     MB/sec    usec/xfer   Mxfers/sec\n"
+_BYTES, _TRANSFERS = 1 << 20, 2000
+_TIMED_OUT = 124
+_RISE_WHEN_UNANSWERED = {"unresponsive_remote_events": 1, "retrans_timeout_events": 12, "retrans_pkts": 48}
+_RISE_WHEN_SLOW = {"retrans_pkts": 5200}
 _CONNECTED = "control connection made\n"
 _UNRESPONSIVE = "[error] util/pingpong.c:1087: cq_readerr: Unresponsive receiver"
 _NO_DEVICE = Exited(61, "fi_getinfo: -61 (No data available)\n")
@@ -38,7 +50,7 @@ class PingPong(StandIn):
         self._server_endings: dict[str, Outcome] = {}
 
     def run_container(self, container: Container) -> Outcome | None:
-        if not re.search(r"fi_pingpong\b.* -p efa\b", container.command_line):
+        if not re.search(r"fi_pingpong\b.* -p efa\b", container.command_line, re.DOTALL):
             return None
         limits = objects.dig(container.spec, "resources.limits", {})
         has_device = container.machine.efa_devices and any(name.endswith("/efa") for name in limits)
@@ -50,28 +62,91 @@ class PingPong(StandIn):
         for pod in self.api.list("Pod"):
             if pod["status"].get("podIP") == address and pod["status"]["phase"] == "Running":
                 server = self.world.machines[pod["spec"]["nodeName"]]
-                self._server_endings[pod["metadata"]["uid"]], outcome = _exchange(server, container)
+                self._server_endings[pod["metadata"]["uid"]], outcome = _endings(server, pod, container)
                 return outcome
         return _REFUSED
 
 
-def _exchange(server: Machine, client: Container) -> tuple[Outcome, Outcome]:
-    """Return what becomes of the server and of the client. One that waits on EFA for a dead peer waits on."""
-    if _fault(server) == "lockedMemory":
-        return _NO_MEMORY, _CLOSED
-    if _fault(client.machine) == "lockedMemory":
-        return _CLOSED, _NO_MEMORY
-    if _fault(server) == "oomKilled":
-        return _KILLED, _UNANSWERED
-    if _fault(client.machine) == "oomKilled":
-        return Running(), _KILLED
+@dataclasses.dataclass(frozen=True)
+class _Attempt:
+    """What one side makes of one exchange."""
+
+    outcome: Outcome
+    megabytes_per_second: float | None = None
+    rises: Mapping[str, int] = dataclasses.field(default_factory=dict)
+
+
+def _endings(server: Machine, server_pod: Object, client: Container) -> tuple[Outcome, Outcome]:
+    """Return what becomes of the server's pod and of the client's."""
+    # The same pods give the same figures, however often the kubelet asks.
+    chance = random.Random(client.pod["metadata"]["uid"])
+    settings = _environment(client.spec)
+    exchanges = [_exchange(server, client, step, chance) for step in range(int(settings.get("EXCHANGES", 1)))]
     faults = {_fault(server), _fault(client.machine)}
+    if "EXCHANGES" not in settings or faults & {"oomKilled", "hangs"}:
+        return exchanges[0][0].outcome, exchanges[0][1].outcome
+    of_server, of_client = zip(*exchanges, strict=True)
+    return (
+        _survey(server, _environment(server_pod["spec"]["containers"][0]), of_server),
+        _survey(client.machine, settings, of_client),
+    )
+
+
+def _exchange(server: Machine, client: Container, step: int, chance: random.Random) -> tuple[_Attempt, _Attempt]:
+    """A side that waits on EFA for a dead peer waits on. The client sends first, so only it hears of no answer."""
+    machines = (server, client.machine)
+    of_server, of_client = faults = [_fault_of_device(machine, step) for machine in machines]
+    if of_server == "lockedMemory":
+        return _Attempt(_NO_MEMORY), _Attempt(_CLOSED)
+    if of_client == "lockedMemory":
+        return _Attempt(_CLOSED), _Attempt(_NO_MEMORY)
+    if of_server == "oomKilled":
+        return _Attempt(_KILLED), _Attempt(_UNANSWERED)
+    if of_client == "oomKilled":
+        return _Attempt(Running()), _Attempt(_KILLED)
     if "hangs" in faults:
-        return Running(), Running()
-    if server.group.zone != client.machine.group.zone or "securityGroup" in faults:
-        return Running(), _UNANSWERED
-    ending = Exited(0, _TABLE + _CONNECTED if _size_fits(client.command_line) else _CONNECTED)
-    return ending, ending
+        return _Attempt(Running()), _Attempt(Running())
+    if server.group.zone != client.machine.group.zone or {"securityGroup", "deadDevice"} & set(faults):
+        return _Attempt(Running()), _Attempt(_UNANSWERED, rises=_RISE_WHEN_UNANSWERED)
+    if not _size_fits(client.command_line):
+        return _Attempt(Exited(0, _CONNECTED)), _Attempt(Exited(0, _CONNECTED))
+    # Each message waits for the last, so a pair is as slow as its slower end.
+    speed = MEGABYTES_PER_SECOND * chance.uniform(1 - SPREAD, 1 + SPREAD) * (SLOW_SHARE if "slow" in faults else 1)
+    ending = Exited(0, _table(speed) + _CONNECTED)
+    first, second = (_Attempt(ending, speed, _RISE_WHEN_SLOW if fault == "slow" else {}) for fault in faults)
+    return first, second
+
+
+def _table(megabytes_per_second: float) -> str:
+    microseconds = _BYTES / megabytes_per_second
+    seconds = microseconds * _TRANSFERS / 1e6
+    figures = f"{seconds:8.2f}s{megabytes_per_second:10.2f}{microseconds:11.2f}{1 / microseconds:11.2f}"
+    return f"{_HEADER}1m      1k      =1k      1.9g    {figures}\n"
+
+
+def _survey(machine: Machine, settings: Mapping[str, str], attempts: tuple[_Attempt, ...]) -> Exited:
+    """Return the report of a pod that tries each device: the words of its first failure, then a line for each."""
+    names, words, lines = machine.efa_device_names[: int(settings["DEVICES"])], "", []
+    for step, attempt in enumerate(attempts):
+        ended = attempt.outcome if isinstance(attempt.outcome, Exited) else Exited(_TIMED_OUT, _CONNECTED)
+        speed = attempt.megabytes_per_second
+        words = words or ("" if speed else ended.message)
+        figures = f"{speed:.2f} {_BYTES / speed:.2f}" if speed else "x x"
+        rises = " ".join(str(attempt.rises.get(counter, 0)) for counter in settings["COUNTERS"].split())
+        lines.append(f"device {names[step % len(names)]} {ended.code} {figures} {rises}\n")
+    return Exited(0, words + "".join(lines))
+
+
+def _environment(container: Object) -> dict[str, str]:
+    return {variable["name"]: variable.get("value", "") for variable in container.get("env", [])}
+
+
+def _fault_of_device(machine: Machine, step: int) -> str | None:
+    fault, position = _fault(machine), step % machine.efa_devices
+    if fault not in ("slow", "deadDevice"):
+        return fault
+    unless_named = position if fault == "slow" else machine.efa_devices - 1
+    return fault if position == machine.group.options.get("pingpongDevice", unless_named) else None
 
 
 def _size_fits(command_line: str) -> bool:
