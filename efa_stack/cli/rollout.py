@@ -1,13 +1,12 @@
 """`efa-stack rollout`: running `pulumi up` as nodes fall idle, until all have moved."""
 
-import dataclasses
 from typing import Annotated
 
 import typer
 
 from efa_stack import catalog, config
 from efa_stack.cli import common, cordoning, rollout_loop, rollout_world, signals, stacks, traffic_test
-from efa_stack.core import errors, rights, settings
+from efa_stack.core import errors, settings
 from efa_stack.core.rollout.settings import Pool, Rollout
 from efa_stack.efa.verify import pingpong
 
@@ -36,9 +35,7 @@ def rollout(
 
     identity = stacks.identify(stack)
     reader = common.connect(identity.reference, None, None)
-    if denied := rights.missing(reader.context, reader.denied(cordoning.RIGHTS)):
-        remedy = "Bind the ClusterRole efa-stack-efa-rollout in deploy/rbac to this user."
-        raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
+    cordoning.check_rights(reader)
     # Without a rollout, the first run would change every node at once, which this command's user does not expect.
     if not (_asks_for_a_rollout(stacks.Stack(identity.reference)) or rollout_world.read(reader, identity).fleets):
         raise rollout_world.no_rollout(identity)

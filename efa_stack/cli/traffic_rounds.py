@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import typer
 
@@ -11,22 +11,21 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem
-from efa_stack.efa.verify import pingpong, symptoms, traffic
+from efa_stack.efa.verify import devices, pairing, pingpong, symptoms, traffic
 from efa_stack.efa.verify.side import Side
 
 
 def play(reader: Reader, run: pingpong.Run, selection: traffic.Selection) -> list[traffic.Result]:
     results: list[traffic.Result] = []
     with traffic_session.opened(reader, run) as session:
-        while pairs := selection.next_round(results):
+        while pairs := pairing.next_round(selection, results):
             with session.round():
                 typer.echo(f"Testing {text.some(' with '.join(pair.names) for pair in pairs)}", err=True)
-                results += _round(session, run, pairs)
+                results += _round(session, [_Trial(session, run, pair, selection.devices) for pair in pairs])
     return results
 
 
-def _round(session: traffic_session.Session, run: pingpong.Run, pairs: Sequence[traffic.Pair]) -> list[traffic.Result]:
-    trials = [_Trial(session, run, pair) for pair in pairs]
+def _round(session: traffic_session.Session, trials: Sequence["_Trial"]) -> list[traffic.Result]:
     for trial in trials:
         trial.start()
     while waiting := [trial for trial in trials if trial.outcome is None]:
@@ -43,14 +42,21 @@ class _Trial:
     session: traffic_session.Session
     run: pingpong.Run
     pair: traffic.Pair
+    device_counts: Mapping[str, int]
+    """Empty unless each device is tested."""
     created: dict[str, float] = dataclasses.field(default_factory=dict)
     first_end: float | None = None
-    outcome: symptoms.Measurement | Problem | None = None
+    outcome: symptoms.Measurement | devices.Survey | Problem | None = None
+
+    @property
+    def exchanges(self) -> int:
+        return max(self.device_counts.get(name, 0) for name in self.pair.names)
 
     def start(self, server_address: str | None = None) -> None:
         """Create the server's pod, or with its address the client's."""
         node = self.pair.client if server_address else self.pair.server
-        self.session.create(self.run.pod(node, server_address))
+        own = self.device_counts.get(node.name, 0)
+        self.session.create(self.run.pod(node, server_address, devices=own, exchanges=self.exchanges))
         self.created[node.name] = time.monotonic()
 
     def advance(self, pods: dict[str, Json]) -> None:
@@ -60,6 +66,10 @@ class _Trial:
         ]
         if any(side.ended for side in sides):
             self.first_end = self.first_end or now
-        self.outcome = symptoms.judge(sides, self.run.start_seconds, now - (self.first_end or now))
+        since_first_end = now - (self.first_end or now)
+        if self.exchanges:
+            self.outcome = devices.judge(sides, self.exchanges, self.run.start_seconds, since_first_end)
+        else:
+            self.outcome = symptoms.judge(sides, self.run.start_seconds, since_first_end)
         if self.outcome is None and len(sides) == 1 and sides[0].phase == "Running" and sides[0].address:
             self.start(sides[0].address)

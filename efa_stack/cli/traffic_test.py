@@ -1,6 +1,7 @@
 """Setting up a traffic test, for `efa-stack verify` and for the waves of `efa-stack rollout`."""
 
 import dataclasses
+import math
 import secrets
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -10,12 +11,12 @@ import pydantic
 from efa_stack.cli import installed, traffic_rounds, traffic_session
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, fields, nodes, rights
+from efa_stack.core import errors, fields, nodes, rights, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem
 from efa_stack.efa import target
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.verify import pingpong, traffic
+from efa_stack.efa.verify import pingpong, traffic, verdict
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,11 +25,20 @@ class Options:
     pull_secrets: Sequence[str] | None = None
     namespace: str | None = None
     start_seconds: int = pingpong.START_SECONDS
+    all_devices: bool = False
+    min_bandwidth: float | None = None
+    """In MB/s."""
+    max_cordoned: str | None = None
 
     def check(self) -> None:
         _check_option("--image", fields.Image, self.image)
         _check_option("--namespace", fields.Name | None, self.namespace)
         _check_option("--pull-secret", fields.ObjectNames | None, self.pull_secrets)
+        if self.max_cordoned is not None:
+            _check_option("--max-cordoned", rolling.Allowance, self.max_cordoned)
+        if self.min_bandwidth is not None and not 0 < self.min_bandwidth < math.inf:
+            what = f"must be a number of MB/s above 0, and is {self.min_bandwidth:g}"
+            raise errors.Refusal(errors.Fault("--min-bandwidth", what, "A device of 100 Gbit/s moves 12500 at most."))
 
 
 def installed_settings(reader: Reader) -> EfaSettings | None:
@@ -43,10 +53,13 @@ def check_rights(reader: Reader, options: Options) -> None:
 
 def of_fleet(
     reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
-) -> traffic.Verdict:
+) -> verdict.Verdict:
     run, found = prepare(reader, settings, options, past_cordons=bool(named))
     selection = traffic.select(found, lookups.holders(reader, target.RESOURCES), run, named=named, every=every)
-    return selection.verdict(traffic_rounds.play(reader, run, selection))
+    selection = dataclasses.replace(selection, min_bandwidth=options.min_bandwidth or 0)
+    if options.all_devices:
+        selection = traffic.with_each_device(selection, run)
+    return verdict.reach(selection, traffic_rounds.play(reader, run, selection))
 
 
 def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Problem]:
@@ -55,7 +68,7 @@ def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Pro
         raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
     run, found = prepare(reader, settings, options, past_cordons=True)
     selection = traffic.select_wave(found, lookups.holders(reader, target.RESOURCES), run, wave)
-    return selection.verdict(traffic_rounds.play(reader, run, selection)).about(wave)
+    return verdict.reach(selection, traffic_rounds.play(reader, run, selection)).about(wave)
 
 
 def prepare(
@@ -84,7 +97,9 @@ def prepare(
 
 def _check_rights_in(reader: Reader, namespace: str) -> None:
     if denied := rights.missing(reader.context, reader.denied(traffic.rights_in(namespace))):
-        raise errors.Refusal(dataclasses.replace(denied[0], remedy="docs/verify.md lists what the test needs."))
+        raise errors.Refusal(
+            dataclasses.replace(denied[0], remedy="Bind the ClusterRole efa-stack-efa-verify to this user.")
+        )
 
 
 def _check_option(option: str, kind: Any, value: object) -> None:

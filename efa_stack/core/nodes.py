@@ -10,6 +10,8 @@ ARCHITECTURE = "kubernetes.io/arch"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 OPERATING_SYSTEM = "kubernetes.io/os"
 ZONE = "topology.kubernetes.io/zone"
+FAULT_MARK = "efa-stack/faulty"
+"""An annotation that says why `efa-stack verify` cordoned the node, set in one write with that cordon."""
 
 # Taints that Kubernetes itself puts on a node for a while. A DaemonSet's pods tolerate them without being told.
 TRANSIENT_TAINTS = tuple(
@@ -77,6 +79,11 @@ class Node:
     @property
     def instance_type(self) -> str:
         return self.labels.get(INSTANCE_TYPE, "")
+
+    @property
+    def fault(self) -> str:
+        """Why `efa-stack verify` has it out of service, if it has. `kubectl uncordon` leaves the mark behind."""
+        return self.annotations.get(FAULT_MARK, "") if self.unschedulable else ""
 
     @property
     def is_worker(self) -> bool:

@@ -5,6 +5,7 @@ from efa_stack.core.causes import Cause
 
 class EfaCause(Cause):
     AUTO_MODE_NOT_ADVERTISED = "AutoModeNotAdvertised"
+    CORDONED_BY_VERIFY = "CordonedByVerify"
     DEVICES_ABSENT = "DevicesAbsent"
     EKS_AUTO_MODE = "EksAutoMode"
     FEWER_ATTACHED = "FewerAttached"

@@ -7,7 +7,7 @@ from efa_stack.core import nfd, pools, report
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
-from efa_stack.efa import advice, labels, teardown
+from efa_stack.efa import advice, labels, out_of_service, teardown
 from efa_stack.efa.chain import IMAGE_KEY, Chain
 from efa_stack.efa.driver import diagnosis as driver_diagnosis
 from efa_stack.efa.interfaces import Interfaces
@@ -54,6 +54,7 @@ def verdict(
         *filter(None, map(pools.problem, observed.rollouts)),
         *others,
         *advice.notes(target, observed, nodes, interfaces),
+        *out_of_service.problems([*nodes, *lacking]),
     ]
     judged = report.judge(states, noun="EFA node", wait=target.settings.wait, others=general)
     deletes = [problem for chain in chains for problem in teardown.under_way(chain.target, chain.observed)]
@@ -62,7 +63,8 @@ def verdict(
         "kernels": sorted({node.kernel for node in nodes})[: report.MAX_LISTED],
         "nodes": {"efa": len(states), "ready": judged.ready_nodes},
     }
-    return dataclasses.replace(judged, outputs=outputs, lists=_lists(observed, chains))
+    lists = _lists(observed, chains) | out_of_service.lists([*nodes, *lacking])
+    return dataclasses.replace(judged, outputs=outputs, lists=lists)
 
 
 def of_the_plugin(chain: Chain, nodes: Iterable[Node]) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ from efa_stack.core.causes import Cause
 class TrafficCause(Cause):
     BUSY = "Busy"
     CORDONED = "Cordoned"
+    DEVICE_FAILED = "DeviceFailed"
     IMAGE_NOT_PULLED = "ImageNotPulled"
     IMAGE_UNUSABLE = "ImageUnusable"
     LOCKED_MEMORY = "LockedMemory"
@@ -15,5 +16,6 @@ class TrafficCause(Cause):
     POD_NOT_STARTED = "PodNotStarted"
     POD_STOPPED = "PodStopped"
     SECURITY_GROUP = "SecurityGroup"
+    SLOW = "Slow"
     TAINTED = "Tainted"
     TEST_FAILED = "TestFailed"

@@ -15,15 +15,37 @@ PRIORITY_CLASS = "efa-stack-verify"
 START_SECONDS = 600
 EXCHANGE_SECONDS = 60
 """The limit on the exchange itself, which moves 2 GB."""
+DEVICE_SECONDS = 15
+"""The same with `--all-devices`, where each of 32 exchanges may hang."""
+COUNTERS = (
+    "rx_drops",
+    "rdma_read_wr_err",
+    "rdma_write_wr_err",
+    "unresponsive_remote_events",
+    "impaired_remote_conn_events",
+    "retrans_timeout_events",
+    "retrans_pkts",
+)
+"""A port's error counters (amzn/amzn-drivers, EFA 3.1.0, src/efa_verbs.c). The last four need driver 2.17.0."""
+MOST_RISE = 999_999
+"""pingpong.sh reports no more for one counter in one exchange."""
 
 _REPORT = "/dev/termination-log"
 _NOBODY = 65534
+_MEETING_SECONDS = 10
 _ENVIRONMENT = {
     "FI_EFA_USE_HUGE_PAGE": "0",
     "FI_EFA_ENABLE_SHM_TRANSFER": "0",
+    # Debian's libfabric loads libinfinipath, which would turn the SIGTERM of BusyBox's `timeout` into exit code 1.
+    "IPATH_NO_BACKTRACE": "1",
     # CUDA's base images ask NVIDIA's runtime for every GPU of the node, a job's included.
     "NVIDIA_VISIBLE_DEVICES": "void",
 }
+
+
+def seconds_for(exchanges: int) -> int:
+    """Return how long a pod of `--all-devices` may run. Before each exchange, the two sides meet."""
+    return exchanges * (DEVICE_SECONDS + _MEETING_SECONDS)
 
 
 def priority_class() -> Json:
@@ -64,18 +86,27 @@ class Run:
     def pod_name(self, node: str) -> str:
         return f"efa-verify-{self.id}-{objects.digest(node, 8)}"
 
-    def pod(self, node: Node, server_address: str | None = None) -> Json:
-        """Return the server's pod, or with its address the client's."""
+    def pod(self, node: Node, server_address: str | None = None, *, devices: int = 0, exchanges: int = 0) -> Json:
+        """Return the server's pod, or with its address the client's.
+
+        With `exchanges` it makes that many, on each of its `devices` in turn. Without, it tests the first device.
+        """
         # The server also waits for the client to start.
         seconds = EXCHANGE_SECONDS if server_address else self.start_seconds + 2 * EXCHANGE_SECONDS
         script = importlib.resources.files(__package__).joinpath("pingpong.sh").read_text(encoding="utf-8")
         resource = self.resource_on(node)
+        survey = {
+            "DEVICES": str(devices),
+            "EXCHANGES": str(exchanges),
+            "DEVICE_SECONDS": str(DEVICE_SECONDS),
+            "COUNTERS": " ".join(COUNTERS),
+        }
         container = {
             "name": "pingpong",
             "image": self.image,
             "command": ["/bin/sh", "-c", script, "pingpong"],
             "args": [_REPORT, str(seconds), *filter(None, [server_address])],
-            "env": manifests.env(_ENVIRONMENT, POD_IP="status.podIP"),
+            "env": manifests.env(_ENVIRONMENT | (survey if exchanges else {}), POD_IP="status.podIP"),
             "terminationMessagePath": _REPORT,
             "terminationMessagePolicy": "FallbackToLogsOnError",
             "resources": {
@@ -85,7 +116,7 @@ class Run:
             },
             "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         }
-        return self.pod_around(node, container, seconds)
+        return self.pod_around(node, container, seconds + seconds_for(exchanges))
 
     def pod_around(self, node: Node, container: Json, seconds: int) -> Json:
         """Return the run's pod on this node, for a container that ends within `seconds` of its start."""

@@ -17,14 +17,18 @@ PATIENCE_SECONDS = 8
 _ROW = re.compile(r"^\S+ +\S+ +=\S+ +\S+ +[\d.]+s +(\d+\.\d+) +(\d+\.\d+) +[\d.]+$", re.MULTILINE)
 _TABLE = r"^bytes +#sent"
 # From coreutils' `timeout`, and from BusyBox's.
-_TIMED_OUT = (124, 143)
+TIMED_OUT = (124, 143)
 _PULL_FAILURES = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _START_FAILURES = ("CreateContainerConfigError", "CreateContainerError", "StartError", "ContainerCannotRun")
 
 _REMEDIES: dict[Cause, str] = {
     TrafficCause.NO_DEVICE: (
-        "libfabric sees no EFA device in the pod. Run `efa-stack status`; if the node is ready, the image's libfabric"
-        " may lack the EFA provider or be older than the device."
+        "libfabric does not see the node's EFA devices in the pod. Run `efa-stack status`; if the node is ready, the "
+        "image's libfabric may lack the EFA provider or be older than the device."
+    ),
+    TrafficCause.DEVICE_FAILED: (
+        "Other devices of the node work. Check that this one's network interface has the same security groups, and "
+        "the node's kernel log for the efa driver. Then reboot the node, and replace it if the fault stays."
     ),
     TrafficCause.LOCKED_MEMORY: (
         "Lift the runtime's limit on locked memory. On OpenShift, set efa-stack:efa.tuning.lockedMemory."
@@ -52,7 +56,7 @@ _OF_ONE_NODE = {
     TrafficCause.IMAGE_UNUSABLE: r"the image has no \w+|exec format error|/bin/sh.*(no such file|not found)",
     TrafficCause.LOCKED_MEMORY: r"(?s)(Cannot allocate memory|fi_getinfo: -12\b)(?!.*locked memory limit: unlimited)",
     # In the words of fi_info. When fi_pingpong finds nothing, fi_info has found a device before it.
-    TrafficCause.NO_DEVICE: r"fi_getinfo: -61\b",
+    TrafficCause.NO_DEVICE: r"fi_getinfo: -61\b|^libfabric finds \d+ of",
 }
 # From libfabric 2.4, `prov/efa/src/efa_errno.h`. A peer that has died gives these too (`efa_strerror.c`).
 _UNANSWERED = r"Unresponsive re(ceiver|mote)|Unreachable remote"
@@ -67,7 +71,13 @@ class Measurement:
     microseconds_per_transfer: float
 
 
-def judge(sides: Sequence[Side], start_seconds: int, since_first_end: float = 0) -> Measurement | Problem | None:
+def judge(
+    sides: Sequence[Side],
+    start_seconds: int,
+    since_first_end: float = 0,
+    *,
+    exchange_seconds: int = pingpong.EXCHANGE_SECONDS,
+) -> Measurement | Problem | None:
     """Return None while there is more to wait for. `sides` is the server, then the client once it has been created.
 
     A problem names the nodes that it is about. One that is a mere note means that they were not tested.
@@ -82,11 +92,11 @@ def judge(sides: Sequence[Side], start_seconds: int, since_first_end: float = 0)
         return _unmeasured(sides)
     failed = [side for side in sides if side.phase == "Failed"] or [last] * last.ended
     if not failed:
-        overdue = last.age > start_seconds + 2 * pingpong.EXCHANGE_SECONDS
-        return _failure(TrafficCause.TEST_FAILED, "the pods did not end in time", sides) if overdue else None
+        overdue = last.age > start_seconds + exchange_seconds + pingpong.EXCHANGE_SECONDS
+        return failure(TrafficCause.TEST_FAILED, "the pods did not end in time", sides) if overdue else None
     if not all(side.ended for side in sides) and since_first_end < PATIENCE_SECONDS:
         return None
-    return _of_the_pair(sides, failed)
+    return _of_the_pair(sides, failed, exchange_seconds)
 
 
 def _of_one_node(side: Side, start_seconds: int) -> Problem | None:
@@ -101,44 +111,42 @@ def _of_one_node(side: Side, start_seconds: int) -> Problem | None:
     overdue = side.phase == "Pending" and side.age > start_seconds
     # One failed pull may pass, so it counts only when the time is up.
     if side.reason in _PULL_FAILURES or (overdue and side.reason == "ErrImagePull"):
-        return _failure(TrafficCause.IMAGE_NOT_PULLED, side.words, [side])
+        return failure(TrafficCause.IMAGE_NOT_PULLED, side.words, [side])
     if side.reason in _START_FAILURES:
-        return _failure(TrafficCause.IMAGE_UNUSABLE, side.words, [side])
+        return failure(TrafficCause.IMAGE_UNUSABLE, side.words, [side])
     if side.stopped:
-        return _failure(TrafficCause.POD_STOPPED, side.words, [side])
+        return failure(TrafficCause.POD_STOPPED, side.words, [side])
     if overdue:
         detail = f"the pod did not start in {start_seconds} s ({side.words or 'the node has not reported on it'})"
-        return _failure(TrafficCause.POD_NOT_STARTED, detail, [side])
+        return failure(TrafficCause.POD_NOT_STARTED, detail, [side])
     for cause, pattern in _OF_ONE_NODE.items():
         if side.phase == "Failed" and side.says(pattern):
-            return _failure(cause, side.words, [side])
+            return failure(cause, side.words, [side])
     return None
 
 
-def _of_the_pair(sides: Sequence[Side], failed: Sequence[Side]) -> Problem:
-    if len(sides) == 2 and (problem := _of_the_network(*sides)):
+def _of_the_pair(sides: Sequence[Side], failed: Sequence[Side], exchange_seconds: int) -> Problem:
+    if len(sides) == 2 and (problem := _of_the_network(sides[0], sides[1], exchange_seconds)):
         return problem
-    return _failure(TrafficCause.TEST_FAILED, "; ".join(f"on {side.node}, {side.words}" for side in failed), sides)
+    return failure(TrafficCause.TEST_FAILED, "; ".join(f"on {side.node}, {side.words}" for side in failed), sides)
 
 
-def _of_the_network(server: Side, client: Side) -> Problem | None:
+def _of_the_network(server: Side, client: Side, exchange_seconds: int) -> Problem | None:
     """Blame the network only if neither pod failed by itself, and nothing shows that traffic got through."""
     sides = (server, client)
-    hung = client.code in _TIMED_OUT
+    hung = client.code in TIMED_OUT
     if _failed_by_itself(server) or (_failed_by_itself(client) and not hung):
         return None
     if any(side.code == 0 or side.says(_TABLE) or side.says(_ANSWERED_BEFORE) for side in sides):
         return None
     if unanswered := [side for side in sides if side.says(_UNANSWERED)]:
-        return _failure(TrafficCause.SECURITY_GROUP, unanswered[0].words, sides)
+        return failure(TrafficCause.SECURITY_GROUP, unanswered[0].words, sides)
     connected = client.says(CONNECTED) or server.says(CONNECTED)
     if hung and connected:
-        detail = f"the pods connected over TCP, but the exchange over EFA did not end in {pingpong.EXCHANGE_SECONDS} s"
-        return _failure(TrafficCause.SECURITY_GROUP, detail, sides)
+        detail = f"the pods connected over TCP, but the exchange over EFA did not end in {exchange_seconds} s"
+        return failure(TrafficCause.SECURITY_GROUP, detail, sides)
     if not connected and (hung or client.says(_NOT_CONNECTED)):
-        return _failure(
-            TrafficCause.NO_CONTROL_CONNECTION, f"the client cannot reach the server: {client.words}", sides
-        )
+        return failure(TrafficCause.NO_CONTROL_CONNECTION, f"the client cannot reach the server: {client.words}", sides)
     return None
 
 
@@ -150,8 +158,8 @@ def _unmeasured(sides: Sequence[Side]) -> Problem:
     """fi_pingpong skips a size that its fabric cannot send (libfabric 2.4, `util/pingpong.c`, generate_test_sizes)."""
     detail = "fi_pingpong ended with exit code 0 and printed no result, as it does when its fabric cannot send 1 MiB"
     remedy = "This shows no fault of the nodes. Give --image one with another libfabric."
-    return dataclasses.replace(_failure(TrafficCause.TEST_FAILED, detail, sides), remedy=remedy)
+    return dataclasses.replace(failure(TrafficCause.TEST_FAILED, detail, sides), remedy=remedy)
 
 
-def _failure(cause: Cause, detail: str, sides: Sequence[Side]) -> Problem:
+def failure(cause: Cause, detail: str, sides: Sequence[Side]) -> Problem:
     return Problem(cause, Severity.FATAL, detail, _REMEDIES[cause], tuple(side.node for side in sides))

@@ -1,24 +1,25 @@
-"""The traffic test: which nodes take part, who is paired with whom, and the verdict."""
+"""The traffic test: which nodes take part, and what one pair gives."""
 
 import collections
 import dataclasses
 import datetime
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, nodes, objects, report, rights, text
+from efa_stack.core import errors, nodes, objects, rights, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.core.rollout.fleet import Cordon
+from efa_stack.efa import labels
 from efa_stack.efa.verify import pingpong
 from efa_stack.efa.verify.causes import TrafficCause
+from efa_stack.efa.verify.devices import Survey
 from efa_stack.efa.verify.symptoms import Measurement
 
-PAIRS_AT_ONCE = 32
-"""A guess at how many pulls of one large image a registry bears."""
 CORDON = "node.kubernetes.io/unschedulable"
+_ASK_STATUS = "`efa-stack status` says why."
 
 
 def rights_in(namespace: str) -> list[rights.Right]:
@@ -44,16 +45,23 @@ class Pair:
     def names(self) -> tuple[str, str]:
         return self.server.name, self.client.name
 
+    @property
+    def is_alike(self) -> bool:
+        return self.server.instance_type == self.client.instance_type
+
 
 @dataclasses.dataclass(frozen=True)
 class Result:
     pair: Pair
-    outcome: Measurement | Problem
+    outcome: Measurement | Survey | Problem
 
     @property
-    def decides(self) -> tuple[str, ...]:
-        """The nodes that need no further test. The partner of a node with a fault of its own is not among them."""
-        return self.outcome.nodes if isinstance(self.outcome, Problem) else self.pair.names
+    def own_problem(self) -> Problem | None:
+        """What kept one node from being tested, such as an image or a job. It says nothing of either node's EFA."""
+        outcome = self.outcome
+        if isinstance(outcome, Problem) and len(outcome.nodes) == 1 and outcome.cause != TrafficCause.NO_DEVICE:
+            return outcome
+        return None
 
     @property
     def skipped(self) -> bool:
@@ -68,70 +76,22 @@ class Selection:
     """Whether each free node is tested, or one pair."""
     spare: Sequence[Node] = ()
     """Nodes that need no test, and are partners for those that have no other."""
+    fleet_size: int = 0
+    devices: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    """With `--all-devices`, how many each node has."""
+    min_bandwidth: float = 0
+    """In MB/s."""
 
-    def next_round(self, results: Sequence[Result]) -> list[Pair]:
-        """Return pairs that share no node, or none when the test is over."""
-        if not self.every and not all(result.skipped for result in results):
-            return []
-        decided = _decided(results)
-        passed = _passed(results)
-        unfit = _decided(result for result in results if len(result.decides) == 1)
-        spare = {node.name for node in self.spare}
-        zones = collections.defaultdict(list)
-        for node in [*self.free, *self.spare]:
-            if node.name not in unfit:
-                zones[zone(node)].append(node)
+    def devices_of(self, name: str) -> int:
+        return self.devices.get(name, 1)
 
-        pairs: list[Pair] = []
-        taken: set[str] = set()
-        for node in self.free:
-            if node.name in decided or node.name in taken:
-                continue
-            idle = [peer for peer in _peers(node, zones[zone(node)]) if peer.name not in taken]
-            if idle:
-                # The odd one out gets a partner that has passed, so that a failure is its own.
-                partner = min(
-                    idle, key=lambda peer: (peer.name in spare, peer.name in decided, peer.name not in passed)
-                )
-                pairs.append(Pair(node, partner))
-                taken.update(pairs[-1].names)
-            if len(pairs) == (PAIRS_AT_ONCE if self.every else 1):
-                break
-        return pairs
-
-    def verdict(self, results: Sequence[Result]) -> "Verdict":
-        problems = [*self.left_out, *(result.outcome for result in results if isinstance(result.outcome, Problem))]
-        ran = [result for result in results if not result.skipped]
-        if self.every or not ran:
-            decided = _decided(results)
-            problems += [_alone(node) for node in self.free if node.name not in decided]
-        return Verdict(ran, report.grouped(problems), len(self.free) + len(self.left_out))
-
-
-@dataclasses.dataclass(frozen=True)
-class Verdict:
-    results: Sequence[Result]
-    problems: Sequence[Problem]
-    """A note names nodes that were skipped."""
-    node_count: int
-
-    @property
-    def passed(self) -> set[str]:
-        return _passed(self.results)
-
-    @property
-    def status(self) -> str:
-        if any(problem.severity > Severity.NOTE for problem in self.problems):
-            return "Failed"
-        return "Passed" if self.passed else "NotTested" if self.node_count else "NoDevices"
-
-    def about(self, names: Collection[str]) -> list[Problem]:
-        """Return the problems of these nodes. A partner's own fault says nothing against them."""
-        narrowed = [
-            dataclasses.replace(problem, nodes=tuple(name for name in problem.nodes if name in names))
-            for problem in self.problems
-        ]
-        return [problem for problem in narrowed if problem.nodes]
+    def subjects(self, results: Sequence[Result]) -> Sequence[Node]:
+        """Return the nodes that the test is about. With one pair, that is the first that ran."""
+        first = next((result for result in results if not result.skipped), None)
+        if self.every or first is None:
+            return self.free
+        names = first.outcome.nodes if isinstance(first.outcome, Problem) else first.pair.names
+        return [node for node in self.free if node.name in names]
 
 
 def select(
@@ -155,7 +115,22 @@ def select(
             left_out.append(dataclasses.replace(problem, nodes=(name,)))
         else:
             free.append(by_name[name])
-    return Selection(free, left_out, every)
+    return Selection(free, left_out, every, fleet_size=len(by_name))
+
+
+def with_each_device(selection: Selection, run: pingpong.Run) -> Selection:
+    """A pod gets only the devices that its node offers, so a node that offers too few cannot pass."""
+    devices, short = {}, []
+    for node in selection.free:
+        attached, offered = labels.attached(node), node.advertises(run.resource_on(node))
+        if offered >= attached:
+            devices[node.name] = attached or offered
+        else:
+            detail = f"the node offers {offered} of its {attached} EFA devices"
+            severity = Severity.FATAL if selection.every else Severity.NOTE
+            short.append(Problem(Shared.NOT_ADVERTISED, severity, detail, _ASK_STATUS, (node.name,)))
+    free = [node for node in selection.free if node.name in devices]
+    return dataclasses.replace(selection, free=free, left_out=[*selection.left_out, *short], devices=devices)
 
 
 def select_wave(found: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run, wave: Collection[str]) -> Selection:
@@ -165,13 +140,20 @@ def select_wave(found: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run
     spare = [
         node for node in others if not _hindrance(node, (), run, is_named=Cordon.of(node) is Cordon.OURS, every=False)
     ]
-    members = [node for node in found if node.name in wave]
-    named = [node.name for node in members]
-    return dataclasses.replace(select(members, holders, run, named=named, every=True), spare=spare)
+    members = [node for node in found if node.name in wave and not node.fault]
+    selection = select(members, holders, run, named=[node.name for node in members], every=True)
+    # A fault from before the rollout says nothing against it.
+    known_bad = [_known_bad(node) for node in found if node.name in wave and node.fault]
+    return dataclasses.replace(selection, left_out=[*selection.left_out, *known_bad], spare=spare)
 
 
 def zone(node: Node) -> str:
     return node.labels.get(nodes.ZONE, "")
+
+
+def place(node: Node) -> tuple[str, str]:
+    """Nodes that share it can vouch for each other."""
+    return zone(node), node.instance_type
 
 
 def is_abandoned(pod: Json, now: datetime.datetime) -> bool:
@@ -186,13 +168,15 @@ def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run, *, is_named: 
     if jobs:
         detail = f"EFA devices are held by {text.some(jobs)}"
         return Problem(TrafficCause.BUSY, Severity.NOTE, detail, "Run this again when the node is free.")
+    if not is_named and node.fault:
+        return _known_bad(node)
     if not is_named and (node.unschedulable or any(taint.key == CORDON for taint in node.taints)):
         return Problem(
             TrafficCause.CORDONED, Severity.NOTE, "the node is cordoned", "Name it and a partner with --node."
         )
     if not node.advertises(run.resource_on(node)):
         severity = Severity.FATAL if every else Severity.NOTE
-        return Problem(Shared.NOT_ADVERTISED, severity, "the node offers no EFA device", "`efa-stack status` says why.")
+        return Problem(Shared.NOT_ADVERTISED, severity, "the node offers no EFA device", _ASK_STATUS)
     if taints := node.untolerated(run.tolerations):
         detail = f"the node is tainted {', '.join(map(str, taints))}"
         return Problem(
@@ -201,21 +185,7 @@ def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run, *, is_named: 
     return None
 
 
-def _peers(node: Node, of_its_zone: Sequence[Node]) -> list[Node]:
-    """Jobs run on one instance type, so another type is a partner only for a node that has no like."""
-    others = [peer for peer in of_its_zone if peer is not node]
-    kind = node.labels.get(nodes.INSTANCE_TYPE)
-    return [peer for peer in others if peer.labels.get(nodes.INSTANCE_TYPE) == kind] or others
-
-
-def _decided(results: Iterable[Result]) -> set[str]:
-    return set().union(*(result.decides for result in results))
-
-
-def _passed(results: Iterable[Result]) -> set[str]:
-    return _decided(result for result in results if isinstance(result.outcome, Measurement))
-
-
-def _alone(node: Node) -> Problem:
-    detail = f"no other node of {zone(node) or 'its zone'} is free and working"
-    return Problem(TrafficCause.NO_PARTNER, Severity.NOTE, detail, "EFA traffic does not cross zones.", (node.name,))
+def _known_bad(node: Node) -> Problem:
+    detail = f"an earlier test cordoned the node: {text.clip(node.fault)}"
+    remedy = "Once it is repaired, name it and a partner with --node."
+    return Problem(TrafficCause.CORDONED, Severity.NOTE, detail, remedy, (node.name,))

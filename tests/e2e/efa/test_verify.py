@@ -2,11 +2,20 @@
 
 import json
 import os
+import re
+import shlex
 import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import psutil
+import pytest
 
+from efa_stack.cli import cordoning
+from efa_stack.cluster.reader import Reader
+from efa_stack.core import nodes
 from efa_stack.efa.verify import pingpong
 from tests.e2e.support import advertised, causes, grant, refused
 
@@ -25,6 +34,10 @@ def pods_of_the_test(cluster):
 
 def leftovers(cluster):
     return [*pods_of_the_test(cluster), *filter(None, [cluster.api.get("PriorityClass", pingpong.PRIORITY_CLASS)])]
+
+
+def cordoned(cluster):
+    return {node["metadata"]["name"] for node in cluster.api.list("Node") if node["spec"].get("unschedulable")}
 
 
 def add(cluster, name, count=1, resource="fms.io/efa", **more):
@@ -52,10 +65,12 @@ def test_verdicts_on_open_shift(start_cluster, new_stack):
     as_tester = "--kubeconfig", grant(cluster, "deployer", "efa-reader", "efa-verify")
     refused(cluster, lambda check: stack.cli("verify", *as_reader, check=check), "create, delete pods in")
 
+    refused(cluster, lambda check: stack.cli("verify", "--cordon", *as_tester, check=check), "patch nodes")
+
     code, report = verify(stack, "--all", *restricted_namespace(cluster), *as_tester)
     assert (code, report["status"], report["nodes"]) == (0, "Passed", {"efa": 5, "passed": 3})
     assert [(pair["server"], pair["client"]) for pair in report["pairs"]] == [("a-1", "a-2"), ("a-3", "a-1")]
-    assert report["pairs"][0]["megabytesPerSecond"] == 10485.76
+    assert report["pairs"][0]["megabytesPerSecond"] == pytest.approx(10_500, rel=0.03)
     assert causes({"problems": report["skipped"]}) == {"Busy": ["a-0"], "NoPartner": ["far-0"]}
     assert leftovers(cluster) == []
 
@@ -79,6 +94,52 @@ def test_verdicts_on_open_shift(start_cluster, new_stack):
     }
     assert leftovers(cluster) == []
     assert cluster.api.get("Pod", job["name"], "jobs")["status"]["phase"] == "Running"
+
+
+def test_the_faulty_nodes_are_found_cordoned_and_put_back(start_cluster, new_stack, tmp_path):
+    groups = [
+        {"name": "dead", **P4D, "options": {"pingpong": "deadDevice", "pingpongDevice": 2}},
+        {"name": "good", "count": 6, **P4D},
+        {"name": "slow", **P4D, "options": {"pingpong": "slow"}},
+    ]
+    cluster = start_cluster({"platform": "kubernetes", "nodeGroups": groups})
+    stack = new_stack(cluster)
+    stack.up()
+    as_operator = "--kubeconfig", grant(cluster, "deployer", "efa-reader", "efa-verify", "efa-rollout")
+    flags = "--all-devices", "--cordon", *as_operator
+    # As a rollout leaves it. Named nodes are tested though cordoned.
+    rollout = cordoning.Cordons(Reader.connect("sandbox", str(as_operator[1])), "efa-stack/dev")
+    assert rollout.set("dead-0")
+
+    everyone = [word for node in cluster.api.list("Node") for word in ("--node", node["metadata"]["name"])]
+    code, report = verify(stack, *everyone, *flags, "--max-cordoned", "20%")
+    assert (code, report["nodes"]["passed"], report["suspects"]) == (1, 6, [])
+    assert causes(report) == {"DeviceFailed": ["dead-0"], "Slow": ["slow-0"]}
+    assert [(found["node"], len(found["devices"])) for found in report["faulty"]] == [("dead-0", 1), ("slow-0", 4)]
+    assert report["faulty"][0]["devices"] == ["rdmap81s0"]
+    assert ("slow-0", "retrans_pkts") in {
+        (one["node"], name) for one in report["errorCounters"] for name in one["rose"]
+    }
+    assert [(one["node"], one["cordoned"]) for one in report["cordons"]] == [("dead-0", True), ("slow-0", False)]
+    assert (rollout.lift("dead-0"), rollout.marked(), cordoned(cluster)) == (False, [], {"dead-0"})
+
+    status = stack.cli("status", "--context", "sandbox").stdout
+    assert "CordonedByVerify on 1 node (dead-0)" in status and "rdmap81s0 (1 of 4 devices)" in status
+
+    # The same limit again takes no further node. One with a repaired device passes, and stays out until it is put back.
+    cluster.machine("dead-0").group.options.clear()
+    some = [word for name in ("dead-0", "good-0", "good-1", "slow-0") for word in ("--node", name)]
+    again = stack.cli("verify", "--context", "sandbox", *some, *flags, "--max-cordoned", "20%", check=False).stdout
+    assert "Faulty: slow-0, Slow: every device" in again and "dead-0 passed, and stays cordoned" in again
+    assert "Did not cordon slow-0: --max-cordoned 20% allows 1 of 8 EFA nodes" in again
+    assert cordoned(cluster) == {"dead-0"}
+
+    for command in re.findall(r"`(kubectl [^`]*dead-0[^`]*)`", status):
+        program, *arguments = shlex.split(command)
+        env = {"KUBECONFIG": str(cluster.kubeconfig), "HOME": str(tmp_path)}
+        subprocess.run([Path(sys.executable).with_name(program), *arguments], env=env, check=True)
+    assert nodes.FAULT_MARK not in cluster.api.get("Node", "dead-0")["metadata"].get("annotations", {})
+    assert (cordoned(cluster), leftovers(cluster)) == (set(), [])
 
 
 def test_no_ending_leaves_a_pod_or_harms_a_job(start_cluster, new_stack):

@@ -13,8 +13,9 @@ from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.core.rollout.fleet import CORDON_MARK
-from efa_stack.efa.verify import pingpong, traffic
+from efa_stack.efa.verify import pairing, pingpong, traffic
 from efa_stack.efa.verify.symptoms import Measurement
+from efa_stack.efa.verify.verdict import reach
 
 RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=True)
 FAST = Measurement(10_000, 100)
@@ -28,13 +29,13 @@ def node(name, zone="a", kind="p5", devices=4, **more):
 def play(selection, broken=(), severity=Severity.FATAL):
     """Return the verdict and the rounds of a test in which the broken nodes have a fault of their own."""
     results, rounds = [], []
-    while pairs := selection.next_round(results):
+    while pairs := pairing.next_round(selection, results):
         rounds.append([pair.names for pair in pairs])
         for pair in pairs:
             faulty = [name for name in pair.names if name in broken]
             outcome = Problem("Fault", severity, "", "", (faulty[0],)) if faulty else FAST
             results.append(traffic.Result(pair, outcome))
-    return selection.verdict(results), rounds
+    return reach(selection, results), rounds
 
 
 def causes(verdict):
