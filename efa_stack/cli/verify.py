@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, cordoning, faulty_nodes, traffic_test, verify_text
+from efa_stack.cli import common, cordoning, faulty_nodes, nccl_run, nccl_text, traffic_test, verify_text
 from efa_stack.core import commands, errors
 from efa_stack.efa.verify import pingpong
 
@@ -20,8 +20,12 @@ def verify(
     all_devices: Annotated[
         bool, typer.Option("--all-devices", help="Test each device of a node, and report error counters that rose.")
     ] = False,
+    nccl: Annotated[
+        bool, typer.Option("--nccl", help="Run NCCL's all-reduce on two GPU nodes, in place of the traffic test.")
+    ] = False,
     min_bandwidth: Annotated[
-        float | None, typer.Option(metavar="MB/S", help="Call a device slow below this many megabytes a second.")
+        float | None,
+        typer.Option(metavar="MB/S", help="Call a device, or the all-reduce, slow below this many megabytes a second."),
     ] = None,
     cordon: Annotated[bool, typer.Option("--cordon", help="Cordon the nodes that are proven faulty.")] = False,
     max_cordoned: Annotated[
@@ -47,6 +51,8 @@ def verify(
     """
     options = traffic_test.Options(image, pull_secret, namespace, timeout, all_devices, min_bandwidth, max_cordoned)
     options.check()
+    if nccl:
+        nccl_run.check_flags(options, node or (), every=every, cordon=cordon)
     if max_cordoned and not cordon:
         raise errors.Refusal(errors.Fault("--max-cordoned", "limits --cordon", "Add --cordon, or leave it out."))
     if node and len(set(node)) < 2:
@@ -56,6 +62,10 @@ def verify(
     if settings is None:
         typer.echo("error: EFA is not installed on this cluster. Run `pulumi up`.", err=True)
         raise typer.Exit(common.EXIT_NOT_READY)
+    if nccl:
+        outcome = nccl_run.of_fleet(reader, settings, options, named=node or ())
+        (nccl_text.print_json if as_json else nccl_text.print_text)(outcome)
+        raise typer.Exit(_EXIT_CODES.get(outcome.status, common.EXIT_NOT_READY))
     if cordon:
         cordoning.check_rights(reader)
 

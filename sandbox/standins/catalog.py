@@ -1,6 +1,6 @@
 """Every stand-in. Each decides from the cluster's spec whether it takes part."""
 
-from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, leftovers, machine_config, numa, pingpong
+from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, leftovers, machine_config, nccl, numa, pingpong
 from sandbox.standins.base import StandIn
 from sandbox.standins.kmm import (
     build_configs,
@@ -51,4 +51,5 @@ STAND_INS: tuple[type[StandIn], ...] = (
     dpu.Dpu,
     fec.Fec,
     pingpong.PingPong,
+    nccl.Nccl,
 )

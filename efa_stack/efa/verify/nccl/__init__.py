@@ -1,0 +1,1 @@
+"""The all-reduce behind `efa-stack verify --nccl`."""
