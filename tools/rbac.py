@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 import yaml
 
 from efa_stack import catalog
-from efa_stack.cli import cordoning
+from efa_stack.cli import cordoning, doctor_checkup, status_logs
+from efa_stack.cli.bundling import collecting
 from efa_stack.core import manifests, objects, rights
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
 from efa_stack.efa import rights as efa_rights
 from efa_stack.efa.alerts import rights as alert_rights
+from efa_stack.efa.explain import snapshot as explain
 from efa_stack.efa.verify import traffic
 from efa_stack.efa.verify.nccl import pods as nccl_pods
 from efa_stack.preflight import namespaces, pull_secrets
@@ -40,6 +42,10 @@ def documents() -> dict[str, str]:
     found["efa-verify"] = [_role("efa-verify", traffic.RIGHTS)]
     found["efa-verify-nccl"] = [_role("efa-verify-nccl", nccl_pods.RIGHTS)]
     found["efa-rollout"] = [_role("efa-rollout", cordoning.RIGHTS)]
+    # Logs are a role apart, since across a cluster it opens those of every job.
+    found["logs"] = [_role("logs", status_logs.RIGHTS)]
+    found["efa-doctor"] = [_role("efa-doctor", {*doctor_checkup.RIGHTS, *explain.RIGHTS} - {*status_logs.RIGHTS})]
+    found["bundle"] = [_role("bundle", {*collecting.RIGHTS} - {*status_logs.RIGHTS})]
     return {
         name: _HEADER + yaml.safe_dump_all(roles, default_flow_style=None, width=120) for name, roles in found.items()
     }

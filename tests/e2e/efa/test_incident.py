@@ -4,10 +4,8 @@ import json
 import re
 import tarfile
 
-from efa_stack.cli.bundling import collecting
 from tests.e2e.efa.clusters import P4D, efa
 from tests.e2e.support import failed, grant, status
-from tools import rbac
 
 PROXY = "http://builder:CANARY-proxy@proxy.example.com:3128"
 MIRROR = "https://mirror.example.com/CANARY-token/aws-efa-installer.tar.gz"
@@ -94,10 +92,7 @@ def test_a_node_whose_modprobe_fails_is_explained_and_bundled(start_cluster, new
     assert limited.code == 0 and "may not list them)\n    deployments.apps" in limited.stdout
     assert "was not read: this user may not get pods/log" in unpacked(tmp_path / "limited.tar.gz")["status.txt"]
 
-    role = cluster.api.apply(rbac._role("test-bundle", collecting.RIGHTS))
-    binding = cluster.api.get("ClusterRoleBinding", "reader-efa-reader")
-    role_ref = binding["roleRef"] | {"name": role["metadata"]["name"]}
-    cluster.api.create(binding | {"metadata": {"name": "reader-bundle"}, "roleRef": role_ref})
+    grant(cluster, "reader", "bundle", "logs")
     before = len(cluster.requests)
     whole = cli("bundle", "--output", str(tmp_path / "case.tar.gz"), "--json", kubeconfig=reader)
     files = unpacked(tmp_path / "case.tar.gz")
