@@ -126,5 +126,12 @@ def selects(label_selector: Json | None, labels: Mapping[str, str]) -> bool:
 
 def _holds(expression: Json, labels: Mapping[str, str]) -> bool:
     key, operator = expression["key"], expression["operator"]
+    if operator in ("Gt", "Lt"):
+        # Only a node affinity has these. What is not a whole number meets neither.
+        try:
+            excess = int(labels[key]) - int(expression["values"][0])
+        except (KeyError, ValueError):
+            return False
+        return excess > 0 if operator == "Gt" else excess < 0
     matches = key in labels if operator in ("Exists", "DoesNotExist") else labels.get(key) in expression["values"]
     return matches == (operator in ("In", "Exists"))

@@ -31,7 +31,13 @@ def node_terms(daemon_set: Json | None) -> list[Json]:
 def matches(daemon_set: Json | None, node: Node, *, ignoring: Collection[str] = ()) -> bool:
     """Like `selects`, with the pods' node affinity too."""
     terms = node_terms(daemon_set)
-    return selects(daemon_set, node, ignoring=ignoring) and any(nodes.selects(term, node.labels) for term in terms)
+    return selects(daemon_set, node, ignoring=ignoring) and any(meets(term, node) for term in terms)
+
+
+def meets(term: Json, node: Node) -> bool:
+    """Evaluate one alternative of a node affinity. The name is the only field that it can ask for."""
+    of_fields = {"matchExpressions": dig(term, "matchFields", default=[])}
+    return nodes.selects(term, node.labels) and nodes.selects(of_fields, {"metadata.name": node.name})
 
 
 def places(daemon_set: Json | None, node: Node, *, ignoring: Collection[str] = ()) -> bool:
