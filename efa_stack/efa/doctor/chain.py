@@ -83,10 +83,11 @@ def _unserved(survey: Survey, plugins: Sequence[Plugin], host: Host) -> Problem:
         if placement.matches(plugin.daemon_set, node):
             return _no_pod(plugin, node)
     for plugin in plugins:
-        if placement.selects(plugin.daemon_set, node):
+        if placement.selects(plugin.daemon_set, node) and not _is_left_out_by_choice(plugin, node):
             return _outside_the_affinity(plugin, host)
     if plugins:
-        detail = f"the nodeSelector of DaemonSet {text.some(plugin.path for plugin in plugins)} leaves the node out"
+        paths = text.some(plugin.path for plugin in plugins)
+        detail = f"the nodeSelector or node affinity of DaemonSet {paths} leaves the node out"
         return Problem(Shared.NOT_SELECTED, Severity.NOTE, detail, "Widen it, or label the node, if that is not meant.")
     detail = "no device plugin or DRA driver for EFA is installed, so no pod can request it"
     remedy = "Install one. efa-stack does that, and sets up the driver."
@@ -96,7 +97,28 @@ def _unserved(survey: Survey, plugins: Sequence[Plugin], host: Host) -> Problem:
     return Problem(DoctorCause.NO_PLUGIN, Severity.FATAL, detail, remedy)
 
 
+def _is_left_out_by_choice(plugin: Plugin, node: Node) -> bool:
+    """A chart's list of instance types falls behind AWS's. Whatever else an affinity asks for, someone has chosen."""
+
+    def lists_types(rule: Json) -> bool:
+        return bool(rule["key"].endswith("kubernetes.io/instance-type") and rule["operator"] == "In")
+
+    def but_for_the_type(term: Json) -> Json:
+        return term | {"matchExpressions": [rule for rule in term.get("matchExpressions", []) if not lists_types(rule)]}
+
+    terms = map(but_for_the_type, placement.node_terms(plugin.daemon_set))
+    return plugin.installer is not Installer.OPERATOR and not any(placement.meets(term, node) for term in terms)
+
+
+def _deletion(plugin: Plugin) -> Problem | None:
+    if not (plugin.workload and plugin.workload.deletion):
+        return None
+    return dataclasses.replace(plugin.workload.deletion, remedy="Let it finish, and install a plugin again.")
+
+
 def _no_pod(plugin: Plugin, node: Node) -> Problem:
+    if deletion := _deletion(plugin):
+        return deletion
     if taint := workloads.taint_problem(node, placement.tolerations(plugin.daemon_set)):
         remedy = f"Add it to the tolerations of DaemonSet {plugin.path}, where that is installed from."
         if plugin.installer is Installer.OPERATOR:
@@ -156,6 +178,8 @@ def _is_unmapped(module: Json, node: Node) -> bool:
 def _of_the_pod(plugins: Sequence[Plugin], host: Host) -> Problem | None:
     node = host.node
     for plugin in host.plugins:
+        if deletion := _deletion(plugin):
+            return deletion
         if not plugin.workload or (pod := plugin.workload.pods[node.name]).ready:
             continue
         found = workloads.pod_problem(pod, node, image_key=f"the image of DaemonSet {plugin.path}")

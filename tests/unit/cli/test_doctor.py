@@ -186,6 +186,36 @@ def test_why_a_node_has_no_pod_of_the_chart(cluster, node, pod, code, cause):
     assert "pulumi" not in printed()
 
 
+@pytest.mark.parametrize(
+    ("kind", "key", "operator", "value", "code", "cause"),
+    [
+        ("matchExpressions", "rack", "In", "5", 0, "NotSelected"),
+        ("matchExpressions", "rack", "Gt", "3", 0, "NotSelected"),
+        ("matchExpressions", "rack", "Gt", "1", 1, "PodStarting"),
+        ("matchExpressions", "rack", "Lt", "2", 0, "NotSelected"),
+        ("matchExpressions", "rack", "Lt", "9", 1, "PodStarting"),
+        ("matchExpressions", "absent", "Lt", "9", 0, "NotSelected"),
+        ("matchExpressions", nodes.INSTANCE_TYPE, "NotIn", P4D, 0, "NotSelected"),
+        ("matchExpressions", "beta.kubernetes.io/instance-type", "In", P5, 1, "NoPlugin"),
+        ("matchFields", "metadata.name", "NotIn", "b", 0, "NotSelected"),
+    ],
+)
+def test_an_affinity_is_at_fault_only_for_its_list_of_types(cluster, kind, key, operator, value, code, cause):
+    cluster.node("a", offers={AWS: 32}, more_labels={"rack": "5"})
+    cluster.node("b", P4D, more_labels={"rack": "2"})
+    required = {"nodeSelectorTerms": [{kind: [{"key": key, "operator": operator, "values": [value]}]}]}
+    cluster.chart("a", affinity={"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}})
+    assert verdict() == (code, {cause: ["b"]})
+
+
+@pytest.mark.parametrize(("offered", "pods"), [(32, ["a"]), (0, [])])
+def test_a_plugin_that_is_being_deleted_is_neither_ready_nor_starting(cluster, offered, pods):
+    cluster.node("a", offers={AWS: offered})
+    cluster.chart(*pods, metadata={"deletionTimestamp": "2026-01-01T00:00:00Z"})
+    assert verdict() == (1, {"Deleting": ["a"]})
+    assert "pulumi" not in printed()
+
+
 def test_nodes_that_are_all_down_are_not_ready_whatever_they_advertise(cluster):
     cluster.node("a", offers={AWS: 32}, ready=False)
     cluster.chart("a")
