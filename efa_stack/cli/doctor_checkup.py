@@ -10,11 +10,12 @@ from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, objects, rights
+from efa_stack.core import commands, objects, rights, text
 from efa_stack.core.platform import Release, rights_for_release
 from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
 from efa_stack.efa import labels
 from efa_stack.efa.doctor import diagnosis, hosts, plugins, snapshot
+from efa_stack.efa.doctor.causes import DoctorCause
 from efa_stack.efa.doctor.hosts import Host
 from efa_stack.efa.doctor.plugins import Installer, Plugin
 from efa_stack.efa.doctor.state import Survey, Unread
@@ -129,9 +130,14 @@ def _of_others(efa: Report, status: Overview | None, reader: Reader, *, is_compl
     has_fault = any(problem.severity > Severity.NOTE for problem in problems)
     if has_fault or (status and (status.deletes or any(entry.report.pending for entry in status.components))):
         return _finding(Verdict.PENDING, efa, status, problems)
-    if is_complete:
+    doubt = next((problem for problem in problems if problem.cause == DoctorCause.MAY_HAVE_EFA), None)
+    if not is_complete:
+        summary = "no fault was found, but not everything could be read"
+    elif doubt:
+        summary = f"{text.count(efa.ready_nodes, 'EFA node')} ready, and {len(doubt.nodes)} more may have EFA"
+    else:
         return _finding(Verdict(efa.status.value), efa, status, problems)
-    unknown = dataclasses.replace(efa, summary="no fault was found, but not everything could be read")
+    unknown = dataclasses.replace(efa, summary=summary)
     return _finding(Verdict.UNKNOWN, unknown, status, problems)
 
 
@@ -141,5 +147,6 @@ def _finding(verdict: Verdict, efa: Report, status: Overview | None, of_others: 
         problems += component.report.problems
         if component.key != EFA and component.report.status is not Status.READY:
             summaries.append(f"{component.key}: {component.report.summary}")
-    problems.sort(key=lambda problem: -problem.severity)
+    # Of the notes, only that one decides a verdict, so it must not be among those that the text leaves out.
+    problems.sort(key=lambda problem: (-problem.severity, problem.cause != DoctorCause.MAY_HAVE_EFA))
     return Finding(verdict, "; ".join(summaries), problems, {state.name: state for state in efa.nodes})

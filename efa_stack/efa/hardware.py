@@ -80,7 +80,9 @@ MOST_INTERFACES = _most_interfaces()
 _CHOSEN_FOR_EFA = re.compile(r"(ml\.)?((p\d|trn|hpc|gr?\d).*|(c6in|[mr]6id?n)\.32xlarge|c8gn\.48xlarge)")
 USUALLY_WITH_EFA = tuple(filter(_CHOSEN_FOR_EFA.fullmatch, MOST_INTERFACES))
 """The types for which it is worth a note that a node has none. Most nodes of the others are never meant to."""
-_LISTED = {instance_type.rpartition(".")[0] for instance_type in MOST_INTERFACES}
+_LISTED = {instance_type.rpartition(".")[0].removeprefix(_SAGEMAKER) for instance_type in MOST_INTERFACES}
+_GPUS_WITHOUT_EFA = {"g2", "g3", "g3s", "g4ad", "g5g", "g6f", "gr6f", "p2", "p3"}
+_GRAPHICS = re.compile(r"(ml\.)?gr?\d.*")
 
 
 def can_have_efa(node: Node) -> bool:
@@ -88,9 +90,15 @@ def can_have_efa(node: Node) -> bool:
 
 
 def is_of_unknown_kind(node: Node) -> bool:
-    """Tell whether it names no type, or is a GPU, Trainium or HPC instance of a family that is not listed here."""
-    family = node.instance_type.rpartition(".")[0]
-    return not node.instance_type or bool(_CHOSEN_FOR_EFA.fullmatch(node.instance_type) and family not in _LISTED)
+    """Tell whether it names no EC2 type, or is a GPU, Trainium or HPC instance of a family that is not listed here."""
+    family = node.instance_type.removeprefix(_SAGEMAKER).rpartition(".")[0]
+    is_listed = family in _LISTED or family in _GPUS_WITHOUT_EFA
+    return not family or bool(_CHOSEN_FOR_EFA.fullmatch(node.instance_type) and not is_listed)
+
+
+def is_of_a_g_family(node: Node) -> bool:
+    """These serve inference and graphics as often as training, and are then launched without EFA."""
+    return bool(_GRAPHICS.fullmatch(node.instance_type))
 
 
 def has_other_rdma_devices(node: Node) -> bool:

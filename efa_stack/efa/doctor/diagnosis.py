@@ -20,10 +20,18 @@ from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Observation
 from efa_stack.efa.target import Target
 
+_HOW_TO_COUNT = "`lspci -d 1d0f:` on the node lists the devices. With NFD installed, this command counts them."
+
 
 def diagnose(survey: Survey, plugins: Sequence[Plugin], hosts: Sequence[Host]) -> Report:
     target, judged = Target.on(survey.platform, EfaSettings()), efa_hosts(hosts)
-    states = [NodeState(host.node.name, chain.problem(survey, plugins, host)) for host in judged]
+    doubtful = _doubtful(judged)
+    states = []
+    for host in judged:
+        problem = chain.problem(survey, plugins, host)
+        if problem and problem.severity > Severity.NOTE and host.node.name in doubtful:
+            problem = _as_a_doubt(problem)
+        states.append(NodeState(host.node.name, problem))
     working = {state.name for state in states if state.problem is None}
     counted = [host.as_labelled() for host in hosts if host.attached and _is_meant_for_efa(host)]
     interfaces = Interfaces(target, counted)
@@ -38,19 +46,35 @@ def diagnose(survey: Survey, plugins: Sequence[Plugin], hosts: Sequence[Host]) -
     ]
     verdict = report.judge(states, noun="EFA node", wait=target.settings.wait, others=others)
     if verdict.pending and not working and not any(host.at_least for host in judged):
-        summary = f"no node offers EFA, and {len(judged)} can have it"
-        return dataclasses.replace(verdict, summary=summary)
+        return dataclasses.replace(verdict, summary="no node offers EFA")
     return verdict
 
 
 def efa_hosts(hosts: Sequence[Host]) -> list[Host]:
     """Return the nodes that are taken to have EFA.
 
-    Most nodes of a general-purpose type are never meant to, so with no sign of a device they count only in a cluster
-    that has no other.
+    Most nodes of a general-purpose type are never meant to, so with no sign of a device they count only if another of
+    their type shows one, or in a cluster that has no other.
     """
     possible = [host for host in hosts if host.at_least or host.attached is None]
-    return list(filter(_is_meant_for_efa, possible)) or possible
+    equipped = _equipped_types(hosts)
+    return [host for host in possible if _is_meant_for_efa(host) or host.node.instance_type in equipped] or possible
+
+
+def _equipped_types(hosts: Sequence[Host]) -> set[str]:
+    return {host.node.instance_type for host in hosts if host.at_least}
+
+
+def _doubtful(judged: Sequence[Host]) -> set[str]:
+    """Return the G instances that may never have been meant to have EFA, in a cluster where other types are."""
+    equipped = _equipped_types(judged)
+    bare = [host.node for host in judged if host.node.instance_type not in equipped]
+    return {node.name for node in bare if hardware.is_of_a_g_family(node)} if equipped else set()
+
+
+def _as_a_doubt(problem: Problem) -> Problem:
+    detail = f"nothing shows whether it has EFA attached. If it has, the cause is {problem.cause}: {problem.detail}"
+    return Problem(DoctorCause.MAY_HAVE_EFA, Severity.NOTE, detail, _HOW_TO_COUNT)
 
 
 def _is_meant_for_efa(host: Host) -> bool:
@@ -59,6 +83,10 @@ def _is_meant_for_efa(host: Host) -> bool:
 
 def _of_a_working_node(host: Host) -> Iterator[Problem]:
     node = host.node
+    if node.unschedulable:
+        detail = "its EFA works, but it is cordoned, so it gets no new job"
+        remedy = "Find out who cordoned it and why, before you uncordon it."
+        yield Problem(DoctorCause.NODE_CORDONED, Severity.NOTE, detail, remedy, (node.name,))
     if host.attached is None and host.takes:
         detail = (
             f"it offers {host.offered} of the {host.takes} EFA devices that a {node.instance_type} takes, "
@@ -89,9 +117,8 @@ def _of_the_device_classes(classes: Sequence[Json] | None) -> Iterator[Problem]:
 
 def _of_unknown_types(survey: Survey, hosts: Sequence[Host]) -> Iterator[Problem]:
     told = {host.node.name for host in hosts} | survey.scanned.keys()
-    workers = [entry.node for entry in survey.nodes or () if entry.node.is_worker and entry.node.name not in told]
-    unknown = [node for node in workers if hardware.is_of_unknown_kind(node) and not labels.RULE.has_scanned(node)]
+    untold = [entry.node for entry in survey.nodes or () if entry.is_of_unknown_kind and entry.node.name not in told]
+    unknown = [node.name for node in untold if node.is_worker and not labels.RULE.has_scanned(node)]
     if unknown:
         detail = "it offers no EFA, and whether its instance type can have any is not known"
-        remedy = "`lspci -d 1d0f:` on the node lists the devices. With NFD installed, this command counts them."
-        yield Problem(Shared.NOT_CHECKED, Severity.NOTE, detail, remedy, tuple(node.name for node in unknown))
+        yield Problem(DoctorCause.MAY_HAVE_EFA, Severity.NOTE, detail, _HOW_TO_COUNT, tuple(unknown))

@@ -9,7 +9,6 @@ from typing import TypeVar
 from efa_stack.cluster import lookups, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects, rights
-from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import hardware, neighbours
 from efa_stack.efa.doctor import state
@@ -62,7 +61,7 @@ def read(reader: Reader, *, is_ours: bool) -> Survey:
     if not is_ours:
         classes = attempts.read("DeviceClasses", lambda: _device_classes(reader)) if published else None
         operators = attempts.read("EfaDrivers", lambda: lookups.names_of(reader, EFA_DRIVERS))
-        in_doubt = [entry.node.name for entry in nodes or () if _is_in_doubt(entry.node)]
+        in_doubt = [entry.node.name for entry in nodes or () if _is_in_doubt(entry)]
         scanned = attempts.read("NFD's NodeFeatures", lambda: _scanned(reader, in_doubt)) if in_doubt else None
     return Survey(
         platform=platform,
@@ -100,8 +99,9 @@ def _efa_modules(reader: Reader) -> list[Json]:
     return reader.items(kmm.MODULES, if_efa) if reader.serves(kmm.MODULES) else []
 
 
-def _is_in_doubt(node: Node) -> bool:
-    may_have_efa = node.is_linux and (hardware.can_have_efa(node) or hardware.is_of_unknown_kind(node))
+def _is_in_doubt(listed: Listed) -> bool:
+    node = listed.node
+    may_have_efa = node.is_linux and (hardware.can_have_efa(node) or listed.is_of_unknown_kind)
     offers_all = hardware.MOST_INTERFACES.get(node.instance_type) in neighbours.offers(node).values()
     return may_have_efa and not offers_all and Attached.by_our_rule(node) is None
 

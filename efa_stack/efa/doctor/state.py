@@ -15,6 +15,8 @@ NODE_NAME_LABEL = "nfd.node.kubernetes.io/node-name"
 DEVICE_CLASSES = tuple(
     Api(api.api_version, "DeviceClass", "deviceclasses", namespaced=False) for api in objects.RESOURCE_SLICES
 )
+_NOT_EC2_PROVIDERS = ("azure:", "gce:", "kind:", "openstack:", "vsphere:")
+_NOT_EC2_COMPUTE_TYPES = ("fargate", "hybrid")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,11 +77,19 @@ class Listed:
     node: Node
     registered: int = 0
     """The EFA devices that a plugin has told the kubelet of, the unhealthy ones included."""
+    provider_id: str = ""
+
+    @property
+    def is_of_unknown_kind(self) -> bool:
+        """It may be an EC2 instance, and its type does not tell whether it can have EFA."""
+        compute_type = self.node.labels.get(labels.EKS_COMPUTE_TYPE)
+        is_elsewhere = self.provider_id.startswith(_NOT_EC2_PROVIDERS) or compute_type in _NOT_EC2_COMPUTE_TYPES
+        return not is_elsewhere and hardware.is_of_unknown_kind(self.node)
 
     @classmethod
     def parse(cls, raw: Json) -> "Listed":
         capacity = neighbours.offers(Node("", allocatable=dig(raw, "status", "capacity", default={})))
-        return cls(Node.parse(raw), max(capacity.values(), default=0))
+        return cls(Node.parse(raw), max(capacity.values(), default=0), dig(raw, "spec", "providerID", default=""))
 
 
 @dataclasses.dataclass(frozen=True)

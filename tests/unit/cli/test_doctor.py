@@ -152,12 +152,55 @@ def test_without_nfd_a_short_count_is_a_note_unless_the_kubelet_knows_of_more(cl
     assert verdict() == (1, {"NotAdvertised": ["a"]})
 
 
-@pytest.mark.parametrize("instance_type", ["p9.48xlarge", None])
+@pytest.mark.parametrize("instance_type", ["p9.48xlarge", "ml.p9.48xlarge", "k3s", None])
 def test_a_type_that_is_not_listed_is_not_taken_to_lack_efa(cluster, instance_type):
     cluster.node("new", instance_type)
-    assert verdict() == (3, {"NotChecked": ["new"]})
+    assert verdict() == (2, {"MayHaveEfa": ["new"]})
+    cluster.node("a", offers={AWS: 32})
+    cluster.chart("a")
+    assert verdict() == (2, {"MayHaveEfa": ["new"]})
+    assert "\nUnknown: 1 EFA node ready, and 1 more may have EFA\n" in printed()
+    cluster.put(node_feature("new", 0))
+    assert verdict() == (0, {})
     cluster.put(node_feature("new", 8))
     assert verdict() == (1, {"NoPlugin": ["new"]})
+
+
+def test_what_cannot_have_efa_raises_no_doubt(cluster):
+    cluster.node("fargate", None, more_labels={labels.EKS_COMPUTE_TYPE: "fargate"})
+    cluster.node("old", "p3.2xlarge")
+    cluster.node("small", "ml.g5.xlarge")
+    cluster.node("gke", "g2-standard-4")
+    cluster.get("Node", "gke")["spec"]["providerID"] = "gce://project/zone/gke"
+    assert verdict() == (3, {})
+
+
+def test_a_g_instance_that_shows_no_device_is_blamed_only_if_its_type_is_meant_for_efa(cluster):
+    cluster.node("g", "g5.12xlarge")
+    assert verdict() == (1, {"NoPlugin": ["g"]})
+    cluster.node("a", offers={AWS: 32})
+    cluster.chart("a", "g", types=[P5, "g5.12xlarge"])
+    cluster.break_pod("g", "CrashLoopBackOff")
+    assert verdict() == (2, {"MayHaveEfa": ["g"]})
+    assert "If it has, the cause is CrashLoop" in printed()
+    cluster.node("twin", "g5.12xlarge", {AWS: 1})
+    cluster.run_pods(cluster.get("DaemonSet", aws_chart.NAME), ["twin"])
+    assert verdict() == (1, {"CrashLoop": ["g"]})
+
+
+def test_a_cordon_is_noted(cluster):
+    cluster.node("a", offers={AWS: 32})
+    cluster.get("Node", "a")["spec"]["unschedulable"] = True
+    cluster.chart("a")
+    assert verdict() == (0, {"NodeCordoned": ["a"]})
+
+
+def test_a_general_purpose_node_counts_beside_one_of_its_type_with_efa(cluster):
+    cluster.node("a", "c5n.18xlarge", {AWS: 1})
+    cluster.node("b", "c5n.18xlarge")
+    cluster.chart("a", "b", types=["c5n.18xlarge"])
+    cluster.break_pod("b", "ErrImagePull")
+    assert verdict() == (1, {"ImagePullFailed": ["b"]})
 
 
 def test_a_general_purpose_node_counts_only_where_there_is_no_other(cluster):
