@@ -6,6 +6,7 @@ import typer
 
 from efa_stack.cli import common, doctor_checkup, doctor_text
 from efa_stack.cluster import current_context
+from efa_stack.core import errors
 
 
 def doctor(
@@ -16,10 +17,15 @@ def doctor(
 ) -> None:
     """Say whether EFA works on any cluster, what is wrong, and what efa-stack would need there. It only reads.
 
-    Exits 0 when EFA works, 1 when not, 2 when too little could be read to tell, and 3 when no node has EFA.
+    Exits 0 when EFA works, 1 when not, 2 when it cannot tell, and 3 when no node has EFA.
     """
-    if stack is None:
-        context = context or current_context.of(kubeconfig)
-    checkup = doctor_checkup.read(common.connect(stack, context, kubeconfig), stack)
+    try:
+        if stack is None:
+            context = context or current_context.of(kubeconfig)
+        checkup = doctor_checkup.read(common.connect(stack, context, kubeconfig), stack)
+    except errors.Refusal as refusal:
+        if as_json:
+            typer.echo(doctor_text.refusal_as_json(refusal))
+        raise
     typer.echo(doctor_text.as_json(checkup) if as_json else doctor_text.as_text(checkup))
     raise typer.Exit(checkup.verdict.exit_code)

@@ -89,7 +89,7 @@ def read(reader: Reader, stack: str | None = None) -> Checkup:
     if records is not None:
         status = attempts.read("what `efa-stack status` reads", lambda: overview.read(reader, strict=False))
     is_ours = any(record.component == EFA for record in records or ())
-    survey = snapshot.read(reader, is_ours=is_ours)
+    survey = snapshot.read(reader, attempts, is_ours=is_ours)
     serving = plugins.of(survey)
     fleet = hosts.of(survey, serving)
     if records is None:
@@ -99,12 +99,15 @@ def read(reader: Reader, stack: str | None = None) -> Checkup:
         release = attempts.read("OpenShift's version", lambda: lookups.release(reader)) if is_open_shift else None
         if survey.nodes is not None:
             needs = doctor_needs.of(reader, attempts, survey, serving, fleet, stack)
-    unread = [*survey.unread, *attempts.unread]
+    unread = list(attempts.unread)
 
     if is_ours:
         finding = _as_status_says(status)
+    elif survey.nodes is None:
+        finding = Finding(Verdict.UNKNOWN, "the nodes could not be read")
     else:
-        finding = _of_others(diagnosis.diagnose(survey, serving, fleet), status, reader, is_complete=not unread)
+        # The reads after the survey tell only what efa-stack would need, and have no bearing on whether EFA works.
+        finding = _of_others(diagnosis.diagnose(survey, serving, fleet), status, reader, is_complete=not survey.unread)
     is_forbidden = any(entry.is_forbidden for entry in unread)
     denied = attempts.read("this user's rights", lambda: reader.denied(RIGHTS)) if is_forbidden else None
     components = status.components if status else ()

@@ -10,7 +10,7 @@ import yaml
 
 from efa_stack.cli.doctor_checkup import Checkup, Verdict
 from efa_stack.cli.doctor_needs import Needs
-from efa_stack.core import nodes, text
+from efa_stack.core import errors, nodes, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.causes import EfaCause
@@ -56,6 +56,15 @@ def as_json(checkup: Checkup) -> str:
         "config": needs.config if needs else None,
         "unread": [{"what": entry.what, "reason": entry.reason} for entry in checkup.unread],
         "missingRights": _rights(checkup),
+    }
+    return json.dumps(document, indent=2)
+
+
+def refusal_as_json(refusal: errors.Refusal) -> str:
+    document = {
+        "status": Verdict.UNKNOWN.value,
+        "summary": "nothing could be read",
+        "error": text.printable(str(refusal)),
     }
     return json.dumps(document, indent=2)
 

@@ -1,4 +1,4 @@
-"""The reads of `efa-stack doctor`. None is per node, and one that fails is noted and stops no other."""
+"""The reads of `efa-stack doctor`. None is per node, and one that fails is noted."""
 
 import collections
 import functools
@@ -25,6 +25,8 @@ RIGHTS = tuple(
 # So many names fit the 8 KiB of a request line that a proxy allows.
 _NAMES_PER_SELECTOR = 100
 _LONGEST_LABEL_VALUE = 63
+# Each may take half a minute, and a server that is overloaded should get no more.
+_MOST_UNANSWERED_IN_A_ROW = 2
 
 T = TypeVar("T")
 
@@ -34,19 +36,26 @@ class Attempts:
 
     def __init__(self) -> None:
         self.unread: list[Unread] = []
+        self._unanswered = 0
 
     def read(self, what: str, read: Callable[[], T]) -> T | None:
+        if self._unanswered == _MOST_UNANSWERED_IN_A_ROW:
+            self.unread.append(Unread(what, "it was not asked for, as the API server had stopped answering"))
+            return None
         try:
-            return read()
+            found = read()
         except errors.Refusal as refusal:
+            self._unanswered = self._unanswered + 1 if isinstance(refusal, transport.Unavailable) else 0
             is_forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
             self.unread.append(Unread(what, " ".join(refusal.faults[0].what.split()), is_forbidden))
             return None
+        self._unanswered = 0
+        return found
 
 
-def read(reader: Reader, *, is_ours: bool) -> Survey:
+def read(reader: Reader, attempts: Attempts | None = None, *, is_ours: bool) -> Survey:
     """On a cluster of ours, the reads that only the verdict needs are left out."""
-    platform, attempts = reader.platform, Attempts()
+    attempts = attempts or Attempts()
     nodes = attempts.read("Nodes", lambda: reader.items(objects.NODES, Listed.parse))
     daemon_sets = attempts.read("DaemonSets", lambda: lookups.daemon_sets(reader))
     serving = [raw for raw in daemon_sets or () if neighbours.is_efa_plugin(raw) or neighbours.is_dra_driver(raw)]
@@ -64,7 +73,7 @@ def read(reader: Reader, *, is_ours: bool) -> Survey:
         in_doubt = [entry.node.name for entry in nodes or () if _is_in_doubt(entry)]
         scanned = attempts.read("NFD's NodeFeatures", lambda: _scanned(reader, in_doubt)) if in_doubt else None
     return Survey(
-        platform=platform,
+        platform=reader.platform,
         nodes=nodes,
         daemon_sets=None if daemon_sets is None else serving,
         workloads=workloads,
@@ -74,7 +83,7 @@ def read(reader: Reader, *, is_ours: bool) -> Survey:
         modules=modules,
         operators=operators or (),
         scanned=scanned or {},
-        unread=attempts.unread,
+        unread=tuple(attempts.unread),
     )
 
 

@@ -8,8 +8,9 @@ from typer import testing
 
 from efa_stack import config
 from efa_stack.cli import main
+from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import nfd, nodes
+from efa_stack.core import errors, nfd, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.efa import labels
 from tests.e2e.efa import aws_chart, old_operator
@@ -428,6 +429,29 @@ def test_what_could_not_be_read_is_named_and_never_healthy(cluster, resource):
     assert "\nUnknown: " in printed() and f"Ask for the rights to list {resource}" in printed()
 
 
+def test_what_only_the_needs_rest_on_does_not_cloud_the_verdict(cluster):
+    cluster.node("a", offers={AWS: 32})
+    cluster.chart("a")
+    cluster.forbidden = {"deployments"}
+    assert (verdict(), needs()["NFD"]["state"]) == ((0, {}), "Unknown")
+    assert "\nReady: 1 of 1 EFA node ready, though not everything could be read\n" in printed()
+
+
+def test_a_server_that_stops_answering_is_not_asked_for_everything(cluster):
+    answer, unanswered = cluster.request, []
+
+    def discovery_alone(method, path, **more):
+        if path.endswith(("/apis", "/v1", "/v1alpha1", "/v1beta1")):
+            return answer(method, path, **more)
+        unanswered.append(path)
+        raise transport.Unavailable(errors.Fault("context memory", "does not answer"))
+
+    cluster.request = discovery_alone
+    code, said = doctor()
+    assert (code, said["summary"], len(unanswered)) == (2, "the nodes could not be read", 2)
+    assert "DaemonSets" in [entry["what"] for entry in said["unread"]]
+
+
 def test_a_fault_that_could_be_read_is_still_a_fault(cluster):
     cluster.node("a")
     cluster.forbidden = {"daemonsets"}
@@ -591,6 +615,8 @@ def test_a_kubeconfig_that_names_no_context_is_refused(cluster, tmp_path, conten
     run = invoke("doctor", "--kubeconfig", str(tmp_path / "config"))
     assert (run.exit_code, cluster.requests) == (2, 0)
     assert words in run.stderr and "hunter2" not in run.output
+    said = json.loads(invoke("doctor", "--json", "--kubeconfig", str(tmp_path / "config")).stdout)
+    assert said["status"] == "Unknown" and words in said["error"]
 
 
 def test_a_stack_leads_to_its_cluster_and_into_the_hand_over(cluster, pulumi_stack):
