@@ -1,5 +1,6 @@
 """`efa-stack doctor`: what any cluster has of EFA, and what it lacks."""
 
+import shutil
 from typing import Annotated
 
 import typer
@@ -27,5 +28,6 @@ def doctor(
         if as_json:
             typer.echo(doctor_text.refusal_as_json(refusal))
         raise
-    typer.echo(doctor_text.as_json(checkup) if as_json else doctor_text.as_text(checkup))
+    columns = shutil.get_terminal_size(fallback=(0, 0)).columns
+    typer.echo(doctor_text.as_json(checkup) if as_json else doctor_text.as_text(checkup, columns))
     raise typer.Exit(checkup.verdict.exit_code)

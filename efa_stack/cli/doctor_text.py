@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import json
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 
 import yaml
@@ -89,7 +90,8 @@ def _node(checkup: Checkup, host: Host) -> Json:
     } | ({"cause": problem.cause, "detail": text.printable(problem.detail)} if problem else {})
 
 
-def as_text(checkup: Checkup) -> str:
+def as_text(checkup: Checkup, columns: int) -> str:
+    """`columns` is the width of the terminal, or 0 if there is none."""
     finding, listed = checkup.finding, checkup.survey.nodes
     size = "" if listed is None else f", {text.count(len(listed), 'node')}, of which {len(checkup.hosts)} can have EFA"
     caveat = ", though not everything could be read" if checkup.unread and finding.verdict is Verdict.READY else ""
@@ -99,7 +101,7 @@ def as_text(checkup: Checkup) -> str:
     ]
     sections = [
         headlines,
-        [*_table(checkup), *_runners(checkup)],
+        [*_table(checkup, columns), *_runners(checkup)],
         [*_problems(finding.problems), *_unread(checkup)],
         list(_needs(checkup.needs)) if checkup.needs else [],
     ]
@@ -115,7 +117,7 @@ def _platform(checkup: Checkup) -> str:
     return f"OpenShift {version[0]}.{version[1]}" if version else "OpenShift"
 
 
-def _table(checkup: Checkup) -> Iterator[str]:
+def _table(checkup: Checkup, columns: int) -> Iterator[str]:
     groups: collections.Counter[tuple[str, ...]] = collections.Counter()
     for host in checkup.hosts:
         facts = _node(checkup, host)
@@ -133,11 +135,20 @@ def _table(checkup: Checkup) -> Iterator[str]:
     for cells in ordered[:MOST_GROUPS]:
         rows.append([str(groups[cells]), *(text.clip(cell, _WIDEST_CELL) for cell in cells)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    yield from _as_paragraphs(rows, columns) if 0 < columns < max(map(len, lines)) else lines
     if hidden := ordered[MOST_GROUPS:]:
         ready = sum(groups[cells] for cells in hidden if cells[-1] == _READY)
         yield f"and {sum(map(groups.__getitem__, hidden))} more, of which {ready} ready; --json has every node"
+
+
+def _as_paragraphs(rows: Sequence[Sequence[str]], columns: int) -> Iterator[str]:
+    """A terminal that wraps the rows of a table puts their cells under the wrong headings."""
+    headings = rows[0][2:-1]
+    for count, instance_type, *cells, state in rows[1:]:
+        yield f"{count} {instance_type}: {state}"
+        facts = ", ".join(f"{heading.lower()} {cell}" for heading, cell in zip(headings, cells, strict=True))
+        yield from (f"  {line}" for line in textwrap.wrap(facts, max(columns - 2, 1), break_long_words=False))
 
 
 def _runners(checkup: Checkup) -> Iterator[str]:

@@ -91,8 +91,8 @@ def ours(connect):
     return connect(live)
 
 
-def invoke(*words):
-    return testing.CliRunner().invoke(main.app, words, catch_exceptions=False)
+def invoke(*words, columns=200):
+    return testing.CliRunner().invoke(main.app, words, catch_exceptions=False, env={"COLUMNS": str(columns)})
 
 
 def printed():
@@ -577,6 +577,17 @@ def test_five_thousand_nodes_with_every_fault_fit_a_screen(cluster):
     lines = printed().splitlines()
     assert lines[0] == "Context memory: Kubernetes, 5000 nodes, of which 5000 can have EFA"
     assert len(lines) <= 32 and max(map(len, lines)) < 400
+
+
+def test_a_table_that_would_wrap_becomes_paragraphs(cluster):
+    cluster.node("a", offers={AWS: 32})
+    cluster.chart("a")
+    assert printed().splitlines()[3].startswith("NODES  TYPE")
+    assert invoke("doctor", "--context", "memory", columns=60).stdout.splitlines()[3:6] == [
+        "1 p5.48xlarge: Ready",
+        "  takes 32, attached 32, offers 32 vpc.amazonaws.com/efa,",
+        "  driver node image, plugin AWS's chart",
+    ]
 
 
 def test_what_others_wrote_stays_text(cluster):
