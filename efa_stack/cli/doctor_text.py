@@ -55,7 +55,7 @@ def as_json(checkup: Checkup) -> str:
         ],
         "needs": [dataclasses.asdict(need) for need in needs.items] if needs else [],
         "config": needs.config if needs else None,
-        "unread": [{"what": entry.what, "reason": entry.reason} for entry in checkup.unread],
+        "unread": [{"what": entry.what, "reason": entry.reason, "remedy": entry.remedy} for entry in checkup.unread],
         "missingRights": _rights(checkup),
     }
     return json.dumps(document, indent=2)
@@ -180,6 +180,8 @@ def _unread(checkup: Checkup) -> Iterator[str]:
         yield f"    Ask for the rights to {text.some(lacking, 8)}."
     for entry in [entry for entry in checkup.unread if not (entry.is_forbidden and lacking)][:1]:
         yield f"    For {entry.what}, {text.clip(entry.reason)}"
+        if entry.remedy:
+            yield f"    {entry.remedy}"
 
 
 def _rights(checkup: Checkup) -> list[str]:

@@ -47,7 +47,9 @@ class Attempts:
         except errors.Refusal as refusal:
             self._unanswered = self._unanswered + 1 if isinstance(refusal, transport.Unavailable) else 0
             is_forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
-            self.unread.append(Unread(what, " ".join(refusal.faults[0].what.split()), is_forbidden))
+            fault = refusal.faults[0]
+            heading, *items = map(str.strip, fault.what.split("\n"))
+            self.unread.append(Unread(what, f"{heading} {'; '.join(items)}".rstrip(), is_forbidden, fault.remedy))
             return None
         self._unanswered = 0
         return found

@@ -24,6 +24,7 @@ class Unread:
     what: str
     reason: str
     is_forbidden: bool = False
+    remedy: str = ""
 
 
 @dataclasses.dataclass(frozen=True)

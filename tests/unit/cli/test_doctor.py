@@ -534,6 +534,13 @@ def test_where_status_cannot_read_our_stack_there_is_no_second_verdict(ours, res
     assert resource in printed()
 
 
+def test_the_rights_that_status_lacks_are_told_apart_and_come_with_their_role(ours):
+    ours.forbidden = {"nodemodulesconfigs", "serviceaccounts"}
+    [unread] = doctor()[1]["unread"]
+    assert "serviceaccounts in efa-system; " in unread["reason"]
+    assert "deploy/rbac" in unread["remedy"] and unread["remedy"] in printed()
+
+
 def grow(cluster, size):
     """Every kind of node and fault, in many types."""
     types = [P4D, P5, P6, "p5en.48xlarge", "trn1.32xlarge", "g6e.48xlarge", "hpc7a.96xlarge"]
