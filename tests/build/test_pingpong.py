@@ -28,8 +28,8 @@ for word; do shift; [ "$word" = efa ] && word=tcp; set -- "$@" "$word"; done
 """
 # The TCP provider also offers the pod's own interfaces, which are no devices.
 FI_INFO = f'{WRAPPER}all=$(/usr/bin/fi_info "$@") || exit\necho "$all" | grep -v -e "domain: eth0" -e "domain: lo"\n'
-# A hundredth of the data is enough here. Unlike EFA's, the TCP provider of libfabric 1.17 ignores -d.
-FI_PINGPONG = f"""{WRAPPER}for word; do shift; [ "$word" = 1000 ] && word=10; set -- "$@" "$word"; done
+# Three messages are enough here. Unlike EFA's, the TCP provider of libfabric 1.17 ignores -d.
+FI_PINGPONG = f"""{WRAPPER}for word; do shift; [ "$word" = 1000 ] && word=3; set -- "$@" "$word"; done
 for word; do [ "$last" = -d ] && export FI_TCP_IFACE="$word"; last=$word; done
 exec /usr/bin/fi_pingpong "$@"
 """
@@ -164,10 +164,11 @@ def test_a_dead_device_and_a_slow_one_spoil_no_other_result(pods, shell):
     (pods.folder / "bin" / "fi_pingpong").write_text(wrapper)
     (pods.counters("server", slow) / "rx_drops").unlink()
 
-    links = {link.client.name: link for link in pods.survey(4, shell=shell, device_seconds=5).links}
+    links = {link.client.name: link for link in pods.survey(4, shell=shell).links}
     assert all(link.server.name == name for name, link in links.items())
     failure = links.pop(dead).outcome
     assert failure.cause == "DeviceFailed" and f"on {dead} of client, the exchange did not end" in failure.detail
+    assert all(isinstance(link.outcome, Measurement) for link in links.values()), links
     speeds = {name: link.outcome.megabytes_per_second for name, link in links.items()}
     # Half of the bytes pass the limit of 12.5 MB/s.
     assert (len(speeds), speeds[slow] < 30) == (3, True)
