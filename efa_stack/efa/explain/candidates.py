@@ -26,8 +26,9 @@ class Candidates:
         self.member, self.resource, self.evidence = member, resource, evidence
         self.wanted = member.requests[resource]
         self.asks = f"it asks for {self.wanted} {resource}"
-        self.fleet = list((evidence.nodes or {}).values())
-        self.selected = {node.name for node in self.fleet if fitting.selects(member, node)}
+        self._all_nodes = list((evidence.nodes or {}).values())
+        self.selected = {node.name for node in self._all_nodes if fitting.selects(member, node)}
+        self.fleet, self._such = self._with_its_accelerators()
         self.large = [node for node in self.fleet if self._offered(node) >= self.wanted]
         self.domains = fitting.domains(member, evidence.workload.neighbours or (), evidence.nodes or {})
         self.allowed = [node for node in self.large if self._is_placeable(node) and not self._taints(node)]
@@ -36,19 +37,20 @@ class Candidates:
     @property
     def weighed(self) -> int:
         """On how many nodes the scheduler gets as far as counting devices."""
-        return sum(node.name in self.selected and not self._taints(node) for node in self.fleet)
+        return sum(node.name in self.selected and not self._taints(node) for node in self._all_nodes)
 
     @property
     def hopeless(self) -> int:
         """How many of those are known to have too few free."""
-        lacking = [node for node in self.fleet if node.name in self.selected and not self._is_free(node)]
+        lacking = [node for node in self._all_nodes if node.name in self.selected and not self._is_free(node)]
         return sum(not self._taints(node) for node in lacking)
 
     def obstacles(self) -> list[Finding]:
         """Return why no node fits."""
         if lasting := self.impossible():
             return lasting if self._unknown_name() else [*lasting, *self._offering_too_few()]
-        found = [*self._held(), *self._offering_too_few(), *self._renamed(), *self._kept_off()]
+        held = self._held(self.allowed, "the nodes")
+        found = [*held, *self._offering_too_few(), *self._renamed(), *self._kept_off()]
         found += [finding.as_note() if found else finding for finding in self._ruled_out(is_alone=not found)]
         return found or [self._none_usable()]
 
@@ -63,8 +65,30 @@ class Candidates:
             return []
         remedy = f"Ask for at most {most}. A pod runs on one node, so a larger job needs more pods."
         best = tuple(name for name, size in sizes.items() if size == most)
-        detail = f"{self.asks}, and no node has more than {most}"
+        detail = f"{self.asks}, and no node{self._such} has more than {most}"
         return [Finding(PendingCause.MORE_THAN_ANY_NODE, detail, remedy, nodes=best)]
+
+    def beyond_the_room(self) -> list[Finding]:
+        """Return what keeps it off the other nodes, where some have room."""
+        full = [node for node in self.allowed if not self._is_free(node)]
+        return [*self._held(full, "the other nodes"), *self._offering_too_few()]
+
+    def _with_its_accelerators(self) -> tuple[list[Node], str]:
+        """Return the nodes worth weighing, and words for them. EFA devices beside no GPUs are no use to a GPU job.
+
+        A node that offers 0 GPUs has had some. If no EFA node that the pod selects has them, all are weighed.
+        """
+        wanted = members.accelerators_of(self.member.requests)
+
+        def suits(node: Node) -> bool:
+            offers = self.evidence.offers(node)
+            return all(name in node.allocatable and offers.get(name, count) >= count for name, count in wanted.items())
+
+        with_efa = list(filter(self._hardware, self._all_nodes))
+        if all(map(suits, with_efa)) or not any(suits(node) for node in with_efa if node.name in self.selected):
+            return self._all_nodes, ""
+        such = " and ".join(f"{count} {name}" for name, count in wanted.items())
+        return list(filter(suits, self._all_nodes)), f" with {such}"
 
     def _unknown_name(self) -> Finding | None:
         """A kubelet keeps a resource's name, at 0, once its plugin has gone."""
@@ -74,7 +98,7 @@ class Candidates:
             return None
         if others := text.some(name for node in self.fleet for name in self._other_names(node)):
             was_offered = any(self.resource in node.allocatable for node in unserved)
-            return None if was_offered else self._unknown(f"this cluster's nodes offer {others}", others)
+            return None if was_offered else self._unknown(f"this cluster's nodes{self._such} offer {others}", others)
         if any(self.resource in node.allocatable for node in self.fleet) or expected == self.resource:
             return None
         if expected:
@@ -93,10 +117,10 @@ class Candidates:
             others = text.some(name for node in renamed for name in self._other_names(node))
             yield self._unknown(f"the nodes that it selects offer {others}", others, renamed)
 
-    def _held(self) -> Iterator[Finding]:
-        if not self.allowed:
+    def _held(self, full: Sequence[Node], which: str) -> Iterator[Finding]:
+        if not full:
             return
-        allowed = set(names(self.allowed))
+        allowed = set(names(full))
         holders = [holder for holder in self._holders if holder.node in allowed]
         by_job: collections.Counter[str] = collections.Counter()
         for holder in holders:
@@ -104,15 +128,15 @@ class Candidates:
         listed = [f"{job} holds {count}" for job, count in by_job.most_common(text.SAMPLE_SIZE)]
         if len(by_job) > len(listed):
             listed.append(f"{text.count(len(by_job) - len(listed), 'other job')} the rest")
-        most = max(0, *(self._offered(node) - self._in_use[node.name] for node in self.allowed))
+        most = max(0, *(self._offered(node) - self._in_use[node.name] for node in full))
         free = f"at most {most} free" if most else "none free"
-        detail = f"{self.asks}, and the nodes that it may use have {free}: {', '.join(listed)}"
+        detail = f"{self.asks}, and {which}{self._such} that it may use have {free}: {', '.join(listed)}"
         remedy = "Wait for those pods to end, or add nodes."
         if self.member.team and all(holder.pod.job == self.member.pod.job for holder in holders):
             remedy = "Its own job holds them. If all its pods must run at once, add nodes or make the job smaller."
         if ending := [str(holder.pod) for holder in holders if holder.pod.terminating]:
             remedy += f" These are being deleted, and hold their devices until they have gone: {text.some(ending)}."
-        yield Finding(PendingCause.ALL_HELD, detail, remedy, nodes=names(self.allowed))
+        yield Finding(PendingCause.ALL_HELD, detail, remedy, nodes=names(full))
 
     def _offering_too_few(self) -> Iterator[Finding]:
         short = [
@@ -178,13 +202,13 @@ class Candidates:
             remedy = "Pin the whole job to one zone that has room for it. EFA traffic does not cross zones."
             yield Finding(PendingCause.WRONG_ZONE, detail, remedy, nodes=names(elsewhere))
         elif others and is_alone:
-            detail = f"its {rules} rules out every node with {self.wanted} {self.resource} or more"
+            detail = f"its {rules} rules out every node{self._such} that has {self.wanted} {self.resource} or more"
             remedy = f"Compare it with `kubectl get node {others[0].name} --show-labels`."
             yield Finding(PendingCause.NODES_RULED_OUT, detail, remedy, nodes=names(others))
 
     def _none_usable(self) -> Finding:
         most = max(map(self._offered, self.fleet), default=0)
-        detail = f"{self.asks}, and no node offers {'as many' if most else 'any'}"
+        detail = f"{self.asks}, and no node{self._such} offers {'as many' if most else 'any'}"
         remedy = "Add nodes with EFA, or wait if an autoscaler does. `efa-stack doctor` says which nodes can have it."
         return Finding(PendingCause.NO_EFA_NODES, detail, remedy)
 

@@ -17,6 +17,11 @@ ZONE_KEYS = (nodes.ZONE, "topology.k8s.aws/zone-id", "failure-domain.beta.kubern
 CORDON = Taint("node.kubernetes.io/unschedulable", "NoSchedule")
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+# The filters that run after devices are counted, and that tie a pod to a place.
+_CONFINING = re.compile(
+    r"\b([0-9]{1,9}) node\(s\) [^,]{0,40}?(volume node affinity|PersistentVolume's node affinity|volume zone"
+    r"|persistent volumes|topology spread|anti-affinity|pod affinity)"
+)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
@@ -102,6 +107,11 @@ class Tally:
     def parse(cls, message: str) -> "Tally | None":
         match = re.match(r"0/([0-9]{1,9}) nodes are available: (.*?)(?: preemption: |$)", message, re.DOTALL)
         return cls(int(match[1]), match[2]) if match else None
+
+    def confined(self, *, by_pod_affinity: bool) -> int:
+        """Return how many nodes have room, and are in the wrong place for its volumes or for other pods."""
+        matches = _CONFINING.findall(self.reasons)
+        return sum(int(count) for count, rule in matches if by_pod_affinity or rule != "pod affinity")
 
     def short_of(self, resource: str) -> int:
         """Return how many nodes have too little of it free. Those that never had any are among them."""

@@ -12,8 +12,9 @@ from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 
 HUGE_PAGES = "hugepages-2Mi"
-ACCELERATORS = ("nvidia.com/gpu", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore", "aws.amazon.com/neurondevice")
 
+# NVIDIA's plugin names MIG slices mig-1g.5gb and the like, and time slices gpu.shared.
+_ACCELERATORS = ("nvidia.com/gpu", "nvidia.com/mig-", "amd.com/gpu", "aws.amazon.com/neuron", "habana.ai/gaudi")
 _EFA = re.compile(r"[^/]+/(.*[^a-z0-9])?efa([^a-z0-9].*)?", re.IGNORECASE)
 _SUFFIX = re.compile(r"(.*\d)([mkMGTPE]?)(i?)", re.IGNORECASE)
 _PLACEMENT = ("nodeSelector", "affinity", "tolerations")
@@ -28,6 +29,10 @@ def is_efa(resource: str) -> bool:
 
 def efa_of(amounts: Mapping[str, int]) -> dict[str, int]:
     return {resource: count for resource, count in amounts.items() if is_efa(resource)}
+
+
+def accelerators_of(amounts: Mapping[str, int]) -> dict[str, int]:
+    return {resource: count for resource, count in amounts.items() if resource.startswith(_ACCELERATORS)}
 
 
 def amounts(quantities: Mapping[str, str]) -> dict[str, int]:
@@ -70,7 +75,7 @@ class Container:
 
     @property
     def accelerators(self) -> int:
-        return sum(self.amounts.get(resource, 0) for resource in ACCELERATORS)
+        return sum(accelerators_of(self.amounts).values())
 
     @classmethod
     def parse(cls, raw: Json, pod: Json, *, is_init: bool) -> "Container":

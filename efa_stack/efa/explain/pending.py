@@ -58,7 +58,7 @@ def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
     held_against = [Candidates(member, resource, evidence) for resource in resources]
     if blocked := [each for each in held_against if not each.fitting]:
         return [finding for each in blocked for finding in _without_room(each)]
-    return [_with_room(held_against[0], evidence)]
+    return _with_room_elsewhere(held_against[0]) or [_with_room(held_against[0], evidence)]
 
 
 def _without_room(nodes: Candidates) -> list[Finding]:
@@ -68,6 +68,18 @@ def _without_room(nodes: Candidates) -> list[Finding]:
         why = "the scheduler stops at something else, though the devices are in use too"
         return [_not_efa(nodes.member, why), *(finding.as_note() for finding in found)]
     return found
+
+
+def _with_room_elsewhere(nodes: Candidates) -> list[Finding]:
+    """A volume may tie the pod to a zone whose devices are in use. The scheduler counts devices before it looks."""
+    tally = Tally.parse(nodes.member.refusal)
+    if not tally or tally.confined(by_pod_affinity=not nodes.domains) < len(nodes.fitting):
+        return []
+    if not (others := nodes.beyond_the_room()):
+        return []
+    why = "a volume, or a rule about other pods, keeps it off the nodes with free devices, and may allow the others"
+    verdict = dataclasses.replace(_undetermined(why), nodes=candidates.names(nodes.fitting))
+    return [verdict, *(finding.as_note() for finding in others)]
 
 
 def _with_room(nodes: Candidates, evidence: Evidence) -> Finding:

@@ -128,7 +128,7 @@ def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Fi
             continue
         detail = f"it holds {held(resource)} of its node's {offered} {resource}"
         due, is_fault = offered, False
-        if gpu := next((name for name in members.ACCELERATORS if held(name) and name in offers), None):
+        if gpu := next((name for name in members.accelerators_of(offers) if held(name)), None):
             detail += f", and {held(gpu)} of its {offers[gpu]} {gpu}"
             due = min(offered, offered * held(gpu) // offers[gpu])
             is_fault = held(resource) < due

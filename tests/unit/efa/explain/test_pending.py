@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.efa.explain.scenes import AWS, EFA, GPU, REQUIRED, ZONE, container
+from tests.unit.efa.explain.scenes import AWS, EFA, GPU, REQUIRED, WHOLE_NODE, ZONE, container
 from tests.unit.preflight.stacks import MemoryStack
 from tests.unit.preflight.world import World
 
@@ -235,3 +235,47 @@ def test_a_user_who_cannot_read_nodes(scene, said, expected):
 
     assert answer.faults == [expected]
     assert "the nodes" in answer.not_checked
+
+
+@pytest.mark.parametrize(
+    ("offers", "wanted", "cause"),
+    [(WHOLE_NODE, 4, "AllHeld"), ({GPU: 8, EFA: 0}, 4, "NodesOfferTooFew"), (WHOLE_NODE, 8, "MoreThanAnyNode")],
+)
+@pytest.mark.parametrize("elsewhere", [{EFA: 8}, {EFA: 8, GPU: 1}])
+def test_free_devices_beside_too_few_gpus_do_not_clear_efa(scene, offers, wanted, cause, elsewhere):
+    scene.node("a", offers)
+    scene.node("b", offers)
+    scene.node("other", elsewhere, kind="trn1.32xlarge")
+    hold(scene, "a", "b")
+    said = f"0/4 nodes are available: 2 Insufficient {GPU}, 3 Insufficient {EFA}."
+    scene.pod("p", {GPU: 8, EFA: wanted}, said=said)
+    answer = scene.explain()
+
+    assert (answer.faults, answer[cause]["nodes"]) == ([cause], ["a", "b"])
+
+
+def test_a_node_whose_gpus_have_gone_is_not_blamed_on_efa(scene):
+    hold(scene, "a")
+    scene.node("b", {GPU: 0, EFA: 4})
+    scene.pod("p", said=f"0/3 nodes are available: 2 Insufficient {GPU}, 2 Insufficient {EFA}.")
+
+    assert scene.explain().faults == ["NotEfa"]
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "didn't match PersistentVolume's node affinity",
+        "had volume node affinity conflict",
+        "didn't match pod topology spread constraints",
+        "didn't match pod affinity rules",
+    ],
+)
+def test_free_devices_in_a_place_that_it_cannot_go_do_not_clear_efa(scene, reason):
+    scene.pod("p", said=f"0/3 nodes are available: 2 node(s) {reason}, 1 Insufficient {EFA}.")
+    assert scene.explain().faults == ["NotEfa"]
+
+    hold(scene, "a")
+    scene.pod("p", said=f"0/3 nodes are available: 1 node(s) {reason}, 2 Insufficient {EFA}.")
+    answer = scene.explain()
+    assert (answer.faults, answer.notes, answer["AllHeld"]["nodes"]) == (["Undetermined"], ["AllHeld"], ["a"])

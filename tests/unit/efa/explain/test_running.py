@@ -29,6 +29,8 @@ def with_env(name, value):
         ({}, [], []),
         ({"limits": {}}, [], ["NoEfaRequested"]),
         ({"limits": {GPU: 8}}, ["GpusWithoutEfa"], []),
+        ({"limits": {"nvidia.com/mig-1g.5gb": 1}}, ["GpusWithoutEfa"], []),
+        ({"limits": {"nvidia.com/gpu.shared": 1}}, ["GpusWithoutEfa"], []),
         ({"limits": {GPU: 8, EFA: 0}}, ["GpusWithoutEfa"], []),
         ({"limits": {GPU: 8}, "resourceClaims": [{"name": "efa"}]}, [], []),
         ({"limits": {GPU: 8}, "initContainers": [container({EFA: 4}, "check")]}, ["EfaInOtherContainer"], []),
