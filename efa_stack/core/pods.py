@@ -17,6 +17,7 @@ _JOB_LABELS = (
     "kueue.x-k8s.io/pod-group-name",
     "scheduling.x-k8s.io/pod-group",
 )
+_UNDER_WAY = ("", "PodInitializing", "ContainerCreating")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Pod:
     images: tuple[str, ...] = ()
     """Of its containers, in their order."""
     container: str = ""
-    """The first container that is not working, which the next three fields describe."""
+    """The first container that has failed, or else that is not ready. The next three fields describe it."""
     image: str = ""
     reason: str = ""
     message: str = ""
@@ -126,7 +127,8 @@ def _target_node(spec: Json) -> str:
     required = dig(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
     for term in dig(required, "nodeSelectorTerms", default=[]):
         for field in term.get("matchFields", []):
-            return str(field["values"][0])
+            if field.get("operator") != "NotIn":
+                return str(field["values"][0])
     return ""
 
 
@@ -138,17 +140,25 @@ def _devices(spec: Json) -> frozenset[str]:
     return frozenset(names)
 
 
+def _trouble_of(container: Json) -> dict[str, str]:
+    state = dig(container, "state", "waiting") or dig(container, "state", "terminated", default={})
+    return {
+        "container": container["name"],
+        "image": container.get("image", ""),
+        "reason": state.get("reason", ""),
+        "message": dig(container, "lastState", "terminated", "message") or state.get("message", ""),
+    }
+
+
 def _trouble(status: Json) -> dict[str, str]:
-    for container in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
-        if container.get("ready") or dig(container, "state", "terminated", "exitCode") == 0:
-            continue
-        state = dig(container, "state", "waiting") or dig(container, "state", "terminated", default={})
-        return {
-            "container": container["name"],
-            "image": container.get("image", ""),
-            "reason": state.get("reason", ""),
-            "message": dig(container, "lastState", "terminated", "message") or state.get("message", ""),
-        }
+    troubles = [
+        _trouble_of(container)
+        for container in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+        if not container.get("ready") and dig(container, "state", "terminated", "exitCode") != 0
+    ]
+    if troubles:
+        # A proxy that is not ready must not hide the container that crashes behind it.
+        return next((trouble for trouble in troubles if trouble["reason"] not in _UNDER_WAY), troubles[0])
     for condition in status.get("conditions", []):
         if condition.get("reason") == "Unschedulable":
             return {"reason": "Unschedulable", "message": condition.get("message", "")}

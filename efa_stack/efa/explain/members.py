@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import datetime
 import decimal
 import functools
 import re
@@ -56,6 +57,22 @@ def _whole(quantity: str) -> int:
 
 
 @dataclasses.dataclass(frozen=True)
+class Crash:
+    ending: str
+    at: float
+    restarts: int
+
+    @classmethod
+    def parse(cls, status: Json) -> "Crash | None":
+        last = dig(status, "lastState", "terminated", default={})
+        if dig(status, "state", "running") is None or not last.get("exitCode"):
+            return None
+        at = datetime.datetime.fromisoformat(last["finishedAt"]).timestamp() if last.get("finishedAt") else 0
+        ending = text.clip(f"exited with {last['exitCode']} ({last.get('reason', 'Error')})")
+        return cls(ending, at, status.get("restartCount", 1))
+
+
+@dataclasses.dataclass(frozen=True)
 class Container:
     name: str
     amounts: Mapping[str, int]
@@ -68,6 +85,8 @@ class Container:
     has_run: bool
     has_run_before: bool
     """There is a log of an earlier run besides that of the present one."""
+    crash: Crash | None
+    """How its last run failed, if it runs again."""
 
     @property
     def efa(self) -> int:
@@ -103,6 +122,7 @@ class Container:
             ),
             has_run=is_started or has_ended,
             has_run_before=is_started and has_ended,
+            crash=Crash.parse(status),
         )
 
 

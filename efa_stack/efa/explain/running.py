@@ -16,6 +16,8 @@ from efa_stack.efa.explain.members import Container, Member
 from efa_stack.efa.explain.state import Evidence
 
 _DEVICES = "/dev/infiniband"
+# The kubelet forgets a crash loop after as long (kubernetes/kubernetes v1.34, pkg/kubelet/kubelet.go).
+_RECOVERED_SECONDS = 600
 # As libfabric reads a boolean (ofiwg/libfabric, src/var.c).
 _FALSE = ("0", "false", "no", "off")
 _CONFIGURED_AWAY = {
@@ -35,7 +37,7 @@ SUSPICIONS = (
 
 def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
     node = evidence.node_of(member)
-    found = [*_of_its_state(member), *_without_efa(member, node, evidence)]
+    found = [*_of_its_state(member), *_of_its_restarts(member, evidence.read_at), *_without_efa(member, node, evidence)]
     for container in member.lasting:
         found += _of_a_container(container, node, evidence)
     if node:
@@ -65,6 +67,17 @@ def _of_its_state(member: Member) -> Iterator[Finding]:
         yield Finding(RunningCause.NOT_STARTED, f"it has a node, and {waits_for}", describe, quote=quote)
     elif pod.phase == "Running" and pod.reason and not pod.terminating:
         yield Finding(RunningCause.CONTAINER_FAILING, f"container {pod.container} does not run", describe, quote=quote)
+
+
+def _of_its_restarts(member: Member, now: float) -> Iterator[Finding]:
+    """A container that takes minutes to crash is Running for most of its crash loop."""
+    for container in member.lasting if member.is_active else ():
+        if crash := container.crash:
+            is_looping = crash.restarts > 1 and now - crash.at < _RECOVERED_SECONDS
+            detail = f"container {container.name} {'keeps crashing' if is_looping else 'runs again after a failure'}"
+            remedy = f"Read `kubectl -n {member.pod.namespace} logs {member.name} -c {container.name} --previous`."
+            quote = f"{text.count(crash.restarts, 'restart')}; the last run {crash.ending}"
+            yield Finding(RunningCause.CONTAINER_FAILING, detail, remedy, is_looping, quote=quote)
 
 
 def _without_efa(member: Member, node: Node | None, evidence: Evidence) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import dataclasses
+import time
 from collections.abc import Callable, Sequence
 
 from efa_stack.cluster import logs
@@ -47,7 +48,7 @@ class Reads:
         nodes = None if fleet is None else {node.name: node for node in fleet}
         read_logs = self._logs(workload)
         unread = [f"{entry.what}: {text.clip(entry.reason)}" for entry in self._attempts.unread]
-        return Evidence(workload, nodes, holders, diagnosis, read_logs, unread)
+        return Evidence(workload, nodes, holders, diagnosis, read_logs, unread, time.time())
 
     def _workload(self, asked: Subject) -> Workload:
         def neighbours() -> list[Member]:

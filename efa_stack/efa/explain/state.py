@@ -116,6 +116,7 @@ class Evidence:
     diagnosis: Report | None = None
     logs: Sequence[Log] = ()
     unread: Sequence[str] = ()
+    read_at: float = 0
 
     @functools.cached_property
     def _offers(self) -> dict[str, dict[str, int]]:

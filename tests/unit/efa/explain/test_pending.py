@@ -2,6 +2,7 @@
 
 import pytest
 
+from efa_stack.core.pods import Pod
 from tests.unit.efa.explain.scenes import AWS, EFA, GPU, REQUIRED, WHOLE_NODE, ZONE, container
 from tests.unit.preflight.stacks import MemoryStack
 from tests.unit.preflight.world import World
@@ -279,3 +280,10 @@ def test_free_devices_in_a_place_that_it_cannot_go_do_not_clear_efa(scene, reaso
     scene.pod("p", said=f"0/3 nodes are available: 1 node(s) {reason}, 2 Insufficient {EFA}.")
     answer = scene.explain()
     assert (answer.faults, answer.notes, answer["AllHeld"]["nodes"]) == (["Undetermined"], ["AllHeld"], ["a"])
+
+
+@pytest.mark.parametrize(("operator", "node"), [("In", "a"), ("NotIn", "")])
+def test_a_pod_is_not_counted_on_the_node_that_it_avoids(scene, operator, node):
+    raw = scene.pod("p", affinity=node_affinity(rule("metadata.name", operator, "a", field="matchFields")))
+
+    assert Pod.parse(raw).node == node

@@ -1,3 +1,5 @@
+import datetime
+
 import pytest
 
 from tests.unit.efa.explain.scenes import AWS, EFA, GPU, WHOLE_NODE, container
@@ -269,3 +271,23 @@ def test_a_log_that_is_silent_long_or_forbidden_proves_nothing(scene):
     assert "NCCL_DEBUG=INFO" in output
     scene.api.forbidden = {"pods/log"}
     assert "from the log of p: forbidden" in scene.explain().not_checked
+
+
+def test_a_proxy_that_is_not_ready_does_not_hide_a_crash_loop(scene):
+    proxy = {"name": "proxy", "ready": False, "state": {"running": {}}}
+    [main] = stopped({"waiting": {"reason": "CrashLoopBackOff"}})["containerStatuses"]
+    containers = [container({}, "proxy"), container(WHOLE_NODE)]
+    scene.pod("p", on="a", containers=containers, status={"containerStatuses": [proxy, main]})
+
+    assert scene.explain()["ContainerFailing"]["detail"] == "container main does not run"
+
+
+@pytest.mark.parametrize(("restarts", "minutes", "is_fault"), [(9, 1, True), (1, 1, False), (9, 60, False)])
+def test_a_crash_loop_that_is_caught_between_crashes(scene, restarts, minutes, is_fault):
+    ended = datetime.datetime.now(datetime.UTC) - datetime.timedelta(minutes=minutes)
+    last = {"terminated": {"exitCode": 135, "finishedAt": ended.isoformat()}}
+    scene.pod("p", on="a", status=stopped({"running": {}}, ready=True, restartCount=restarts, lastState=last))
+    finding = scene.explain()["ContainerFailing"]
+
+    assert finding["fault"] is is_fault
+    assert "exited with 135" in finding["quote"]
