@@ -10,7 +10,7 @@ from efa_stack.efa.explain import findings, jobs, nccl, peers, pending, running
 from efa_stack.efa.explain.causes import PeerCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.state import Evidence, Log
-from efa_stack.efa.explain.subject import Subject
+from efa_stack.efa.explain.subject import Kind, Subject
 from efa_stack.efa.nccl_log import Transport
 
 
@@ -69,6 +69,8 @@ def _is_on_efa(log: Log) -> bool:
 
 def _not_checked(evidence: Evidence) -> Iterator[str]:
     workload = evidence.workload
+    if workload.subject.kind not in (Kind.POD, Kind.JOB) and not workload.jobs:
+        yield f"the {workload.subject} itself, and so whether it has all the pods that it should"
     if passed_over := len(workload.pods) - len(workload.examined):
         yield f"{text.count(passed_over, 'pod')} that ended or began to be deleted"
     if claiming := [member.name for member in workload.examined if member.pod.has_claims]:

@@ -14,20 +14,24 @@ def findings(job: Job, evidence: Evidence) -> Iterator[Finding]:
     workload = evidence.workload
     namespace, active = workload.subject.namespace, job.active(workload.pods)
     describe = f"`kubectl -n {namespace} describe job {job.name}`"
+    if job.failed_indexes and not (job.failure or job.is_complete):
+        detail = f"Job {job.name} has given up on these indexes: {text.clip(job.failed_indexes)}"
+        yield Finding(JobCause.JOB_FAILED, detail, f"Ranks that wait for them will hang. {describe} names the pods.")
     if job.failure:
         yield Finding(JobCause.JOB_FAILED, f"Job {job.name} has failed", quote=text.clip(job.failure))
     elif job.is_suspended:
         remedy = f"If a queue such as Kueue holds it, {describe} says why. Otherwise set spec.suspend to false."
         yield Finding(JobCause.SUSPENDED, f"Job {job.name} is suspended, so it runs no pods", remedy)
-    elif active < job.wanted and job.refusal:
+    elif job.missing(workload.pods) and job.refusal:
         detail = f"Job {job.name} has {active} of {text.count(job.wanted, 'pod')}, and the cluster refuses to make more"
         remedy = "Change the Job's template so that it is admitted."
         if "quota" in job.refusal:
             remedy = f"`kubectl -n {namespace} describe resourcequota` shows what is used. Raise it, or ask for less."
         yield Finding(JobCause.CANNOT_CREATE_PODS, detail, remedy, quote=text.clip(job.refusal, 600))
-    elif job.wanted and not active:
+    elif job.missing(workload.pods):
         remedy = f"It may be pausing after a failure. If this lasts, read {describe}."
-        yield Finding(JobCause.NO_PODS, f"Job {job.name} has none of its {text.count(job.wanted, 'pod')}", remedy)
+        detail = f"Job {job.name} has {active or 'none'} of its {text.count(job.wanted, 'pod')}"
+        yield Finding(JobCause.NO_PODS, detail, remedy, is_fault=not (active and job.is_queue))
     elif not workload.examined:
         why = "is complete, and its pods are gone" if job.is_complete else "wants no pods now"
         yield Finding(JobCause.NO_PODS, f"Job {job.name} {why}", is_fault=False)

@@ -24,6 +24,11 @@ class Job:
     failure: str
     wanted: int
     """How many pods should be active now."""
+    succeeded: int
+    is_queue: bool
+    """It works through more pods than run at once, so one is often missing for a moment."""
+    failed_indexes: str
+    """Those that it has given up on, as in "1,3-5"."""
     refusal: str = ""
     """Why its controller last failed to create a pod."""
 
@@ -33,8 +38,10 @@ class Job:
         conditions = [entry for entry in dig(raw, "status", "conditions", default=[]) if entry["status"] == "True"]
         failed = next((entry for entry in conditions if entry["type"] in ("Failed", "FailureTarget")), None)
         wanted = dig(spec, "parallelism", default=1)
+        is_queue = dig(spec, "completions", default=0) > wanted
+        failed_indexes = dig(raw, "status", "failedIndexes", default="")
         if spec.get("completions") is not None:
-            wanted = min(wanted, spec["completions"] - succeeded)
+            wanted = min(wanted, spec["completions"] - succeeded - _count(failed_indexes))
         elif succeeded:
             wanted = 0
         is_complete = objects.is_true(raw, "Complete") or objects.is_true(raw, "SuccessCriteriaMet")
@@ -48,10 +55,23 @@ class Job:
             is_complete=is_complete,
             failure=f"{failed.get('reason', 'Failed')}: {failed.get('message', '')}" if failed else "",
             wanted=0 if is_over or is_suspended else wanted,
+            succeeded=succeeded,
+            is_queue=is_queue,
+            failed_indexes=failed_indexes,
         )
 
     def active(self, pods: Sequence[Member]) -> int:
         return sum(member.is_active and member.pod.controller == f"Job/{self.name}" for member in pods)
+
+    def missing(self, pods: Sequence[Member]) -> int:
+        """Its status counts a pod that has succeeded only a moment later."""
+        done = sum(member.pod.phase == "Succeeded" and member.pod.controller == f"Job/{self.name}" for member in pods)
+        return max(0, self.wanted - self.active(pods) - max(0, done - self.succeeded))
+
+
+def _count(indexes: str) -> int:
+    ranges = [interval.split("-") for interval in indexes.split(",") if interval]
+    return sum(int(ends[-1]) - int(ends[0]) + 1 for ends in ranges)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -180,3 +180,32 @@ def test_text_from_the_cluster_stays_text(scene):
 
     assert sum("\\x1b]0;title" in line for line in lines) == 5
     assert all(line.isprintable() and not line.startswith("Note: forged") for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("completions", "other", "faults", "notes"),
+    [(2, "Failed", ["NoPods"], []), (50, "Failed", [], ["NoPods"]), (2, "Succeeded", [], [])],
+)
+def test_a_job_that_lacks_one_of_its_pods(scene, completions, other, faults, notes):
+    scene.job("train", parallelism=2, completions=completions)
+    scene.pod("p", on="a", owner="Job/train")
+    scene.pod("q", on="b", owner="Job/train", status={"phase": other})
+    answer = scene.explain("train")
+
+    assert (answer.faults, answer.notes) == (faults, notes)
+
+
+def test_indexes_that_a_job_has_given_up_on(scene):
+    job = scene.job("train", parallelism=5, completions=5)
+    scene.api.put(job | {"status": {"failedIndexes": "0,2-4"}})
+    scene.pod("p", on="a", owner="Job/train")
+    answer = scene.explain("train")
+
+    assert answer.faults == ["JobFailed"]
+    assert answer["JobFailed"]["detail"].endswith("0,2-4")
+
+
+def test_a_job_whose_object_is_not_read_may_lack_pods(scene):
+    scene.pod("p", on="a", labels={"training.kubeflow.org/job-name": "train"})
+
+    assert "the PyTorchJob ml/train itself" in scene.explain("pytorchjob/train").not_checked
