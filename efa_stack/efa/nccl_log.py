@@ -82,6 +82,8 @@ class Reading:
     """One of each kind."""
     has_info: bool = False
     """There are lines of level INFO, so NCCL_DEBUG is set."""
+    hosts: tuple[str, ...] = ()
+    """Those whose lines name a network."""
 
 
 # Launchers put their own prefixes before a line, and progress bars their text, so a line is found by its middle.
@@ -203,6 +205,7 @@ def read(log: str, *, cut: bool = False) -> Reading:
         nodes=nodes[max(nodes)].shows(max(nodes)) if nodes else Shown(None),
         failures=tuple(line.shows(failure) for failure, line in failures.items()),
         has_info="NCCL INFO " in log,
+        hosts=tuple(name for name, host in hosts.items() if host.transports()),
     )
 
 

@@ -9,7 +9,7 @@ from efa_stack.core.causes import Shared
 from efa_stack.efa.explain import findings, jobs, nccl, peers, pending, running
 from efa_stack.efa.explain.causes import PeerCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.state import Evidence, Log
+from efa_stack.efa.explain.state import Evidence, Log, Workload
 from efa_stack.efa.explain.subject import Kind, Subject
 from efa_stack.efa.nccl_log import Transport
 
@@ -29,12 +29,11 @@ class Explanation:
 
 def explain(evidence: Evidence) -> Explanation:
     workload = evidence.workload
-    placed = [member for member in workload.examined if not member.is_waiting]
     found = [
         *(finding for job in workload.jobs for finding in jobs.findings(job, evidence)),
         *pending.findings([member for member in workload.examined if member.is_waiting], evidence),
         *(finding for log in evidence.logs for finding in nccl.findings(log, evidence)),
-        *(finding for member in placed for finding in running.findings(member, evidence)),
+        *(finding for member in workload.placed for finding in running.findings(member, evidence)),
         *peers.findings(evidence),
     ]
     phases = collections.Counter(
@@ -54,13 +53,18 @@ def _held_against_logs(finding: Finding, evidence: Evidence) -> Finding:
     """What a spec foretells is only a note once the logs of such pods show that it did not happen."""
     if finding.cause not in (*running.SUSPICIONS, PeerCause.PEERS_UNEQUAL) or not finding.is_fault:
         return finding
-    speakers = {*finding.pods, *evidence.workload.launchers}
-    telling = [log for log in evidence.logs if log.pod in speakers and not nccl.silence(log)]
+    telling = [log for log in evidence.logs if _speaks_of(log, finding.pods, evidence.workload)]
     remote = [log for log in telling if not nccl.is_local(log, evidence.workload)]
     if not telling or not all(map(_is_on_efa, remote)):
         return finding
     how = "uses EFA all the same" if remote else "stays on one node"
     return dataclasses.replace(finding, detail=f"{finding.detail}; the log shows that NCCL {how}", is_fault=False)
+
+
+def _speaks_of(log: Log, pods: Sequence[str], workload: Workload) -> bool:
+    """That other workers are on EFA says nothing of one that has not named its network."""
+    authors = (workload.author(log, host) for host in log.reading.hosts)
+    return not {author.name if author else log.pod for author in authors}.isdisjoint(pods)
 
 
 def _is_on_efa(log: Log) -> bool:
@@ -73,11 +77,11 @@ def _not_checked(evidence: Evidence) -> Iterator[str]:
         yield f"the {workload.subject} itself, and so whether it has all the pods that it should"
     if passed_over := len(workload.pods) - len(workload.examined):
         yield f"{text.count(passed_over, 'pod')} that ended or began to be deleted"
-    if claiming := [member.name for member in workload.examined if member.pod.has_claims]:
+    if claiming := [member.name for member in [*workload.examined, *workload.placed] if member.pod.has_claims]:
         yield f"the resource claims of {text.some(claiming)}, which may give EFA devices"
     if evidence.nodes is not None and (gone := {member.node for member in workload.examined} - {"", *evidence.nodes}):
         yield f"{text.nodes(gone)} that the cluster no longer has"
-    hosts = [node for member in workload.examined if member.efa and (node := evidence.node_of(member))]
+    hosts = [node for member in workload.placed if member.efa and (node := evidence.node_of(member))]
     doubts = [problem for node in hosts for problem in evidence.problems(node) if problem.cause == Shared.NOT_CHECKED]
     for problem in report.grouped(doubts):
         yield f"on {text.nodes(problem.nodes)}, {text.clip(problem.detail)}"

@@ -131,6 +131,8 @@ class Member:
     pod: Pod
     node: str
     """Empty until it is bound."""
+    host_names: tuple[str, ...]
+    """What NCCL may call it, which is a host name up to the first dot."""
     containers: tuple[Container, ...]
     """The init containers and sidecars come first, in their order."""
     main: str
@@ -151,9 +153,11 @@ class Member:
         conditions = dig(raw, "status", "conditions", default=[])
         scheduled: Json = next((entry for entry in conditions if entry["type"] == "PodScheduled"), {})
         is_refused = scheduled.get("status") == "False" and scheduled.get("reason") != "SchedulingGated"
+        hosts = [pod.name, spec.get("hostname"), spec.get("nodeName") if spec.get("hostNetwork") else None]
         return cls(
             pod=pod,
             node=spec.get("nodeName", ""),
+            host_names=tuple(host.partition(".")[0] for host in hosts if host),
             containers=(
                 *(Container.parse(entry, raw, is_init=True) for entry in dig(spec, "initContainers", default=[])),
                 *(Container.parse(entry, raw, is_init=False) for entry in spec["containers"]),
@@ -206,6 +210,10 @@ class Member:
     @property
     def accelerators(self) -> int:
         return sum(container.accelerators for container in self.lasting)
+
+    @functools.cached_property
+    def uses_devices(self) -> bool:
+        return bool(self.efa or self.accelerators or self.pod.has_claims)
 
     @functools.cached_property
     def requests(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Which logs are worth reading, and what NCCL's lines in them mean for the job."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Iterator
 
@@ -37,7 +38,7 @@ _REMEDIES = {
 def worth_reading(workload: Workload) -> list[tuple[Member, Container]]:
     """Return the logs that may have NCCL's lines, the most telling first."""
     launchers = [member for member in workload.team if member.is_launcher]
-    by_name = {member.name: member for member in [*launchers, *workload.examined]}
+    by_name = {member.name: member for member in [*launchers, *workload.placed]}
     ranked = sorted(by_name.values(), key=lambda member: (not member.is_launcher, not _has_failed(member), member.name))
     firsts: dict[object, Member] = {}
     for member in ranked:
@@ -63,22 +64,16 @@ def is_local(log: Log, workload: Workload) -> bool:
 
 
 def findings(log: Log, evidence: Evidence) -> Iterator[Finding]:
-    reading, team = log.reading, {member.name: member for member in evidence.workload.team}
-
+    reading, author = log.reading, functools.partial(evidence.workload.author, log)
     is_fatal = any(failure.value in (Failure.NO_NETWORK, Failure.MEMORY_REGISTRATION) for failure in reading.failures)
     needs_network = is_fatal or not is_local(log, evidence.workload)
-
-    def author(host: str) -> Member:
-        """A launcher passes on the lines of others, whose host names are their pods' names."""
-        return team.get(host, team[log.pod])
 
     def shown(finding: Finding, line: str, host: str) -> Finding:
         is_fault = finding.is_fault and needs_network
         member = author(host)
         source = f"{'previous ' if log.is_previous else ''}log of {log.pod}"
-        return dataclasses.replace(
-            finding, is_fault=is_fault, pods=(member.name,), nodes=(member.node,), quote=f"{source}: {line}"
-        )
+        pods, nodes = ((member.name,), (member.node,)) if member else ((log.pod,), ())
+        return dataclasses.replace(finding, is_fault=is_fault, pods=pods, nodes=nodes, quote=f"{source}: {line}")
 
     transport, gpu_direct, nics = reading.transport, reading.gpu_direct, reading.nics
     if transport.value in _NOT_EFA:
@@ -101,7 +96,8 @@ def findings(log: Log, evidence: Evidence) -> Iterator[Finding]:
         detail = f"{which} go without GPUDirect, so their data passes through host memory"
         remedy = "See that NCCL_NET_GDR_LEVEL is not set, and that the node's EFA and GPU drivers support GPUDirect."
         finding = Finding(LogCause.NO_GPU_DIRECT, detail, remedy)
-        node = evidence.node_of(author(gpu_direct.host))
+        writer = author(gpu_direct.host)
+        node = evidence.node_of(writer) if writer else None
         if node and node.instance_type and not _WITH_GPU_DIRECT.match(node.instance_type):
             finding = Finding(LogCause.NO_GPU_DIRECT, detail, f"A {node.instance_type} may not have it.").as_note()
         yield shown(finding, gpu_direct.line, gpu_direct.host)
@@ -116,7 +112,9 @@ def findings(log: Log, evidence: Evidence) -> Iterator[Finding]:
         yield shown(finding, failure.line, failure.host)
 
 
-def _held(member: Member, log: Log) -> int:
+def _held(member: Member | None, log: Log) -> int:
+    if member is None:
+        return 0
     if member.name == log.pod:
         return next(container.efa for container in member.containers if container.name == log.container)
     return min((container.efa for container in member.lasting if container.efa), default=0)
@@ -126,6 +124,8 @@ def silence(log: Log) -> str:
     """Return why a log does not tell the transport, or nothing if it does."""
     if log.reading.transport.value is not Transport.UNKNOWN:
         return ""
+    if log.is_cut:
+        return f"NCCL names no network, but with NCCL_DEBUG=INFO it may past the first {MOST_BYTES >> 20} MiB"
     if log.reading.has_info:
         return "NCCL's lines name no network: it has not come that far, or the log's start has been rotated away"
     return "there is no INFO line of NCCL's: set NCCL_DEBUG=INFO, unless the log's start has been rotated away"

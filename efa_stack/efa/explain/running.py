@@ -43,7 +43,7 @@ def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
     if node:
         found += _of_its_share(member, node, evidence)
         # What is wrong with a node now says nothing of a pod that has ended.
-        if not member.has_ended and (member.efa or member.accelerators or member.pod.has_claims):
+        if not member.has_ended and member.uses_devices:
             found += _of_its_node(member, node, evidence)
     for finding in found:
         yield dataclasses.replace(finding, pods=(member.name,), nodes=(member.node,) if member.node else ())

@@ -115,6 +115,30 @@ class Workload:
         return list({member.name: member for member in [*peers, *self.examined]}.values())
 
     @functools.cached_property
+    def placed(self) -> list[Member]:
+        """The examined pods that have a node. A launcher with no devices stands for its workers, which are added."""
+        is_front = not any(member.uses_devices for member in self.examined)
+        workers = [member for member in self.team if is_front and member.uses_devices]
+        return [member for member in [*self.examined, *workers] if not member.is_waiting]
+
+    def author(self, log: Log, host: str) -> Member | None:
+        """Return the pod that wrote a line under this host name. A launcher passes on the lines of others."""
+        own, host = self._by_name[log.pod], host.partition(".")[0]
+        if host in self._by_host and not (own.uses_devices and host in own.host_names):
+            return self._by_host[host]
+        return own if own.uses_devices or len(self.team) == 1 else None
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.team}
+
+    @functools.cached_property
+    def _by_host(self) -> dict[str, Member]:
+        """Where a launcher and a worker share a node's name, it is the worker's."""
+        ranked = sorted((member for member in self.team if member.node), key=lambda member: member.uses_devices)
+        return {host: member for member in ranked for host in member.host_names}
+
+    @functools.cached_property
     def launchers(self) -> set[str]:
         return {member.name for member in self.team if member.is_launcher}
 
@@ -124,7 +148,7 @@ class Workload:
 
     @functools.cached_property
     def asks_for_devices(self) -> bool:
-        return any(member.efa or member.accelerators or member.pod.has_claims for member in self.team)
+        return any(member.uses_devices for member in self.team)
 
 
 @dataclasses.dataclass(frozen=True)

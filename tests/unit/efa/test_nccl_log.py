@@ -39,6 +39,7 @@ def test_each_answer_comes_with_its_line():
         nics=shown(32, EFA),
         nodes=shown(2, size),
         has_info=True,
+        hosts=("train-0",),
     )
 
 

@@ -13,6 +13,8 @@ ONE_NODE = "comm 0x1 rank 0 nRanks 8 nNodes 1 localRanks 8 localRank 0 MNNVL 0"
 REVISION = "feature.node.kubernetes.io/fms.io.efa.revision"
 KUBEFLOW = {"training.kubeflow.org/job-name": "train"}
 
+LAUNCHER = KUBEFLOW | {"training.kubeflow.org/job-role": "launcher"}
+
 
 def mounting(path, limits=WHOLE_NODE, **mount):
     return {
@@ -231,7 +233,7 @@ def test_the_log_outranks_what_the_spec_foretells(scene, messages, is_fault):
 
 
 def test_the_launchers_log_names_the_worker(scene):
-    scene.pod("launcher", {}, on="plain", labels=KUBEFLOW | {"training.kubeflow.org/job-role": "launcher"})
+    scene.pod("launcher", {}, on="plain", labels=LAUNCHER)
     scene.pod("p", on="a", labels=KUBEFLOW)
     scene.pod("q", on="b", labels=KUBEFLOW)
     scene.log("launcher", *ON_EFA, host="p")
@@ -291,3 +293,42 @@ def test_a_crash_loop_that_is_caught_between_crashes(scene, restarts, minutes, i
 
     assert finding["fault"] is is_fault
     assert "exited with 135" in finding["quote"]
+
+
+@pytest.mark.parametrize("labels", [LAUNCHER, KUBEFLOW])
+def test_a_pod_without_devices_answers_for_its_workers(scene, labels):
+    scene.pod("launcher", {}, on="plain", labels=labels)
+    scene.pod("p", {GPU: 8}, on="a", labels=KUBEFLOW)
+    scene.pod("q", {GPU: 8}, on="b", labels=KUBEFLOW)
+    answer = scene.explain("launcher")
+
+    assert (answer.faults, answer["GpusWithoutEfa"]["pods"]) == (["GpusWithoutEfa"], ["p", "q"])
+
+
+@pytest.mark.parametrize(
+    ("spec", "host", "nodes"),
+    [
+        ({"hostNetwork": True}, "ip-1", ["ip-1.internal"]),
+        ({"hostname": "w-0"}, "w-0", ["ip-1.internal"]),
+        ({}, "x", []),
+    ],
+)
+def test_a_workers_line_is_never_put_down_to_the_launchers_node(scene, spec, host, nodes):
+    scene.node("ip-1.internal")
+    scene.pod("launcher", {}, on="plain", labels=LAUNCHER)
+    scene.pod("p", on="ip-1.internal", labels=KUBEFLOW, **spec)
+    scene.log("launcher", *ON_EFA, CHANNEL, host=host)
+    answer = scene.explain("train")
+
+    assert (answer.faults, answer["NoGpuDirect"]["nodes"]) == (["NoGpuDirect"], nodes)
+
+
+def test_one_workers_lines_do_not_clear_another(scene):
+    scene.pod("launcher", {}, on="plain", labels=LAUNCHER)
+    scene.pod("p", on="a", labels=KUBEFLOW)
+    scene.pod("q", {GPU: 8}, on="b", labels=KUBEFLOW)
+    scene.log("launcher", *ON_EFA, host="p")
+    assert scene.explain("q")["GpusWithoutEfa"]["fault"]
+
+    scene.log("launcher", *ON_EFA, host="q")
+    assert not scene.explain("q")["GpusWithoutEfa"]["fault"]
