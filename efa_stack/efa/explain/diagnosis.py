@@ -45,7 +45,7 @@ def explain(evidence: Evidence) -> Explanation:
         dict(sorted(phases.items())),
         [_held_against_logs(finding, evidence) for finding in findings.merged(found)],
         evidence.logs,
-        [*evidence.unread, *_not_checked(evidence)],
+        [*evidence.unread, *peers.not_checked(evidence), *_not_checked(evidence)],
     )
 
 

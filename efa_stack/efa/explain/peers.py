@@ -32,6 +32,16 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
             yield Finding(PeerCause.PEERS_PENDING, detail, remedy, is_fault=False, pods=waiting)
 
 
+def not_checked(evidence: Evidence) -> Iterator[str]:
+    users = [member for member in evidence.workload.team if member.efa and evidence.node_of(member)]
+    if len({member.node for member in users}) < 2:
+        return
+    if unzoned := {member.node for member in users if not evidence.zone_of(member)}:
+        yield f"whether the peers are in one zone, as there is no zone label on {text.nodes(unzoned)}"
+    if unknown := {member.node for member in users if member.is_active and not _is_driver_known(member, evidence)}:
+        yield f"whether the peers run one version of the EFA driver, which nothing shows for {text.nodes(unknown)}"
+
+
 def _of_a_team(placed: Sequence[Member], evidence: Evidence) -> Iterator[Finding]:
     users = [member for member in placed if member.efa or member.pod.has_claims]
     if len(zones := _sorted_by(evidence.zone_of, users)) > 1:
@@ -47,6 +57,10 @@ def _of_a_team(placed: Sequence[Member], evidence: Evidence) -> Iterator[Finding
         if not any(_revision(member, evidence) for member in running):
             remedy = "`efa-stack status` says why the nodes differ."
         yield _difference(PeerCause.PEERS_ON_OTHER_DRIVERS, "run on different EFA drivers", drivers, remedy)
+    elif len(kernels := _sorted_by(lambda member: _own_drivers_kernel(member, evidence), running)) > 1:
+        remedy = "A node's own EFA driver comes with its image. Compare /sys/module/efa/version on these nodes."
+        how = "run on different kernels, and so perhaps on different EFA drivers"
+        yield _difference(PeerCause.PEERS_ON_OTHER_DRIVERS, how, kernels, remedy).as_note()
 
     ranks = [member for member in placed if member.accelerators and not member.pod.has_claims]
     if len(shares := _sorted_by(lambda member: str(fractions.Fraction(member.efa, member.accelerators)), ranks)) > 1:
@@ -59,6 +73,16 @@ def _version(member: Member, evidence: Evidence) -> str:
     node = evidence.node_of(member)
     driver = str(evidence.facts(node).get("driver", "")) if node else ""
     return driver if re.fullmatch(r"host|\d+(\.\d+)+", driver) else ""
+
+
+def _is_driver_known(member: Member, evidence: Evidence) -> bool:
+    version = _version(member, evidence)
+    return version != "host" and bool(version or _revision(member, evidence))
+
+
+def _own_drivers_kernel(member: Member, evidence: Evidence) -> str:
+    node = evidence.node_of(member)
+    return node.kernel if node and not _is_driver_known(member, evidence) else ""
 
 
 def _revision(member: Member, evidence: Evidence) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import posixpath
+import re
 from collections.abc import Iterator
 
 from efa_stack.core import report, text
@@ -9,6 +10,8 @@ from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Severity
 from efa_stack.efa import hardware, labels
+from efa_stack.efa.causes import EfaCause
+from efa_stack.efa.doctor.causes import DoctorCause
 from efa_stack.efa.explain import members
 from efa_stack.efa.explain.causes import RunningCause
 from efa_stack.efa.explain.findings import Finding
@@ -23,8 +26,8 @@ _FALSE = ("0", "false", "no", "off")
 _CONFIGURED_AWAY = {
     "NCCL_NET": ("socket", "ib"),
     "NCCL_NET_PLUGIN": ("none",),
-    "FI_PROVIDER": ("tcp", "sockets", "^efa"),
 }
+_FEWER_THAN_ITS_TYPE = (EfaCause.FEWER_ATTACHED, DoctorCause.FEWER_OFFERED)
 
 SUSPICIONS = (
     RunningCause.EFA_IN_OTHER_CONTAINER,
@@ -85,7 +88,12 @@ def _without_efa(member: Member, node: Node | None, evidence: Evidence) -> Itera
     if member.pod.has_claims:
         return
     if not lacking:
-        if not evidence.workload.asks_for_devices:
+        if members.efa_of(member.requests) and not member.efa:
+            detail = "only an init container asks for EFA, so the devices are held and no running container has them"
+            yield Finding(
+                RunningCause.EFA_IN_OTHER_CONTAINER, detail, "Ask for them in the container that runs the job."
+            )
+        elif not evidence.workload.asks_for_devices:
             yield Finding(RunningCause.NO_EFA_REQUESTED, "it runs with neither EFA nor a GPU", is_fault=False)
         return
     name = lacking[0].name
@@ -118,9 +126,10 @@ def _of_a_container(container: Container, node: Node | None, evidence: Evidence)
             yield Finding(RunningCause.HOST_MOUNT, detail, remedy)
     if not container.efa:
         return
-    for variable, values in _CONFIGURED_AWAY.items():
-        if (value := container.env.get(variable, "")).lower() in values:
-            detail = f"container {container.name} holds EFA devices, and {variable}={value} keeps NCCL off them"
+    for variable, value in container.env.items():
+        if _switches_efa_off(variable, value.lower()):
+            setting = f"{variable}={text.clip(value, 80)}"
+            detail = f"container {container.name} holds EFA devices, and {setting} keeps NCCL off them"
             yield Finding(RunningCause.EFA_SWITCHED_OFF, detail, f"Remove {variable} from its environment.")
     has_pages = node and members.HUGE_PAGES in evidence.offers(node)
     does_without = container.env.get("FI_EFA_USE_HUGE_PAGE", "").lower() in _FALSE
@@ -130,11 +139,24 @@ def _of_a_container(container: Container, node: Node | None, evidence: Evidence)
         yield Finding(RunningCause.HUGE_PAGES_NOT_REQUESTED, detail, remedy, is_fault=False)
 
 
+def _switches_efa_off(variable: str, value: str) -> bool:
+    if variable != "FI_PROVIDER":
+        return value in _CONFIGURED_AWAY.get(variable, ())
+    if not value or "$(" in value:
+        return False
+    # It lists the providers to use, or after "^" those to leave out (ofiwg/libfabric, src/fabric.c).
+    names_efa = "efa" in re.split("[,;]", value.removeprefix("^"))
+    return names_efa if value.startswith("^") else not names_efa
+
+
 def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Finding]:
     offers = evidence.offers(node)
 
+    # The GPUs cannot use what another container holds.
+    users = [container for container in member.lasting if container.accelerators] or member.lasting
+
     def held(resource: str) -> int:
-        return sum(container.amounts.get(resource, 0) for container in member.lasting)
+        return sum(container.amounts.get(resource, 0) for container in users)
 
     for resource, offered in members.efa_of(offers).items():
         if not 0 < held(resource) < offered:
@@ -145,6 +167,8 @@ def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Fi
             detail += f", and {held(gpu)} of its {offers[gpu]} {gpu}"
             due = min(offered, offered * held(gpu) // offers[gpu])
             is_fault = held(resource) < due
+        if sum(container.efa for container in users) < member.efa:
+            detail += ", not counting those of containers without GPUs"
         remedy = f"Ask for {due}, or it has only a part of the bandwidth." if held(resource) < due else ""
         yield Finding(RunningCause.PART_OF_DEVICES, detail, remedy, is_fault)
 
@@ -160,6 +184,10 @@ def _of_its_node(member: Member, node: Node, evidence: Evidence) -> Iterator[Fin
         detail = f"it holds {text.count(member.efa, 'EFA device')}, and its node now offers {offered}"
         remedy = "" if because else "`efa-stack doctor` says what the node lacks."
         yield Finding(RunningCause.NODE_TROUBLE, detail, remedy, because=because)
+    elif member.efa and not is_broken and any(problem.cause in _FEWER_THAN_ITS_TYPE for problem in because):
+        detail = "its node offers fewer EFA devices than its type takes, and so only a part of the bandwidth"
+        is_slowed = bool(member.accelerators) and evidence.workload.spans_nodes
+        yield Finding(RunningCause.NODE_TROUBLE, detail, is_fault=is_slowed, because=because)
     elif because:
         detail = "EFA is not in order on its node" if is_broken else "there is something to know of its node"
         yield Finding(RunningCause.NODE_TROUBLE, detail, is_fault=is_broken, because=because)

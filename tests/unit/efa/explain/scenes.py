@@ -46,11 +46,14 @@ class Scene:
         key = path.split("/")[-2], query["container"], query["previous"] == "true"
         return self.logs.get(key, "")[: int(query["limitBytes"])]
 
-    def node(self, name, offers=WHOLE_NODE, *, zone="a", kind="p4d.24xlarge", labels=None, ready=True, **spec):
+    def node(
+        self, name, offers=WHOLE_NODE, *, zone="a", kind="p4d.24xlarge", labels=None, ready=True, kernel="", **spec
+    ):
         labels = {ZONE: zone, "node.kubernetes.io/instance-type": kind, **(labels or {})}
         status = {
             "allocatable": {resource: str(count) for resource, count in offers.items()},
             "conditions": [{"type": "Ready", "status": str(ready)}],
+            "nodeInfo": {"kernelVersion": kernel},
         }
         self.api.put(new("Node", name, metadata={"labels": labels}, spec=spec, status=status))
 

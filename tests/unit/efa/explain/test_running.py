@@ -49,7 +49,10 @@ def with_env(name, value):
         (mounting("/dev", subPath="shm"), [], []),
         (mounting("/dev", limits={}), [], ["NoEfaRequested"]),
         (with_env("NCCL_NET", "Socket"), ["EfaSwitchedOff"], []),
-        (with_env("FI_PROVIDER", "efa"), [], []),
+        *((with_env("FI_PROVIDER", value), [], []) for value in ("efa", "shm,EFA", "^tcp", "", "$(PROVIDER)")),
+        *((with_env("FI_PROVIDER", value), ["EfaSwitchedOff"], []) for value in ("tcp;ofi_rxm", "verbs", "^shm,efa")),
+        ({"containers": [container({GPU: 8, EFA: 1}), container({EFA: 3}, "side")]}, ["PartOfDevices"], []),
+        ({"limits": {}, "initContainers": [container({EFA: 4}, "check")]}, ["EfaInOtherContainer"], []),
     ],
 )
 def test_what_the_spec_shows(scene, spec, faults, notes):
@@ -332,3 +335,24 @@ def test_one_workers_lines_do_not_clear_another(scene):
 
     scene.log("launcher", *ON_EFA, host="q")
     assert not scene.explain("q")["GpusWithoutEfa"]["fault"]
+
+
+def test_nodes_with_few_interfaces_slow_a_job_that_spans_them(scene):
+    for name in "ab":
+        scene.node(name, {GPU: 8, EFA: 1})
+    scene.pod("p", {GPU: 8, EFA: 1}, on="a", owner="Job/train")
+    assert scene.explain().notes == ["NodeTrouble"]
+
+    scene.pod("q", {GPU: 8, EFA: 1}, on="b", owner="Job/train")
+    assert scene.explain().faults == ["NodeTrouble"]
+
+
+def test_peers_whose_drivers_and_zones_are_not_known_are_not_passed_in_silence(scene):
+    for name, kernel in {"a": "5.10", "b": "6.12"}.items():
+        scene.node(name, zone="", kernel=kernel)
+        scene.pod(name, on=name, owner="Job/train")
+    answer = scene.explain("a")
+
+    assert (answer.faults, answer.notes) == ([], ["PeersOnOtherDrivers"])
+    assert "one version of the EFA driver" in answer.not_checked
+    assert "no zone label on 2 nodes" in answer.not_checked
