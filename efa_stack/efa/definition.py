@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, placement, report
-from efa_stack.core.plan import Gate, Plan
+from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
 from efa_stack.core.rollout import keys
 from efa_stack.efa import changes, diagnosis, guards, plan, plugin, rights, snapshot, summary, tuning
@@ -30,10 +30,9 @@ def prepare(settings: EfaSettings, site: Site[EfaSettings]) -> Prepared:
     with errors.collect(faults):
         prepared = _prepare_the_nodes(target, site, has_revisions=has_revisions)
     with errors.collect(faults):
-        added = alerts.plan(target, options, site, has_revisions=has_revisions)
+        planned = alerts.plan(target, options, site, has_revisions=has_revisions)
     errors.refuse(faults)
-    whole = Plan((*prepared.plan.objects, *added.objects), prepared.plan.warnings)
-    return dataclasses.replace(prepared, plan=whole.warning_of(added.warnings))
+    return alerts.added(prepared, planned, site.reader)
 
 
 def _prepare_the_nodes(target: Target, site: Site[EfaSettings], *, has_revisions: bool) -> Prepared:

@@ -146,6 +146,13 @@ def test_a_node_that_loses_its_labels_and_with_them_its_plugin(promtool):
     promtool().expect(nodes, {("EfaNodeUnlabelled", "lost"): during(35)})
 
 
+@pytest.mark.parametrize(("key", "value"), [("present", "true"), ("device", "efa1")])
+def test_so_does_one_that_is_selected_by_a_label_that_it_loses(promtool, key, value):
+    nodes = {"lost": {0: GOOD.labelled(**{OURS + key: value}), 20: LEFT.but(attached=None)}}
+    selector = {f"feature.node.kubernetes.io/fms.io.efa.{key}": value}
+    promtool(nodeSelector=selector).expect(nodes, {("EfaNodeUnlabelled", "lost"): during(35)})
+
+
 def test_nodes_that_are_not_ours_or_not_ready_raise_nothing(promtool):
     chosen = {"label_example_com_team_name": "ml.a-1"}
     theirs = {"plugin": "aws-efa-k8s-device-plugin", "plugin_namespace": "kube-system"}
@@ -240,8 +247,17 @@ def test_a_missing_series_or_label_raises_one_alert_that_says_so(promtool, missi
     promtool(nodeSelector={"pool": "efa"}, **ROLLING).expect(nodes, firing, without=[missing])
 
 
-def test_a_cluster_whose_efa_nodes_are_scaled_to_zero_is_not_blind(promtool):
-    promtool(**ROLLING).expect({"plain": BARE.but(attached=None)}, {})
+def test_pods_that_prometheus_has_under_another_namespace_raise_it_too(promtool):
+    """So it is without honorLabels."""
+    nodes = {"a": GOOD.but(plugin_namespace="monitoring")}
+    promtool().expect(nodes, {("EfaAlertsBlind", "kube_pod_info"): during(30)})
+
+
+def test_a_missing_role_raises_it_only_where_our_plugin_runs(promtool):
+    tool = promtool(nodeSelector={"node-role.kubernetes.io/efa": ""}, **ROLLING)
+    tool.expect({"the-efa-nodes-are-scaled-to-zero": BARE.but(attached=None)}, {})
+    firing = {("EfaAlertsBlind", "kube_node_role"): during(30)}
+    tool.expect({"a": GOOD.on(OLD).but(roles=("efa",))}, firing, without=["kube_node_role"])
 
 
 @pytest.mark.parametrize("replicas", [1, 2])

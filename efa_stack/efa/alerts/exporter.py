@@ -6,13 +6,15 @@ This follows kubernetes/kube-state-metrics of August 2026: internal/store/utils.
 import dataclasses
 import fnmatch
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from efa_stack.core import errors, objects, placement, text
+from efa_stack.core import errors, objects, text
 from efa_stack.core.objects import Json, dig
-from efa_stack.efa.alerts import state
+from efa_stack.efa.alerts import flags, state
+from efa_stack.efa.alerts.flags import Flags
 
-_ALLOWLIST = "--metric-labels-allowlist"
+_ALLOWLIST = "metric-labels-allowlist"
+_ONLY_CUSTOM = "custom-resource-state-only"
 
 
 def label_name(key: str) -> str:
@@ -22,7 +24,7 @@ def label_name(key: str) -> str:
 
 def how_to_allow(keys: Iterable[str]) -> str:
     return (
-        f"Give {state.EXPORTER} `nodes=[{','.join(keys)}]` in {_ALLOWLIST}, which is the list "
+        f"Give {state.EXPORTER} `nodes=[{','.join(keys)}]` in --{_ALLOWLIST}, which is the list "
         f"{state.EXPORTER}.metricLabelsAllowlist in the values of kube-prometheus-stack."
     )
 
@@ -37,31 +39,21 @@ class Needs:
 
 @dataclasses.dataclass(frozen=True)
 class _Instance:
-    flags: Mapping[str, Sequence[str]]
-    """Every value that each was given."""
+    flags: Flags
 
     @classmethod
     def parse(cls, workload: Json) -> "_Instance":
-        containers = placement.pod_spec(workload)["containers"]
-        own = next((each for each in containers if state.EXPORTER in each["name"]), containers[0])
-        words = [*dig(own, "command", default=[]), *dig(own, "args", default=[])]
-        flags: dict[str, list[str]] = {}
-        for word, following in zip(words, [*words[1:], ""], strict=False):
-            flag, has_value, value = word.partition("=")
-            flags.setdefault(flag, []).append(value if has_value else following)
-        return cls(flags)
+        return cls(Flags.of(workload, state.EXPORTER))
 
     @property
-    def is_opaque(self) -> bool:
-        """A file overrides the flags, a shell hides them, and the kubelet fills in `$(VARIABLE)`."""
-        values = [value for given in self.flags.values() for value in given]
-        return "--config" in self.flags or "-c" in self.flags or any("$(" in value for value in values)
+    def label_lists(self) -> dict[str, str]:
+        """By resource. The flag's last use replaces the others."""
+        return dict(re.findall(r"([\w*]+)=\[([^\]]*)\]", self.flags.last(_ALLOWLIST)))
 
     @property
     def node_labels(self) -> list[str]:
-        """The flag's last use replaces the others, and a list for `*` replaces those of single resources."""
-        lists = dict(re.findall(r"([\w*]+)=\[([^\]]*)\]", self.flags.get(_ALLOWLIST, [""])[-1]))
-        return _split([lists.get("*", lists.get("nodes", ""))])
+        """A list for `*` replaces those of single resources."""
+        return flags.split([self.label_lists.get("*", self.label_lists.get("nodes", ""))])
 
     def has_label(self, key: str) -> bool:
         """A lone `*` counts only in the first place."""
@@ -70,21 +62,16 @@ class _Instance:
 
     def has_metric(self, metric: str, namespace: str) -> bool:
         resource = "pods" if metric.startswith("kube_pod_") else "nodes"
-        if resource not in (self._listed("--resources") or [resource]):
+        if self.flags.is_on(_ONLY_CUSTOM) or resource not in (self.flags.listed("resources") or [resource]):
             return False
-        watched = set(self._listed("--namespaces") or [namespace]) - set(self._listed("--namespaces-denylist"))
+        watched = set(self.flags.listed("namespaces") or [namespace]) - set(self.flags.listed("namespaces-denylist"))
         if resource == "pods" and namespace not in watched:
             return False
-        if allowed := self._listed("--metric-allowlist"):
+        if allowed := self.flags.listed("metric-allowlist"):
             return any(_matches(pattern, metric, if_unreadable=True) for pattern in allowed)
-        return not any(_matches(pattern, metric, if_unreadable=False) for pattern in self._listed("--metric-denylist"))
-
-    def _listed(self, flag: str) -> list[str]:
-        return _split(self.flags.get(flag, ()))
-
-
-def _split(values: Iterable[str]) -> list[str]:
-    return [entry.strip() for value in values for entry in value.split(",") if entry.strip()]
+        return not any(
+            _matches(pattern, metric, if_unreadable=False) for pattern in self.flags.listed("metric-denylist")
+        )
 
 
 def _matches(pattern: str, metric: str, *, if_unreadable: bool) -> bool:
@@ -101,7 +88,7 @@ def why_unknown(workloads: Sequence[Json] | None) -> str:
         return "this user may not list Deployments, StatefulSets and DaemonSets"
     if not workloads:
         return f"no Deployment, StatefulSet or DaemonSet has the label {state.EXPORTER_LABEL}"
-    if opaque := [objects.path_of(workload) for workload in workloads if _Instance.parse(workload).is_opaque]:
+    if opaque := [objects.path_of(workload) for workload in workloads if _Instance.parse(workload).flags.are_hidden]:
         return f"{text.some(opaque)} takes its settings from a file, a script or a variable"
     return ""
 
@@ -116,13 +103,15 @@ def gaps(workloads: Sequence[Json], needs: Needs) -> list[errors.Fault]:
     if metrics := [name for name in needs.metrics if not any(i.has_metric(name, needs.namespace) for i in instances)]:
         remedy = (
             f"Its --resources must have nodes and pods, its --namespaces must have {needs.namespace}, "
-            "and its allowlist or denylist of metrics must let these pass."
+            f"its allowlist or denylist of metrics must let these pass, and it must not have --{_ONLY_CUSTOM}."
         )
         faults.append(errors.Fault(where, f"does not export {', '.join(metrics)}, which the alerts need", remedy))
     of_nodes = [each for each in instances if each.has_metric("kube_node_labels", needs.namespace)] or instances
     if keys := [key for key in needs.node_labels if not any(each.has_label(key) for each in of_nodes)]:
         # A second entry for nodes replaces the first, so the remedy keeps what is there.
         remedy = how_to_allow([*of_nodes[0].node_labels, *keys])
+        if "*" in of_nodes[0].label_lists:
+            remedy += " Its entry `*=[...]` overrides that for nodes, so remove it or add the labels there."
         faults.append(
             errors.Fault(where, f"does not export node labels that the alerts need: {', '.join(keys)}", remedy)
         )

@@ -9,12 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import errors, manifests, nodes, objects, text
 from efa_stack.core.objects import Api, Json, dig
-from efa_stack.efa.alerts import state
+from efa_stack.efa.alerts import operators, state
+from efa_stack.efa.alerts.operators import Operator
 from efa_stack.efa.alerts.state import Monitoring
 from efa_stack.efa.settings import ALERTS_KEY, Alerts, EfaSettings
 
 SWITCH_OFF = f"To do without alerts, run `pulumi config set --path {ALERTS_KEY} false`."
 _ANY_VALUE = "efa-stack"
+_GROUP = "efa-stack"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,9 +26,11 @@ class Home:
     namespace: str
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
     warnings: Sequence[str] = ()
+    prometheus: Json = dataclasses.field(default_factory=dict)
+    """The one that is to evaluate the rules. It is empty on OpenShift."""
 
     def manifest(self, rules: Sequence[Json]) -> Json:
-        spec = {"groups": [{"name": "efa-stack", "rules": list(rules)}]}
+        spec = {"groups": [{"name": _GROUP, "rules": list(rules)}]}
         manifest = manifests.new(self.api, self.name, self.namespace, spec=spec)
         manifest["metadata"] |= objects.compact({"labels": dict(self.labels)})
         return manifest
@@ -46,21 +50,22 @@ def find(settings: EfaSettings, options: Alerts, monitoring: Monitoring) -> Home
     if options.namespace and options.namespace not in namespaces:
         raise errors.Refusal(errors.Fault(f"{ALERTS_KEY}.namespace", "does not exist", "Create it, or name another."))
 
-    homes: list[tuple[Json, Home]] = []
+    homes: list[Home] = []
     faults: list[errors.Fault] = []
     for prometheus in _candidates(options, monitoring):
         with errors.collect(faults):
-            homes.append((prometheus, _with(prometheus, settings, options, namespaces)))
+            run_by = operators.of(prometheus, monitoring.operators)
+            homes.append(_with(prometheus, run_by, settings, options, namespaces))
     if not homes:
         summary = _unevaluated("no Prometheus would load them", "Mend one of those above.")
         raise errors.Refusal(*faults, *summary.faults)
-    (prometheus, home), *others = homes
-    warnings = list(_doubts(prometheus))
+    home, *others = homes
+    warnings = list(_doubts(home, monitoring))
     if others:
         warnings.append(
-            f"{ALERTS_KEY}: the rules are made for Prometheus {objects.path_of(prometheus)}. If it is "
-            f"{text.some(objects.path_of(other) for other, _ in others)} that scrapes {state.EXPORTER}, say which "
-            "with `alerts: {prometheus: NAMESPACE/NAME}`."
+            f"{ALERTS_KEY}: the rules are made for Prometheus {objects.path_of(home.prometheus)}. If it is "
+            f"{text.some(objects.path_of(other.prometheus) for other in others)} that scrapes {state.EXPORTER}, "
+            "say which with `alerts: {prometheus: NAMESPACE/NAME}`."
         )
     return dataclasses.replace(home, warnings=warnings)
 
@@ -119,7 +124,11 @@ def _why_idle(prometheus: Json) -> str:
 
 
 def _with(
-    prometheus: Json, settings: EfaSettings, options: Alerts, namespaces: Mapping[str, Mapping[str, str]]
+    prometheus: Json,
+    run_by: Sequence[Operator],
+    settings: EfaSettings,
+    options: Alerts,
+    namespaces: Mapping[str, Mapping[str, str]],
 ) -> Home:
     """Return the home in which this Prometheus evaluates the rules, or raise why there is none."""
     spec, beside, name = dig(prometheus, "spec", default={}), prometheus["metadata"]["namespace"], _name(settings)
@@ -129,6 +138,9 @@ def _with(
 
     if idle := _why_idle(prometheus):
         raise refusal(idle)
+    running = [operator for operator in run_by if not operator.is_stopped]
+    if run_by and not running:
+        raise refusal(f"gets no new rules, as its operator {run_by[0].path} has 0 replicas", "Scale that up.")
     if (selector := spec.get("ruleSelector")) is None:
         raise refusal("has no ruleSelector, and so loads no rules", "With `ruleSelector: {}` it loads all.")
     if not nodes.selects(selector, labels := _labels_for(selector)):
@@ -144,12 +156,20 @@ def _with(
         if watched:
             remedy += f" Or choose among {text.some(watched)} with `alerts: {{namespace: NAME}}`."
         raise refusal(f"loads no rules from namespace {' or '.join(dict.fromkeys(permitted))}", remedy)
+    handed_on = [namespace for namespace in usable if any(operator.reads_rules_in(namespace) for operator in running)]
+    if running and not handed_on:
+        raise refusal(
+            f"gets no rules from namespace {usable[0]}, which its operator {running[0].path} does not watch",
+            "Change the operator's --namespaces or --deny-namespaces. In the values of kube-prometheus-stack, they "
+            "are prometheusOperator.namespaces and prometheusOperator.denyNamespaces.",
+        )
+    usable = handed_on or usable
     if not (unconfined := [namespace for namespace in usable if not _confines(spec, name, namespace)]):
         raise refusal(
             "has an enforcedNamespaceLabel, which would hide the nodes' series from the rules",
             f"Add `{{resource: prometheusrules, namespace: {usable[0]}, name: {name}}}` to excludedFromEnforcement.",
         )
-    return Home(state.PROMETHEUS_RULES, name, unconfined[0], labels)
+    return Home(state.PROMETHEUS_RULES, name, unconfined[0], labels, prometheus=prometheus)
 
 
 def _labels_once_made(namespace: str) -> dict[str, str]:
@@ -181,11 +201,23 @@ def _confines(spec: Json, name: str, namespace: str) -> bool:
     return bool(spec.get("enforcedNamespaceLabel")) and (namespace, name) not in excluded
 
 
-def _doubts(prometheus: Json) -> Iterator[str]:
+def _doubts(home: Home, monitoring: Monitoring) -> Iterator[str]:
+    prometheus = home.prometheus
     subject, spec = f"{ALERTS_KEY}: Prometheus {objects.path_of(prometheus)}", prometheus["spec"]
     conditions = dig(prometheus, "status", "conditions", default=[])
-    if any((entry["type"], entry["status"]) == ("Available", "False") for entry in conditions):
+    unmet = {entry["type"] for entry in conditions if entry["status"] == "False"}
+    if "Available" in unmet:
         yield f"{subject} is not available, and evaluates no rule until it is."
+    if "Reconciled" in unmet:
+        yield f"{subject} is not reconciled, so it may load no new rules. Its status says why."
+    if not operators.of(prometheus, monitoring.operators):
+        why = "this user may not list Deployments"
+        if monitoring.operators is not None:
+            why = f"no Deployment with the label {' or '.join(state.OPERATOR_LABELS)} shows that it runs it"
+        yield (
+            f"{subject} gets the rules only if its operator runs and watches namespace {home.namespace}. That is "
+            f"unknown, as {why}. See that its page of rules has the group {_GROUP}."
+        )
     if not (dig(spec, "alerting", "alertmanagers") or spec.get("additionalAlertManagerConfigs")):
         yield f"{subject} names no Alertmanager, so an alert that fires reaches no one."
     if dig(spec, "shards", default=1) > 1:

@@ -7,7 +7,9 @@ a revision or a pool, so a rollout does not rewrite the rules.
 import dataclasses
 import json
 import re
+from collections.abc import Mapping
 
+from efa_stack.core import nfd
 from efa_stack.core.rollout.fleet import CORDON_MARK
 from efa_stack.efa import labels, pools
 from efa_stack.efa.alerts import exporter
@@ -15,6 +17,7 @@ from efa_stack.efa.alerts.exporter import label_name
 from efa_stack.efa.target import RESOURCES, Target
 
 _ROLE = "node-role.kubernetes.io/"
+_ROLES = "kube_node_role"
 _REVISION_LABELS = (labels.REVISIONS.revision, labels.REVISIONS.driver, labels.REVISIONS.plugin)
 # The kubelet keeps a resource that a node once offered, at 0. So the larger of the two is that of the node's pool.
 _EITHER_RESOURCE = "|".join(re.sub(r"\W", "_", resource) for resource in RESOURCES)
@@ -29,6 +32,12 @@ _JOBS = (
 def _label(key: str, operator: str, value: str) -> str:
     """A JSON string is a PromQL string too."""
     return f"{label_name(key)}{operator}{json.dumps(value)}"
+
+
+def _choosing(selector: Mapping[str, str]) -> list[str]:
+    """Return the matchers for the nodes that would be ours if they had EFA."""
+    matchers = [_label(key, "=", value) for key, value in sorted(selector.items())]
+    return [*matchers, _label(labels.EKS_COMPUTE_TYPE, "!=", "auto")]
 
 
 def _on_node(first: str, *steps: tuple[str, str]) -> str:
@@ -57,7 +66,7 @@ class Queries:
         keys = [key for key, value in self.target.node_selector.items() if value]
         keys += [labels.COUNT, labels.EKS_COMPUTE_TYPE]
         if self._with_roles:
-            metrics.append("kube_node_role")
+            metrics.append(_ROLES)
         if self.has_revisions:
             metrics += ["kube_node_spec_unschedulable", "kube_pod_container_resource_requests", "kube_pod_status_phase"]
             keys += [*_REVISION_LABELS, CORDON_MARK]
@@ -81,7 +90,9 @@ class Queries:
 
     def unlabelled(self) -> str:
         """A node that loses NFD's labels loses its plugin too, and the other queries no longer see it."""
-        chosen = f"kube_node_labels{{{', '.join([*self._chosen, _label(labels.PRESENT, '=', '')])}}}"
+        selector = self.target.settings.node_selector
+        lasting = {key: value for key, value in selector.items() if not key.startswith(nfd.PREFIX)}
+        chosen = f"kube_node_labels{{{', '.join([*_choosing(lasting), _label(labels.PRESENT, '=', '')])}}}"
         return _on_node(f"{_OFFERED} == 0", ("and", chosen), ("and", _READY), *self._with_roles)
 
     def closed(self) -> str:
@@ -102,7 +113,17 @@ class Queries:
         """The plugin runs only on selected nodes. So one of its nodes that the rules do not select lacks a label."""
         visible = self._selected(*(_label(key, "!=", "") for key in _REVISION_LABELS if self.has_revisions))
         unseen = _on_node(self._pods, ("and", _READY), ("unless", visible))
-        gaps = [("kube_node_labels", f"count({unseen})"), *((name, f"absent({name})") for name in self.needs.metrics)]
+        offering = _on_node(self._in_service(), ("and", f"{_OFFERED} > 0"))
+        gaps = [
+            ("kube_node_labels", f"count({unseen})"),
+            # Without honorLabels, or with our namespace left out, there are such series and none is of our pods.
+            ("kube_pod_info", f"count({offering}) unless count({self._pods})"),
+        ]
+        if self._with_roles:
+            # On EKS no node need have a role while the EFA nodes are scaled to zero.
+            roleless = _on_node(self._pods, ("and", _READY), ("unless", _ROLES))
+            gaps.append((_ROLES, f"count({roleless})"))
+        gaps += [(name, f"absent({name})") for name in self.needs.metrics if name != _ROLES]
         return "\nor ".join(f'label_replace({query}, "series", "{name}", "", "")' for name, query in gaps)
 
     @property
@@ -112,13 +133,7 @@ class Queries:
     @property
     def _with_roles(self) -> list[tuple[str, str]]:
         roles = [key.removeprefix(_ROLE) for key in self._empty_labels if key.startswith(_ROLE)]
-        return [("and", f"kube_node_role{{role={json.dumps(role)}}}") for role in roles]
-
-    @property
-    def _chosen(self) -> list[str]:
-        """The matchers for the nodes that would be ours if they had EFA."""
-        matchers = [_label(key, "=", value) for key, value in sorted(self.target.settings.node_selector.items())]
-        return [*matchers, _label(labels.EKS_COMPUTE_TYPE, "!=", "auto")]
+        return [("and", f"{_ROLES}{{role={json.dumps(role)}}}") for role in roles]
 
     @property
     def _in_our_namespace(self) -> str:
@@ -138,7 +153,8 @@ class Queries:
         return f"{self._pods} and on (pod) max by (pod) ({ready}) {share_ready}"
 
     def _selected(self, *more: str) -> str:
-        matchers = [*self._chosen, _label(labels.PRESENT, "=", "true"), _label(labels.COUNT, "!=", ""), *more]
+        chosen = _choosing(self.target.settings.node_selector)
+        matchers = [*chosen, _label(labels.PRESENT, "=", "true"), _label(labels.COUNT, "!=", ""), *more]
         return f"kube_node_labels{{{', '.join(matchers)}}}"
 
     def _in_service(self) -> str:

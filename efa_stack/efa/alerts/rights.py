@@ -20,7 +20,7 @@ RIGHTS = (
     *_elsewhere(""),
     *(right for api in state.EXPORTER_KINDS for right in rights.to(api, "list")),
 )
-"""For the shipped roles. A run that may not look at kube-state-metrics says so, and goes on."""
+"""For the shipped roles. A run that may not look at the operator or kube-state-metrics says so, and goes on."""
 
 
 def needed(options: Alerts, platform: Platform) -> list[rights.Right]:

@@ -93,7 +93,7 @@ def _alerts(queries: Queries) -> Iterator[tuple[str, str, str, str, str]]:
         queries.blind(),
         _WAVE,
         "The EFA alerts lack the series that they need.",
-        "This Prometheus has no {{ $labels.series }}, or not the node labels in it, so the EFA alerts can miss a "
-        f"fault. See that it scrapes kube-state-metrics. {exporter.how_to_allow(queries.needs.node_labels)} "
-        "Until then, `efa-stack status` shows each node.",
+        "This Prometheus has no {{ $labels.series }}, or not the nodes, labels or pods in it that the EFA alerts need, "
+        "so they can miss a fault. See that it scrapes kube-state-metrics, with honorLabels. "
+        f"{exporter.how_to_allow(queries.needs.node_labels)} Until then, `efa-stack status` shows each node.",
     )

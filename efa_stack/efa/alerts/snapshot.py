@@ -21,6 +21,7 @@ def read(reader: Reader) -> Monitoring:
         prometheuses=reader.items(state.PROMETHEUSES, dict),
         namespaces=dict(reader.items(objects.NAMESPACES, _name_and_labels, metadata_only=True)),
         exporters=lookups.if_permitted(lambda: _exporters(reader)),
+        operators=lookups.if_permitted(lambda: _operators(reader)),
     )
 
 
@@ -33,3 +34,10 @@ def _exporters(reader: Reader) -> list[Json]:
     for api in state.EXPORTER_KINDS:
         workloads += reader.items(api, dict, labels=state.EXPORTER_LABEL)
     return workloads
+
+
+def _operators(reader: Reader) -> list[Json]:
+    by_path: dict[str, Json] = {}
+    for label in state.OPERATOR_LABELS:
+        by_path |= {objects.path_of(each): each for each in reader.items(objects.DEPLOYMENTS, dict, labels=label)}
+    return list(by_path.values())

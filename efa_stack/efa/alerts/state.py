@@ -14,6 +14,9 @@ EXPORTER_KINDS = (objects.DEPLOYMENTS, Api("apps/v1", "StatefulSet", "statefulse
 
 EXPORTER = "kube-state-metrics"
 EXPORTER_LABEL = f"app.kubernetes.io/name={EXPORTER}"
+OPERATOR = "prometheus-operator"
+OPERATOR_LABELS = (f"app.kubernetes.io/name={OPERATOR}", f"app.kubernetes.io/component={OPERATOR}")
+"""The operator's own manifests give it the first, and kube-prometheus-stack the second."""
 OPEN_SHIFT_MONITORING, OPEN_SHIFT_PROMETHEUS = "openshift-monitoring", "k8s"
 
 
@@ -26,6 +29,8 @@ class Monitoring:
     prometheuses: Sequence[Json] = ()
     """On OpenShift, only the platform's."""
     namespaces: Mapping[str, Mapping[str, str]] = dataclasses.field(default_factory=dict)
-    """The labels of each. They are not read on OpenShift, and nor are the exporters."""
+    """The labels of each. They are not read on OpenShift, and nor is what follows."""
     exporters: Sequence[Json] | None = ()
     """The workloads of kube-state-metrics. None if the user may not list them."""
+    operators: Sequence[Json] | None = ()
+    """The Deployments of the Prometheus Operator. None if the user may not list them."""

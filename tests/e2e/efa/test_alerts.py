@@ -2,27 +2,13 @@
 
 import re
 
-from efa_stack.efa.alerts import rights
 from sandbox import crds
 from sandbox.crds import monitoring
 from sandbox.standins.objects import namespace, new
 from tests.e2e.efa.clusters import P4D, efa, plugin_pods
-from tests.e2e.support import changed, grant, marked, refused, status
+from tests.e2e.support import changed, failed, grant, marked, refused, status
 
 HOST = {"mode": "host"}
-RBAC = "rbac.authorization.k8s.io"
-
-
-def grant_alerts(cluster, user):
-    rules = [
-        {"apiGroups": [right.group], "resources": [right.resource], "verbs": [right.verb]}
-        | ({"resourceNames": [right.name]} if right.name else {})
-        for right in rights.RIGHTS
-    ]
-    cluster.api.create(new(f"{RBAC}/v1", "ClusterRole", "alerts", rules=rules))
-    role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "alerts"}
-    subjects = [{"kind": "User", "name": user}]
-    cluster.api.create(new(f"{RBAC}/v1", "ClusterRoleBinding", "alerts", roleRef=role, subjects=subjects))
 
 
 def test_on_open_shift_alerts_come_and_go_under_a_job(start_cluster, new_stack):
@@ -30,8 +16,7 @@ def test_on_open_shift_alerts_come_and_go_under_a_job(start_cluster, new_stack):
     crds.install(cluster.api, monitoring.of_open_shift())
     cluster.api.create(namespace("openshift-monitoring"))
     cluster.api.create(new(monitoring.OPERATOR, "Prometheus", "k8s", "openshift-monitoring", spec={}))
-    access = {"kubernetes:kubeconfig": grant(cluster, "deployer", "efa-deployer")}
-    grant_alerts(cluster, "deployer")
+    access = {"kubernetes:kubeconfig": grant(cluster, "deployer", "efa-deployer", "efa-alerts-deployer")}
     stack = new_stack(cluster, efa(driver=HOST, alerts=True) | access)
     stack.up()
     assert "AlertingRule aws-efa-alerts" in marked(cluster, "AlertingRule")
@@ -74,14 +59,18 @@ def test_elsewhere_the_rule_follows_what_prometheus_selects(start_cluster, new_s
 
     prometheus(ruleSelector={"matchLabels": {"release": "kps"}}, ruleNamespaceSelector={})
     exporter()
-    access = {"kubernetes:kubeconfig": grant(cluster, "deployer", "efa-deployer")}
-    grant_alerts(cluster, "deployer")
+    access = {"kubernetes:kubeconfig": grant(cluster, "deployer", "efa-deployer", "efa-alerts-deployer")}
     stack = new_stack(cluster, efa(alerts=True) | access)
     run = refused(cluster, stack.up, "kube-state-metrics (monitoring/ksm)", "metricLabelsAllowlist")
     exporter(f"--metric-labels-allowlist={re.search(r'`(nodes=.*?)`', run.output)[1]}")
     stack.up()
     assert homes() == [("efa-system", "kps")]
     assert stack.up().steps == []
+
+    cluster.api.patch("PrometheusRule", "aws-efa-alerts", {"metadata": {"labels": {"release": None}}}, "efa-system")
+    failed(stack, "efa", "NotApplied")
+    stack.up("--refresh")
+    assert homes() == [("efa-system", "kps")]
 
     prometheus(ruleSelector={"matchLabels": {"release": "next"}})
     stack.up()

@@ -42,6 +42,12 @@ class Monitored:
         self.api.kinds["apps/v1"]["StatefulSet"] = True
         self.prometheus()
         self.exporter(ALL_LABELS)
+        self.operator()
+
+    def operator(self, *args, label="component", **spec):
+        spec["template"] = {"spec": {"containers": [{"name": "kube-prometheus-stack", "image": "op", "args": args}]}}
+        metadata = {"labels": {f"app.kubernetes.io/{label}": "prometheus-operator"}}
+        self.api.put(new("Deployment", "operator", "monitoring", "apps/v1", metadata=metadata, spec=spec))
 
     def namespace(self, name, **labels):
         self.api.put(new("Namespace", name, metadata={"labels": {"kubernetes.io/metadata.name": name, **labels}}))
@@ -50,11 +56,11 @@ class Monitored:
         self.namespace(namespace)
         return self.api.put(new("Prometheus", "main", namespace, OPERATOR, spec=AS_THE_CHART | changes))
 
-    def exporter(self, *args, kind="Deployment", **spec):
+    def exporter(self, *args, kind="Deployment", namespace="monitoring", **spec):
         containers = [{"name": "proxy", "image": "proxy"}, {"name": "kube-state-metrics", "image": "ksm", "args": args}]
         metadata = {"labels": {"app.kubernetes.io/name": "kube-state-metrics"}}
         spec["template"] = {"spec": {"containers": containers}}
-        self.api.put(new(kind, "ksm", "monitoring", "apps/v1", metadata=metadata, spec=spec))
+        self.api.put(new(kind, "ksm", namespace, "apps/v1", metadata=metadata, spec=spec))
 
     def up(self, alerts=True, **more):
         return self.stack.up({"efa": {"alerts": alerts, **more}})
@@ -138,6 +144,58 @@ def test_a_prometheus_that_would_not_evaluate_the_rules_is_named(cluster, change
     assert "`pulumi config set --path efa-stack:efa.alerts false`" in message
 
 
+@pytest.mark.parametrize("label", ["name", "component"])
+@pytest.mark.parametrize(
+    ("args", "namespace"),
+    [
+        (["--namespaces=monitoring,kube-system"], "monitoring"),
+        (["-namespaces", "monitoring"], "monitoring"),
+        (["--deny-namespaces=efa-system"], "monitoring"),
+        (["--deny-namespaces=jobs"], "efa-system"),
+        (["--namespaces=monitoring", "--namespaces=efa-system"], "efa-system"),
+        (["--prometheus-instance-namespaces=monitoring"], "efa-system"),
+    ],
+)
+def test_the_rule_goes_where_the_operator_looks(cluster, label, args, namespace):
+    cluster.operator(*args, label=label)
+    assert cluster.up().warnings == ""
+    assert cluster.home[0] == namespace
+
+
+def test_an_operator_that_would_not_hand_the_rules_on_is_named(cluster):
+    cluster.operator("--namespaces=jobs", "--prometheus-instance-namespaces=monitoring")
+    assert "efa-system, which its operator monitoring/operator does not watch" in cluster.refusal()
+    cluster.operator(replicas=0)
+    assert "its operator monitoring/operator has 0 replicas" in cluster.refusal()
+
+
+@pytest.mark.parametrize(
+    ("args", "label"), [([], "part-of"), (["--namespaces=$(NAMESPACES)"], "name"), (["--namespaces=jobs"], "name")]
+)
+def test_an_operator_that_cannot_be_seen_is_said_to_be_so(cluster, args, label):
+    cluster.operator(*args, label=label)
+    assert "only if its operator runs and watches namespace efa-system" in cluster.up().warnings
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_in_force"),
+    [
+        (lambda rule: rule["metadata"]["labels"].pop("release"), False),
+        (lambda rule: rule["spec"]["groups"][0]["rules"].pop(), False),
+        (lambda rule: rule["spec"]["groups"][0]["rules"][0].update(expr="vector(0) > 1"), False),
+        (lambda rule: rule["spec"]["groups"][0]["rules"][0]["labels"].update(team="ml"), True),
+        (lambda rule: rule["metadata"]["labels"].update(team="ml"), True),
+    ],
+)
+def test_a_run_fails_on_a_rule_that_was_edited_and_not_on_one_that_was_added_to(cluster, edit, is_in_force):
+    cluster.up()
+    edit(*cluster.api.all("PrometheusRule"))
+    [planned] = cluster.up().outcome.plans
+    [verdict] = [gate.probe() for gate in planned.gates if "alerts" in gate.after]
+    assert [problem.cause for problem in verdict.problems] == ([] if is_in_force else ["NotApplied"])
+    assert verdict.pending != is_in_force
+
+
 def test_the_operators_kinds_alone_are_not_enough(cluster):
     cluster.world.delete(("Prometheus", "monitoring", "main"))
     assert "has no Prometheus object" in cluster.refusal()
@@ -167,9 +225,15 @@ def test_of_several_the_one_beside_kube_state_metrics_is_chosen_unless_another_i
 
 def test_what_keeps_an_alert_from_a_person_is_warned_of(cluster):
     live = cluster.prometheus(alerting=None, shards=2)
-    live["status"] = {"conditions": [{"type": "Available", "status": "False"}]}
+    live["status"] = {"conditions": [{"type": kind, "status": "False"} for kind in ("Available", "Reconciled")]}
     warnings = cluster.up(nodeSelector={"efa": "", "node-role.kubernetes.io/gpu": ""}).warnings
-    expected = ["names no Alertmanager", "has shards", "is not available", "the empty label efa of nodeSelector"]
+    expected = [
+        "names no Alertmanager",
+        "has shards",
+        "is not available",
+        "is not reconciled",
+        "the empty label efa of",
+    ]
     assert [words for words in expected if words not in warnings] == []
 
 
@@ -177,7 +241,7 @@ def test_what_keeps_an_alert_from_a_person_is_warned_of(cluster):
     "args",
     [
         [f"{ALLOW}=pods=[app],nodes=[{NEEDED}]"],
-        [ALLOW, "*=[*]"],
+        [ALLOW, "*=[*]", "--custom-resource-state-only=false"],
         [f"{ALLOW}=nodes=[{EFA}*,eks.amazonaws.com/*]"],
         [ALL_LABELS, "--resources=pods,nodes", "--namespaces=efa-system", "--metric-denylist=^kube_secret_.*,(?<x>y)"],
         [ALL_LABELS, "--metric-allowlist=kube_node_.*,kube_pod_.*"],
@@ -194,7 +258,9 @@ def test_a_kube_state_metrics_that_exports_enough_passes(cluster, args):
         ([], f"`nodes=[{NEEDED}]`"),
         ([f"{ALLOW}=pods=[*],nodes=[zone]"], f"`nodes=[zone,{NEEDED}]`"),
         ([f"{ALLOW}=nodes=[zone,*]"], "does not export node labels"),
-        ([f"{ALLOW}=nodes=[*],*=[zone]"], "does not export node labels"),
+        ([f"{ALLOW}=nodes=[*],*=[zone]"], "Its entry `*=[...]` overrides"),
+        ([ALL_LABELS, "--custom-resource-state-only"], "must not have --custom-resource-state-only"),
+        (["--custom-resource-state-only=true", ALL_LABELS], "does not export kube_node_labels,"),
         ([ALL_LABELS, f"{ALLOW}=pods=[*]"], "does not export node labels"),
         ([ALL_LABELS, "--resources=nodes"], "does not export kube_pod_info, kube_pod_status_ready,"),
         ([ALL_LABELS, "--namespaces=apps"], "--namespaces must have efa-system"),
@@ -227,6 +293,12 @@ def test_shards_count_together_and_one_that_is_scaled_to_zero_does_not(cluster):
     cluster.exporter(ALL_LABELS, "--resources=nodes")
     cluster.exporter("--resources=pods", kind="StatefulSet")
     assert cluster.up().warnings == ""
+
+
+def test_another_products_kube_state_metrics_hides_no_gap(cluster):
+    cluster.exporter()
+    cluster.exporter(ALL_LABELS, namespace="jobs")
+    assert "scrapes another one too, kube-state-metrics (monitoring/ksm): does not export" in cluster.up().warnings
 
 
 def test_a_kube_state_metrics_that_cannot_be_judged_is_said_to_be_so(cluster):

@@ -1,0 +1,45 @@
+"""The command line of a program of the monitoring stack, as its workload shows it."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+
+from efa_stack.core import placement
+from efa_stack.core.objects import Json, dig
+
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    given: Mapping[str, Sequence[str]]
+    """Every value that each was given, by its name without dashes."""
+
+    @classmethod
+    def of(cls, workload: Json, program: str) -> "Flags":
+        containers = placement.pod_spec(workload)["containers"]
+        own = next((each for each in containers if program in each["name"]), containers[0])
+        words = [*dig(own, "command", default=[]), *dig(own, "args", default=[])]
+        given: dict[str, list[str]] = {}
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            flag, has_value, value = word.partition("=")
+            if flag.startswith("-"):
+                given.setdefault(flag.lstrip("-"), []).append(value if has_value else following)
+        return cls(given)
+
+    @property
+    def are_hidden(self) -> bool:
+        """A file overrides the flags, a shell hides them, and the kubelet fills in `$(VARIABLE)`."""
+        values = [value for values in self.given.values() for value in values]
+        return "config" in self.given or "c" in self.given or any("$(" in value for value in values)
+
+    def last(self, flag: str) -> str:
+        return self.given.get(flag, [""])[-1]
+
+    def listed(self, flag: str) -> list[str]:
+        return split(self.given.get(flag, ()))
+
+    def is_on(self, flag: str) -> bool:
+        """The words are those of Go's strconv.ParseBool."""
+        return flag in self.given and self.last(flag).lower() not in ("false", "f", "0")
+
+
+def split(values: Iterable[str]) -> list[str]:
+    return [entry.strip() for value in values for entry in value.split(",") if entry.strip()]
