@@ -37,7 +37,8 @@ def take_out(reader: Reader, tested: Node, reason: str) -> str:
             why_not = "someone else has cordoned it, and that is left as it is."
         else:
             annotations = {FAULT_MARK: reason, CORDON_MARK: None}
-            return {"metadata": {"annotations": annotations}, "spec": {"unschedulable": True}}
+            metadata = {"annotations": annotations, "labels": {CORDON_MARK: None}}
+            return {"metadata": metadata, "spec": {"unschedulable": True}}
         return None
 
     return "" if _patch(reader, tested.name, change, VERIFY_FIELD_MANAGER) else why_not
@@ -63,7 +64,9 @@ class Cordons:
                 return None
             # On a node that was put back, the old mark would make this cordon pass for that of `efa-stack verify`.
             stale = {FAULT_MARK: None} if FAULT_MARK in _annotations(node) else {}
-            return {"metadata": {"annotations": {CORDON_MARK: self._owner, **stale}}, "spec": {"unschedulable": True}}
+            # The label is for the alert EfaNodeLeftCordoned, as kube-state-metrics exports no annotations.
+            metadata = {"annotations": {CORDON_MARK: self._owner, **stale}, "labels": {CORDON_MARK: "true"}}
+            return {"metadata": metadata, "spec": {"unschedulable": True}}
 
         return "spec" in _patch(self._reader, name, change)
 
@@ -102,7 +105,7 @@ def _is_marked(node: Json) -> bool:
 
 
 def _unmarked() -> Json:
-    return {"metadata": {"annotations": {CORDON_MARK: None}}}
+    return {"metadata": {"annotations": {CORDON_MARK: None}, "labels": {CORDON_MARK: None}}}
 
 
 def _is_our_cordon(node: Json) -> bool:

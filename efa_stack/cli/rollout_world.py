@@ -73,7 +73,8 @@ class LiveWorld(contextlib.AbstractContextManager["LiveWorld"]):
         except errors.Refusal as refusal:
             remedy = commands.Destination(self._reader.context, self._reader.kubeconfig).complete(
                 f"Run this command again. Or, for each node with the annotation {CORDON_MARK}, run "
-                f"`kubectl uncordon NODE` and `kubectl annotate node NODE {CORDON_MARK}-`."
+                f"`kubectl uncordon NODE`, `kubectl annotate node NODE {CORDON_MARK}-` and "
+                f"`kubectl label node NODE {CORDON_MARK}-`."
             )
             raise errors.Refusal(*refusal.faults, errors.Fault("the rollout's cordons", "may remain", remedy)) from None
 

@@ -8,9 +8,12 @@ from efa_stack.cli import cordoning
 from efa_stack.core import errors
 from efa_stack.core.rollout.fleet import CORDON_MARK
 
-UNMARK = {"metadata": {"annotations": {CORDON_MARK: None}}}
+UNMARK = {"metadata": {"annotations": {CORDON_MARK: None}, "labels": {CORDON_MARK: None}}}
 LIFT = UNMARK | {"spec": {"unschedulable": None}}
-CORDON = {"metadata": {"annotations": {CORDON_MARK: "p/dev"}}, "spec": {"unschedulable": True}}
+CORDON = {
+    "metadata": {"annotations": {CORDON_MARK: "p/dev"}, "labels": {CORDON_MARK: "true"}},
+    "spec": {"unschedulable": True},
+}
 
 
 def node(*, marked=False, cordoned_by=None):
