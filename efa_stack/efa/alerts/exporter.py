@@ -25,7 +25,8 @@ def label_name(key: str) -> str:
 def how_to_allow(keys: Iterable[str]) -> str:
     return (
         f"Give {state.EXPORTER} `nodes=[{','.join(keys)}]` in --{_ALLOWLIST}, which is the list "
-        f"{state.EXPORTER}.metricLabelsAllowlist in the values of kube-prometheus-stack."
+        f"{state.EXPORTER}.metricLabelsAllowlist in the values of kube-prometheus-stack. "
+        "Keep any labels that its entry for nodes has."
     )
 
 
