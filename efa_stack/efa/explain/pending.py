@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from efa_stack.core import objects, text
+from efa_stack.core.nodes import Node
 from efa_stack.efa.explain import candidates, members
 from efa_stack.efa.explain.candidates import Candidates
 from efa_stack.efa.explain.causes import PendingCause
@@ -63,11 +64,24 @@ def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
 
 def _without_room(nodes: Candidates) -> list[Finding]:
     found, tally = nodes.obstacles(), Tally.parse(nodes.member.refusal)
+    # Waiting for devices, or tolerating a taint, would not be enough.
+    usable = [node for node in nodes.large if node.name in nodes.selected]
+    pages = _without_huge_pages(nodes.member, usable, nodes.evidence)
     if nodes.allowed and tally and not tally.short_of(nodes.resource):
         # Had it come as far as counting devices on these nodes, it would say so. A missing volume stops it sooner.
         why = "the scheduler stops at something else, though the devices are in use too"
-        return [_not_efa(nodes.member, why), *(finding.as_note() for finding in found)]
-    return found
+        return [_not_efa(nodes.member, why), *pages, *(finding.as_note() for finding in found)]
+    return [*found, *pages]
+
+
+def _without_huge_pages(member: Member, usable: Sequence[Node], evidence: Evidence) -> list[Finding]:
+    for name, wanted in member.requests.items():
+        most = max((evidence.offers(node).get(name, 0) for node in usable), default=wanted)
+        if name.startswith("hugepages-") and most < wanted:
+            detail = f"it asks for {wanted >> 20} MiB of {name}, and its EFA nodes have at most {most >> 20} MiB"
+            remedy = "Reserve huge pages on the nodes, or drop the request and set FI_EFA_USE_HUGE_PAGE=0."
+            return [Finding(PendingCause.NO_HUGE_PAGES, detail, remedy, nodes=candidates.names(usable))]
+    return []
 
 
 def _with_room_elsewhere(nodes: Candidates) -> list[Finding]:
@@ -85,12 +99,8 @@ def _with_room_elsewhere(nodes: Candidates) -> list[Finding]:
 def _with_room(nodes: Candidates, evidence: Evidence) -> Finding:
     """As far as could be read, a node has the devices free."""
     member, resource, room = nodes.member, nodes.resource, candidates.names(nodes.fitting)
-    for name, wanted in member.requests.items():
-        if name.startswith("hugepages-") and all(evidence.offers(node).get(name, 0) < wanted for node in nodes.allowed):
-            most = max(evidence.offers(node).get(name, 0) for node in nodes.allowed)
-            detail = f"it asks for {wanted >> 20} MiB of {name}, and its EFA nodes have at most {most >> 20} MiB"
-            remedy = "Reserve huge pages on the nodes, or drop the request and set FI_EFA_USE_HUGE_PAGE=0."
-            return Finding(PendingCause.NO_HUGE_PAGES, detail, remedy, nodes=candidates.names(nodes.allowed))
+    if lacking := _without_huge_pages(member, nodes.allowed, evidence):
+        return lacking[0]
 
     tally = Tally.parse(member.refusal)
     short = tally.short_of(resource) if tally else None

@@ -287,3 +287,10 @@ def test_a_pod_is_not_counted_on_the_node_that_it_avoids(scene, operator, node):
     raw = scene.pod("p", affinity=node_affinity(rule("metadata.name", operator, "a", field="matchFields")))
 
     assert Pod.parse(raw).node == node
+
+
+def test_huge_pages_that_no_node_has_are_not_hidden_by_devices_in_use(scene):
+    hold(scene, "a", "b")
+    scene.pod("p", WHOLE_NODE | {"hugepages-2Mi": "1Gi"}, said=SHORT)
+
+    assert scene.explain().faults == ["AllHeld", "NoHugePages"]
