@@ -48,7 +48,10 @@ def explain(
     try:
         evidence = snapshot.Reads(reader).evidence(asked, functools.partial(_diagnose_nodes, reader))
     except errors.Refusal as refusal:
-        faults = [dataclasses.replace(fault, remedy=destination.complete(fault.remedy)) for fault in refusal.faults]
+        hint = subject.misreading(asked)
+        faults = [
+            dataclasses.replace(fault, remedy=hint or destination.complete(fault.remedy)) for fault in refusal.faults
+        ]
         raise errors.Refusal(*faults) from None
     explanation = diagnosis.explain(evidence)
     render = explain_text.as_json if as_json else explain_text.as_text

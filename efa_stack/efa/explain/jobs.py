@@ -27,6 +27,8 @@ def findings(job: Job, evidence: Evidence) -> Iterator[Finding]:
         remedy = "Change the Job's template so that it is admitted."
         if "quota" in job.refusal:
             remedy = f"`kubectl -n {namespace} describe resourcequota` shows what is used. Raise it, or ask for less."
+        elif "failed calling webhook" in job.refusal:
+            remedy = "An admission webhook did not answer. If this lasts, repair the one that is named."
         yield Finding(JobCause.CANNOT_CREATE_PODS, detail, remedy, quote=text.clip(job.refusal, 600))
     elif job.missing(workload.pods):
         remedy = f"It may be pausing after a failure. If this lasts, read {describe}."

@@ -83,9 +83,13 @@ def absent(subject: Subject) -> errors.Refusal:
     else:
         what = f"no pod belongs to a {subject.kind} of this name"
         remedy = f"`kubectl -n {namespace} describe {subject.kind.lower()} {subject.name}` says if it is suspended."
-    if subject.kind is Kind.ANY and _kind(namespace):
-        remedy = f'"{namespace}" was taken for the namespace. {_FORMS}'
     return errors.Refusal(errors.Fault(where, what, remedy))
+
+
+def misreading(subject: Subject) -> str:
+    """Return a remedy for KIND/NAME, as kubectl takes it, or else nothing."""
+    is_suspect = subject.kind is Kind.ANY and _kind(subject.namespace)
+    return f'"{subject.namespace}" was taken for the namespace. {_FORMS}' if is_suspect else ""
 
 
 def _kind(word: str) -> Kind | None:

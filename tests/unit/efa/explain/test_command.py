@@ -209,3 +209,16 @@ def test_a_job_whose_object_is_not_read_may_lack_pods(scene):
     scene.pod("p", on="a", labels={"training.kubeflow.org/job-name": "train"})
 
     assert "the PyTorchJob ml/train itself" in scene.explain("pytorchjob/train").not_checked
+
+
+def test_a_user_of_one_namespace_who_types_as_for_kubectl_is_not_sent_for_rights(scene):
+    scene.api.forbidden = {"pods"}
+
+    assert '"pod" was taken for the namespace' in scene.run("pod/p").stderr
+
+
+def test_a_webhook_that_is_down_is_not_blamed_on_the_template(scene):
+    uid = scene.job("train")["metadata"]["uid"]
+    scene.api.put(new("Event", "e", "ml", involvedObject={"uid": uid}, message='failed calling webhook "w": timeout'))
+
+    assert "webhook did not answer" in scene.explain("train")["CannotCreatePods"]["remedy"]
