@@ -31,5 +31,7 @@ def read(
     try:
         return reader.connection.text(f"{listing.path(objects.PODS, namespace, pod)}/log", query)
     except errors.Refusal as refusal:
+        if isinstance(refusal, transport.Unavailable) and refusal.reason:
+            return Unread(f"the pod's node, or else the API server, does not answer: {refusal.reason}")
         forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
         return Unread("; ".join(fault.what for fault in refusal.faults), forbidden)

@@ -25,6 +25,11 @@ MAX_RETRY_AFTER = 5
 class Unavailable(errors.Refusal):
     """The server could not answer, and may later."""
 
+    def __init__(self, fault: errors.Fault, reason: str = "") -> None:
+        super().__init__(fault)
+        self.reason = reason
+        """What went wrong, for a caller who knows that the API server may only have passed the request on."""
+
 
 class Rejected(errors.Refusal):
     """The server answered with a client error."""
@@ -155,7 +160,7 @@ class Transport:
     def _unavailable(self, reason: str) -> Unavailable:
         what = f"the API server at {self._route} does not answer: {reason}"
         remedy = "See that `kubectl get nodes` works with this context, then run again."
-        return Unavailable(errors.Fault(f"context {self.context}", what, remedy))
+        return Unavailable(errors.Fault(f"context {self.context}", what, remedy), reason)
 
     def _untrusted(self, error: ssl.SSLCertVerificationError) -> Unavailable:
         what = f"the API server at {self._route} shows a certificate that is not trusted: {error.verify_message}"
