@@ -1,11 +1,12 @@
 """The components on a cluster, as their records describe them."""
 
 import dataclasses
+import functools
 
 from efa_stack import catalog
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, errors, manifests, objects, report, rights
+from efa_stack.core import commands, errors, manifests, objects, redaction, report, rights
 from efa_stack.core.causes import Shared
 from efa_stack.core.record import Record
 from efa_stack.core.report import Problem, Report, Severity, Status
@@ -41,7 +42,7 @@ def components(reader: Reader) -> list[tuple[str, Record, ComponentSettings | No
 
 def diagnose(reader: Reader) -> list[Diagnosed]:
     return [
-        Diagnosed(key, record.owner, _pasteable(_report(reader, record, settings), reader))
+        Diagnosed(key, record.owner, _pasteable(_redacted(_report(reader, record, settings)), reader))
         for key, record, settings in components(reader)
     ]
 
@@ -78,6 +79,23 @@ def _unapplied(reader: Reader, record: Record) -> list[Problem]:
             )
             problems.append(Problem(Shared.NOT_APPLIED, Severity.STUCK, detail, remedy))
     return problems
+
+
+def _redacted(verdict: Report) -> Report:
+    """A detail can quote a build's last lines, a container's last words or a registry's signed URL."""
+
+    @functools.cache
+    def hidden(detail: str) -> str:
+        return redaction.redact(redaction.without_cut_words(detail))
+
+    def redacted(problem: Problem) -> Problem:
+        return dataclasses.replace(problem, detail=hidden(problem.detail), parts=tuple(map(redacted, problem.parts)))
+
+    states = tuple(
+        dataclasses.replace(state, problem=redacted(state.problem)) if state.problem else state
+        for state in verdict.nodes
+    )
+    return dataclasses.replace(verdict, problems=tuple(map(redacted, verdict.problems)), nodes=states)
 
 
 def _pasteable(verdict: Report, reader: Reader) -> Report:

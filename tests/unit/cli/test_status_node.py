@@ -267,3 +267,14 @@ def test_a_build_points_to_its_pod_unless_it_has_the_last_lines_itself():
     build = {"metadata": {"name": "b", "namespace": "ns"}, "status": {"phase": "Failed"}}
     assert work.Build.from_build(build).log == Log("ns", "b-build", "docker-build")
     assert work.Build.from_build(build | {"status": {"logSnippet": "make: Error 2"}}).log is None
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"], ["--node", "b"], ["--node", "b", "--json"]], ids=" ".join)
+@pytest.mark.parametrize("padding", [0, 200], ids=["whole", "clipped"])
+def test_a_credential_in_a_quoted_message_is_hidden_as_in_a_log(cluster, flags, padding):
+    message = f"{'x ' * 65}http://me:CANARY{'4' * padding}CANARY@proxy {'y ' * 60}refused"
+    for name in "ab":
+        status = cluster.get("Pod", f"aws-efa-device-plugin-{name}")["status"] = crashing("plugin")
+        status["containerStatuses"][0]["lastState"]["terminated"]["message"] = message
+    shown = run("status", *flags).output
+    assert "y refused" in shown and "CANARY" not in shown
