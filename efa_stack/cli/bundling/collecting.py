@@ -175,7 +175,8 @@ class _Makers:
         works = pod.ready or pod.phase == "Succeeded"
         owner_kinds = {self._kinds.get(owner["uid"]) for owner in owners}
         is_one_of_each_node = work.ACTION_LABEL in pod.labels or objects.DAEMON_SETS.kind in owner_kinds
-        if not is_one_of_each_node:
+        # With no node to go by, as for a user who may not list them, no pod is one too many.
+        if not (is_one_of_each_node and self._places):
             return works, -1
         return (works, self._places[pod.node]) if pod.node in self._places else None
 

@@ -40,7 +40,7 @@ def fill(archive: Archive, reader: Reader) -> Json:
     for missing in (source.gaps.unread, source.gaps.left_out):
         for why in list(missing):
             things = missing.pop(why)
-            missing[source.sieve.redacted(why)] += things
+            missing[source.sieve.redacted(why, clipped=True)] += things
     index = {
         "version": importlib.metadata.version("efa-stack"),
         "collectedAt": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
@@ -64,10 +64,10 @@ def _files(source: Source) -> Iterator[_File]:
 
     quotes = status_logs.read(source.reader, whole) if whole else {}
     if whole:
-        yield ["status.txt"], sieve.redacted(_text(whole, quotes))
+        yield ["status.txt"], sieve.redacted(_text(whole, quotes), clipped=True)
         for node in map(Node.parse, nodes if whole.components else ()):
             narrowed = status_node.narrowed(whole, node, source.reader)
-            yield ["nodes", f"{node.name}.txt"], sieve.redacted(_text(narrowed, {}))
+            yield ["nodes", f"{node.name}.txt"], sieve.redacted(_text(narrowed, {}), clipped=True)
     for obj in sifted:
         kind = ".".join(filter(None, [obj["kind"], obj["apiVersion"].rpartition("/")[0]]))
         place = filter(None, [obj["metadata"].get("namespace"), f"{obj['metadata']['name']}.yaml"])
@@ -77,7 +77,7 @@ def _files(source: Source) -> Iterator[_File]:
     for log, content in pod_logs.read(source, collected, nodes).items():
         yield ["logs", log.namespace, log.pod, f"{log.container}{'.previous' if log.previous else ''}.log"], content
     if whole:
-        yield ["status.json"], json.dumps(sieve.redacted(status_text.document(whole, quotes)), indent=1)
+        yield ["status.json"], json.dumps(sieve.redacted(status_text.document(whole, quotes), clipped=True), indent=1)
 
 
 def _diagnosis(source: Source) -> Overview | None:

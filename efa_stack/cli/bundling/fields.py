@@ -44,7 +44,8 @@ _HARMLESS_ANNOTATIONS = re.compile(
 )
 _HARMLESS_DATA = frozenset({"version", "edition", "urn", "partial", "replacing", "wanted", "protected"})
 """The keys of a record and of the list of revisions."""
-_CLIPPED = re.compile(r"(?<!\S)\S* \.\.\. \S*")
+_BASE_IMAGE = re.compile(r"^FROM (\S+)", re.MULTILINE)
+_SHORTEST_ARGUMENT = 6
 
 
 class Sieve:
@@ -55,8 +56,7 @@ class Sieve:
 
     def harmless(self, obj: Json) -> Json:
         if dig(obj, "metadata", "annotations", marks.SECRETS):
-            # Nothing tells which of the component's settings were set with --secret, and an image can be one.
-            self._credentials.update(_repository(text) for key, text in _texts(obj) if key in _IMAGES and "/" in text)
+            self._credentials.update(_possible_secrets(obj))
         is_record = record.LABEL in dig(obj, "metadata", "labels", default={})
         kept: Json = self._sifted({key: value for key, value in obj.items() if key != "data"}, "")
         for key, value in dig(obj, "data", default={}).items():
@@ -64,16 +64,18 @@ class Sieve:
             kept.setdefault("data", {})[key] = entry
         return kept
 
-    def redacted(self, value: Any) -> Any:
-        """Return text or JSON data without credentials. Call it once every object has been through `harmless`."""
+    def redacted(self, value: Any, *, clipped: bool = False) -> Any:
+        """Return text or JSON data without credentials. Call it once every object has been through `harmless`.
+
+        `clipped` is for our own messages, which quote a long text without its middle.
+        """
         if isinstance(value, dict):
-            return {key: self.redacted(item) for key, item in value.items()}
+            return {key: self.redacted(item, clipped=clipped) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return list(map(self.redacted, value))
+            return [self.redacted(item, clipped=clipped) for item in value]
         if not isinstance(value, str):
             return value
-        # Where a long message was clipped, half a credential can be left, which has no shape to know it by.
-        whole_words = _CLIPPED.sub("...", value) if " ... " in value else value
+        whole_words = redaction.without_cut_words(value) if clipped else value
         return redaction.redact(Secrets(frozenset(self._credentials)).scrub(whole_words))
 
     def _sifted(self, value: Any, key: str) -> Any:
@@ -116,10 +118,28 @@ class Sieve:
         return LEFT_OUT
 
 
+def _possible_secrets(obj: Json) -> Iterator[str]:
+    """Nothing tells which of a component's settings were set with --secret, so these stand for all that can be."""
+    for key, text in _texts(obj):
+        for image in [text] if key in _IMAGES else _BASE_IMAGE.findall(text):
+            if "/" in image:
+                yield from (image, _repository(image))
+                yield from _domains(f"https://{image.partition('/')[0]}")
+        if key == "buildArgs" and len(text) >= _SHORTEST_ARGUMENT:
+            yield text
+            yield from _domains(text)
+
+
+def _domains(text: str) -> set[str]:
+    """An error names a host without its URL. One with no dot may be a common word."""
+    return {host for host in redaction.hosts_in(text) if "." in host}
+
+
 def _texts(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each text with the name of its field. A `value` has that of its list."""
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _texts(item, name)
+            yield from _texts(item, key if name == "value" else name)
     elif isinstance(value, list):
         for item in value:
             yield from _texts(item, key)

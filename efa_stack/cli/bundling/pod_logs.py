@@ -100,6 +100,7 @@ def _tidied(source: Source, log: Wanted, content: str, module_names: Collection[
 
 
 def _is_of_no_other_module(line: str, our_names: Collection[str]) -> bool:
-    if any(name in line for name in our_names):
+    # Someone else's Module can have a name that starts or ends with that of ours.
+    if any(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", line) for name in our_names):
         return True
     return bool(_START_OF_AN_ENTRY.match(line)) and not _ABOUT_A_MODULE.search(line)

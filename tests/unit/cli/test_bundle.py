@@ -122,12 +122,48 @@ def test_the_images_of_a_stack_with_secret_settings_are_hidden(cluster):
     assert not any("canary" in content for content in bundle()[1].values())
 
 
+def test_the_hosts_tags_and_build_arguments_of_such_a_stack_are_hidden_too(cluster):
+    driver = {
+        "installerUrl": "https://canary-mirror.example.com/efa.tar.gz",
+        "installerSha256": "ca11ab1e" * 8,
+        "proxy": {"https": "http://canary-proxy.example.com:3128"},
+        "baseImage": "canary-base.example.com/canary/ubi:canary",
+    }
+    cluster.up(driver=driver, devicePlugin={"image": "canary.example.com:5000/plugin:canary"})
+    cluster.fail_modprobe("b")
+    hosts = [f"no such host: canary{kind}.example.com\n" for kind in ("", "-mirror", "-proxy", "-base")]
+    cluster.logs["worker-b"] = "".join([*hosts, f"FROM {driver['baseImage']}\n"])
+    for live in cluster.objects.values():
+        if marks.owner_of(live):
+            live["metadata"]["annotations"][marks.SECRETS] = "true"
+    _, files = bundle()
+    assert [name for name in files if "canary" in files[name] or "ca11ab1e" in files[name]] == []
+    assert files["logs/efa-system/worker-b/worker.log"] == "no such host: [secret]\n" * 4 + "FROM [secret]\n"
+
+
+def test_a_log_keeps_the_words_around_three_dots(cluster):
+    cluster.fail_modprobe("b")
+    log = cluster.logs["worker-b"] = f"Building efa ... FAILED\n{'x ' * 200}efa.ko ... missing\n"
+    _, files = bundle()
+    assert files["logs/efa-system/worker-b/worker.log"] == log and "| Building efa ... FAILED" in files["status.txt"]
+
+
+def test_a_user_who_may_not_list_nodes_still_gets_the_pods_and_their_logs(cluster):
+    cluster.fail_modprobe("b")
+    cluster.forbidden = {"nodes"}
+    index, files = bundle()
+    assert missing(index, "unread")["this user may not list them"] == ["nodes"]
+    assert "objects/Pod/efa-system/aws-efa-device-plugin-a.yaml" in files
+    assert MODPROBE in files["logs/efa-system/worker-b/worker.log"]
+
+
 def test_of_kmms_log_only_what_is_about_no_other_module_stays(cluster):
     lines = ['I0101 "Starting"', 'E0101 "refused" module="aws-efa"', 'I0101 "built" module="CANARY"', "\tCANARY", ""]
+    lines[3:3] = ['I0101 "built" module="aws-efa-CANARY"', 'I0101 "built" module="CANARY-aws-efa"']
     add_operator(cluster, "kmm-operator-controller", "\n".join(lines))
     index, files = bundle()
     assert files["logs/operators/kmm-operator-controller-abc-x/main.log"].splitlines() == lines[:2]
-    assert missing(index, "leftOut")["they may be about other people's Modules"][0].startswith("2 lines of")
+    assert missing(index, "leftOut")["they may be about other people's Modules"][0].startswith("4 lines of")
 
 
 def test_a_large_fleet_gives_each_cause_a_place_and_costs_no_more_requests(cluster):
