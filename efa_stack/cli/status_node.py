@@ -13,6 +13,7 @@ from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Report, Severity, Status
 from efa_stack.efa import links
+from efa_stack.efa.causes import EfaCause
 
 EFA = "efa"
 _NEAREST = 3
@@ -28,11 +29,11 @@ class NodeOverview(Overview):
 
     @property
     def status(self) -> Status:
-        """A node need not have the devices of every component."""
-        statuses = {component.report.status for component in self.components}
-        if not statuses or Status.PENDING in statuses:
+        """A node need not have the devices of every component. That the prerequisites run gives it none."""
+        verdicts = [component.report for component in self.components]
+        if not verdicts or any(verdict.pending for verdict in verdicts):
             return Status.PENDING
-        return Status.READY if Status.READY in statuses else Status.NO_DEVICES
+        return Status.READY if any(verdict.nodes for verdict in verdicts) else Status.NO_DEVICES
 
     @property
     def exit_code(self) -> int:
@@ -68,35 +69,45 @@ def _of_the_node(verdict: Report, name: str, *, strict: bool) -> Report:
         for part in whole.parts or (whole,):
             if name in part.nodes:
                 problems.append(dataclasses.replace(part, nodes=(name,)))
-            elif not part.nodes and _concerns(part, is_member=bool(states)):
+            elif not part.nodes and _concerns(part, verdict, is_member=bool(states)):
                 problems.append(part)
-    if strict:
-        problems = [dataclasses.replace(each, severity=max(each.severity, each.if_strict)) for each in problems]
-    grouped = report.grouped(problems)
+    grouped = report.grouped(_weighed(problem, strict=strict) for problem in problems)
     outlook = max((problem.severity for problem in grouped), default=Severity.NOTE)
     if first or outlook > Severity.NOTE:
         status, summary = Status.PENDING, str((first or grouped[0]).cause)
     elif states:
         status, summary = Status.READY, "the node works"
+    elif verdict.status is Status.READY and not verdict.nodes:
+        status, summary = verdict.status, verdict.summary
     else:
         status, summary = Status.NO_DEVICES, "the node is not one of its nodes"
-    lists = {
-        key: [entry for entry in entries if entry.endswith(f" on {name}") or entry.startswith(f"{name}: ")]
-        for key, entries in verdict.lists.items()
-    }
+    lists = {key: [entry for entry in entries if _is_about(name, entry)] for key, entries in verdict.lists.items()}
     outlook = max(outlook, Severity.WAITING)
     return Report(status, summary, grouped, outlook, states, lists=lists, deleting=verdict.deleting)
 
 
-def _concerns(general: Problem, *, is_member: bool) -> bool:
-    """What holds a whole component back holds back its nodes. With no settings, any node may be one of them."""
-    return general.cause == Shared.RECORD_UNREADABLE or (is_member and general.cause != Shared.TOO_FEW_NODES)
+def _concerns(general: Problem, verdict: Report, *, is_member: bool) -> bool:
+    """What holds a whole component back holds back its nodes. If it could name none, any node may be one of them."""
+    may_be_member = not verdict.nodes and general.severity > Severity.NOTE
+    return general.cause != Shared.TOO_FEW_NODES and (is_member or may_be_member)
+
+
+def _weighed(problem: Problem, *, strict: bool) -> Problem:
+    """A fleet does without a node that `verify` has proven faulty, but that node does not work."""
+    if strict or problem.cause == EfaCause.CORDONED_BY_VERIFY:
+        return dataclasses.replace(problem, severity=max(problem.severity, problem.if_strict))
+    return problem
+
+
+def _is_about(name: str, entry: str) -> bool:
+    """An entry starts with its node, or is a pod on it."""
+    return entry.endswith(f" on {name}") or entry.partition(" ")[0].removesuffix(":") == name
 
 
 def _node(reader: Reader, name: str) -> Node:
     # A list, as the shipped roles may not `get` a node.
     named = Query(objects.NODES).narrowed_to(name, None).fields
-    if name and (found := reader.items(objects.NODES, Node.parse, fields=named)):
+    if name and name.isprintable() and (found := reader.items(objects.NODES, Node.parse, fields=named)):
         return found[0]
     names, typed = reader.names(objects.NODES), name.lower().removeprefix("node/")
     # A node's name is often a host name with a domain that nobody types.

@@ -87,6 +87,8 @@ def print_text(overview: Overview, quotes: Quotes, file: IO[str] | None = None) 
         console.print(heading, style=f"bold {_COLOURS[report.status]}")
         if isinstance(overview, NodeOverview) and component.key == status_node.EFA:
             _print_chain(console, overview.chain)
+            if report.pending and overview.chain and all(link.state is links.State.GOOD for link in overview.chain):
+                console.print("No link is broken. The node fails for a cause outside its chain:")
         elif report.nodes:
             # As wide as it needs to be: a cut node name is of no use.
             wide = rich.console.Console(file=file, markup=False, highlight=False, emoji=False, width=1000)

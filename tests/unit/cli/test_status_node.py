@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from efa_stack.cli import status_logs
+from efa_stack.cli import overview, status_logs, status_node
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster.changes import Changes
@@ -13,7 +13,7 @@ from efa_stack.cluster.transport import Unavailable
 from efa_stack.core import errors, nodes, report
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Taint
-from efa_stack.core.report import Link, Log, Problem, Severity
+from efa_stack.core.report import Link, Log, Problem, Report, Severity, Status
 from efa_stack.efa import labels
 from efa_stack.efa.driver import work
 from tests.unit.cli.incident import MODPROBE, WithLogs, crashing, run
@@ -156,8 +156,47 @@ def test_an_unknown_node_gets_the_nearest_names(cluster, typed):
     assert refused.exit_code == 2 and "The nearest names are ip-10-0-1-5.ec2.internal." in refused.stderr
 
 
-def test_an_empty_name_is_no_node(cluster):
-    assert run("status", "--node", "").exit_code == 2
+@pytest.mark.parametrize("name", ["", "\udcff", "\x1b[2J"], ids=ascii)
+def test_a_name_that_cannot_be_a_nodes_is_not_sent(cluster, name):
+    cluster.lists.clear()
+    refused = run("status", "--node", name)
+    assert refused.exit_code == 2 and "has no node named" in refused.stderr and "\x1b" not in refused.stderr
+    assert not name or not [query for query in cluster.lists if name in query.get("fieldSelector", "")]
+
+
+def test_a_node_that_verify_has_proven_faulty_fails_though_its_chain_is_whole(cluster):
+    faulty = cluster.get("Node", "b")
+    faulty["metadata"]["annotations"] = {nodes.FAULT_MARK: "device 3 is dead"}
+    faulty["spec"]["unschedulable"] = True
+    shown = run("status", "--node", "b")
+    assert (run("status").exit_code, of_node("a")[0], shown.exit_code) == (0, 0, 1)
+    assert "The node fails for a cause outside its chain:\nCordonedByVerify" in shown.stdout
+
+
+@pytest.mark.parametrize(
+    ("verdict", "status", "codes"),
+    [
+        (Report(Status.READY, "KMM is running"), Status.READY, [0, 3]),
+        (report.held("KMM is not ready", Problem(Shared.CRASH_LOOP, Severity.STUCK, "", "")), Status.PENDING, [1, 1]),
+        (
+            report.held("no GPU node", Problem(Shared.TOO_FEW_NODES, Severity.WAITING, "", "")),
+            Status.NO_DEVICES,
+            [0, 3],
+        ),
+    ],
+)
+def test_a_component_that_names_no_node_fails_all_of_them_or_none(cluster, verdict, status, codes):
+    reader = Reader(cluster)
+    whole = Overview([Diagnosed("other", "", verdict), *overview.read(reader, strict=False).components])
+    shown = [status_node.narrowed(whole, each, reader) for each in (node("a"), node("c", more_labels=WITHOUT_EFA))]
+    assert [each.exit_code for each in shown] == codes and shown[0].components[0].report.status is status
+
+
+def test_a_list_keeps_the_entries_of_the_node_in_each_of_its_forms(cluster):
+    own = ["a", "a: parked", "a 0000:f7:00.0 (2 VFs)", "ml/job on a"]
+    verdict = Report(Status.READY, "", lists={"entries": [*own, "ab: parked", "ml/a on b"]})
+    shown = status_node.narrowed(Overview([Diagnosed("other", "", verdict)]), node("a"), Reader(cluster))
+    assert shown.components[0].report.lists == {"entries": own}
 
 
 def test_with_no_component_or_no_settings_no_node_is_green(cluster):
