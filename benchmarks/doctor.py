@@ -13,9 +13,13 @@ LARGE = 5000
 FACTOR = 10
 """Of the sizes, and so the limit on that of the times."""
 ROUNDS = 5
+LEAST = 100
+"""Below this, the smaller cluster has no EFA node."""
 
 
 def measure(size: int) -> Iterator[Figure]:
+    if size < LEAST:
+        raise SystemExit(f"the doctor benchmark needs at least {LEAST} nodes, or its small cluster has no EFA")
     on_the_small = dict(_seconds(size // FACTOR))
     for state, seconds in _seconds(size):
         what = f"{state}, {seconds:.2f} s against {on_the_small[state]:.2f} s"
