@@ -14,7 +14,7 @@ from efa_stack.core import errors, nfd, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.efa import labels
 from tests.e2e.efa import aws_chart, old_operator
-from tests.e2e.support import causes
+from tests.e2e.support import ROOT, causes
 from tests.unit.cli.doctored import device_class, node_feature, resource_slice
 from tests.unit.efa import worlds
 from tests.unit.efa.live import Cluster
@@ -603,6 +603,14 @@ def test_what_others_wrote_stays_text(cluster):
     cluster.chart(metadata={"annotations": {"meta.helm.sh/release-name": hostile}})
     output = invoke("doctor", "--context", hostile).stdout
     assert "x\\x1b[2J" in output and "\x1b" not in output and "\nReady" not in output
+
+
+def test_the_readme_quotes_the_sample_that_a_sandbox_is_held_to():
+    quoted, sample = (
+        (ROOT / page).read_text().partition("```text\n")[2].partition("```")[0]
+        for page in ("README.md", "docs/doctor.md")
+    )
+    assert quoted and sample.startswith(quoted)
 
 
 def test_with_no_option_it_reads_the_current_context_as_kubectl_does(cluster, tmp_path, monkeypatch):
