@@ -181,9 +181,10 @@ class _Makers:
         return (works, self._places[pod.node]) if pod.node in self._places else None
 
     def _is_known(self, namespace: str, owner: Json) -> bool:
-        # A Deployment names a ReplicaSet after itself and a hash.
-        deployment = namespace, owner["name"].rpartition("-")[0]
-        return owner["uid"] in self._kinds or (owner.get("kind") == "ReplicaSet" and deployment in self._deployments)
+        if owner.get("kind") == "ReplicaSet":
+            # A Deployment names a ReplicaSet after itself and a hash.
+            return (namespace, owner["name"].rpartition("-")[0]) in self._deployments
+        return owner["uid"] in self._kinds
 
 
 def _events(source: Source, namespaces: Iterable[str], subjects: Iterable[Json]) -> dict[str, list[Json]]:

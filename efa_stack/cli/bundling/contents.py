@@ -4,7 +4,6 @@ import datetime
 import importlib.metadata
 import io
 import json
-import traceback
 from collections.abc import Iterator, Sequence
 
 import yaml
@@ -17,7 +16,6 @@ from efa_stack.cli.bundling.source import Source
 from efa_stack.cli.overview import Overview
 from efa_stack.cli.status_logs import Quotes
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 
@@ -65,9 +63,9 @@ def _files(source: Source) -> Iterator[_File]:
     quotes = status_logs.read(source.reader, whole) if whole else {}
     if whole:
         yield ["status.txt"], sieve.redacted(_text(whole, quotes), clipped=True)
-        for node in map(Node.parse, nodes if whole.components else ()):
-            narrowed = status_node.narrowed(whole, node, source.reader)
-            yield ["nodes", f"{node.name}.txt"], sieve.redacted(_text(narrowed, {}), clipped=True)
+        for node in nodes if whole.components else ():
+            if chain := _chain(source, whole, node):
+                yield ["nodes", f"{node['metadata']['name']}.txt"], sieve.redacted(chain, clipped=True)
     for obj in sifted:
         kind = ".".join(filter(None, [obj["kind"], obj["apiVersion"].rpartition("/")[0]]))
         place = filter(None, [obj["metadata"].get("namespace"), f"{obj['metadata']['name']}.yaml"])
@@ -81,16 +79,15 @@ def _files(source: Source) -> Iterator[_File]:
 
 
 def _diagnosis(source: Source) -> Overview | None:
-    try:
+    with source.gaps.noting("the diagnosis"):
         return overview.read(source.reader, strict=False)
-    except errors.Refusal as refusal:
-        why = "; ".join(fault.what for fault in refusal.faults)
-    except Exception as error:
-        # A fault of ours is the very thing to send. Its message could quote any object.
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        why = f"efa-stack failed with {type(error).__name__} in {place.name}, {place.filename}:{place.lineno}"
-    source.gaps.unread[why].append("the diagnosis")
     return None
+
+
+def _chain(source: Source, whole: Overview, node: Json) -> str:
+    with source.gaps.noting(f"the chain of {node['metadata']['name']}"):
+        return _text(status_node.narrowed(whole, Node.parse(node), source.reader), {})
+    return ""
 
 
 def _text(shown: Overview, quotes: Quotes) -> str:

@@ -1,9 +1,12 @@
 """What a bundle lacks, and why."""
 
 import collections
+import contextlib
 import dataclasses
+import traceback
+from collections.abc import Iterator
 
-from efa_stack.core import text
+from efa_stack.core import errors, text
 from efa_stack.core.objects import Json
 
 _MOST_REASONS = 25
@@ -17,6 +20,19 @@ class Gaps:
 
     unread: dict[str, list[str]] = dataclasses.field(default_factory=lambda: collections.defaultdict(list))
     left_out: dict[str, list[str]] = dataclasses.field(default_factory=lambda: collections.defaultdict(list))
+
+    @contextlib.contextmanager
+    def noting(self, what: str) -> Iterator[None]:
+        """List `what` as unread if the block fails. A fault of ours is the very thing to send, so it ends no bundle."""
+        try:
+            yield
+        except errors.Refusal as refusal:
+            self.unread["; ".join(fault.what for fault in refusal.faults)].append(what)
+        except Exception as error:
+            # Its message could quote any object.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            why = f"efa-stack failed with {type(error).__name__} in {place.name}, {place.filename}:{place.lineno}"
+            self.unread[why].append(what)
 
     def output(self) -> Json:
         return {"unread": _entries(self.unread), "leftOut": _entries(self.left_out)}

@@ -49,7 +49,10 @@ class Source:
             return sorted(kept, key=lambda path: (kept[path][0], path))
 
         def consider(raw: Json) -> None:
-            if (place := rank(raw)) is None:
+            place = None
+            with self.gaps.noting(f"one of the {what}"):
+                place = rank(raw)
+            if place is None:
                 return
             seen.add(objects.path_of(raw))
             # The items of a list have no kind.

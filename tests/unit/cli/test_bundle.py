@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 import yaml
 
-from efa_stack.cli import overview
+from efa_stack.cli import overview, status_node
 from efa_stack.cli.bundling import archive, choice, contents, gaps, pod_logs
 from efa_stack.cli.bundling.fields import Sieve
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.transport import Unavailable
 from efa_stack.core import errors, marks
 from tests.unit.cli.incident import MODPROBE, WithLogs, crashing, run
+from tests.unit.efa.rollout.stacks import ONE, OrderedStack, rolling
+from tests.unit.efa.rollout.world import SlowWorld
 from tests.unit.efa.worlds import node
 
 RUNNING = {"name": "main", "ready": True, "state": {"running": {"startedAt": "2026-01-01T00:00:00Z"}}}
@@ -232,6 +234,30 @@ def test_a_diagnosis_that_crashes_is_named_and_the_broken_nodes_still_come_first
     index, files = bundle()
     assert index["unread"][0]["why"].startswith("efa-stack failed with KeyError") and "CANARY" not in str(index)
     assert [name for name in files if name.startswith("objects/Node/")] == ["objects/Node/z.yaml"]
+
+
+def test_an_object_or_a_chain_that_crashes_us_costs_no_other_file(cluster, monkeypatch):
+    for name, time in (("odd", "CANARY"), ("usual", "2026-01-01T00:00:00Z")):
+        subject = {"kind": "Node", "name": "a"}
+        cluster.add("Event", name, {"namespace": "default"}, involvedObject=subject, lastTimestamp=time)
+    monkeypatch.setattr(status_node, "narrowed", lambda *_: {}["CANARY"])
+    index, files = bundle()
+    expected = [["one of the events in default"], ["the chain of a", "the chain of b"]]
+    assert sorted(missing(index, "unread").values()) == expected and "CANARY" not in str(index)
+    assert "usual" in files["events/default.yaml"] and "status.json" in files
+
+
+def test_during_a_wave_it_has_the_parked_node_and_both_revisions(monkeypatch, tmp_path):
+    world = SlowWorld()
+    stack = OrderedStack(world)
+    stack.finish(rolling(ONE))
+    world.machines["a-0"].stuck = True
+    stack.run(rolling("example.com/two"))
+    monkeypatch.setattr(Reader, "connect", lambda *_: Reader(world.api))
+    monkeypatch.chdir(tmp_path)
+    index, files = bundle()
+    assert index["unread"] == [] and "NodeParked" in files["nodes/a-0.txt"]
+    assert sum(name.startswith("objects/Module.") for name in files) == 2
 
 
 def test_with_nothing_installed_it_has_the_nodes_and_the_operators(cluster):
