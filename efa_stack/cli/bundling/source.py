@@ -12,7 +12,7 @@ from efa_stack.core.objects import Api, Json
 
 MOST_OF_A_KIND = 100
 _MOST_OUTAGES = 3
-"""In a row. Each can take half a minute."""
+"""Kinds in a row. Each can take half a minute, and one can fail alone, as events with an etcd of their own do."""
 
 Rank = Sequence[float] | None
 """The lowest are kept. None is for an object that does not belong in a bundle."""
@@ -21,11 +21,11 @@ Rank = Sequence[float] | None
 class Source:
     def __init__(self, reader: Reader, sieve: Sieve, gaps: Gaps) -> None:
         self.reader, self.sieve, self.gaps = reader, sieve, gaps
-        self._outages = 0
+        self._outages: set[Api] = set()
 
     @property
     def is_down(self) -> bool:
-        return self._outages >= _MOST_OUTAGES
+        return len(self._outages) >= _MOST_OUTAGES
 
     def matching(
         self, api: Api, belongs: Callable[[Json], object], namespace: str | None = None, labels: str = ""
@@ -65,12 +65,15 @@ class Source:
         if self.is_down:
             self.gaps.unread["the API server had stopped answering"].append(what)
             return []
+        if api in self._outages:
+            self.gaps.unread["the API server had just failed to list that kind"].append(what)
+            return []
         try:
             if served := self.reader.find(api.api_version, api.kind):
                 self.reader.items(served, consider, namespace=namespace, labels=labels, fields=fields)
-                self._outages = 0
+                self._outages = set()
         except errors.Refusal as refusal:
-            self._outages = self._outages + 1 if isinstance(refusal, transport.Unavailable) else 0
+            self._outages = self._outages | {api} if isinstance(refusal, transport.Unavailable) else set()
             self.gaps.unread[_reason(refusal)].append(what)
         if len(seen) > most:
             self.gaps.left_out["those that matter most are kept"].append(f"{len(seen) - most} of {len(seen)} {what}")

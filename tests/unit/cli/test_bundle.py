@@ -284,6 +284,23 @@ def test_a_server_that_stops_answering_is_not_asked_for_everything(cluster, monk
     assert len(asked) < 8 and "it does not answer" in shown.output
 
 
+def test_one_kind_that_fails_in_every_namespace_costs_one_request_and_no_log(cluster, monkeypatch):
+    cluster.fail_modprobe("b")
+    add_operator(cluster, "nfd-controller-manager", "")
+    failed, request = [], cluster.request
+
+    def without_events(method, path, **options):
+        if path.endswith("/events") and "fieldSelector" not in options["query"]:
+            failed.append(path)
+            raise Unavailable(errors.Fault("context memory", "it does not answer"))
+        return request(method, path, **options)
+
+    monkeypatch.setattr(cluster, "request", without_events)
+    index, files = bundle()
+    assert (len(failed), sum(entry["count"] for entry in index["unread"])) == (1, 3)
+    assert MODPROBE in files["logs/efa-system/worker-b/worker.log"]
+
+
 @pytest.mark.parametrize("name", ["..", "../../x", "/etc/x", "a\\..\\b", "", ".", "C:x", "\x1b[2J", "x" * 300])
 def test_no_name_leaves_the_folder(name, tmp_path):
     packed = archive.Archive(2**20)
