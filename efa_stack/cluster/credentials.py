@@ -28,7 +28,10 @@ PLUGIN_SECONDS = 20
 # Asking the library takes a thread each time. It renews a token five minutes early, so its answer keeps.
 _REUSE_SECONDS = 1
 _LOG_IN = "Log in again, and see that `kubectl get nodes` works with this context."
-_FOR_A_FILE = "`kubectl config get-contexts` lists the names. Check kubernetes:context and kubernetes:kubeconfig."
+_FOR_A_FILE = (
+    "`kubectl config get-contexts` lists the names. Check the stack's kubernetes:context and kubernetes:kubeconfig, "
+    "or the command's --context and --kubeconfig."
+)
 _FOR_A_TEXT = "Check the text. It chooses a context itself, so remove any that is set beside it."
 # The loader keeps one file per certificate for the whole process (kubernetes 37, `_create_temp_file_with_content`).
 # So a second thread would be handed a file in the first one's folder, and lose it before it has read it.

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import yaml
 
-from efa_stack.cli import doctor_checkup
 from sandbox import crds
 from sandbox.proxy import write_kubeconfig
 from tests.e2e.efa import aws_chart, old_operator
@@ -26,23 +25,9 @@ def doctor(cluster, *flags, kubeconfig=None):
     return run.returncode, json.loads(run.stdout) if "--json" in flags else run.stdout
 
 
-def with_the_listed_rights(cluster):
-    rules = [
-        {"apiGroups": [right.group], "resources": [right.resource], "verbs": [right.verb]}
-        | ({"resourceNames": [right.name]} if right.name else {})
-        for right in doctor_checkup.RIGHTS
-    ]
-    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "doctor"}}
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "doctor"}
-    cluster.api.apply(rbac | {"kind": "ClusterRole", "rules": rules})
-    subjects = [{"kind": "User", "name": "deployer"}]
-    cluster.api.apply(rbac | {"kind": "ClusterRoleBinding", "roleRef": role, "subjects": subjects})
-    return write_kubeconfig(cluster.directory / "doctor.kubeconfig", cluster, token=cluster.token_for("deployer"))
-
-
 def test_on_eks_with_the_chart_and_then_with_dra(start_cluster):
     cluster = start_cluster(CLUSTERS / "half-working.yaml")
-    listed = with_the_listed_rights(cluster)
+    listed = grant(cluster, "deployer", "efa-doctor")
     aws_chart.install(cluster, aws_chart.daemon_set(["p5.48xlarge", "p4d.24xlarge"]))
     cluster.until(lambda: len(advertised(cluster, "vpc.amazonaws.com/efa")) == 4)
     cluster.settle()
@@ -71,7 +56,7 @@ def test_on_eks_with_the_chart_and_then_with_dra(start_cluster):
 
 def test_on_openshift_its_config_installs_and_then_it_says_what_status_says(start_cluster, new_stack):
     cluster = start_cluster(CLUSTERS / "bare-openshift.yaml")
-    code, printed = doctor(cluster, kubeconfig=with_the_listed_rights(cluster))
+    code, printed = doctor(cluster, kubeconfig=grant(cluster, "deployer", "efa-doctor"))
     assert code == 1 and "Could not read" not in printed
     assert re.search(r"NFD: missing.*\n  KMM: missing", printed)
 
@@ -98,7 +83,7 @@ def test_under_the_operator_which_knows_only_the_first_generation(start_cluster)
     cluster.until(lambda: cluster.machine("p4d-0").driver == old_operator.DRIVER_IMAGE and advertised(cluster))
     cluster.settle()
 
-    code, said = doctor(cluster, "--json", kubeconfig=with_the_listed_rights(cluster))
+    code, said = doctor(cluster, "--json", kubeconfig=grant(cluster, "deployer", "efa-doctor"))
     working = said["nodes"][0]
     assert (code, causes(said), said["unread"]) == (1, {"NoPlugin": ["p5-0"]}, [])
     assert (working["offered"], working["driver"]) == (4, "KMM openshift-kmm/ocp-efa")
