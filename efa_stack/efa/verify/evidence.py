@@ -106,7 +106,7 @@ class Evidence:
         return {name for name in self.passed if all(map(keeps_up, self.ends_of(name)))}
 
     def witnesses_against(self, end: End) -> set[str]:
-        partners = [reading.partner_of(end) for reading in self.readings_of(end) if reading.pair.is_alike]
+        partners = [reading.partner_of(end) for reading in self.readings_of(end) if reading.pair.shares_place]
         return {partner.node for partner in partners if partner in self._cleared}
 
     def is_accused(self, end: End) -> bool:
@@ -121,7 +121,7 @@ class Evidence:
         place = traffic.place(self.nodes[end.node])
         for readings in self.by_turn[self.readings_of(end)[-1].turn + 1 :]:
             for reading in readings[end.position : end.position + 1]:
-                is_near = reading.pair.is_alike and traffic.place(reading.pair.server) == place
+                is_near = reading.pair.shares_place and traffic.place(reading.pair.server) == place
                 if is_near and self._cleared.issuperset(reading.ends):
                     yield reading
 

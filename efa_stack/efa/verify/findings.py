@@ -71,7 +71,10 @@ def _doubt(known: Evidence, end: End) -> str:
     if any(isinstance(one, Problem) and one.cause == TrafficCause.NO_CONTROL_CONNECTION for one in outcomes):
         return "a pod that cannot be reached over TCP says nothing of EFA"
     if not known.witnesses_against(end):
-        return "it was tried with no node of its type that passed, so the fault may be its partner's or common to all"
+        return (
+            "it was tried with no node of its type and node group that passed, so the fault may be its partner's or "
+            "common to all"
+        )
     if not known.is_accused(end):
         return (
             f"too few nodes were free to try it {evidence.TRIES} times, against {evidence.WITNESSES} nodes that passed"

@@ -67,7 +67,7 @@ class _Needs:
 
     def _first_partners(self, node: Node) -> list[Node]:
         known = self._known
-        peers = self._peers(node)
+        peers = _nearest(node, self._peers(node))
         if node.name in known.tested:
             peers = [peer for peer in peers if Pair(node, peer).is_alike]
         # The odd one out gets a partner that has passed, so that a failure is its own.
@@ -83,7 +83,7 @@ class _Needs:
         met, has_tries_left = known.partners[node.name], self._tries(node) < evidence.TRIES
         witnesses = self._witnesses(node)
         if unmet := [peer for peer in witnesses if peer.name not in met]:
-            return unmet if has_tries_left or Pair(node, unmet[0]).is_alike else []
+            return unmet if has_tries_left or Pair(node, unmet[0]).shares_place else []
         if not has_tries_left:
             return []
         return witnesses or self._fellow_suspects(node)
@@ -96,7 +96,7 @@ class _Needs:
         met = known.partners[node.name]
         peers = [peer for peer in self._peers(node) if self._tries(peer) < evidence.TRIES]
         if unmet := [peer for peer in peers if peer.name not in met]:
-            return sorted(unmet, key=self._tries)
+            return sorted(_nearest(node, unmet), key=self._tries)
         # The same two again tell nothing of who is at fault, but they tell noise from a slow pair.
         readings = [reading for end in known.bad_ends_of(node.name) for reading in known.readings_of(end)]
         return [] if any(isinstance(reading.outcome, Problem) for reading in readings) else peers
@@ -122,13 +122,13 @@ class _Needs:
                 if not known.is_guilty(end) and len(list(known.controls_for(end))) < _CONTROLS:
                     waiting[traffic.place(known.nodes[name])] = known.nodes[name]
         for node in waiting.values():
-            likes = [peer for peer in self._peers(node) if peer.name in known.passed and Pair(node, peer).is_alike]
+            likes = [peer for peer in self._peers(node) if peer.name in known.passed and Pair(node, peer).shares_place]
             idle = sorted((peer for peer in likes if peer.name not in self._taken), key=self._merit)
             if idle:
                 yield idle[0], idle[1:]
 
     def _witnesses(self, node: Node) -> list[Node]:
-        passed = [peer for peer in self._peers(node) if peer.name in self._known.passed]
+        passed = _nearest(node, [peer for peer in self._peers(node) if peer.name in self._known.passed])
         return sorted((peer for peer in passed if self._tries(peer) < MOST_TURNS), key=self._merit)
 
     def _merit(self, node: Node) -> tuple[bool, int]:
@@ -142,3 +142,8 @@ class _Needs:
 
     def _tries(self, node: Node) -> int:
         return len(self._known.partners[node.name])
+
+
+def _nearest(node: Node, peers: list[Node]) -> list[Node]:
+    place = traffic.place(node)
+    return [peer for peer in peers if traffic.place(peer) == place] or peers

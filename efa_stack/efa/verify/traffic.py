@@ -20,6 +20,14 @@ from efa_stack.efa.verify.symptoms import Measurement
 
 CORDON = "node.kubernetes.io/unschedulable"
 _ASK_STATUS = "`efa-stack status` says why."
+_GROUP_LABELS = (
+    "eks.amazonaws.com/nodegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "karpenter.sh/nodepool",
+    "hypershift.openshift.io/nodePool",
+)
+_MACHINE = "machine.openshift.io/machine"
+"""An annotation that names the node's Machine, which is its MachineSet's name with a random ending."""
 
 
 def rights_in(namespace: str) -> list[rights.Right]:
@@ -48,6 +56,10 @@ class Pair:
     @property
     def is_alike(self) -> bool:
         return self.server.instance_type == self.client.instance_type
+
+    @property
+    def shares_place(self) -> bool:
+        return place(self.server) == place(self.client)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -151,9 +163,15 @@ def zone(node: Node) -> str:
     return node.labels.get(nodes.ZONE, "")
 
 
-def place(node: Node) -> tuple[str, str]:
-    """Nodes that share it can vouch for each other."""
-    return zone(node), node.instance_type
+def place(node: Node) -> tuple[str, str, str]:
+    """Nodes that share it can vouch for each other.
+
+    Two node groups can be sound and still be cut off from each other, or slow together: eksctl gives each a security
+    group and a placement group of its own (eksctl-io/eksctl, issue 5382 and pull request 2688).
+    """
+    machine_set = node.annotations.get(_MACHINE, "").rpartition("-")[0]
+    group = next(filter(None, map(node.labels.get, _GROUP_LABELS)), machine_set)
+    return zone(node), node.instance_type, group
 
 
 def is_abandoned(pod: Json, now: datetime.datetime) -> bool:

@@ -149,7 +149,7 @@ def test_three_nodes_are_enough_for_proof(dead):
 def test_a_zone_of_two_nodes_proves_nothing_against_either(health, cause):
     outcome = Fleet([*lettered("abcd"), *lettered("yz", zone="far")], {"z": health}).test()
     assert (causes(outcome), faulty(outcome), suspects(outcome)) == ({cause: ("y", "z")}, set(), {"y", "z"})
-    assert "no node of its type that passed" in outcome.suspects[0].doubt
+    assert "no node of its type and node group that passed" in outcome.suspects[0].doubt
 
 
 def test_a_slow_result_in_a_zone_of_two_is_tried_again():
@@ -324,6 +324,27 @@ def test_a_node_that_was_cordoned_for_a_fault_is_tested_only_by_name_and_stops_n
     found = [node("a", unschedulable=True, annotations={nodes.FAULT_MARK: "Slow"}), *lettered("bc")]
     for outcome in (Fleet(found, {"a": DEAD}).test(), Fleet(found, {"a": DEAD}).test(wave=["a", "b"])):
         assert (outcome.status, causes(outcome)) == ("Passed", {"Cordoned": ("a",)})
+
+
+def in_node_group(member, group):
+    return dataclasses.replace(member, labels={**member.labels, "eks.amazonaws.com/nodegroup": group})
+
+
+def in_machine_set(member, group):
+    machine = f"openshift-machine-api/prod-{group}-{member.name}"
+    return dataclasses.replace(member, annotations={"machine.openshift.io/machine": machine})
+
+
+@pytest.mark.parametrize("put", [in_node_group, in_machine_set])
+@pytest.mark.parametrize(("size", "guilty"), [(1, set()), (2, set()), (7, {"n000"})])
+def test_node_groups_that_cannot_reach_each_other_convict_no_sound_node(put, size, guilty):
+    for seed in range(5):
+        apart = {"n000", *some_of(many(20)[1:], size - 1, seed)}
+        found = [put(member, "one" if member.name in apart else "two") for member in many(20)]
+        cut_off = lambda _, names, apart=apart: len(apart.intersection(names)) == 1 and unanswered(names)  # noqa: E731
+        outcome = Fleet(found, seed=seed, mishap=cut_off).test()
+        assert (faulty(outcome), suspects(outcome)) == (set(), apart if size == 1 else set())
+        assert faulty(Fleet(found, {"n000": DEAD}, seed, mishap=cut_off).test()) == guilty
 
 
 @hypothesis.settings(deadline=None, max_examples=200)
