@@ -18,6 +18,9 @@ TRIES = 3
 run of twelve on 200 nodes."""
 WITNESSES = 2
 """How many of its partners must have passed. A single one may have broken since."""
+MARGIN_PERCENT = 10
+"""How far below a sound pair a guilty end must stay. A guess at the most by which two sound results differ: with a
+--min-bandwidth near the usual speed, chance puts one sound node in eight below it three times."""
 
 
 class End(NamedTuple):
@@ -126,7 +129,11 @@ class Evidence:
                     yield reading
 
     def is_guilty(self, end: End) -> bool:
-        return self.is_accused(end) and any(map(self.is_good, self.controls_for(end)))
+        if not self.is_accused(end):
+            return False
+        best = max(reading.speed for reading in self.readings_of(end))
+        controls = filter(self.is_good, self.controls_for(end))
+        return any(best < control.speed * (100 - MARGIN_PERCENT) / 100 for control in controls)
 
     def unexplained(self, turn: int) -> list[Reading]:
         """Return a result's bad readings whose ends have all passed at other times."""

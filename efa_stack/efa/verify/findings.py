@@ -79,7 +79,11 @@ def _doubt(known: Evidence, end: End) -> str:
         return (
             f"too few nodes were free to try it {evidence.TRIES} times, against {evidence.WITNESSES} nodes that passed"
         )
-    return "" if known.is_guilty(end) else "no other pair passed afterwards, so the fault may be common to all by now"
+    if known.is_guilty(end):
+        return ""
+    if any(map(known.is_good, known.controls_for(end))):
+        return f"it is within {evidence.MARGIN_PERCENT}% of a pair that passed, which may be chance"
+    return "no other pair passed afterwards, so the fault may be common to all by now"
 
 
 def _device_name(known: Evidence, end: End) -> str | None:

@@ -347,6 +347,12 @@ def test_node_groups_that_cannot_reach_each_other_convict_no_sound_node(put, siz
         assert faulty(Fleet(found, {"n000": DEAD}, seed, mishap=cut_off).test()) == guilty
 
 
+def test_a_minimum_near_the_usual_speed_convicts_only_a_node_that_is_clearly_slower():
+    outcome = Fleet(many(60), {"n007": SLOW}).test(min_bandwidth=0.99 * SPEEDS["p5"])
+    assert faulty(outcome) == {"n007"}
+    assert any("may be chance" in finding.doubt for finding in outcome.suspects)
+
+
 @hypothesis.settings(deadline=None, max_examples=200)
 @hypothesis.given(
     strategies.lists(
