@@ -62,12 +62,17 @@ class Evidence:
                     every[end].append(reading)
         # Two instance types may be slow together, or unable to talk, with no fault of either.
         self._of_end = {end: [one for one in found if one.pair.is_alike] or found for end, found in every.items()}
-        bests = [
-            (self.nodes[end.node].instance_type, end.position, best)
+        bests = {
+            end: best
             for end, found in self._of_end.items()
             if found[0].pair.is_alike and (best := max(reading.speed for reading in found))
-        ]
-        self.standards = speeds.Standards(bests, selection.min_bandwidth)
+        }
+        self.standards = speeds.Standards(
+            [(self.nodes[end.node].instance_type, end.position, best) for end, best in bests.items()],
+            selection.min_bandwidth,
+        )
+        self.measured = collections.Counter(self.nodes[name].instance_type for name in {end.node for end in bests})
+        """How many nodes of each instance type count towards its median."""
         self._cleared = {end for end, found in self._of_end.items() if any(map(self.is_good, found))}
 
         self.own_problems = [result.own_problem for result in results if result.own_problem]
@@ -98,6 +103,12 @@ class Evidence:
 
     def has_met_its_like(self, name: str) -> bool:
         return any(reading.pair.is_alike for reading in self.readings_of(End(name, 0)))
+
+    def is_compared(self, name: str) -> bool:
+        """Whether it would stand out if it were slow. The devices of one pair make a median, and are slow together."""
+        instance_type = self.nodes[name].instance_type
+        has_median = self.standards.of_type(instance_type).median is not None
+        return has_median and self.measured[instance_type] > 2 and self.has_met_its_like(name)
 
     @functools.cached_property
     def brisk(self) -> set[str]:

@@ -1,6 +1,7 @@
 """Who is tested with whom in the next round: first the untested, then the suspects against nodes that passed."""
 
 import collections
+import itertools
 from collections.abc import Iterator, Sequence
 
 from efa_stack.core.nodes import Node
@@ -16,6 +17,8 @@ MOST_TRIES = 2 * evidence.TRIES
 MOST_TURNS = 12
 """Of one witness. Where few nodes pass, the rounds would otherwise grow with the number of suspects."""
 _CONTROLS = 2
+_FEW_NODES = 20
+"""Of one type. Where half of twenty are slow, the chance that each pair has one is 0.6%. With four it is 67%."""
 
 _Request = tuple[Node, Sequence[Node]]
 """A node that needs a test, and the partners that will do, the best first."""
@@ -64,6 +67,7 @@ class _Needs:
                 yield node, self._pacemakers(node)
         yield from self._repeats()
         yield from self._controls()
+        yield from self._cross_checks()
 
     def _first_partners(self, node: Node) -> list[Node]:
         known = self._known
@@ -126,6 +130,20 @@ class _Needs:
             idle = sorted((peer for peer in likes if peer.name not in self._taken), key=self._merit)
             if idle:
                 yield idle[0], idle[1:]
+
+    def _cross_checks(self) -> Iterator[_Request]:
+        """If each pair has one slow end, all look alike. Two such pairs hold two fast nodes, so all four meet."""
+        known = self._known
+        by_place = collections.defaultdict(list)
+        for name, node in self._usable.items():
+            if name in self._subjects and name in known.passed and name not in known.blind:
+                by_place[traffic.place(node)].append(node)
+        for members in by_place.values():
+            instance_type, four = members[0].instance_type, members[:4]
+            if known.standards.of_type(instance_type).median and known.measured[instance_type] < _FEW_NODES:
+                for node, peer in itertools.combinations(four, 2):
+                    if frozenset([node.name, peer.name]) not in known.turns_of_pair:
+                        yield node, [peer]
 
     def _witnesses(self, node: Node) -> list[Node]:
         passed = _nearest(node, [peer for peer in self._peers(node) if peer.name in self._known.passed])

@@ -96,7 +96,13 @@ def reach(selection: traffic.Selection, results: Sequence[traffic.Result]) -> Ve
         suspects=suspects,
         medians=medians,
         rises=_rises(results),
-        notes=[*_on_speeds(known, passed), *_on_noise(known), *_on_counters(results), *_on_repairs(known, passed)],
+        notes=[
+            *_on_speeds(known, passed),
+            *_on_device_counts(known),
+            *_on_noise(known),
+            *_on_counters(results),
+            *_on_repairs(known, passed),
+        ],
     )
 
 
@@ -150,19 +156,32 @@ def _on_speeds(known: Evidence, passed: Collection[str]) -> Iterator[str]:
         return
     uncompared, lagging = [], []
     for name in passed:
-        if not (known.has_met_its_like(name) and known.standards.of_type(known.nodes[name].instance_type).median):
+        if not known.is_compared(name):
             uncompared.append(name)
         elif name not in known.brisk:
             lagging.append(name)
     if uncompared and not known.selection.min_bandwidth:
         yield (
-            f"The speed of {text.nodes(uncompared)} was not judged: a median needs {speeds.LEAST_SAMPLE} nodes of one "
-            "instance type, each paired with its like. --min-bandwidth needs none."
+            f"The speed of {text.nodes(uncompared)} was not judged against other nodes: that needs "
+            f"{speeds.LEAST_SAMPLE} nodes of one instance type, each paired with its like. --min-bandwidth needs none."
         )
     if lagging:
         yield (
             f"{text.nodes(lagging)} passed, but stayed more than {speeds.SLOW_PERCENT}% below the fastest of their "
             "type. If most nodes are slow, so is the median: give --min-bandwidth."
+        )
+
+
+def _on_device_counts(known: Evidence) -> Iterator[str]:
+    """A device that has left the PCI bus is not counted as attached, so nothing else shows it."""
+    most: dict[tuple[str, str, str], int] = collections.defaultdict(int)
+    places = {name: traffic.place(known.nodes[name]) for name in known.selection.devices}
+    for name, count in known.selection.devices.items():
+        most[places[name]] = max(most[places[name]], count)
+    if short := [name for name, count in known.selection.devices.items() if count < most[places[name]]]:
+        yield (
+            f"Fewer EFA devices are attached to {text.nodes(short)} than to others of the same type and node group. "
+            "If that is not meant, a device has gone, and was not tested."
         )
 
 

@@ -1,6 +1,7 @@
 """Whole traffic tests on a simulated fleet: who is named, who is proven faulty, and in how many rounds."""
 
 import dataclasses
+import itertools
 import math
 import random
 
@@ -120,7 +121,8 @@ def test_a_failure_that_does_not_repeat_is_a_note_on_a_green_run():
         lettered("abcd"), mishap=lambda number, names: (number, names) == (1, ("a", "b")) and unanswered(names)
     )
     outcome = fleet.test()
-    assert (outcome.status, len(outcome.passed), fleet.rounds[-1]) == ("Passed", 4, [("a", "b")])
+    meetings = sum(("a", "b") in pairs for pairs in fleet.rounds)
+    assert (outcome.status, len(outcome.passed), meetings) == ("Passed", 4, 2)
     assert outcome.notes == ["No node is blamed for a bad result that did not repeat: a with b."]
 
 
@@ -351,6 +353,25 @@ def test_a_minimum_near_the_usual_speed_convicts_only_a_node_that_is_clearly_slo
     outcome = Fleet(many(60), {"n007": SLOW}).test(min_bandwidth=0.99 * SPEEDS["p5"])
     assert faulty(outcome) == {"n007"}
     assert any("may be chance" in finding.doubt for finding in outcome.suspects)
+
+
+@pytest.mark.parametrize(
+    ("size", "all_devices"), [(3, True), (4, False), (4, True), (5, False), (6, False), (7, False)]
+)
+def test_slow_nodes_cannot_hide_by_being_one_in_each_pair(size, all_devices):
+    found = many(size)
+    for slow in itertools.combinations([each.name for each in found], size // 2):
+        outcome = Fleet(found, dict.fromkeys(slow, SLOW)).test(all_devices=all_devices)
+        assert causes(outcome) == {"Slow": slow}
+
+
+def test_the_devices_of_one_pair_do_not_pass_for_a_comparison_of_its_nodes():
+    assert "was not judged against other nodes" in Fleet(lettered("ab"), {"a": SLOW}).test(all_devices=True).notes[0]
+
+
+def test_a_node_with_fewer_devices_than_its_likes_is_named():
+    found = [node("a", devices=3), *lettered("bcd"), *lettered("yz", kind="p4d", devices=1)]
+    assert any("attached to 1 node (a) than" in note for note in Fleet(found).test(all_devices=True).notes)
 
 
 @hypothesis.settings(deadline=None, max_examples=200)
