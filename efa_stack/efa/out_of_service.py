@@ -18,8 +18,8 @@ def problems(found: Iterable[Node]) -> list[Problem]:
             EfaCause.CORDONED_BY_VERIFY,
             Severity.NOTE,
             f"`efa-stack verify` has cordoned the node: {text.clip(node.fault)}",
-            f"Once {node.name} is repaired, test it with `efa-stack verify --all-devices --node {node.name} --node "
-            f"PARTNER`. {way_back(node.name)}",
+            f"Once {node.name} is repaired, test it with `efa-stack verify --all-devices --node {node.name}` and "
+            f"--node for three sound nodes of its type. {way_back(node.name)}",
             (node.name,),
             if_strict=Severity.STUCK,
         )

@@ -15,6 +15,7 @@ class TrafficCause(Cause):
     NO_PARTNER = "NoPartner"
     POD_NOT_STARTED = "PodNotStarted"
     POD_STOPPED = "PodStopped"
+    REPAIR_NOT_SHOWN = "RepairNotShown"
     SECURITY_GROUP = "SecurityGroup"
     SLOW = "Slow"
     TAINTED = "Tainted"

@@ -205,5 +205,5 @@ def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run, *, is_named: 
 
 def _known_bad(node: Node) -> Problem:
     detail = f"an earlier test cordoned the node: {text.clip(node.fault)}"
-    remedy = "Once it is repaired, name it and a partner with --node."
+    remedy = "Once it is repaired, name it and three sound nodes of its type with --node."
     return Problem(TrafficCause.CORDONED, Severity.NOTE, detail, remedy, (node.name,))

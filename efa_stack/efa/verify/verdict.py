@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from efa_stack.core import report, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa import out_of_service
-from efa_stack.efa.verify import findings, pingpong, speeds, traffic
+from efa_stack.efa.verify import findings, pingpong, repairs, speeds, traffic
 from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.devices import Device, Survey
 from efa_stack.efa.verify.evidence import Evidence
@@ -80,6 +79,7 @@ def reach(selection: traffic.Selection, results: Sequence[traffic.Result]) -> Ve
     # A node that a job takes after it has passed was not skipped.
     own = [one for one in known.own_problems if one.severity > Severity.NOTE or one.nodes[0] not in known.passed]
     problems = [*own, *(finding.problem for finding in [*faulty, *suspects]), *_of_pairs(known)]
+    problems += repairs.unproven(known)
     named = {name for problem in problems for name in problem.nodes}
     accounted_for = named | known.tested
     alone = [_alone(node) for node in selection.subjects(results) if node.name not in accounted_for]
@@ -101,7 +101,7 @@ def reach(selection: traffic.Selection, results: Sequence[traffic.Result]) -> Ve
             *_on_device_counts(known),
             *_on_noise(known),
             *_on_counters(results),
-            *_on_repairs(known, passed),
+            *repairs.notes(known, passed),
         ],
     )
 
@@ -194,9 +194,3 @@ def _on_noise(known: Evidence) -> Iterator[str]:
     ]
     if odd:
         yield f"No node is blamed for a bad result that did not repeat: {text.some(odd)}."
-
-
-def _on_repairs(known: Evidence, passed: Collection[str]) -> Iterator[str]:
-    for name in sorted(passed):
-        if fault := known.nodes[name].fault:
-            yield f"{name} passed, and stays cordoned for this: {text.clip(fault)}. {out_of_service.way_back(name)}"

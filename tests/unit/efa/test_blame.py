@@ -34,9 +34,9 @@ class Fleet:
     mishap: object = None
     """Called with the round's number and the pair's names. What it returns takes the place of their result."""
 
-    def test(self, *, every=True, all_devices=False, min_bandwidth=0, wave=None):
+    def test(self, *, every=True, all_devices=False, min_bandwidth=0, wave=None, named=()):
         self.chance, self.rounds, results = random.Random(self.seed), [], []
-        selection = traffic.select(self.found, [], RUN, every=every)
+        selection = traffic.select(self.found, [], RUN, named=named, every=every)
         selection = traffic.select_wave(self.found, [], RUN, wave) if wave else selection
         selection = traffic.with_each_device(selection, RUN) if all_devices else selection
         selection = dataclasses.replace(selection, min_bandwidth=min_bandwidth)
@@ -372,6 +372,26 @@ def test_the_devices_of_one_pair_do_not_pass_for_a_comparison_of_its_nodes():
 def test_a_node_with_fewer_devices_than_its_likes_is_named():
     found = [node("a", devices=3), *lettered("bcd"), *lettered("yz", kind="p4d", devices=1)]
     assert any("attached to 1 node (a) than" in note for note in Fleet(found).test(all_devices=True).notes)
+
+
+@pytest.mark.parametrize(
+    ("health", "first", "too_little", "enough"),
+    [
+        ({"a": SLOW}, {}, {"named": "ab", "all_devices": True}, {"named": "abcd"}),
+        ({"a": SLOW}, {}, {"named": "abc"}, {"named": "ab", "min_bandwidth": 9000}),
+        ({"a": SLOW}, {"min_bandwidth": 9000}, {"named": "abcd"}, {"named": "ab", "min_bandwidth": 9000}),
+        ({("a", 2): DEAD}, {"all_devices": True}, {"named": "abcd"}, {"named": "ab", "all_devices": True}),
+    ],
+)
+def test_a_cordoned_node_passes_only_a_test_that_could_show_its_fault(health, first, too_little, enough):
+    [finding] = Fleet(lettered("abcd"), health).test(**first).faulty
+    mark = {nodes.FAULT_MARK: f"{finding.problem.cause} on a day: {finding.problem.detail}"}
+    found = [node("a", unschedulable=True, annotations=mark), *lettered("bcd")]
+    unproven, repaired = Fleet(found).test(**too_little), Fleet(found).test(**enough)
+    assert (unproven.status, causes(unproven)) == ("Failed", {"RepairNotShown": ("a",)})
+    assert "kubectl uncordon" not in str(unproven.notes)
+    assert (repaired.status, "kubectl uncordon a" in repaired.notes[-1]) == ("Passed", True)
+    assert Fleet(found, health).test(**enough).status == "Failed"
 
 
 @hypothesis.settings(deadline=None, max_examples=200)
