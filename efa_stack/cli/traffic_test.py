@@ -9,14 +9,14 @@ from typing import Any
 import pydantic
 
 from efa_stack.cli import installed, traffic_rounds, traffic_session
-from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, fields, nodes, rights, rolling
+from efa_stack.core import errors, fields, nodes, objects, rights, rolling
 from efa_stack.core.nodes import Node
+from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem
 from efa_stack.efa import target
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.verify import pingpong, traffic, verdict
+from efa_stack.efa.verify import pingpong, traffic, users, verdict
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +55,7 @@ def of_fleet(
     reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
 ) -> verdict.Verdict:
     run, found = prepare(reader, settings, options, past_cordons=bool(named))
-    selection = traffic.select(found, lookups.holders(reader, target.RESOURCES), run, named=named, every=every)
+    selection = traffic.select(found, _users(reader), run, named=named, every=every)
     selection = dataclasses.replace(selection, min_bandwidth=options.min_bandwidth or 0)
     if options.all_devices:
         selection = traffic.with_each_device(selection, run)
@@ -67,7 +67,7 @@ def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Pro
     if (settings := installed_settings(reader)) is None:
         raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
     run, found = prepare(reader, settings, options, past_cordons=True)
-    selection = traffic.select_wave(found, lookups.holders(reader, target.RESOURCES), run, wave)
+    selection = traffic.select_wave(found, _users(reader), run, wave)
     return verdict.reach(selection, traffic_rounds.play(reader, run, selection)).about(wave)
 
 
@@ -93,6 +93,10 @@ def prepare(
     _check_rights_in(reader, namespace)
     traffic_session.Session(reader, run).remove_abandoned()
     return run, reader.nodes(nodes.selector(wanted.node_selector))
+
+
+def _users(reader: Reader) -> list[Pod]:
+    return reader.items(objects.PODS, users.of_efa, fields=users.RUNNING)
 
 
 def _check_rights_in(reader: Reader, namespace: str) -> None:

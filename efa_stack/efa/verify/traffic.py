@@ -119,7 +119,7 @@ def select(
     )
     jobs = collections.defaultdict(list)
     for pod in holders:
-        jobs[pod.node].append(str(pod))
+        jobs[pod.node].append(pod)
     every = every or bool(named)
     free, left_out = [], []
     for name in sorted(set(named) or by_name):
@@ -180,11 +180,13 @@ def is_abandoned(pod: Json, now: datetime.datetime) -> bool:
     return bool((now - created).total_seconds() > dig(pod, "spec", "activeDeadlineSeconds", default=0))
 
 
-def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run, *, is_named: bool, every: bool) -> Problem | None:
+def _hindrance(node: Node, jobs: Sequence[Pod], run: pingpong.Run, *, is_named: bool, every: bool) -> Problem | None:
     if not node.ready:
         return Problem(Shared.NODE_NOT_READY, Severity.NOTE, "the node is NotReady", "Repair or delete the node.")
     if jobs:
-        detail = f"EFA devices are held by {text.some(jobs)}"
+        is_certain = any(pod.holds([run.resource, *run.other_resources]) for pod in jobs)
+        how = "are held" if is_certain else "may be in use, through a claim or a host mount,"
+        detail = f"EFA devices {how} by {text.some(map(str, jobs))}"
         return Problem(TrafficCause.BUSY, Severity.NOTE, detail, "Run this again when the node is free.")
     if not is_named and node.fault:
         return _known_bad(node)

@@ -13,7 +13,7 @@ from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.core.rollout.fleet import CORDON_MARK
-from efa_stack.efa.verify import pairing, pingpong, traffic
+from efa_stack.efa.verify import pairing, pingpong, traffic, users
 from efa_stack.efa.verify.symptoms import Measurement
 from efa_stack.efa.verify.verdict import reach
 
@@ -143,3 +143,22 @@ def test_a_borrowed_partners_own_fault_is_not_the_waves():
     verdict, rounds = play(selection, broken="a")
     assert (rounds, verdict.about(["c"])) == ([[("c", "a")], [("c", "b")]], [])
     assert [problem.nodes for problem in play(selection, broken="c")[0].about(["c"])] == [("c",)]
+
+
+@pytest.mark.parametrize(
+    ("resource", "more", "said"),
+    [
+        (RUN.resource, {}, "are held by jobs/train"),
+        ("nvidia.com/gpu", {}, None),
+        ("nvidia.com/gpu", {"volumes": [{"hostPath": {"path": "/dev/infiniband/"}}]}, "may be in use"),
+        ("nvidia.com/gpu", {"volumes": [{"emptyDir": {}}, {"hostPath": {"path": "/dev"}}]}, "may be in use"),
+        ("nvidia.com/gpu", {"volumes": [{"hostPath": {"path": "/dev/shm"}}]}, None),
+        ("cpu", {"volumes": [{"hostPath": {"path": "/dev/infiniband"}}]}, None),
+        ("cpu", {"resourceClaims": [{"name": "network"}]}, "may be in use"),
+    ],
+)
+def test_a_job_can_use_efa_without_requesting_it(resource, more, said):
+    spec = {"nodeName": "a", "containers": [{"resources": {"limits": {resource: "1"}}}], **more}
+    user = users.of_efa({"metadata": {"namespace": "jobs", "name": "train"}, "spec": spec})
+    selection = traffic.select([node("a")], filter(None, [user]), RUN, every=True)
+    assert [said in problem.detail for problem in selection.left_out] == ([True] if said else [])
