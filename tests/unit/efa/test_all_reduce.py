@@ -10,6 +10,7 @@ from efa_stack.core import errors, nodes
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Severity
+from efa_stack.efa.labels import COUNT
 from efa_stack.efa.verify import pingpong
 from efa_stack.efa.verify.nccl import pairing, pods, symptoms
 from efa_stack.efa.verify.nccl.evidence import Evidence, Witness
@@ -85,6 +86,7 @@ FAULTS = {
     "verbs": (a(), b(lines=["INFO Using network IB"]), "OtherTransport", "b"),
     "no plugin": (a(lines=NO_PLUGIN), b(lines=NO_PLUGIN), "PluginMissing", "ab"),
     "no device": (a(), b(lines=["INFO NET/OFI No eligible providers were found", *TCP]), "NoDevice", "b"),
+    "a device missed": (dataclasses.replace(a(), devices=32), dataclasses.replace(b(), devices=33), "NoDevice", "b"),
     "plugin fails": (a(lines=["WARN NET/OFI aws-ofi-nccl initialization failed", *TCP]), b(), "PluginFailed", "a"),
     "plugin wants GPUDirect": (
         a(),
@@ -173,6 +175,13 @@ def test_only_free_nodes_that_are_alike_are_paired():
     assert candidates.next_pair(lost) is None
     assert {problem.nodes[0] for problem in candidates.alone(lost)} == {"far", "short", "z", "g1"}
     assert pairing.select(fleet, jobs, RUN, ["x", "gpu-job"]).next_pair([]) is None
+
+
+def test_nodes_that_offer_only_some_of_their_devices_cannot_pass():
+    fleet = [node(name, devices=16, labels={COUNT: "32"}) for name in "ab"]
+    candidates = pairing.select(fleet, [], RUN, ["a", "b"])
+    assert candidates.next_pair([]) is None
+    assert {(problem.cause, problem.severity) for problem in candidates.left_out} == {("NotAdvertised", Severity.FATAL)}
 
 
 def test_a_pod_asks_for_every_device_and_never_preempts():

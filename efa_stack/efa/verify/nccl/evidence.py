@@ -25,6 +25,8 @@ class Witness:
     """If it could not be read, the termination message."""
     unread: str = ""
     """Why it could not."""
+    devices: int = 0
+    """How many EFA devices the pod holds."""
 
     @functools.cached_property
     def reading(self) -> nccl_log.Reading:

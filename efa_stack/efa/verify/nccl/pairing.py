@@ -44,7 +44,7 @@ def select(found: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, nam
         # The scheduler does not count a claim against what we request, and it may be for a GPU.
         elif pod.holds([pods.GPU_VENDOR]) or pod.has_claims:
             of_gpus[pod.node].append(str(pod))
-    selection = traffic.select(found, of_efa, run, named=named, every=False)
+    selection = traffic.with_each_device(traffic.select(found, of_efa, run, named=named, every=False), run)
     left_out, groups = list(selection.left_out), collections.defaultdict(list)
     for node in sorted(selection.free, key=lambda node: -node.advertises(pods.GPU)):
         if problem := _hindrance(node, of_gpus[node.name]):

@@ -44,7 +44,10 @@ _REMEDIES: dict[Cause, str] = {
     TrafficCause.NO_CONTROL_CONNECTION: (
         "The pods must reach each other over IPv4 on every TCP port: check the namespace's NetworkPolicies."
     ),
-    TrafficCause.NO_DEVICE: f"The image's libfabric may be older than the device. {_TRY_PLAIN}",
+    TrafficCause.NO_DEVICE: (
+        "A device may be down, or the image's libfabric older than it. `efa-stack verify --all-devices --node"
+        " {launcher} --node {worker}` tests each without NCCL."
+    ),
     TrafficCause.POD_STOPPED: "This says nothing of EFA. Check the nodes' events and free memory, then run this again.",
     TrafficCause.SECURITY_GROUP: (
         "The nodes' security group must allow all traffic in and out, each rule naming the group itself."
@@ -130,6 +133,7 @@ def _signs(evidence: Evidence, min_bandwidth: float | None) -> Iterator[_Sign]:
     if not largest or not evidence.table.is_checked:
         yield _Sign(NcclCause.NO_EVIDENCE, "all_reduce_perf printed no whole table of checked results", evidence.both)
         return
+    yield from _on_nodes(evidence, TrafficCause.NO_DEVICE, _missed_devices)
     yield from _on_nodes(evidence, NcclCause.NO_GPU_DIRECT, _through_host_memory)
     if min_bandwidth is not None and largest.bus_bandwidth * 1000 < min_bandwidth:
         measured = f"{largest.bus_bandwidth * 1000:.0f} MB/s"
@@ -215,6 +219,13 @@ def _gap_in_log(witness: Witness) -> str:
     if witness.reading.gpu_direct.value is GpuDirect.UNKNOWN:
         return "NCCL's log shows no channel over EFA, so it does not say whether data crossed it"
     return ""
+
+
+def _missed_devices(witness: Witness) -> str:
+    found = witness.reading.nics
+    if found.value is None or found.value >= witness.devices:
+        return ""
+    return f"NCCL found {found.value} of the {witness.devices} EFA devices that the pod holds: {found.line}"
 
 
 def _through_host_memory(witness: Witness) -> str:
