@@ -15,6 +15,7 @@ from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import Problem
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.verify import pingpong
+from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.nccl import pairing, pods, symptoms
 from efa_stack.efa.verify.nccl.evidence import Evidence, Witness
 from efa_stack.efa.verify.nccl.verdict import Attempt, Verdict
@@ -108,7 +109,7 @@ def _follow(session: _Session, run: pingpong.Run, pair: Sequence[Node]) -> list[
         live = [by_name.get(run.pod_name(node.name), {}) for node in pair]
         sides = [Side.parse(node.name, pod or None, now - created) for node, pod in zip(pair, live, strict=True)]
         if problem := symptoms.of_pods(sides, run.start_seconds):
-            return problem
+            return session.explain(problem) if problem.cause == TrafficCause.BUSY else problem
         if all(side.ended for side in sides) or now > deadline:
             return sides
         if any(side.ended for side in sides):

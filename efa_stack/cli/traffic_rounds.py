@@ -12,6 +12,7 @@ from efa_stack.core import text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem
 from efa_stack.efa.verify import devices, pairing, pingpong, symptoms, traffic
+from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.side import Side
 
 
@@ -71,5 +72,7 @@ class _Trial:
             self.outcome = devices.judge(sides, self.exchanges, self.run.start_seconds, since_first_end)
         else:
             self.outcome = symptoms.judge(sides, self.run.start_seconds, since_first_end)
+        if isinstance(self.outcome, Problem) and self.outcome.cause == TrafficCause.BUSY:
+            self.outcome = self.session.explain(self.outcome)
         if self.outcome is None and len(sides) == 1 and sides[0].phase == "Running" and sides[0].address:
             self.start(sides[0].address)

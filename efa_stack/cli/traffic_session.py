@@ -13,7 +13,9 @@ from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.writer import Writer
 from efa_stack.core import errors, kubeconfigs, objects, text
+from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
+from efa_stack.core.report import Problem
 from efa_stack.efa.verify import pingpong, traffic
 
 POLL_SECONDS = 0.5
@@ -72,6 +74,11 @@ class Session:
         time.sleep(POLL_SECONDS)
         self.stop_if_signalled()
         return self._pods(self._run.selector)
+
+    def explain(self, skip: Problem) -> Problem:
+        """Look at the node whose pod was refused or removed. The right to list nodes is the one that we have."""
+        found = self._reader.items(objects.NODES, Node.parse, fields=f"metadata.name={skip.nodes[0]}")
+        return traffic.in_hindsight(skip, next(iter(found), None))
 
     def stop_if_signalled(self) -> None:
         if self._received:

@@ -159,6 +159,14 @@ def select_wave(found: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run
     return dataclasses.replace(selection, left_out=[*selection.left_out, *known_bad], spare=spare)
 
 
+def in_hindsight(skip: Problem, now: Node | None) -> Problem:
+    """A node that is lost refuses or evicts our pod, just as one does that a job has taken."""
+    if now and now.ready:
+        return skip
+    detail = f"the node {'became NotReady' if now else 'left the cluster'} during the test"
+    return Problem(Shared.NODE_NOT_READY, skip.severity, detail, "Repair or replace the node.", skip.nodes)
+
+
 def zone(node: Node) -> str:
     return node.labels.get(nodes.ZONE, "")
 

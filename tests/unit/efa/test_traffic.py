@@ -162,3 +162,16 @@ def test_a_job_can_use_efa_without_requesting_it(resource, more, said):
     user = users.of_efa({"metadata": {"namespace": "jobs", "name": "train"}, "spec": spec})
     selection = traffic.select([node("a")], filter(None, [user]), RUN, every=True)
     assert [said in problem.detail for problem in selection.left_out] == ([True] if said else [])
+
+
+@pytest.mark.parametrize(
+    ("now", "cause", "words"),
+    [
+        (node("a"), "Busy", "removed"),
+        (node("a", ready=False), "NodeNotReady", "NotReady"),
+        (None, "NodeNotReady", "left"),
+    ],
+)
+def test_a_node_that_is_lost_during_the_test_is_not_called_busy(now, cause, words):
+    skip = traffic.in_hindsight(Problem("Busy", Severity.NOTE, "the pod was removed", "", ("a",)), now)
+    assert (skip.cause, skip.severity, skip.nodes, words in skip.detail) == (cause, Severity.NOTE, ("a",), True)
