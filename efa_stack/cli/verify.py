@@ -1,14 +1,23 @@
 """`efa-stack verify`: real traffic over EFA between pairs of nodes."""
 
+import dataclasses
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from efa_stack.cli import common, cordoning, faulty_nodes, nccl_run, nccl_text, traffic_test, verify_text
 from efa_stack.core import commands, errors
-from efa_stack.efa.verify import pingpong
+from efa_stack.core.report import Problem, Severity
+from efa_stack.efa.verify import pingpong, traffic
+from efa_stack.efa.verify import verdict as traffic_verdict
+from efa_stack.efa.verify.causes import TrafficCause
+from efa_stack.efa.verify.nccl import verdict as nccl_verdict
 
 _EXIT_CODES = {"Passed": 0, "NoDevices": common.EXIT_NO_DEVICES}
+_ABSENT = Problem(
+    TrafficCause.NOT_INSTALLED, Severity.FATAL, "EFA is not installed on this cluster", "Run `pulumi up`."
+)
 
 
 def verify(
@@ -58,20 +67,37 @@ def verify(
     if node and len(set(node)) < 2:
         raise errors.Refusal(errors.Fault("--node", "names one node", "Give it again for a partner in the same zone."))
     reader = common.connect(stack, context, kubeconfig)
+    destination = commands.Destination(reader.context, reader.kubeconfig)
     settings = traffic_test.installed_settings(reader)
     if settings is None:
-        typer.echo("error: EFA is not installed on this cluster. Run `pulumi up`.", err=True)
+        typer.echo(f"error: {_ABSENT.detail}. {_ABSENT.remedy}", err=True)
+        if as_json:
+            _print_absence(destination, nccl=nccl)
         raise typer.Exit(common.EXIT_NOT_READY)
     if nccl:
         outcome = nccl_run.of_fleet(reader, settings, options, named=node or ())
+        outcome = dataclasses.replace(outcome, problems=_aimed(outcome.problems, destination))
         (nccl_text.print_json if as_json else nccl_text.print_text)(outcome)
         raise typer.Exit(_EXIT_CODES.get(outcome.status, common.EXIT_NOT_READY))
     if cordon:
         cordoning.check_rights(reader)
 
     verdict = traffic_test.of_fleet(reader, settings, options, named=node or (), every=every)
+    verdict = dataclasses.replace(verdict, problems=_aimed(verdict.problems, destination))
     allowance = (max_cordoned or faulty_nodes.DEFAULT_ALLOWANCE).strip()
     actions = faulty_nodes.cordon(reader, verdict, allowance) if cordon else []
     show = verify_text.print_json if as_json else verify_text.print_text
-    show(verdict, actions, commands.Destination(reader.context, reader.kubeconfig))
+    show(verdict, actions, destination)
     raise typer.Exit(_EXIT_CODES.get(verdict.status, common.EXIT_NOT_READY))
+
+
+def _aimed(problems: Sequence[Problem], destination: commands.Destination) -> list[Problem]:
+    return [dataclasses.replace(problem, remedy=destination.complete_with_ours(problem.remedy)) for problem in problems]
+
+
+def _print_absence(destination: commands.Destination, *, nccl: bool) -> None:
+    if nccl:
+        nccl_text.print_json(nccl_verdict.Verdict(None, [_ABSENT], node_count=0))
+    else:
+        of_no_nodes = traffic_verdict.reach(traffic.Selection([], [], every=False), [])
+        verify_text.print_json(dataclasses.replace(of_no_nodes, problems=[_ABSENT]), [], destination)

@@ -29,6 +29,11 @@ class Destination:
             message = _SETTING.sub(_in_a_program, message)
         return _QUOTED.sub(self._completed, message)
 
+    def complete_with_ours(self, message: str) -> str:
+        """Like `complete`, and for `efa-stack` too, which takes the same flags for a cluster as kubectl."""
+        flags = self.complete("`kubectl `").removeprefix("`kubectl ")
+        return re.sub(r"(`efa-stack [^`]*)`", lambda command: command[1] + flags, self.complete(message))
+
     def _completed(self, match: re.Match[str]) -> str:
         if match[1].startswith("pulumi"):
             wanted = {"--stack": self.stack and shlex.quote(self.stack)}

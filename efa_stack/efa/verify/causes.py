@@ -13,6 +13,7 @@ class TrafficCause(Cause):
     NO_CONTROL_CONNECTION = "NoControlConnection"
     NO_DEVICE = "NoDevice"
     NO_PARTNER = "NoPartner"
+    NOT_INSTALLED = "NotInstalled"
     POD_NOT_STARTED = "PodNotStarted"
     POD_STOPPED = "PodStopped"
     REPAIR_NOT_SHOWN = "RepairNotShown"

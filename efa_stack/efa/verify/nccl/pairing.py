@@ -69,7 +69,7 @@ def _hindrance(node: Node, jobs: Sequence[str]) -> Problem | None:
         detail = f"the node offers no {pods.GPU}"
     else:
         return None
-    remedy = "`efa-stack verify` without --nccl tests such a node."
+    remedy = "Without --nccl, `efa-stack verify` tests such a node."
     return Problem(NcclCause.NO_WHOLE_GPUS, Severity.NOTE, detail, remedy, (node.name,))
 
 
