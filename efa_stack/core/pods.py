@@ -48,6 +48,7 @@ class Pod:
     message: str = ""
     controller: str = ""
     """The kind and name of the object that made it."""
+    has_empty_dir: bool = False
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -85,6 +86,7 @@ class Pod:
             has_claims=bool(spec.get("resourceClaims")),
             images=tuple(container.get("image", "") for container in spec["containers"]),
             controller=_controller(metadata),
+            has_empty_dir=any("emptyDir" in volume for volume in dig(spec, "volumes", default=[])),
             **_trouble(dig(raw, "status", default={})),
         )
 

@@ -5,6 +5,7 @@ from efa_stack.core.causes import Cause
 
 class GpuCause(Cause):
     DRIVER_OUTDATED = "DriverOutdated"
+    EVICTION_BLOCKED = "EvictionBlocked"
     GPU_OPERATOR_PRESENT = "GpuOperatorPresent"
     HOST_DRIVER_ABSENT = "HostDriverAbsent"
     HOST_DRIVER_PRESENT = "HostDriverPresent"

@@ -12,7 +12,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import driver, fitness, guards, hardware, labels, manifests, outdated, pods, variants
+from efa_stack.gpu import driver, eviction, fitness, guards, hardware, labels, manifests, outdated, pods, variants
 from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.hardware import RESOURCE
 from efa_stack.gpu.state import Observation
@@ -76,6 +76,9 @@ class _Chain:
             for workload in self.workloads.values()
             if workload.daemon_set and pods.part_of(workload.daemon_set) in DRIVERS
         ]
+        self.holders: dict[str, list[Pod]] = {}
+        for pod in observed.holders or ():
+            self.holders.setdefault(pod.node, []).append(pod)
 
     def state(self, node: Node) -> NodeState:
         facts: dict[str, str | int] = {
@@ -159,7 +162,8 @@ class _Chain:
         if problem := workload.problem(node, image_key=f"{part.setting}.image"):
             pod = workload.pods.get(node.name)
             if pod and part is not PLUGIN:
-                problem = _explained(self.target, pod, problem, is_old=pod.name in self.old_pods)
+                blocked = eviction.problem(pod, self.holders.get(node.name, ()))
+                problem = blocked or _explained(self.target, pod, problem, is_old=pod.name in self.old_pods)
             yield problem
 
     def _about_the_pause(self, node: Node) -> str:

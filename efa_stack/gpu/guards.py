@@ -11,7 +11,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState
-from efa_stack.gpu import fitness, labels, pods
+from efa_stack.gpu import eviction, fitness, labels, pods
 from efa_stack.gpu.settings import KEY
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
@@ -98,12 +98,7 @@ class Change:
     @functools.cached_property
     def touched(self) -> set[str]:
         """Those, and the nodes that gain one: it clears away whatever driver is loaded, and the jobs with it."""
-        effects = ("NoSchedule", "NoExecute")
-        return self.stopped | {
-            node.name
-            for node, later in self._nodes
-            if _placed(self.planned, later, *effects) - _placed(self._live, node, *effects)
-        }
+        return self.stopped | self._gaining(self.planned)
 
     @property
     def can_disturb(self) -> bool:
@@ -143,7 +138,21 @@ class Change:
         if not any(placement.changes_pods(live, self.planned.get(name)) for name, live in self._live.items()):
             # With no change of a live object to date it by, only its jobs tell this change from a later one.
             identity.append(located(pod for pod in holders if pod.node in self.touched))
-        return [Disturbance(effect, self.touched, self.deployed.change_id(identity))]
+        advice = eviction.advice(holders, self._given_a_driver)
+        return [Disturbance(effect, self.touched, self.deployed.change_id(identity), advice=advice)]
+
+    @property
+    def _given_a_driver(self) -> set[str]:
+        drivers = {name: planned for name, planned in self.planned.items() if pods.part_of(planned) is DRIVER}
+        return self._gaining(drivers)
+
+    def _gaining(self, planned: Mapping[str, Json]) -> set[str]:
+        effects = ("NoSchedule", "NoExecute")
+        return {
+            node.name
+            for node, later in self._nodes
+            if _placed(planned, later, *effects) - _placed(self._live, node, *effects)
+        }
 
     @functools.cached_property
     def _of_the_plugin(self) -> list[Disturbance]:

@@ -10,7 +10,7 @@ from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import hardware, labels, outdated, pods, state, systems
+from efa_stack.gpu import eviction, hardware, labels, outdated, pods, state, systems
 from efa_stack.gpu.state import Observation, Snapshot
 from efa_stack.gpu.target import RULE_NAME, Target
 
@@ -62,7 +62,7 @@ def observe(reader: Reader, target: Target, ours: Mapping[str, Workload], *, det
         unscanned=reader.nodes(unscanned, keep=lambda node: node.is_worker and node.name not in names),
         nfd=lookups.nfd_installation(reader, RULE_NAME, settings.namespace),
         operator_objects=_operator_objects(reader),
-        holders=holders(reader) if detailed else None,
+        holders=holders(reader) if detailed or eviction.has_failed_anywhere(ours.values()) else None,
         specs=_specs(reader, settings.namespace) if outdated.needs_specs(ours.values()) else {},
     )
 

@@ -55,6 +55,6 @@ class Observation:
     nfd: Installation = WORKING
     operator_objects: Sequence[str] = ()
     holders: Sequence[Pod] | None = None
-    """Read only for `efa-stack status`."""
+    """Read only for `efa-stack status`, and when a driver manager cannot clear its node."""
     specs: Mapping[str, Json] = dataclasses.field(default_factory=dict)
     """Our pods' tolerations and pull secrets, by name. Read only if they may differ from their DaemonSet's."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec
-from sandbox.standins import objects
+from sandbox.standins import gpu_drain, objects
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Offer, Outcome, Running, Waiting
 from sandbox.standins.machine import Driver, Machine
@@ -126,26 +126,33 @@ class Gpu(StandIn):
             return denied
         if _has(machine, "hostDriver"):
             return Exited(1, "driver is pre-installed on host")
+        drain = gpu_drain.Drain(self, machine.name, env)
         if _MODULE not in machine.modules:
+            drain.set_cordon(False)
             return Exited()
         if stuck := [pod for pod in self._pods_on(machine.name) if _ignores_the_pause(pod)]:
             return Exited(1, f"timed out waiting for pod {stuck[0]['metadata']['name']} to stop")
         if host.digest and host.digest == env.get("DRIVER_CONFIG_DIGEST"):
             return Exited()
+        if drain.is_enabled and (unfinished := self._evict_jobs(container, drain)):
+            return unfinished
+        drain.set_cordon(False)
         if machine.in_use(_MODULE):
-            return self._evict_jobs(container)
+            return Exited(1, "failed to uninstall nvidia driver components: module nvidia is in use")
         machine.unload(_MODULE)
         return Exited()
 
-    def _evict_jobs(self, container: Container) -> Outcome:
-        if _env(container).get("ENABLE_GPU_POD_EVICTION") == "false":
-            return Exited(1, "failed to unload the driver: module nvidia is in use")
+    def _evict_jobs(self, container: Container, drain: gpu_drain.Drain) -> Outcome | None:
+        if not (jobs := list(filter(gpu_drain.uses_gpus, self._pods_on(container.machine.name)))):
+            return None
+        if not all(map(drain.can_evict, jobs)):
+            drain.set_cordon(False)
+            return Exited(1, "cannot proceed until all GPU pods are drained from the node")
         if denied := self._lacks_right(container, "create", "pods", subresource="eviction"):
             return denied
-        for pod in self._pods_on(container.machine.name):
-            if _MODULE in container.machine.holders.get(pod["metadata"]["uid"], ()):
-                self.world.delete(pod)
-        return _BLOCKED
+        drain.set_cordon(True)
+        drain.evict(jobs)
+        return Running(ready=False, ask_again_in=0.5)
 
     def _driver(self, container: Container, host: _Host) -> Outcome:
         machine, env = container.machine, _env(container)

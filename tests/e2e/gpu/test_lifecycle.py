@@ -44,6 +44,21 @@ def is_running(cluster, job):
     return cluster.api.get("Pod", job["metadata"]["name"], "jobs") is not None
 
 
+def give_a_controller(cluster, job):
+    owner = cluster.api.get("ServiceAccount", "default", "jobs")["metadata"]
+    reference = {"apiVersion": "v1", "kind": "ServiceAccount", "name": "default", "uid": owner["uid"]}
+    patch = {"metadata": {"ownerReferences": [reference | {"controller": True}]}}
+    cluster.api.patch("Pod", job["metadata"]["name"], patch, "jobs")
+
+
+def is_cordoned(cluster, node):
+    return bool(cluster.api.get("Node", node)["spec"].get("unschedulable"))
+
+
+def eviction_blocked(stack):
+    return next((each for each in status(stack)[1]["gpu"]["problems"] if each["cause"] == "EvictionBlocked"), None)
+
+
 def approval(run):
     return re.search(r"reload-[0-9a-f]+", run.output)[0]
 
@@ -111,12 +126,21 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
     precompiled = {"mode": "precompiled", "image": "example.com/own-driver"}
     stack.configure({"efa-stack:gpu": {"driver": precompiled}})
     refusal = refused(cluster, stack.up, f"jobs/{job['metadata']['name']} on p5-0", "driver.allowReload")
-    assert is_running(cluster, job)
+    in_the_way = f"jobs/{job['metadata']['name']} (has no controller)"
+    assert in_the_way in refusal.output
 
+    for node in ("p5-0", "p5-1"):
+        cluster.cordon(node)
     cluster.set_image_fault("own-driver", ["arm64"])
     stack.configure({"efa-stack:gpu": {"driver": precompiled | {"allowReload": approval(refusal)}}})
     failed(stack, "gpu", "NoImageForArchitecture")
     cluster.set_image_fault("own-driver", None)
+    blocked = cluster.until(lambda: eviction_blocked(stack))
+    assert blocked["nodes"] == ["p5-0"] and in_the_way in blocked["detail"]
+    assert is_running(cluster, job) and loaded(cluster, "p5-0") == "driver:595.91.07-rhel9"
+    cluster.until(lambda: not is_cordoned(cluster, "p5-0") and not is_cordoned(cluster, "p5-1"))
+    give_a_controller(cluster, job)
+    cluster.until(lambda: not is_running(cluster, job))
     cluster.until(lambda: len(advertised(cluster, GPU)) == 3)
     assert stack.up().changes == {"delete": 2}
     kernels = ["5.14.0-570.49.1.el9_6.x86_64", "5.14.0-570.62.1.el9_6.x86_64"]
