@@ -6,7 +6,9 @@ from efa_stack.core.causes import Cause
 class GpuCause(Cause):
     DRIVER_OUTDATED = "DriverOutdated"
     EVICTION_BLOCKED = "EvictionBlocked"
+    GPU_DIRECT_BROKEN = "GpuDirectBroken"
     GPU_OPERATOR_PRESENT = "GpuOperatorPresent"
+    GPU_TOO_OLD = "GpuTooOld"
     HOST_DRIVER_ABSENT = "HostDriverAbsent"
     HOST_DRIVER_PRESENT = "HostDriverPresent"
     NODE_LABELS_MISSING = "NodeLabelsMissing"

@@ -7,7 +7,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.gpu import diagnosis, fitness, guards, plan, rights, secret_settings, snapshot, summary
+from efa_stack.gpu import conflicts, diagnosis, fitness, guards, plan, rights, secret_settings, snapshot, summary
 from efa_stack.gpu.settings import GpuSettings
 from efa_stack.gpu.target import PLUGIN, Target
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site
@@ -22,8 +22,10 @@ def prepare(settings: GpuSettings, site: Site[GpuSettings]) -> Prepared:
     planned = plan.plan(target, state)
     deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets, state.candidates)
     before = Target.on(reader.platform, site.previous) if site.previous else None
+    unsuited, cautions = conflicts.check(target, state, planned.daemon_sets)
     errors.refuse(
         [
+            *unsuited,
             *guards.host_mode_faults(target, deployed),
             *guards.foreseen_faults(target, before, state, planned.daemon_sets),
         ]
@@ -34,7 +36,7 @@ def prepare(settings: GpuSettings, site: Site[GpuSettings]) -> Prepared:
         plan.SURVEY, (plan.RULE,), settings.wait.discovery_seconds, lambda: snapshot.survey(reader.cached(), target)
     )
     return Prepared(
-        planned.warning_of(warnings),
+        planned.warning_of([*cautions, *warnings]),
         (survey,),
         target.outputs(),
         summary="" if state.daemon_sets else summary.of_a_first_run(target, state),

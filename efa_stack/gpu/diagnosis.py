@@ -12,12 +12,25 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import driver, eviction, fitness, guards, hardware, labels, manifests, outdated, pods, variants
+from efa_stack.gpu import (
+    compatibility,
+    conflicts,
+    driver,
+    eviction,
+    fitness,
+    guards,
+    hardware,
+    labels,
+    manifests,
+    outdated,
+    pods,
+    variants,
+)
 from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.hardware import RESOURCE
 from efa_stack.gpu.state import Observation
 from efa_stack.gpu.systems import System
-from efa_stack.gpu.target import DRIVERS, PLUGIN, RULE_NAME, TOOLKIT, Part, Target
+from efa_stack.gpu.target import DRIVER, DRIVERS, PLUGIN, RULE_NAME, TOOLKIT, Part, Target
 
 _UPGRADE_ANNOTATION = "nvidia.com/gpu-driver-upgrade-enabled"
 
@@ -45,6 +58,7 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
         others=[
             *chain.cluster_problems(),
             *_advice(target, observed),
+            *(conflicts.as_note(problem) for node in selected for problem in chain.conflicts(node)),
             *_unscanned_notes(observed, {node.name for node in counted}, {node.name for node in likely}),
             *map(_outdated_note, old_pods),
         ],
@@ -103,6 +117,19 @@ class _Chain:
         yield from plugin.roll(
             self.observed.nodes, image_key="devicePlugin.image", allowance_key="devicePlugin.maxUnavailable"
         )
+
+    def conflicts(self, node: Node) -> Iterator[Problem]:
+        """Yield those of the DaemonSets, and that of a driver which still runs after its DaemonSet was corrected."""
+        yield from conflicts.on(node, filter(None, (workload.daemon_set for workload in self.workloads.values())))
+        for workload in self.drivers:
+            assert workload.daemon_set
+            pod = workload.pods.get(node.name)
+            if pod and pod.images and pod.name in self.old_pods and pods.part_of(workload.daemon_set) is DRIVER:
+                wanted = compatibility.Build.of(workload.daemon_set)
+                running = dataclasses.replace(wanted, branch=compatibility.branch_of(pod.images[0]))
+                if not any(compatibility.problems(wanted, node)):
+                    for problem in compatibility.problems(running, node):
+                        yield dataclasses.replace(problem, remedy=_replace(pod), nodes=(node.name,))
 
     def _workload(self, name: str) -> Workload:
         return self.workloads.get(name) or Workload(self.target.settings.namespace, name, None)
@@ -164,6 +191,10 @@ class _Chain:
             if pod and part is not PLUGIN:
                 blocked = eviction.problem(pod, self.holders.get(node.name, ()))
                 problem = blocked or _explained(self.target, pod, problem, is_old=pod.name in self.old_pods)
+            if part is DRIVER and problem.cause == Shared.CRASH_LOOP:
+                problem = next(
+                    (known for known in self.conflicts(node) if known.cause == GpuCause.GPU_TOO_OLD), problem
+                )
             yield problem
 
     def _about_the_pause(self, node: Node) -> str:

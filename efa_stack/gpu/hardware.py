@@ -18,6 +18,11 @@ def is_likely_gpu_node(node: Node) -> bool:
     return is_tainted or bool(_GPU_INSTANCE_TYPE.fullmatch(node.instance_type.removeprefix(_SAGEMAKER)))
 
 
+def family(node: Node) -> str:
+    """Return `p5` for a p5.48xlarge."""
+    return node.instance_type.removeprefix(_SAGEMAKER).partition(".")[0]
+
+
 def is_known_by_sagemakers_name_alone(node: Node) -> bool:
     return node.instance_type.startswith(_SAGEMAKER) and all(taint.key != RESOURCE for taint in node.taints)
 
