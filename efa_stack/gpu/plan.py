@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from efa_stack.core import objects, placement, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared, Plan
-from efa_stack.gpu import access, driver, manifests, pods, systems, variants
+from efa_stack.gpu import access, driver, manifests, pods, precompiled, systems, variants
 from efa_stack.gpu.settings import DRIVER_IMAGE, KEY
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, PLUGIN, RULE_NAME, TOOLKIT, Part, Target
@@ -37,6 +37,7 @@ def plan(target: Target, snapshot: Snapshot) -> Plan:
         declared += [*needs, *steps]
         earlier += [step.key for step in steps]
     warnings = [*_setting_warnings(target), *_image_warnings(target, snapshot, wanted), *_cluster_warnings(snapshot)]
+    warnings += precompiled.warnings(target, wanted, snapshot.daemon_sets.values())
     return Plan(tuple(declared), tuple(warnings))
 
 

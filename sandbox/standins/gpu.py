@@ -164,7 +164,9 @@ class Gpu(StandIn):
             if not _shares_mounts(container):
                 return _BLOCKED
             machine.load(_MODULE, Driver(container.image))
-            host.driver, host.digest = container.pod, env.get("DRIVER_CONFIG_DIGEST")
+            # The precompiled images' script has no _store_driver_digest (gpu-driver-container, commit 06a208ca9747).
+            is_precompiled = f"-{machine.kernel.replace('+', '_')}-" in container.image
+            host.driver, host.digest = container.pod, None if is_precompiled else env.get("DRIVER_CONFIG_DIGEST")
             self.world.machine_changed(machine)
         # With this set it waits for Mellanox's driver, which an EFA node never has.
         return Running(ready=env.get("GPU_DIRECT_RDMA_ENABLED") != "true")

@@ -104,6 +104,12 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
     assert stack.up("--refresh").steps == []
 
     job = cluster.run_job("p5-0", GPU, 8)
+    # A driver that was compiled on the node outlasts its pod, and so does the job.
+    replaced = pods(cluster, "driver")["p5-0"]["metadata"]
+    cluster.api.delete("Pod", replaced["name"], NAMESPACE)
+    cluster.until(lambda: uids(cluster, "driver").get("p5-0", replaced["uid"]) != replaced["uid"])
+    cluster.until(lambda: pods(cluster, "driver")["p5-0"]["status"]["phase"] == "Running")
+    assert is_running(cluster, job)
     before = [uids(cluster, "driver"), uids(cluster, "container-toolkit")]
     images = {
         "containerToolkit": {"image": "example.com/container-toolkit:next"},
@@ -179,7 +185,8 @@ def test_kernels_and_pools_come_and_go_on_plain_kubernetes(start_cluster, new_st
     code, report = status(stack)
     assert (code, causes(report["gpu"])["RunNeeded"]) == (1, ["p5-0"])
     job = cluster.run_job("p4-1", GPU)
-    assert stack.up().changes == {"create": 1, "delete": 1}
+    run = stack.up()
+    assert run.changes == {"create": 1, "delete": 1} and "builds only for kernel 6.8" in run.output
     assert drivers(cluster) == ["595-5.15.0-1-ubuntu22.04", "595-6.14.0-1-aws-ubuntu24.04"]
 
     stack.configure(gpu_alone(**settings, nodeSelector={"node.kubernetes.io/instance-type": "p5.48xlarge"}))
@@ -209,6 +216,13 @@ def test_a_listed_target_serves_a_new_kernel_with_no_further_run(start_cluster, 
 
     cluster.reboot("p5-0", kernel=coming["kernel"])
     cluster.until(lambda: loaded(cluster, "p5-0") == "driver:595-6.14.0-1-aws-ubuntu24.04")
+    cluster.until(lambda: status(stack)[0] == 0)
+
+    # A precompiled driver does not outlast its pod, though nothing has changed.
+    job = cluster.run_job("p5-0", GPU)
+    give_a_controller(cluster, job)
+    cluster.api.delete("Pod", pods(cluster, "driver")["p5-0"]["metadata"]["name"], NAMESPACE)
+    cluster.until(lambda: not is_running(cluster, job))
     cluster.until(lambda: status(stack)[0] == 0)
     before = uids(cluster, "driver")
 

@@ -185,7 +185,8 @@ def test_a_nodes_use_picks_its_pods_with_no_further_run(default, label, parts):
     ],
 )
 def test_doubtful_settings_are_warned_of(given, gpu_node, words):
-    [warning] = planned(target(driver=given), [gpu_node]).warnings
+    wanted = target(driver=given)
+    [warning] = planned(wanted, [gpu_node], daemon_sets(wanted, [gpu_node])).warnings
     assert words in warning
 
 
