@@ -51,6 +51,7 @@ class Node:
     boot_id: str = ""
     allocatable: Mapping[str, str] = dataclasses.field(default_factory=dict)
     unschedulable: bool = False
+    kubelet_version: str = ""
 
     @classmethod
     def parse(cls, raw: Json) -> "Node":
@@ -70,6 +71,7 @@ class Node:
             boot_id=info.get("bootID", ""),
             allocatable=dig(raw, "status", "allocatable", default={}),
             unschedulable=dig(raw, "spec", "unschedulable", default=False),
+            kubelet_version=info.get("kubeletVersion", ""),
         )
 
     @property

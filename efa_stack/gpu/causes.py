@@ -4,6 +4,7 @@ from efa_stack.core.causes import Cause
 
 
 class GpuCause(Cause):
+    CONTAINERD_ELSEWHERE = "ContainerdElsewhere"
     DRIVER_OUTDATED = "DriverOutdated"
     EVICTION_BLOCKED = "EvictionBlocked"
     GPU_DIRECT_BROKEN = "GpuDirectBroken"
@@ -16,5 +17,6 @@ class GpuCause(Cause):
     OTHER_RUNTIME = "OtherRuntime"
     OUTDATED_POD_FAILING = "OutdatedPodFailing"
     PART_PAUSED = "PartPaused"
+    PLUGIN_BUILT_IN = "PluginBuiltIn"
     RUN_NEEDED = "RunNeeded"
     UPGRADE_ANNOTATION_LEFT = "UpgradeAnnotationLeft"

@@ -10,11 +10,11 @@ from efa_stack.core import errors, placement, report, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity
-from efa_stack.gpu import compatibility, pods
+from efa_stack.gpu import compatibility, distributions, pods
 from efa_stack.gpu.compatibility import Build
 from efa_stack.gpu.settings import KEY
 from efa_stack.gpu.state import Snapshot
-from efa_stack.gpu.target import DRIVER, Target
+from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
 
 
 def on(node: Node, daemon_sets: Iterable[Json]) -> Iterator[Problem]:
@@ -57,3 +57,7 @@ def _between(daemon_set: Json, node: Node) -> Iterator[Problem]:
     part = pods.part_of(daemon_set)
     if part is DRIVER:
         yield from compatibility.problems(Build.of(daemon_set), node)
+    elif part is TOOLKIT:
+        yield from distributions.toolkit_problems(node)
+    elif part is PLUGIN:
+        yield from distributions.plugin_problems(node)

@@ -15,6 +15,7 @@ from efa_stack.core.workloads import Workload
 from efa_stack.gpu import (
     compatibility,
     conflicts,
+    distributions,
     driver,
     eviction,
     fitness,
@@ -243,6 +244,8 @@ def _advice(target: Target, observed: Observation) -> Iterator[Problem]:
     """Yield what does not hold a run back, and is likely not what the user meant."""
     for node in observed.nodes:
         if not target.parts_on(node):
+            if distributions.with_its_own_plugin(node):
+                continue
             detail = f"it has GPUs, and nodeSelector, {labels.OPERANDS} or {labels.WORKLOAD} leaves it out"
             yield Problem(Shared.NOT_SELECTED, Severity.NOTE, detail, "Change that to add it.", (node.name,))
         elif node.annotations.get(_UPGRADE_ANNOTATION) == "true":

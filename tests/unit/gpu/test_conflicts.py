@@ -2,7 +2,9 @@
 
 import pytest
 
+from efa_stack.core.nodes import Node
 from efa_stack.core.report import Severity, Status
+from efa_stack.gpu import distributions
 from tests.unit.gpu.live import Gpu
 
 TYPE = "node.kubernetes.io/instance-type"
@@ -11,6 +13,8 @@ OVERRIDE = "NVreg_GrdmaPciTopoCheckOverride=1"
 R580 = {"version": "580.178.04"}
 FOR_P6E = R580 | {"moduleParameters": {"nvidia": [OVERRIDE]}}
 FOR_V100 = R580 | {"kernelModuleType": "auto"}
+PLUGIN_ALONE = {"driver": {"mode": "host"}, "containerToolkit": {"enabled": False}}
+BOTTLEROCKET = "Bottlerocket OS 1.42.0 (aws-k8s-1.33-nvidia)"
 
 
 def of_type(instance_type):
@@ -71,3 +75,50 @@ def test_a_driver_that_crashes_on_a_volta_that_joined_later_is_explained():
     crashing = {"name": "nvidia-driver-ctr", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
     gpu.world.pods(name)["odd"]["status"] = {"phase": "Running", "containerStatuses": [crashing]}
     assert (gpu.causes(), gpu.status().outlook) == ({"GpuTooOld": ["odd"]}, Severity.FATAL)
+
+
+@pytest.mark.parametrize("settings", [{}, PLUGIN_ALONE], ids=["generic", "plugin alone"])
+@pytest.mark.parametrize(
+    ("fields", "name"),
+    [
+        ({"os_image": BOTTLEROCKET}, "Bottlerocket's NVIDIA variant"),
+        ({"os_image": "Bottlerocket OS 1.52.0 (aws-k8s-1.34-nvidia-fips)"}, "Bottlerocket's NVIDIA variant"),
+        ({"labels": {"eks.amazonaws.com/compute-type": "auto"}, "features": None}, "EKS Auto Mode"),
+    ],
+)
+def test_no_run_puts_our_plugin_beside_one_that_is_built_in(fields, name, settings):
+    gpu = Gpu(odd=Gpu.machine("c", **fields))
+    assert f"would end in PluginBuiltIn on odd: {name} has" in gpu.refusal(**settings)
+    gpu.world.machines["odd"].labels["nvidia.com/gpu.deploy.operands"] = "false"
+    gpu.world.reconcile()
+    gpu.up(**settings)
+    assert set(gpu.world.pods("nvidia-device-plugin")) == {"busy", "idle"}
+    assert gpu.status().status is Status.READY and "NotSelected" not in gpu.causes()
+
+
+def test_a_node_with_its_own_plugin_that_joins_later_is_named_and_fails_no_run():
+    gpu = joined_by(Gpu.machine("c", os_image=BOTTLEROCKET), **PLUGIN_ALONE)
+    assert "PluginBuiltIn on 1 node (odd)" in gpu.up(**PLUGIN_ALONE).warnings
+    assert (gpu.status().status, gpu.causes()) == (Status.READY, {"PluginBuiltIn": ["odd"]})
+
+
+def test_the_toolkit_is_refused_on_k3s_and_the_plugin_alone_is_not():
+    gpu = Gpu(odd=Gpu.machine("c", runtime="containerd://2.1.4-k3s2"))
+    assert "would end in ContainerdElsewhere on odd: k3s keeps" in gpu.refusal()
+    assert gpu.up(**PLUGIN_ALONE).warnings == ""
+
+
+@pytest.mark.parametrize(
+    ("kubelet", "runtime", "labels", "names"),
+    [
+        ("v1.33.5+rke2r1", "containerd://2.1.4-k3s2", {}, ["RKE2"]),
+        ("v1.30.0+k0s", "containerd://1.7.16", {}, ["k0s"]),
+        ("v1.32.3", "containerd://1.6.36", {"microk8s.io/cluster": "true"}, ["MicroK8s"]),
+        ("v1.33.5+k3s1", "containerd://2.1.4", {}, []),
+        ("v1.30.0+k0s", "cri-o://1.30", {}, []),
+    ],
+)
+def test_a_distribution_is_named_only_if_it_runs_its_own_containerd(kubelet, runtime, labels, names):
+    info = {"kubeletVersion": kubelet, "containerRuntimeVersion": runtime}
+    node = Node.parse({"metadata": {"name": "a", "labels": labels}, "status": {"nodeInfo": info}})
+    assert [problem.detail.split()[0] for problem in distributions.toolkit_problems(node)] == names
