@@ -19,4 +19,5 @@ class GpuCause(Cause):
     PART_PAUSED = "PartPaused"
     PLUGIN_BUILT_IN = "PluginBuiltIn"
     RUN_NEEDED = "RunNeeded"
+    SYSTEM_LABEL_STALE = "SystemLabelStale"
     UPGRADE_ANNOTATION_LEFT = "UpgradeAnnotationLeft"

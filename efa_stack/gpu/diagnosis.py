@@ -25,6 +25,7 @@ from efa_stack.gpu import (
     manifests,
     outdated,
     pods,
+    systems,
     variants,
 )
 from efa_stack.gpu.causes import GpuCause
@@ -52,6 +53,7 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
     ]
     old_pods = outdated.pods(observed.workloads.values(), observed.specs)
     chain = _Chain(target, observed, {pod.name for pod in old_pods})
+    stale = [note for node in selected if (note := _stale_label(target, node))]
     verdict = report.judge(
         map(chain.state, [*selected, *counted]),
         noun="GPU node",
@@ -61,6 +63,7 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
             *_advice(target, observed),
             *(conflicts.as_note(problem) for node in selected for problem in chain.conflicts(node)),
             *_unscanned_notes(observed, {node.name for node in counted}, {node.name for node in likely}),
+            *stale,
             *map(_outdated_note, old_pods),
         ],
     )
@@ -70,7 +73,29 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
     lists = {"outdatedPods": located(old_pods)}
     if observed.holders is not None:
         lists["podsHoldingDevices"] = located(observed.holders)
-    return dataclasses.replace(verdict, outputs=outputs, lists=lists)
+    caveats = [] if verdict.deleting else _caveats(selected, old_pods, stale)
+    return dataclasses.replace(verdict, summary="; ".join([verdict.summary, *caveats]), outputs=outputs, lists=lists)
+
+
+def _caveats(selected: Sequence[Node], old_pods: Sequence[Pod], stale: Sequence[Problem]) -> list[str]:
+    """Return what a count of ready nodes would hide."""
+    caveats = []
+    if behind := {pod.node for pod in old_pods}:
+        is_everywhere = behind >= {node.name for node in selected}
+        extent = "in effect on no node" if is_everywhere else f"not in effect on {text.nodes(behind)}"
+        caveats.append(f"the last change of the driver or toolkit is {extent}")
+    if stale:
+        caveats.append(f"the RHCOS label is stale on {text.nodes([note.nodes[0] for note in stale])}")
+    return caveats
+
+
+def _stale_label(target: Target, node: Node) -> Problem | None:
+    labelled, booted = node.labels.get(labels.RHCOS), systems.booted_rhcos(node)
+    if target.mode != "toolkit" or not (labelled and booted) or labelled == booted:
+        return None
+    detail = f"the node runs RHCOS {booted} and is labelled {labelled}, so it gets that version's Driver Toolkit"
+    remedy = f"Restart NFD's worker on the node, or remove {labels.RHCOS} if it was set by hand. Then run `pulumi up`."
+    return Problem(GpuCause.SYSTEM_LABEL_STALE, Severity.NOTE, detail, remedy, (node.name,), if_strict=Severity.STUCK)
 
 
 def _is_current_driver(target: Target, workload: Workload, selected: Sequence[Node]) -> bool:

@@ -86,6 +86,11 @@ def rule(api: Api, namespace: str) -> Json:
     return manifests.new(api, RULE_NAME, namespace, spec={"rules": entries})
 
 
+def booted_rhcos(node: Node) -> str:
+    """Return the RHCOS version by the kubelet's account, which a stopped NFD worker does not leave stale."""
+    return _from_pretty_name(node.os_image)[2]
+
+
 def _from_pretty_name(os_image: str) -> tuple[str, str, str]:
     if old := _RHCOS_TO_4_18.search(os_image):
         return "rhcos", f"4.{old[2]}", old[1]

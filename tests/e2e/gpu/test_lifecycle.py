@@ -116,7 +116,8 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
         "devicePlugin": {"image": "example.com/k8s-device-plugin:next"},
     }
     stack.configure({"efa-stack:gpu": {"driver": {"version": "610.57.04"}, **images}})
-    assert set(changed(stack.up()).values()) == {"update"}
+    upgrade = stack.up()
+    assert set(changed(upgrade).values()) == {"update"} and "is in effect on no node" in upgrade.output
     assert causes(stack.outputs()["gpu"]) == {"DriverOutdated": ["g6-0", "p5-0", "p5-1"]}
     assert [uids(cluster, "driver"), uids(cluster, "container-toolkit")] == before
     plugins = pods(cluster, "device-plugin").values()

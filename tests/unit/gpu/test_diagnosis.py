@@ -12,7 +12,7 @@ from efa_stack.core.report import Severity, Status
 from efa_stack.core.workloads import Workload
 from efa_stack.gpu import diagnosis, labels, manifests, pods
 from efa_stack.gpu.state import Observation
-from tests.unit.gpu.worlds import daemon_sets, node, scanned, target
+from tests.unit.gpu.worlds import RHCOS, daemon_sets, node, rhcos, scanned, target
 
 GENERIC = target()
 EIGHT = {"nvidia.com/gpu": "8"}
@@ -123,3 +123,12 @@ def test_a_likely_gpu_node_that_nfd_cannot_reach_is_not_overlooked(unseen, statu
 def test_an_operator_that_arrives_later_ends_the_wait():
     found = diagnosis.diagnose(GENERIC, Observation([], running(GENERIC), operator_objects=["ClusterPolicy x"]))
     assert verdict(found) == (Status.PENDING, ["GpuOperatorPresent"])
+
+
+@pytest.mark.parametrize(("booted", "is_stale"), [(RHCOS, False), ("9.6.20251113-0", True), ("unheard-of", False)])
+def test_a_label_of_another_rhcos_than_the_node_runs_is_in_the_summary(booted, is_stale):
+    wanted = target(True)
+    labelled = scanned(wanted, rhcos(os_image=f"Red Hat Enterprise Linux CoreOS {booted} (Plow)"))
+    found = diagnosis.diagnose(wanted, Observation([labelled], {}))
+    assert ("SystemLabelStale" in verdict(found)[1]) is is_stale
+    assert found.summary.endswith("the RHCOS label is stale on 1 node (a)") is is_stale

@@ -59,3 +59,15 @@ def test_a_pod_with_a_tag_that_was_set_by_hand_is_outdated_and_one_that_a_webhoo
     pod["spec"] = copy.deepcopy(pod["spec"])
     pod["spec"]["containers"][0]["image"] = image
     assert gpu.causes() == ({"DriverOutdated": ["busy"]} if is_outdated else {})
+
+
+def test_the_summary_says_how_far_an_upgrade_has_got():
+    gpu = Gpu()
+    gpu.up()
+    assert gpu.status().summary == "2 of 2 GPU nodes ready"
+    gpu.up(driver={"version": "610.57.04"})
+    assert gpu.status().summary.endswith("ready; the last change of the driver or toolkit is in effect on no node")
+    for node, ending in [("idle", "is not in effect on 1 node (busy)"), ("busy", "2 of 2 GPU nodes ready")]:
+        gpu.world.delete(("Pod", "gpu-system", driver_pods(gpu)[node]["metadata"]["name"]))
+        gpu.world.reconcile()
+        assert gpu.status().summary.endswith(ending)
