@@ -15,7 +15,6 @@ from efa_stack.core.workloads import Workload
 from efa_stack.gpu import (
     compatibility,
     conflicts,
-    distributions,
     driver,
     eviction,
     fitness,
@@ -23,9 +22,9 @@ from efa_stack.gpu import (
     hardware,
     labels,
     manifests,
+    notes,
     outdated,
     pods,
-    systems,
     variants,
 )
 from efa_stack.gpu.causes import GpuCause
@@ -33,8 +32,6 @@ from efa_stack.gpu.hardware import RESOURCE
 from efa_stack.gpu.state import Observation
 from efa_stack.gpu.systems import System
 from efa_stack.gpu.target import DRIVER, DRIVERS, PLUGIN, RULE_NAME, TOOLKIT, Part, Target
-
-_UPGRADE_ANNOTATION = "nvidia.com/gpu-driver-upgrade-enabled"
 
 
 class _OnDelete(Workload):
@@ -53,18 +50,18 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
     ]
     old_pods = outdated.pods(observed.workloads.values(), observed.specs)
     chain = _Chain(target, observed, {pod.name for pod in old_pods})
-    stale = [note for node in selected if (note := _stale_label(target, node))]
+    stale = [note for node in selected if (note := notes.stale_label(target, node))]
     verdict = report.judge(
         map(chain.state, [*selected, *counted]),
         noun="GPU node",
         wait=target.settings.wait,
         others=[
             *chain.cluster_problems(),
-            *_advice(target, observed),
+            *notes.advice(target, observed),
             *(conflicts.as_note(problem) for node in selected for problem in chain.conflicts(node)),
-            *_unscanned_notes(observed, {node.name for node in counted}, {node.name for node in likely}),
+            *notes.unscanned(observed, {node.name for node in counted}, {node.name for node in likely}),
             *stale,
-            *map(_outdated_note, old_pods),
+            *map(notes.outdated, old_pods),
         ],
     )
     counts = {"gpu": len(verdict.nodes), "ready": verdict.ready_nodes, "outdated": len({pod.node for pod in old_pods})}
@@ -73,29 +70,8 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
     lists = {"outdatedPods": located(old_pods)}
     if observed.holders is not None:
         lists["podsHoldingDevices"] = located(observed.holders)
-    caveats = [] if verdict.deleting else _caveats(selected, old_pods, stale)
+    caveats = [] if verdict.deleting else notes.caveats(selected, old_pods, stale)
     return dataclasses.replace(verdict, summary="; ".join([verdict.summary, *caveats]), outputs=outputs, lists=lists)
-
-
-def _caveats(selected: Sequence[Node], old_pods: Sequence[Pod], stale: Sequence[Problem]) -> list[str]:
-    """Return what a count of ready nodes would hide."""
-    caveats = []
-    if behind := {pod.node for pod in old_pods}:
-        is_everywhere = behind >= {node.name for node in selected}
-        extent = "in effect on no node" if is_everywhere else f"not in effect on {text.nodes(behind)}"
-        caveats.append(f"the last change of the driver or toolkit is {extent}")
-    if stale:
-        caveats.append(f"the RHCOS label is stale on {text.nodes([note.nodes[0] for note in stale])}")
-    return caveats
-
-
-def _stale_label(target: Target, node: Node) -> Problem | None:
-    labelled, booted = node.labels.get(labels.RHCOS), systems.booted_rhcos(node)
-    if target.mode != "toolkit" or not (labelled and booted) or labelled == booted:
-        return None
-    detail = f"the node runs RHCOS {booted} and is labelled {labelled}, so it gets that version's Driver Toolkit"
-    remedy = f"Restart NFD's worker on the node, or remove {labels.RHCOS} if it was set by hand. Then run `pulumi up`."
-    return Problem(GpuCause.SYSTEM_LABEL_STALE, Severity.NOTE, detail, remedy, (node.name,), if_strict=Severity.STUCK)
 
 
 def _is_current_driver(target: Target, workload: Workload, selected: Sequence[Node]) -> bool:
@@ -155,7 +131,7 @@ class _Chain:
                 running = dataclasses.replace(wanted, branch=compatibility.branch_of(pod.images[0]))
                 if not any(compatibility.problems(wanted, node)):
                     for problem in compatibility.problems(running, node):
-                        yield dataclasses.replace(problem, remedy=_replace(pod), nodes=(node.name,))
+                        yield dataclasses.replace(problem, remedy=notes.how_to_replace(pod), nodes=(node.name,))
 
     def _workload(self, name: str) -> Workload:
         return self.workloads.get(name) or Workload(self.target.settings.namespace, name, None)
@@ -242,7 +218,7 @@ def _explained(target: Target, pod: Pod, problem: Problem, *, is_old: bool) -> P
         return fitness.HOST_DRIVER
     if failing and is_old:
         detail = f"the pod fails, and is from before the last change: {problem.detail}"
-        return Problem(GpuCause.OUTDATED_POD_FAILING, Severity.FATAL, detail, _replace(pod))
+        return Problem(GpuCause.OUTDATED_POD_FAILING, Severity.FATAL, detail, notes.how_to_replace(pod))
     if problem.cause == Shared.CRASH_LOOP and driver.NO_BUILDER_IMAGE in pod.labels:
         detail = f"the Driver Toolkit has no image for this RHCOS, and without it {problem.detail}"
         remedy = "Repair ImageStream openshift/driver-toolkit and run `pulumi up`, or use mode precompiled."
@@ -253,36 +229,3 @@ def _explained(target: Target, pod: Pod, problem: Problem, *, is_old: bool) -> P
             GpuCause.HOST_DRIVER_ABSENT, Severity.WAITING, "the toolkit is waiting for the node's own driver", remedy
         )
     return problem
-
-
-def _replace(pod: Pod) -> str:
-    return f"Once {pod.node} has no GPU jobs, run `kubectl -n {pod.namespace} delete pod {pod.name}`."
-
-
-def _outdated_note(pod: Pod) -> Problem:
-    detail = "a driver or toolkit pod is from before the last change, which is not in effect there"
-    remedy = f"{_replace(pod)} `efa-stack status` lists every such pod."
-    return Problem(GpuCause.DRIVER_OUTDATED, Severity.NOTE, detail, remedy, (pod.node,))
-
-
-def _advice(target: Target, observed: Observation) -> Iterator[Problem]:
-    """Yield what does not hold a run back, and is likely not what the user meant."""
-    for node in observed.nodes:
-        if not target.parts_on(node):
-            if distributions.with_its_own_plugin(node):
-                continue
-            detail = f"it has GPUs, and nodeSelector, {labels.OPERANDS} or {labels.WORKLOAD} leaves it out"
-            yield Problem(Shared.NOT_SELECTED, Severity.NOTE, detail, "Change that to add it.", (node.name,))
-        elif node.annotations.get(_UPGRADE_ANNOTATION) == "true":
-            detail = "a GPU Operator left an annotation that stops a new driver pod from clearing the node"
-            remedy = f"Run `kubectl annotate node --all {_UPGRADE_ANNOTATION}-`."
-            yield Problem(GpuCause.UPGRADE_ANNOTATION_LEFT, Severity.NOTE, detail, remedy, (node.name,))
-
-
-def _unscanned_notes(observed: Observation, counted: set[str], likely: set[str]) -> list[Problem]:
-    """A likely GPU node that only a later edition counts is a failure under `--strict`."""
-    others = [node for node in observed.unscanned if node.name not in counted]
-    return [
-        dataclasses.replace(note, if_strict=Severity.WAITING) if note.nodes[0] in likely else note
-        for note in nfd.unscanned_workers(others, any_found=bool(observed.nodes))
-    ]
