@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from efa_stack.core import placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
+from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.gpu import hardware
 from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.settings import KEY
+from efa_stack.gpu.target import DRIVER, Target
 
 # R580 is the last branch for Maxwell, Pascal and Volta, and the open modules need Turing.
 _OLD_GPUS = {"p3": "V100", "p3dn": "V100", "g3": "M60", "g3s": "M60"}
@@ -34,12 +36,24 @@ class Build:
         container = placement.pod_spec(daemon_set)["containers"][0]
         env = {variable["name"]: variable.get("value", "") for variable in container.get("env", [])}
         is_precompiled = daemon_set["metadata"]["labels"].get("nvidia.com/precompiled") == "true"
-        return cls(branch_of(container["image"]), env.get("KERNEL_MODULE_TYPE", ""), is_precompiled)
+        return cls(_branch(_tag(container["image"])), env.get("KERNEL_MODULE_TYPE", ""), is_precompiled)
+
+    @classmethod
+    def chosen_by(cls, target: Target) -> "Build":
+        module_type = target.settings.driver.kernel_module_type
+        return cls(_branch(target.sources[DRIVER].version), module_type, target.mode == "precompiled")
+
+    def as_run_by(self, pod: Pod) -> "Build":
+        """Return it with the branch of a pod, which may be older than its DaemonSet."""
+        return dataclasses.replace(self, branch=_branch(_tag(pod.images[0])))
 
 
-def branch_of(image: str) -> int | None:
-    tag = image.partition("@")[0].rpartition("/")[2].partition(":")[2]
-    return int(match[1]) if (match := re.match(r"(\d{3})[-.]", tag)) else None
+def _tag(image: str) -> str:
+    return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
+
+
+def _branch(tag: str) -> int | None:
+    return int(match[1]) if (match := re.match(r"(\d{3})([-.]|$)", tag)) else None
 
 
 def problems(build: Build, node: Node) -> Iterator[Problem]:
@@ -51,7 +65,8 @@ def problems(build: Build, node: Node) -> Iterator[Problem]:
         if is_too_new or build.module_type == "open":
             culprit = f"driver R{build.branch} does" if is_too_new else "the open kernel modules do"
             detail = f"{culprit} not support the {gpu} of {node.instance_type}"
-            remedy = f"Set {version} and driver.kernelModuleType to auto, {or_leave}"
+            older = f"{version} and " if is_too_new else ""
+            remedy = f"Set {older}driver.kernelModuleType to auto, {or_leave}"
             yield Problem(GpuCause.GPU_TOO_OLD, Severity.FATAL, detail, remedy)
     if _is_p6e(node) and build.branch == _BREAKS_P6E:
         detail = f"driver R{build.branch} breaks GPUDirect over EFA on {node.instance_type}"

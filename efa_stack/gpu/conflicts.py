@@ -1,20 +1,22 @@
 """Nodes that one of our DaemonSets selects and is known not to suit.
 
-A run that would bring such a pair about is refused. One that exists may be serving jobs, so it fails no run.
+A change of settings that would bring such a pair about is refused. One that exists may be serving jobs, and its node
+needs a run after an upgrade like any other, so it stops no run.
 """
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 
 from efa_stack.core import errors, placement, report, text
+from efa_stack.core.causes import Cause
+from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity
-from efa_stack.gpu import compatibility, distributions, pods
+from efa_stack.gpu import compatibility, distributions, labels, pods
 from efa_stack.gpu.compatibility import Build
 from efa_stack.gpu.settings import KEY
-from efa_stack.gpu.state import Snapshot
-from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
+from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, VGPU_MANAGER, Target
 
 
 def on(node: Node, daemon_sets: Iterable[Json]) -> Iterator[Problem]:
@@ -28,16 +30,23 @@ def as_note(problem: Problem) -> Problem:
     return dataclasses.replace(problem, severity=Severity.NOTE, if_strict=Severity.FATAL)
 
 
-def check(target: Target, snapshot: Snapshot, planned: Mapping[str, Json]) -> tuple[list[errors.Fault], list[str]]:
+def check(
+    target: Target, before: Target | None, deployed: Deployed, planned: Mapping[str, Json]
+) -> tuple[list[errors.Fault], list[str]]:
     """Return the faults for what this run brings about, and the warnings for the rest."""
     new: list[Problem] = []
     standing: list[Problem] = []
     doubts: set[str | None] = set()
     builds = [(ours, Build.of(ours)) for ours in planned.values() if pods.part_of(ours) is DRIVER]
-    for node in snapshot.candidates:
+    unused, still_running = _unused_builds(before, deployed), _causes_of_running_drivers(deployed)
+    for node in deployed.nodes:
         later = target.relabelled(node)
+        known: set[Cause] = set()
         # A node that has just joined lacks our labels, and gets the live DaemonSets with or without this run.
-        known = {problem.cause for state in (node, later) for problem in on(state, snapshot.daemon_sets.values())}
+        if _is_served(later, deployed):
+            found = [problem for build in unused for problem in compatibility.problems(build, node)]
+            found += [problem for ours in deployed.daemon_sets.values() for problem in _between(ours, node)]
+            known = still_running | {problem.cause for problem in found}
         for problem in on(later, planned.values()):
             (standing if problem.cause in known else new).append(problem)
         for daemon_set, build in builds:
@@ -51,6 +60,34 @@ def check(target: Target, snapshot: Snapshot, planned: Mapping[str, Json]) -> tu
         for problem in report.grouped(new)
     ]
     return faults, [*map(str, report.grouped(standing)), *sorted(filter(None, doubts))]
+
+
+def _is_served(node: Node, deployed: Deployed) -> bool:
+    """The plugin and the toolkit select a node whatever its system, and a pod outlasts a NoSchedule taint."""
+    return any(
+        node.name in deployed.pods(name) or placement.places(ours, node, ignoring=[labels.MODE])
+        for name, ours in deployed.daemon_sets.items()
+        if pods.part_of(ours) is not VGPU_MANAGER
+    )
+
+
+def _unused_builds(before: Target | None, deployed: Deployed) -> list[Build]:
+    """Return the last settings' build if no DaemonSet has it yet. A DaemonSet also shows a secret version."""
+    if before is None or DRIVER not in before.sources or DRIVER in map(pods.part_of, deployed.daemon_sets.values()):
+        return []
+    return [Build.chosen_by(before)]
+
+
+def _causes_of_running_drivers(deployed: Deployed) -> set[Cause]:
+    """A correction that fails on its first node must be one that can be taken back."""
+    causes: set[Cause] = set()
+    for name, daemon_set in deployed.daemon_sets.items():
+        if pods.part_of(daemon_set) is DRIVER:
+            build = Build.of(daemon_set)
+            for node in deployed.nodes:
+                if (pod := deployed.pods(name).get(node.name)) and pod.ready:
+                    causes.update(problem.cause for problem in compatibility.problems(build.as_run_by(pod), node))
+    return causes
 
 
 def _between(daemon_set: Json, node: Node) -> Iterator[Problem]:

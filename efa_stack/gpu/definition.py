@@ -22,7 +22,7 @@ def prepare(settings: GpuSettings, site: Site[GpuSettings]) -> Prepared:
     planned = plan.plan(target, state)
     deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets, state.candidates)
     before = Target.on(reader.platform, site.previous) if site.previous else None
-    unsuited, cautions = conflicts.check(target, state, planned.daemon_sets)
+    unsuited, cautions = conflicts.check(target, before, deployed, planned.daemon_sets)
     errors.refuse(
         [
             *unsuited,

@@ -15,6 +15,7 @@ from efa_stack.core.workloads import Workload
 from efa_stack.gpu import (
     compatibility,
     conflicts,
+    distributions,
     driver,
     eviction,
     fitness,
@@ -59,7 +60,7 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
             *chain.cluster_problems(),
             *notes.advice(target, observed),
             *(conflicts.as_note(problem) for node in selected for problem in chain.conflicts(node)),
-            *notes.unscanned(observed, {node.name for node in counted}, {node.name for node in likely}),
+            *notes.unscanned(target, observed, {node.name for node in counted}, {node.name for node in likely}),
             *stale,
             *map(notes.outdated, old_pods),
         ],
@@ -128,9 +129,8 @@ class _Chain:
             pod = workload.pods.get(node.name)
             if pod and pod.images and pod.name in self.old_pods and pods.part_of(workload.daemon_set) is DRIVER:
                 wanted = compatibility.Build.of(workload.daemon_set)
-                running = dataclasses.replace(wanted, branch=compatibility.branch_of(pod.images[0]))
                 if not any(compatibility.problems(wanted, node)):
-                    for problem in compatibility.problems(running, node):
+                    for problem in compatibility.problems(wanted.as_run_by(pod), node):
                         yield dataclasses.replace(problem, remedy=notes.how_to_replace(pod), nodes=(node.name,))
 
     def _workload(self, name: str) -> Workload:
@@ -170,6 +170,8 @@ class _Chain:
     def _unserved(self, part: Part, node: Node) -> Iterator[Problem]:
         variant = variants.variant_for(self.target, part, System.of(node))
         if variant.name not in self.workloads:
+            # A run would only add a driver to a node that needs none.
+            yield from distributions.plugin_problems(node) if part is DRIVER else ()
             remedy = (
                 "Run `pulumi up`, with --refresh if the DaemonSet was deleted by hand. "
                 f"To be ready before a node is, list its system in {part.setting}.targets."

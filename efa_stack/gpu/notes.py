@@ -61,9 +61,9 @@ def advice(target: Target, observed: Observation) -> Iterator[Problem]:
             yield Problem(GpuCause.UPGRADE_ANNOTATION_LEFT, Severity.NOTE, detail, remedy, (node.name,))
 
 
-def unscanned(observed: Observation, counted: set[str], likely: set[str]) -> list[Problem]:
+def unscanned(target: Target, observed: Observation, counted: set[str], likely: set[str]) -> list[Problem]:
     """A likely GPU node that only a later edition counts is a failure under `--strict`."""
-    others = [node for node in observed.unscanned if node.name not in counted]
+    others = [node for node in observed.unscanned if node.name not in counted and target.selects(node)]
     return [
         dataclasses.replace(note, if_strict=Severity.WAITING) if note.nodes[0] in likely else note
         for note in nfd.unscanned_workers(others, any_found=bool(observed.nodes))

@@ -15,6 +15,7 @@ FOR_P6E = R580 | {"moduleParameters": {"nvidia": [OVERRIDE]}}
 FOR_V100 = R580 | {"kernelModuleType": "auto"}
 PLUGIN_ALONE = {"driver": {"mode": "host"}, "containerToolkit": {"enabled": False}}
 BOTTLEROCKET = "Bottlerocket OS 1.42.0 (aws-k8s-1.33-nvidia)"
+NEXT_UBUNTU = {"ID": "ubuntu", "VERSION_ID": "26.04", "VERSION_ID.major": "26"}
 
 
 def of_type(instance_type):
@@ -93,7 +94,7 @@ def test_no_run_puts_our_plugin_beside_one_that_is_built_in(fields, name, settin
     gpu.world.reconcile()
     gpu.up(**settings)
     assert set(gpu.world.pods("nvidia-device-plugin")) == {"busy", "idle"}
-    assert gpu.status().status is Status.READY and "NotSelected" not in gpu.causes()
+    assert (gpu.status().status, gpu.causes()) == (Status.READY, {})
 
 
 def test_a_node_with_its_own_plugin_that_joins_later_is_named_and_fails_no_run():
@@ -122,3 +123,63 @@ def test_a_distribution_is_named_only_if_it_runs_its_own_containerd(kubelet, run
     info = {"kubeletVersion": kubelet, "containerRuntimeVersion": runtime}
     node = Node.parse({"metadata": {"name": "a", "labels": labels}, "status": {"nodeInfo": info}})
     assert [problem.detail.split()[0] for problem in distributions.toolkit_problems(node)] == names
+
+
+@pytest.mark.parametrize("driver", [{}, {"mode": "precompiled"}], ids=["generic", "precompiled"])
+def test_a_pair_that_exists_gets_its_driver_after_an_upgrade_of_the_node(driver):
+    gpu = joined_by(of_type(P6E), driver=driver)
+    gpu.world.machines["odd"].features["system.osrelease"] = NEXT_UBUNTU
+    gpu.world.reconcile()
+    assert "GpuDirectBroken on 1 node (odd)" in gpu.up(driver=driver).warnings
+    assert gpu.world.drivers()["odd"].endswith("ubuntu26.04")
+
+
+def test_unchanged_settings_are_not_refused_when_the_first_node_joins():
+    gpu = Gpu()
+    gpu.up(nodeSelector={"pool": "c"})
+    gpu.world.machines["odd"] = of_type(P6E)
+    gpu.world.reconcile()
+    assert "GpuDirectBroken on 1 node (odd)" in gpu.up(nodeSelector={"pool": "c"}).warnings
+
+
+def test_a_pair_that_exists_can_be_given_a_toleration():
+    own_taint = [{"key": "dedicated", "operator": "Exists"}]
+    gpu = joined_by(of_type(P6E), tolerations=own_taint)
+    gpu.world.machines["odd"].taints = [{"key": "new", "effect": "NoSchedule"}]
+    gpu.world.reconcile()
+    assert "GpuDirectBroken on 1 node (odd)" in gpu.up(driver={"allowReload": True}).warnings
+
+
+def test_selecting_one_more_bad_node_is_refused():
+    gpu = Gpu(more=Gpu.machine("d", {TYPE: P6E}))
+    gpu.up(nodeSelector={"pool": "c"})
+    gpu.world.machines["odd"] = of_type(P6E)
+    gpu.world.reconcile()
+    gpu.up(nodeSelector={"pool": "c"})
+    assert "would end in GpuDirectBroken on more: " in gpu.refusal()
+
+
+def test_a_correction_can_be_taken_back_until_it_has_reached_every_bad_node():
+    gpu = joined_by(of_type(P6E))
+    gpu.up(driver=FOR_P6E)
+    gpu.world.machines["tried"] = of_type(P6E)
+    gpu.world.reconcile()
+    assert "GpuDirectBroken on 2 nodes (odd, tried)" in gpu.up().warnings
+
+    gpu.up(driver=FOR_P6E)
+    del gpu.world.machines["odd"]
+    gpu.world.reconcile()
+    assert "would end in GpuDirectBroken on tried: " in gpu.refusal()
+
+
+@pytest.mark.parametrize("version", ["535.261.03", "sha256:" + "a" * 64])
+def test_a_remedy_leaves_alone_a_version_that_is_not_at_fault(version):
+    gpu = Gpu(odd=of_type(V100))
+    assert "driver.version" not in gpu.refusal(driver={"version": version})
+    assert gpu.up(driver={"version": version, "kernelModuleType": "auto"}).warnings == ""
+
+
+def test_a_node_with_its_own_plugin_is_not_said_to_need_a_run():
+    release = {"ID": "bottlerocket", "VERSION_ID": "1.42.0", "VERSION_ID.major": "1"}
+    gpu = joined_by(Gpu.machine("c", release=release, os_image=BOTTLEROCKET))
+    assert (gpu.status().status, gpu.causes()) == (Status.PENDING, {"PluginBuiltIn": ["odd"]})
