@@ -12,9 +12,8 @@ from efa_stack.cli import common, migrate_chart
 from efa_stack.cli import project as pulumi_project
 from efa_stack.cluster import kubeconfig_files
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, kmm_apis, objects, text
 from efa_stack.core.objects import Json
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.migrate import chart, dumps, migration, printing
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import EFA_DRIVERS
@@ -115,7 +114,7 @@ def _live_drivers(reader: Reader) -> list[Json]:
 def _live_objects(reader: Reader, driver: migration.EfaDriver) -> list[Json]:
     labels = f"{migration.OPERATOR_LABEL}={driver.name}"
     plugins = reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, labels=labels)
-    module = reader.get(kmm.MODULES, driver.module_name, driver.spec.kmm_namespace)
+    module = reader.get(kmm_apis.MODULES, driver.module_name, driver.spec.kmm_namespace)
     return [*plugins, module] if module else plugins
 
 

@@ -1,6 +1,6 @@
 """The rights that the EFA component needs."""
 
-from efa_stack.core import nfd, objects, pools, rights
+from efa_stack.core import kmm_apis, nfd, objects, pools, rights
 from efa_stack.core.platform import Platform, rights_for_release
 from efa_stack.efa import state
 from efa_stack.efa.driver import kmm, registry
@@ -14,7 +14,7 @@ FOR_SLICES = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
 OPTIONAL = (
     *FOR_SLICES,
     *rights.to(kmm.QUOTAS, "list"),
-    *rights.to(kmm.BUILD_CONFIGS, "get"),
+    *rights.to(kmm_apis.BUILD_CONFIGS, "get"),
     *rights.to(registry.CONFIGS, "get", name=registry.NAME),
 )
 """The shipped roles have these and the first release's do not. Without them, a run says what it could not check."""
@@ -29,7 +29,7 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         *rights.to(objects.DAEMON_SETS, "list"),
         *rights.to(objects.PODS, "list"),
         *rights.to(state.EFA_DRIVERS, "list"),
-        *rights.to(kmm.MODULES, "get", namespace=target.driver.namespace),
+        *rights.to(kmm_apis.MODULES, "get", namespace=target.driver.namespace),
         *rights.to(pools.MACHINE_CONFIGS, "get"),
     ]
     if target.open_shift:
@@ -39,7 +39,7 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
         if settings.driver.prebuild or settings.asks_for_revisions:
             required += _for_building_ahead(target.driver.namespace)
     if settings.asks_for_revisions:
-        required += rights.to(kmm.MODULES, "list", namespace=target.driver.namespace)
+        required += rights.to(kmm_apis.MODULES, "list", namespace=target.driver.namespace)
     if settings.tuning.wanted or settings.tuning.allow_reboot:
         required += FOR_TUNING
     if options := settings.alert_options:
@@ -52,21 +52,21 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
 
 def _for_building_ahead(namespace: str) -> list[rights.Right]:
     return [
-        *rights.to(objects.CRDS, "get", name=kmm.IMAGE_CONFIG_CRD),
-        *rights.to_declare(kmm.IMAGE_CONFIGS, namespace),
-        *rights.to(kmm.BUILD_CONFIGS, "list", namespace=namespace),
+        *rights.to(objects.CRDS, "get", name=kmm_apis.IMAGE_CONFIG_CRD),
+        *rights.to_declare(kmm_apis.IMAGE_CONFIGS, namespace),
+        *rights.to(kmm_apis.BUILD_CONFIGS, "list", namespace=namespace),
     ]
 
 
 def _for_kmm(target: Target) -> list[rights.Right]:
     namespace = target.driver.namespace
     required = [
-        *rights.to(objects.CRDS, "get", name=kmm.MODULE_CRD),
-        *rights.to_declare(kmm.MODULES, namespace),
+        *rights.to(objects.CRDS, "get", name=kmm_apis.MODULE_CRD),
+        *rights.to_declare(kmm_apis.MODULES, namespace),
         *rights.to_declare(objects.CONFIG_MAPS, namespace),
         *rights.to_declare(objects.SERVICE_ACCOUNTS, namespace),
-        *rights.to(kmm.NODE_CONFIGS, "list"),
-        *rights.to(kmm.IMAGE_CONFIGS, "get", namespace=namespace),
+        *rights.to(kmm_apis.NODE_CONFIGS, "list"),
+        *rights.to(kmm_apis.IMAGE_CONFIGS, "get", namespace=namespace),
         *rights.to(kmm.BUILDS, "list", namespace=namespace),
         *rights.to(objects.IMAGE_STREAMS, "get", namespace="openshift", name="driver-toolkit"),
     ]

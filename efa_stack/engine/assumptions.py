@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from efa_stack.core import manifests, objects, pools, prerequisites
+from efa_stack.core import kmm_apis, manifests, objects, pools, prerequisites
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.dpu.state import ATTACHMENTS
 from efa_stack.efa.alerts import state as monitoring
@@ -79,4 +79,9 @@ def _nfd() -> dict[Api, list[Json]]:
 
 
 def _kmm() -> dict[Api, list[Json]]:
-    return {kmm.MODULES: [], kmm.NODE_CONFIGS: [], kmm.IMAGE_CONFIGS: [], objects.CRDS: [arrival.module_definition()]}
+    return {
+        kmm_apis.MODULES: [],
+        kmm_apis.NODE_CONFIGS: [],
+        kmm_apis.IMAGE_CONFIGS: [],
+        objects.CRDS: [arrival.module_definition()],
+    }

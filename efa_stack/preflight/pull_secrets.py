@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, logins, manifests, marks, objects, rights, text
-from efa_stack.core.objects import SECRETS, Api, Json, dig
+from efa_stack.core import errors, kmm_apis, logins, manifests, marks, objects, rights, text
+from efa_stack.core.objects import SECRETS, Json, dig
 from efa_stack.core.plan import Declared, Plan
 from efa_stack.preflight import ownership
 from efa_stack.preflight.last_state import PULL_SECRET, Ref
@@ -14,7 +14,6 @@ from efa_stack.preflight.ownership import Claim
 from efa_stack.preflight.situation import Situation
 
 _TYPE = "kubernetes.io/dockerconfigjson"
-_NODE_CONFIGS = Api("kmm.sigs.x-k8s.io/v1beta1", "NodeModulesConfig", "nodemodulesconfigs", namespaced=False)
 
 
 def rights_in(namespace: str) -> list[rights.Right]:
@@ -81,7 +80,8 @@ def _users(reader: Reader, secret: Ref) -> list[str]:
     running = "status.phase!=Succeeded,status.phase!=Failed"
     pods = reader.items(objects.PODS, pod, namespace=secret.namespace, fields=running)
     # Only a user with EFA's roles may list these, and only EFA has a Module.
-    drivers = lookups.if_permitted(lambda: reader.items(_NODE_CONFIGS, driver)) if reader.serves(_NODE_CONFIGS) else []
+    configs = kmm_apis.NODE_CONFIGS
+    drivers = lookups.if_permitted(lambda: reader.items(configs, driver)) if reader.serves(configs) else []
     return [*pods, *(drivers or ())]
 
 

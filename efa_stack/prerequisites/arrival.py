@@ -2,20 +2,13 @@
 
 from collections.abc import Iterable
 
-from efa_stack.core import manifests, nfd, objects
+from efa_stack.core import kmm_apis, manifests, nfd, objects
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
 from efa_stack.core.prerequisites import Arrival
 from efa_stack.prerequisites import nfd_crds
 from efa_stack.prerequisites.state import INSTANCES, RULES, Snapshot
 
-_KMM = "kmm.sigs.x-k8s.io/v1beta1"
-_KMM_APIS = (
-    Api(_KMM, "Module", "modules"),
-    Api(_KMM, "NodeModulesConfig", "nodemodulesconfigs", namespaced=False),
-    Api(_KMM, "ModuleImagesConfig", "moduleimagesconfigs"),
-    Api(_KMM, "ModuleBuildSignConfig", "modulebuildsignconfigs"),
-)
 _SERVES_THE_NEW_GROUP = (4, 19)
 
 
@@ -32,8 +25,8 @@ def expected(snapshot: Snapshot, release: Release | None, missing: Iterable[Json
             apis += [_rules_on_open_shift(release), INSTANCES] if found.operator else [nfd_crds.RULES]
         expected_objects.append((objects.DAEMON_SETS, running_worker()))
     # OLM makes the ClusterServiceVersion before the CRDs, and replaces those that an earlier KMM has left.
-    if (kmm := snapshot.kmm) and not ((kmm.version or kmm.controller) and snapshot.platform.serves(_KMM_APIS[0])):
-        apis += _KMM_APIS
+    if (kmm := snapshot.kmm) and not ((kmm.version or kmm.controller) and snapshot.platform.serves(kmm_apis.MODULES)):
+        apis += kmm_apis.ALL
         expected_objects.append((objects.CRDS, module_definition()))
     return Arrival(apis, expected_objects)
 
@@ -55,4 +48,4 @@ def module_definition() -> Json:
     loader: Json = {"properties": {"container": {"properties": {"inTreeModulesToRemove": {}}}}}
     spec = {"moduleLoader": loader, "tolerations": {}, "imageRebuildTriggerGeneration": {}, "dra": {}}
     version = {"name": "v1beta1", "schema": {"openAPIV3Schema": {"properties": {"spec": {"properties": spec}}}}}
-    return manifests.new(objects.CRDS, "modules.kmm.sigs.x-k8s.io", spec={"versions": [version]})
+    return manifests.new(objects.CRDS, kmm_apis.MODULE_CRD, spec={"versions": [version]})

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from efa_stack.cli import status_logs
 from efa_stack.cli.bundling.source import Rank, Source
-from efa_stack.core import marks, nfd, objects, pools, record, rights
+from efa_stack.core import kmm_apis, marks, nfd, objects, pools, record, rights
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.dpu import state as dpu_state
@@ -55,7 +55,14 @@ _OF_THE_CLUSTER = (objects.CLUSTER_VERSIONS, pools.POOLS, registry.CONFIGS, prer
 _NAMED_AS_A_NODE = (node_config.API, topology.TOPOLOGIES)
 _OTHERS = (
     *(objects.NODES, objects.NAMESPACES, objects.PODS, objects.EVENTS, objects.DAEMON_SETS, objects.DEPLOYMENTS),
-    *(kmm.MODULES, kmm.IMAGE_CONFIGS, kmm.BUILD_CONFIGS, kmm.BUILDS, kmm.NODE_CONFIGS, nfd_crds.FEATURES),
+    *(
+        kmm_apis.MODULES,
+        kmm_apis.IMAGE_CONFIGS,
+        kmm_apis.BUILD_CONFIGS,
+        kmm.BUILDS,
+        kmm_apis.NODE_CONFIGS,
+        nfd_crds.FEATURES,
+    ),
 )
 _LISTED = (*_MARKED, *_MARKED_IN_A_NAMESPACE, *_OF_THE_CLUSTER, *_NAMED_AS_A_NODE, *_OTHERS)
 RIGHTS = (*(right for api in _LISTED for right in rights.to(api, "list")), *status_logs.RIGHTS)
@@ -84,8 +91,10 @@ def collect(source: Source, nodes: Sequence[Json]) -> Collected:
         *source.matching(objects.DAEMON_SETS, _is_relevant),
         *source.matching(objects.DEPLOYMENTS, _is_relevant),
     ]
-    modules = source.matching(kmm.MODULES, _is_ours)
-    image_configs = source.matching(kmm.IMAGE_CONFIGS, lambda raw: _is_ours(raw) or _name(raw) in map(_name, modules))
+    modules = source.matching(kmm_apis.MODULES, _is_ours)
+    image_configs = source.matching(
+        kmm_apis.IMAGE_CONFIGS, lambda raw: _is_ours(raw) or _name(raw) in map(_name, modules)
+    )
     # KMM names all that it makes for a Module, or for an image that is built ahead, after these.
     drivers = set(map(_name, [*modules, *image_configs]))
     namespaces = _namespaces(source, [*records, *modules, *sorted(workloads, key=lambda raw: not _is_ours(raw))])
@@ -94,7 +103,7 @@ def collect(source: Source, nodes: Sequence[Json]) -> Collected:
     found += source.matching(objects.NAMESPACES, lambda raw: _is_ours(raw) or raw["metadata"]["name"] in namespaces)
     builds: list[Json] = []
     for namespace in sorted({namespace for namespace, _ in drivers}.intersection(namespaces)):
-        found += source.matching(kmm.BUILD_CONFIGS, lambda raw: _name(raw) in drivers, namespace)
+        found += source.matching(kmm_apis.BUILD_CONFIGS, lambda raw: _name(raw) in drivers, namespace)
         builds += source.matching(kmm.BUILDS, lambda raw: _is_made_for(drivers, raw), namespace)
     for namespace in sorted({_name(raw)[0] for raw in found if _is_ours(raw)}.intersection(namespaces)):
         found += [raw for api in _MARKED_IN_A_NAMESPACE for raw in source.matching(api, _is_ours, namespace)]
@@ -144,7 +153,7 @@ def _of_the_nodes(source: Source, names: Collection[str], drivers: Collection[_N
     def is_of_a_node(raw: Json) -> bool:
         return raw["metadata"]["name"] in names
 
-    configs = source.matching(kmm.NODE_CONFIGS, is_of_a_node) if names and drivers else []
+    configs = source.matching(kmm_apis.NODE_CONFIGS, is_of_a_node) if names and drivers else []
     for config in configs:
         for section in filter(None, [config.get("spec"), config.get("status")]):
             entries = section.get("modules") or []

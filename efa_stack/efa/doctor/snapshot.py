@@ -8,18 +8,17 @@ from typing import TypeVar
 
 from efa_stack.cluster import lookups, transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, rights
+from efa_stack.core import errors, kmm_apis, objects, rights
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import hardware, neighbours
 from efa_stack.efa.doctor import state
 from efa_stack.efa.doctor.state import Attached, Listed, Published, Survey, Unread
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.state import EFA_DRIVERS
 
 _LISTED = (objects.NODES, objects.DAEMON_SETS, objects.PODS, objects.EVENTS, objects.RESOURCE_SLICES[0])
 RIGHTS = tuple(
     right
-    for api in (*_LISTED, state.DEVICE_CLASSES[0], *state.NODE_FEATURES, kmm.MODULES, EFA_DRIVERS)
+    for api in (*_LISTED, state.DEVICE_CLASSES[0], *state.NODE_FEATURES, kmm_apis.MODULES, EFA_DRIVERS)
     for right in rights.to(api, "list")
 )
 # So many names fit the 8 KiB of a request line that a proxy allows.
@@ -107,7 +106,7 @@ def _efa_modules(reader: Reader) -> list[Json]:
         modprobe = dig(raw, "spec", "moduleLoader", "container", "modprobe", default={})
         return raw if "efa" in [modprobe.get("moduleName"), *dig(modprobe, "modulesLoadingOrder", default=[])] else None
 
-    return reader.items(kmm.MODULES, if_efa) if reader.serves(kmm.MODULES) else []
+    return reader.items(kmm_apis.MODULES, if_efa) if reader.serves(kmm_apis.MODULES) else []
 
 
 def _is_in_doubt(listed: Listed) -> bool:

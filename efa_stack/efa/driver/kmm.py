@@ -10,15 +10,8 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.efa.driver import kernels
 
-_API_VERSION = "kmm.sigs.x-k8s.io/v1beta1"
-MODULES = Api(_API_VERSION, "Module", "modules")
-NODE_CONFIGS = Api(_API_VERSION, "NodeModulesConfig", "nodemodulesconfigs", namespaced=False)
-IMAGE_CONFIGS = Api(_API_VERSION, "ModuleImagesConfig", "moduleimagesconfigs")
-BUILD_CONFIGS = Api(_API_VERSION, "ModuleBuildSignConfig", "modulebuildsignconfigs")
 QUOTAS = Api("v1", "ResourceQuota", "resourcequotas")
 BUILDS = Api("build.openshift.io/v1", "Build", "builds")
-MODULE_CRD = "modules.kmm.sigs.x-k8s.io"
-IMAGE_CONFIG_CRD = "moduleimagesconfigs.kmm.sigs.x-k8s.io"
 MODULE_LABEL = "kmm.node.kubernetes.io/module.name"
 TRIGGER = "imageRebuildTriggerGeneration"
 _KERNEL_VARIABLE = re.compile(r"\$\{?KERNEL_(?:FULL_)?VERSION\}?")

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
-from efa_stack.core import manifests, nodes, objects
+from efa_stack.core import kmm_apis, manifests, nodes, objects
 from efa_stack.core.objects import Json
 from efa_stack.efa.driver import kernels, kmm, recipe
 from efa_stack.efa.driver.kernels import Series
@@ -54,7 +54,7 @@ def module(driver: KernelDriver, features: kmm.Features, mappings: object) -> Js
         "tolerations": tolerations(driver) if features.tolerations else None,
         kmm.TRIGGER: rebuild_trigger(driver) if features.rebuild_trigger else None,
     }
-    return manifests.new(kmm.MODULES, driver.module_name, driver.namespace, spec=objects.compact(spec))
+    return manifests.new(kmm_apis.MODULES, driver.module_name, driver.namespace, spec=objects.compact(spec))
 
 
 def tolerations(driver: KernelDriver) -> list[Json]:

@@ -9,7 +9,7 @@ tags that it has left behind unsigned.
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 
-from efa_stack.core import errors, text
+from efa_stack.core import errors, kmm_apis, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kmm, remedies, work
 from efa_stack.efa.driver.source import KernelDriver, tag_of
@@ -79,7 +79,7 @@ def faults(driver: KernelDriver, live: Json | None) -> Iterator[errors.Fault]:
     new_tags = [tag_of(template) for template in driver.templates if template not in present]
     if unsigned := [tag for tag in _left_unsigned(live) if any(kmm.fits(new, tag) for new in new_tags)]:
         what = f"these settings ask for {text.some(unsigned)}, which was built and never signed, and KMM would load it"
-        forget = remedies.command(driver, f"annotate modules.kmm.sigs.x-k8s.io {driver.module_name} {LEFT_UNSIGNED}-")
+        forget = remedies.command(driver, f"annotate {kmm_apis.MODULE_CRD} {driver.module_name} {LEFT_UNSIGNED}-")
         listed = text.some(_left_unsigned(live), 20)
         remedy = f"Delete these tags from the registry: {listed}. Then run {forget}, which only lifts this refusal."
         yield errors.Fault(f"{driver.key}.signing", what, remedy)

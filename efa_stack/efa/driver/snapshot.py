@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, nodes, objects
+from efa_stack.core import kmm_apis, marks, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
@@ -26,7 +26,9 @@ def read(
 
     `like` is the snapshot of another driver with the same selector, which spares the reads that the two share.
     """
-    module = reader.get(kmm.MODULES, driver.module_name, driver.namespace) if reader.serves(kmm.MODULES) else None
+    module = (
+        reader.get(kmm_apis.MODULES, driver.module_name, driver.namespace) if reader.serves(kmm_apis.MODULES) else None
+    )
     module = module if module and marks.owner_of(module) else None
     features = None
     if module or driver.uses_kmm:
@@ -83,12 +85,12 @@ def node_drivers(reader: Reader, driver: KernelDriver) -> dict[str, kmm.NodeDriv
     def parse(raw: Json) -> tuple[str, kmm.NodeDriver]:
         return raw["metadata"]["name"], kmm.NodeDriver.parse(raw, driver.namespace, driver.module_name)
 
-    return dict(reader.recent(kmm.NODE_CONFIGS, parse))
+    return dict(reader.recent(kmm_apis.NODE_CONFIGS, parse))
 
 
 def observe(reader: Reader, driver: KernelDriver, *, partial: bool = False) -> KmmStatus:
     """`partial` is that of the `Look`."""
-    module = reader.get(kmm.MODULES, driver.module_name, driver.namespace)
+    module = reader.get(kmm_apis.MODULES, driver.module_name, driver.namespace)
     if module is None:
         return KmmStatus(None)
     # In this order, a worker that ends between the two reads is seen twice rather than not at all.
@@ -102,7 +104,9 @@ def observe_each(
     """Like `observe`, with one list of the nodes for all. A status has only the nodes that name its Module."""
     workers = {name: _workers(reader, drivers[name]) for name in modules}
     listed = (
-        reader.recent(kmm.NODE_CONFIGS, lambda raw: (raw["metadata"]["name"], kmm.node_config(raw))) if modules else []
+        reader.recent(kmm_apis.NODE_CONFIGS, lambda raw: (raw["metadata"]["name"], kmm.node_config(raw)))
+        if modules
+        else []
     )
     statuses = dict.fromkeys(drivers, KmmStatus(None))
     for name, module in modules.items():
@@ -120,7 +124,7 @@ def _workers(reader: Reader, driver: KernelDriver) -> dict[str, work.ImagePod]:
 
 def images_ahead(reader: Reader, driver: KernelDriver, *, partial: bool = True) -> AheadStatus:
     """Unless `partial` is false, the images are those that the live Module names, as its nodes will ask for them."""
-    module = reader.get(kmm.MODULES, driver.module_name, driver.namespace)
+    module = reader.get(kmm_apis.MODULES, driver.module_name, driver.namespace)
     return ahead_snapshot.observe(reader, driver, module, images.features(reader) or kmm.Features(), partial=partial)
 
 
@@ -167,7 +171,7 @@ def _dockerfile(reader: Reader, driver: KernelDriver) -> Json | None:
 
 
 def _image_config(reader: Reader, driver: KernelDriver) -> Json | None:
-    return reader.get(kmm.IMAGE_CONFIGS, driver.module_name, driver.namespace)
+    return reader.get(kmm_apis.IMAGE_CONFIGS, driver.module_name, driver.namespace)
 
 
 def _signed_images(reader: Reader, driver: KernelDriver) -> frozenset[str] | None:
@@ -177,5 +181,5 @@ def _signed_images(reader: Reader, driver: KernelDriver) -> frozenset[str] | Non
         if signed is not None:
             return signed
     return lookups.if_permitted(
-        lambda: signing.Records.of([reader.get(kmm.BUILD_CONFIGS, driver.module_name, driver.namespace)]).signed
+        lambda: signing.Records.of([reader.get(kmm_apis.BUILD_CONFIGS, driver.module_name, driver.namespace)]).signed
     )

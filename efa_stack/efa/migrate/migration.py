@@ -4,10 +4,9 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from efa_stack.core import errors, fields, objects, settings, text
+from efa_stack.core import errors, fields, kmm_apis, objects, settings, text
 from efa_stack.core.objects import Json
 from efa_stack.efa import target
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.migrate import dumps, printing
 from efa_stack.efa.settings import KEY, EfaSettings, InstallerVersion
 from efa_stack.efa.state import EFA_DRIVERS
@@ -111,7 +110,7 @@ def convert(driver: EfaDriver, namespace: str) -> Json:
 
 def kept_driver(driver: EfaDriver, documents: Sequence[Json]) -> Json:
     """Return a `driver` section that names the images that the operator built, so that KMM reloads nothing."""
-    module = _named(documents, kmm.MODULES.kind, driver.module_name)
+    module = _named(documents, kmm_apis.MODULES.kind, driver.module_name)
     images = {}
     mappings = dumps.at(module, "spec", "moduleLoader", "container", "kernelMappings") or []
     if not isinstance(mappings, list):

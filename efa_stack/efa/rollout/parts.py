@@ -3,12 +3,11 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import edits, manifests, marks, objects, placement, rolling
+from efa_stack.core import edits, kmm_apis, manifests, marks, objects, placement, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
 from efa_stack.efa import labels, plan, plugin
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.driver.source import KernelDriver
 from efa_stack.efa.driver.state import DriverSnapshot
@@ -53,7 +52,7 @@ def of_an_old_driver(driver_id: str, driver: KernelDriver, live: Json, dockerfil
 def old_module(driver: KernelDriver, live: Json) -> Json:
     """Of the settings, only the selection reaches a revision that they no longer want."""
     spec = live["spec"] | {"selector": dict(driver.node_selector)}
-    return manifests.new(kmm.MODULES, driver.module_name, driver.namespace, spec=spec)
+    return manifests.new(kmm_apis.MODULES, driver.module_name, driver.namespace, spec=spec)
 
 
 def wanted_daemon_set(target: Target, live: Json | None) -> Json:

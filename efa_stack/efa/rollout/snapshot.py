@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, objects, placement
+from efa_stack.core import kmm_apis, marks, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.pods import Pod
@@ -16,7 +16,6 @@ from efa_stack.core.rollout import keys, outline
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import labels, snapshot
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.images import snapshot as images
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
@@ -42,7 +41,11 @@ def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable
         return live if live and owns(live) else None
 
     def modules() -> list[Json]:
-        return reader.items(kmm.MODULES, dict, namespace=base.driver.namespace) if reader.serves(kmm.MODULES) else []
+        return (
+            reader.items(kmm_apis.MODULES, dict, namespace=base.driver.namespace)
+            if reader.serves(kmm_apis.MODULES)
+            else []
+        )
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         of_kmm = pool.submit(modules)

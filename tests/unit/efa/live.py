@@ -6,9 +6,8 @@ import json
 import pytest
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, marks, plan, pools, record
+from efa_stack.core import errors, kmm_apis, marks, plan, pools, record
 from efa_stack.efa import definition, labels
-from efa_stack.efa.driver import kmm
 from efa_stack.efa.driver.kernels import Series
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.preflight.definition import Look, Site
@@ -32,7 +31,7 @@ class Cluster(Api):
         }
         self.nodes, self.lists, self.previous = {}, [], None
         versions = [{"name": "v1beta1", "schema": _MODULE_SCHEMA}]
-        self.add("CustomResourceDefinition", kmm.MODULE_CRD, spec={"versions": versions})
+        self.add("CustomResourceDefinition", kmm_apis.MODULE_CRD, spec={"versions": versions})
         self.add_nodes(*(dataclasses.replace(node, allocatable={}) for node in nodes))
 
     def add(self, kind, name, metadata=None, **fields):

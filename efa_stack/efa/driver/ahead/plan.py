@@ -8,7 +8,7 @@ the new one's. So each image has a config of its own, which also lets one come a
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import kmm_apis, manifests, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
@@ -150,7 +150,7 @@ def _config(driver: KernelDriver, snapshot: DriverSnapshot, order: _Order, entry
 
 
 def _manifest(driver: KernelDriver, order: _Order, spec: Json, *, found_signed: bool = False) -> Json:
-    manifest = manifests.new(kmm.IMAGE_CONFIGS, _key_and_name(driver, order.node)[1], driver.namespace, spec=spec)
+    manifest = manifests.new(kmm_apis.IMAGE_CONFIGS, _key_and_name(driver, order.node)[1], driver.namespace, spec=spec)
     manifest["metadata"]["labels"] = {state.MODULE_LABEL: driver.module_name}
     # A foreground delete would wait for a running build to end.
     annotations = {"pulumi.com/deletionPropagationPolicy": "background"}

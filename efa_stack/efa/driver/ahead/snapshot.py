@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, nodes, objects
+from efa_stack.core import kmm_apis, marks, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import hardware, labels
@@ -44,7 +44,7 @@ def observe(
     records = _records(reader, driver) if signs else signing.Records()
     listed = [state.node_with(entry.kernel) for entry in driver.settings.prebuild]
     is_covered = all(any(config.is_for(node) and config.is_of(driver) for config in configs) for node in listed)
-    of_module = None if is_covered else reader.get(kmm.IMAGE_CONFIGS, driver.module_name, driver.namespace)
+    of_module = None if is_covered else reader.get(kmm_apis.IMAGE_CONFIGS, driver.module_name, driver.namespace)
     module_states = kmm.states_since(dig(module, "spec", kmm.TRIGGER), of_module)
     return AheadStatus(
         module,
@@ -73,14 +73,14 @@ def _kernels_in_use(reader: Reader, driver: KernelDriver, *, signs_in_place: boo
 
 def _configs(reader: Reader, driver: KernelDriver) -> list[Config]:
     ours = f"{state.MODULE_LABEL}={driver.module_name}"
-    listed = reader.items(kmm.IMAGE_CONFIGS, Config.parse, namespace=driver.namespace, labels=ours)
+    listed = reader.items(kmm_apis.IMAGE_CONFIGS, Config.parse, namespace=driver.namespace, labels=ours)
     marked = [config for config in listed if marks.owner_of(config.live)]
     return sorted(marked, key=lambda config: config.live["metadata"].get("creationTimestamp", ""), reverse=True)
 
 
 def _records(reader: Reader, driver: KernelDriver) -> signing.Records:
     """Another revision, or the Module itself, may have signed the same image."""
-    return signing.Records.of(reader.items(kmm.BUILD_CONFIGS, dict, namespace=driver.namespace))
+    return signing.Records.of(reader.items(kmm_apis.BUILD_CONFIGS, dict, namespace=driver.namespace))
 
 
 def _may_be_unsigned(reader: Reader, driver: KernelDriver, config: Config) -> bool:
@@ -93,7 +93,7 @@ def _may_be_unsigned(reader: Reader, driver: KernelDriver, config: Config) -> bo
 
 
 def _has_push_field(reader: Reader) -> bool:
-    crd = reader.get(objects.CRDS, kmm.IMAGE_CONFIG_CRD)
+    crd = reader.get(objects.CRDS, kmm_apis.IMAGE_CONFIG_CRD)
     return crd is not None and "pushBuiltImage" in kmm.spec_fields(crd)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import nodes, objects
+from efa_stack.core import kmm_apis, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kmm, registry, work
@@ -14,8 +14,8 @@ from efa_stack.efa.driver.source import KernelDriver
 
 def features(reader: Reader) -> kmm.Features | None:
     # KMM 1 has Modules too, but nothing that says what a node has loaded.
-    crd = reader.get(objects.CRDS, kmm.MODULE_CRD) if reader.serves(kmm.NODE_CONFIGS) else None
-    return kmm.Features.parse(crd, image_states=reader.serves(kmm.IMAGE_CONFIGS)) if crd else None
+    crd = reader.get(objects.CRDS, kmm_apis.MODULE_CRD) if reader.serves(kmm_apis.NODE_CONFIGS) else None
+    return kmm.Features.parse(crd, image_states=reader.serves(kmm_apis.IMAGE_CONFIGS)) if crd else None
 
 
 def builds(reader: Reader, namespace: str, config_name: str) -> list[work.Build]:
