@@ -3,7 +3,6 @@
 import collections
 import dataclasses
 import json
-import re
 from collections.abc import Iterator
 
 from efa_stack.core import text
@@ -40,7 +39,7 @@ def _finding_document(finding: Finding, destination: Destination) -> Json:
         "cause": finding.cause,
         "fault": finding.is_fault,
         "detail": finding.detail,
-        "remedy": _completed(finding.remedy, destination),
+        "remedy": destination.complete_with_ours(finding.remedy),
         "quote": finding.quote,
         "pods": finding.pods,
         "nodes": finding.nodes,
@@ -93,7 +92,7 @@ def _lines(explanation: Explanation, destination: Destination) -> Iterator[str]:
         for problem in finding.because:
             yield from (f"    {line}" for line in str(_pasteable(problem, destination)).splitlines())
         if finding.remedy:
-            yield f"    {_completed(finding.remedy, destination)}"
+            yield f"    {destination.complete_with_ours(finding.remedy)}"
     for cause, count in shown.items():
         if count > MOST_OF_A_CAUSE:
             yield ""
@@ -106,12 +105,6 @@ def _lines(explanation: Explanation, destination: Destination) -> Iterator[str]:
     if explanation.not_checked:
         yield from ("", "Not checked:")
         yield from (f"  - {entry}" for entry in explanation.not_checked)
-
-
-def _completed(remedy: str, destination: Destination) -> str:
-    """The commands of ours that are suggested here take the same flags for a cluster as kubectl."""
-    flags = destination.complete("`kubectl `").removeprefix("`kubectl ")
-    return re.sub(r"(`efa-stack [^`]*)`", lambda command: command[1] + flags, destination.complete(remedy))
 
 
 def _pasteable(problem: Problem, destination: Destination) -> Problem:
