@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from efa_stack import catalog
-from efa_stack.core import advice, editions, errors, fields, kubeconfigs, logins, settings, text
+from efa_stack.core import advice, editions, errors, fields, frozen, kubeconfigs, logins, settings, text
 
 NAMESPACE = "efa-stack"
 _CONTEXT = "kubernetes:context"
@@ -40,7 +40,7 @@ class StackSettings(settings.Section):
     )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class StackConfig:
     context: str | None
     """None only beside a kubeconfig's text."""

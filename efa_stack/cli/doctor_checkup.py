@@ -10,7 +10,7 @@ from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, objects, rights, text
+from efa_stack.core import commands, frozen, objects, rights, text
 from efa_stack.core.platform import Release, rights_for_release
 from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
 from efa_stack.efa import labels
@@ -50,7 +50,7 @@ _EXIT_CODES = {
 }
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Finding:
     verdict: Verdict
     summary: str
@@ -60,7 +60,7 @@ class Finding:
     """Of the nodes that the verdict rests on."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Checkup:
     context: str
     release: Release | None

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, nfd, objects, placement, prerequisites, rights, text
+from efa_stack.core import commands, frozen, nfd, objects, placement, prerequisites, rights, text
 from efa_stack.core.objects import Json
 from efa_stack.core.prerequisites import Prerequisite
 from efa_stack.core.report import Problem, Severity
@@ -37,7 +37,7 @@ RIGHTS = (
 _KMM_FOR = "efa-stack needs 2.0, 2.3 for tainted nodes, and 2.4 for rollouts and pools"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Need:
     what: str
     detail: str
@@ -46,7 +46,7 @@ class Need:
     version: str = ""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Needs:
     items: Sequence[Need]
     config: Json | None = None

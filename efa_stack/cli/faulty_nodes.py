@@ -1,12 +1,11 @@
 """`efa-stack verify --cordon`: taking nodes of proven guilt out of service, up to a limit."""
 
-import dataclasses
 import datetime
 from collections.abc import Iterator
 
 from efa_stack.cli import cordoning, signals
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, frozen, objects, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import out_of_service
@@ -15,7 +14,7 @@ from efa_stack.efa.verify.verdict import Verdict
 DEFAULT_ALLOWANCE = "10%"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Action:
     node: str
     cordoned: bool

@@ -6,7 +6,7 @@ import functools
 from efa_stack import catalog
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, errors, manifests, objects, redaction, report, rights
+from efa_stack.core import commands, errors, frozen, manifests, objects, redaction, report, rights
 from efa_stack.core.causes import Shared
 from efa_stack.core.record import Record
 from efa_stack.core.report import Problem, Report, Severity, Status
@@ -14,7 +14,7 @@ from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight.definition import Look
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Diagnosed:
     key: str
     owner: str

@@ -7,11 +7,11 @@ from efa_stack.cli import common, installed
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import deletions, marks, report
+from efa_stack.core import deletions, frozen, marks, report
 from efa_stack.core.report import Problem, Severity, Status
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Overview:
     components: Sequence[Diagnosed]
     deletes: Sequence[Problem] = ()

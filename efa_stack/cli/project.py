@@ -1,16 +1,15 @@
 """The Pulumi project that the CLI would find from here."""
 
-import dataclasses
 from pathlib import Path
 
 import yaml
 
-from efa_stack.core import errors, text
+from efa_stack.core import errors, frozen, text
 
 _FILE_NAMES = ("Pulumi.json", "Pulumi.yaml", "Pulumi.yml")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Project:
     name: str
     program_folder: Path

@@ -1,15 +1,14 @@
 """What is left of a stack's rollouts at one moment, across its components."""
 
-import dataclasses
 from collections.abc import Callable, Mapping
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.core.rollout import cordons, waves
 from efa_stack.core.rollout.fleet import Cordon, Fleet, Member
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Agenda:
     reports: Mapping[str, Report]
     """By component."""

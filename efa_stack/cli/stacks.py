@@ -1,6 +1,5 @@
 """What the Pulumi CLI says of a stack's cluster. A question that fails raises; it is never an absent value."""
 
-import dataclasses
 import functools
 import json
 import os
@@ -11,7 +10,7 @@ from typing import Any
 
 from efa_stack.cli import project
 from efa_stack.cluster import kubeconfig_files
-from efa_stack.core import errors, kubeconfigs, objects, text
+from efa_stack.core import errors, frozen, kubeconfigs, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.preflight.last_state import CLUSTER_TYPE, PROVIDER_TYPE
 from efa_stack.preflight.stack import KUBECONFIG as KUBECONFIG_OUTPUT
@@ -117,7 +116,7 @@ class Stack:
         return _ask(*question, *self._selection)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Identity:
     project: str
     reference: str

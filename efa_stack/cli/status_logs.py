@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import logs
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import redaction, text
+from efa_stack.core import frozen, redaction, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Log
 from efa_stack.core.rights import Right
@@ -20,7 +20,7 @@ LAST_LINES = 8
 _MOST_BYTES = 64 * 1024
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Quote:
     log: Log
     lines: Sequence[str] = ()

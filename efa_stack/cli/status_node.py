@@ -8,7 +8,7 @@ from efa_stack.cli import common, installed, overview
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster.listing import Query
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, report, text
+from efa_stack.core import errors, frozen, objects, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Report, Severity, Status
@@ -19,10 +19,11 @@ EFA = "efa"
 _NEAREST = 3
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@frozen.dataclass
 class NodeOverview(Overview):
     """Each component's report speaks of this node alone."""
 
+    _: dataclasses.KW_ONLY
     name: str
     chain: Sequence[links.Finding]
     """That of the EFA component."""

@@ -10,7 +10,7 @@ import pydantic
 
 from efa_stack.cli import installed, traffic_rounds, traffic_session
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, fields, nodes, objects, rights, rolling
+from efa_stack.core import errors, fields, frozen, nodes, objects, rights, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem
@@ -19,7 +19,7 @@ from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.verify import pingpong, traffic, users, verdict
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Options:
     image: str = pingpong.DEFAULT_IMAGE
     pull_secrets: Sequence[str] | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from efa_stack.cluster import transport
+from efa_stack.core import frozen
 from efa_stack.core.objects import Api, Json
 
 PAGE_SIZE = 500
@@ -19,7 +20,7 @@ _METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=
 T = TypeVar("T")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Query:
     api: Api
     namespace: str | None = None
@@ -49,7 +50,7 @@ class Query:
         return dataclasses.replace(self, namespace=namespace if self.api.namespaced else None, fields=fields)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Listed(Generic[T]):
     items: list[T]
     version: str = ""

@@ -1,14 +1,13 @@
 """A container's log. It comes from the node, so it can be out of reach while all else can be read."""
 
-import dataclasses
 import http
 
 from efa_stack.cluster import listing, transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects
+from efa_stack.core import errors, frozen, objects
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Unread:
     reason: str
     forbidden: bool = False

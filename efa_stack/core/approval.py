@@ -1,13 +1,12 @@
 """Approving one change that disturbs running jobs."""
 
-import dataclasses
 import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any
 
 import pydantic
 
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, frozen, objects, text
 from efa_stack.core.pods import Pod, located
 
 _ALL_AT_ONCE = ", all at once and with no drain"
@@ -30,7 +29,7 @@ def setting(which: str) -> Any:
     return pydantic.Field(False, exclude=True, description=meaning)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Disturbance:
     """One part of a change that jobs on some nodes would notice."""
 

@@ -1,12 +1,11 @@
 """The commands in a message, made safe to paste. A reader's current context or stack may be another one."""
 
-import dataclasses
 import re
 import shlex
 
 from pydantic.alias_generators import to_snake
 
-from efa_stack.core import kubeconfigs
+from efa_stack.core import frozen, kubeconfigs
 
 _QUOTED = re.compile(r"`((?:kubectl|oc) (?!config )|pulumi (?:config set|state delete|destroy))([^`]*)`")
 _SETTING = re.compile(
@@ -15,7 +14,7 @@ _SETTING = re.compile(
 _VERBS = {"Run": "Set", "with": "by setting"}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Destination:
     context: str
     kubeconfig: kubeconfigs.Kubeconfig = None

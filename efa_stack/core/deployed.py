@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 
-from efa_stack.core import approval, objects, placement, rolling
+from efa_stack.core import approval, frozen, objects, placement, rolling
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
@@ -12,7 +12,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import Workload
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Deployed:
     """Its pods and nodes need be read only if `needs_nodes`, so that a run which changes nothing stays cheap."""
 

@@ -7,7 +7,7 @@ The API server gives a field to the manager of the request that changed it, and 
 import dataclasses
 from collections.abc import Iterator
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import frozen, manifests, objects
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
 
@@ -17,7 +17,7 @@ POD_SPEC = ("f:spec", "f:template", "f:spec")
 _OUR_MANAGERS = ("efa-stack", "pulumi-kubernetes")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class EditedImage:
     container: str
     editor: str

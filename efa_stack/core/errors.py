@@ -1,11 +1,12 @@
 """Expected failures. Each says where it is, what is wrong and what to do next, and shows no traceback."""
 
 import contextlib
-import dataclasses
 from collections.abc import Iterable, Iterator
 
+from efa_stack.core import frozen
 
-@dataclasses.dataclass(frozen=True)
+
+@frozen.dataclass
 class Fault:
     where: str
     """A config key, a node or an object."""

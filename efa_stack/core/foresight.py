@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Sequence
 
-from efa_stack.core import errors, report, text
+from efa_stack.core import errors, frozen, report, text
 from efa_stack.core.causes import Cause
 from efa_stack.core.report import NodeState, Severity
 from efa_stack.core.settings import Wait
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Forecast:
     """What is sure to be wrong under some settings, for each node that would count."""
 

@@ -5,14 +5,14 @@ import shlex
 
 import yaml
 
-from efa_stack.core import errors
+from efa_stack.core import errors, frozen
 from efa_stack.core.objects import Json
 
 MAX_KIB = 1024
 _BOM = "\ufeff"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Text:
     text: str = dataclasses.field(repr=False)
     document: Json = dataclasses.field(repr=False)

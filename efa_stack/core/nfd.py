@@ -1,10 +1,9 @@
 """Node Feature Discovery: our rules for it, and what its labels say about a scan."""
 
-import dataclasses
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, objects, placement, prerequisites, report, rights, workloads
+from efa_stack.core import errors, frozen, manifests, objects, placement, prerequisites, report, rights, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
@@ -32,7 +31,7 @@ _START = (
 _SEE_MASTER = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Installation:
     """NFD as one component sees it."""
 
@@ -45,7 +44,7 @@ class Installation:
 WORKING = Installation(None, has_rule=True)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Rule:
     """The entries of a NodeFeatureRule, and a label that shows which nodes have been held against them."""
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.objects import Json, dig
 
 ARCHITECTURE = "kubernetes.io/arch"
@@ -20,7 +20,7 @@ TRANSIENT_TAINTS = tuple(
 )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Taint:
     key: str
     effect: str
@@ -37,7 +37,7 @@ class Taint:
         )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Node:
     name: str
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)

@@ -1,14 +1,15 @@
 """Kubernetes objects as plain dicts, and the APIs that serve them."""
 
-import dataclasses
 import hashlib
 import json
 from typing import Any
 
+from efa_stack.core import frozen
+
 Json = dict[str, Any]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Api:
     api_version: str
     kind: str

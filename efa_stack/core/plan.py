@@ -1,14 +1,14 @@
 """What a component wants declared, as plain data. The engine turns it into Pulumi resources."""
 
-import dataclasses
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from efa_stack.core import frozen
 from efa_stack.core.objects import DAEMON_SETS, Json
 from efa_stack.core.report import Report
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Later:
     """A leaf of a manifest that is computed from what a gate finds. A first preview shows it as unknown."""
 
@@ -16,7 +16,7 @@ class Later:
     compute: Callable[[Any], object]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Declared:
     key: str
     """The end of the resource's logical name. It is part of the URN, so it never changes between releases."""
@@ -41,7 +41,7 @@ class Declared:
     """A later run is to drop it, which `protect` would refuse."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Plan:
     objects: tuple[Declared, ...]
     """In any order. The engine provides the namespaces that the objects name, unless they are among them."""
@@ -60,7 +60,7 @@ class Plan:
         return {manifest["metadata"]["name"]: manifest for manifest in planned if manifest["kind"] == DAEMON_SETS.kind}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Gate:
     """A wait between objects. An object is behind it if it lists the key in `after`."""
 

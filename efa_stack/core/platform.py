@@ -1,11 +1,9 @@
 """What kind of cluster this is."""
 
-import dataclasses
-
-from efa_stack.core import objects, rights
+from efa_stack.core import frozen, objects, rights
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Platform:
     """What API discovery shows, which needs no rights."""
 
@@ -23,7 +21,7 @@ class Platform:
         return self.serves(objects.SCCS)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Release:
     """An OpenShift cluster's own account of itself."""
 

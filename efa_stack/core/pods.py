@@ -4,7 +4,7 @@ import dataclasses
 import datetime
 from collections.abc import Iterable, Mapping
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.objects import Json, dig
 
 # These gather pods that have different controllers, or none, into one job.
@@ -20,7 +20,7 @@ _JOB_LABELS = (
 _UNDER_WAY = ("", "PodInitializing", "ContainerCreating")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Pod:
     namespace: str
     name: str

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import pydantic
 
-from efa_stack.core import approval, errors, fields, manifests, nodes, objects, rights, text
+from efa_stack.core import approval, errors, fields, frozen, manifests, nodes, objects, rights, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Api, Json, dig
@@ -29,7 +29,7 @@ def _split(value: object) -> object:
 PoolNames = Annotated[fields.ObjectNames, pydantic.BeforeValidator(_split)]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Pool:
     name: str
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
@@ -92,7 +92,7 @@ class Pool:
         return nodes.selects(self.config_selector, dig(config, "metadata", "labels", default={}))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Rollout:
     """A pool, and whether its nodes run the present content of one MachineConfig."""
 

@@ -1,9 +1,9 @@
 """What components need of a cluster and do not install themselves, and what an install will add to it."""
 
-import dataclasses
 import enum
 from collections.abc import Iterable, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.rights import Right
 
@@ -19,7 +19,7 @@ class Prerequisite(enum.Enum):
 _BY_RESOURCE = {"nodefeaturerules": Prerequisite.NFD, "modules": Prerequisite.KMM}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Arrival:
     """What an unfinished install is expected to bring. The other components are checked as if it had."""
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import pydantic
 
-from efa_stack.core import editions, manifests, marks, secrets
+from efa_stack.core import editions, frozen, manifests, marks, secrets
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.secrets import Secrets
 from efa_stack.core.settings import ComponentSettings, S
@@ -22,7 +22,7 @@ LABEL = "efa-stack/record"
 """Its value is the component's config key."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Content:
     """What a record says of the last run that wrote it. The inventory has a copy, which no hand edit reaches."""
 
@@ -75,7 +75,7 @@ class Content:
         return None
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Record:
     component: str
     namespace: str

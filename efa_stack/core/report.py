@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.causes import Cause, Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
@@ -57,7 +57,7 @@ class Link(enum.StrEnum):
     ADVERTISED = "advertised"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Log:
     """Names a container's log. No diagnosis reads it."""
 
@@ -66,7 +66,7 @@ class Log:
     container: str
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Problem:
     cause: Cause
     severity: Severity
@@ -96,7 +96,7 @@ class Problem:
         }
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class NodeState:
     name: str
     problem: Problem | None = None
@@ -109,7 +109,7 @@ class NodeState:
         return {key: value for key, value in self.facts.items() if key not in (IMAGE, PLUGIN_POD, RESOURCE)}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Report:
     status: Status
     summary: str

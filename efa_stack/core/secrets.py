@@ -4,13 +4,13 @@ Pulumi hands them over as plain text, and says only which top-level keys hold on
 """
 
 import copy
-import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import alias_generators
 
+from efa_stack.core import frozen
 from efa_stack.core.objects import Json
 
 Path = tuple[str | int, ...]
@@ -28,7 +28,7 @@ _STRUCTURAL = frozenset(
 )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Secrets:
     """The secret text in one component's settings."""
 

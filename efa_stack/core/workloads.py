@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import deletions, edits, manifests, marks, placement, report, rolling, text
+from efa_stack.core import deletions, edits, frozen, manifests, marks, placement, report, rolling, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import OPERATING_SYSTEM, Node
 from efa_stack.core.objects import Json, dig
@@ -23,7 +23,7 @@ _COUNTS = {
 }
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Workload:
     """A DaemonSet and its pods."""
 

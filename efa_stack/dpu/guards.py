@@ -1,10 +1,9 @@
 """What stops a run before any write."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import approval, errors, placement, rolling, sriov, text
+from efa_stack.core import approval, errors, frozen, placement, rolling, sriov, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
@@ -27,7 +26,7 @@ def faults(snapshot: Snapshot) -> Iterator[errors.Fault]:
         yield errors.Fault(f"DpuOperatorConfig {name}", "dpu-operator manages DPUs on this cluster", ONE_DAEMON)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Change:
     """The step from what is live to the planned DaemonSets, of which there are none if the component goes."""
 

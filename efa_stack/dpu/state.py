@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import sriov
+from efa_stack.core import frozen, sriov
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Platform
@@ -15,7 +15,7 @@ FORMER_RESOURCES = "efa-stack/former-resources"
 """An annotation of the plugin's ConfigMap. Jobs, and the pods that a roll has not reached, outlive a resource name."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Snapshot:
     """The cluster before a run."""
 
@@ -42,7 +42,7 @@ class Snapshot:
         return set(filter(None, [self.plugin_resource, *former]))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Observation:
     """The cluster after a run, or now."""
 

@@ -3,9 +3,7 @@
 The chain: attached, scanned, selected, mapped, built, loaded, plugin running, advertised.
 """
 
-import dataclasses
-
-from efa_stack.core import editions, nfd, nodes, report, workloads
+from efa_stack.core import editions, frozen, nfd, nodes, report, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Link, NodeState, Problem, Severity
@@ -25,7 +23,7 @@ def missing_image(target: Target, node: Node) -> Problem | None:
     return workloads.no_image_for(node, target.plugin_image, IMAGE_KEY)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Chain:
     """That of the nodes on one driver and plugin."""
 

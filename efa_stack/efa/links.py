@@ -4,7 +4,7 @@ import dataclasses
 import enum
 from collections.abc import Mapping
 
-from efa_stack.core import nfd, nodes, report, text
+from efa_stack.core import frozen, nfd, nodes, report, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Link, NodeState, Problem, Report
 from efa_stack.efa import hardware, labels
@@ -19,7 +19,7 @@ class State(enum.StrEnum):
     NOT_REACHED = "notReached"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Finding:
     link: Link
     state: State

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Generic, TypeVar
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ _MEANINGS = {
 }
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Shown(Generic[T]):
     """An answer, and the line that shows it. Where there are several kinds of line, it is the one with the bad news."""
 
@@ -69,7 +69,7 @@ class Shown(Generic[T]):
     """The host name that NCCL put on that line. A launcher's log has the lines of many."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Reading:
     transport: Shown[Transport] = Shown(Transport.UNKNOWN)
     gpu_direct: Shown[GpuDirect] = Shown(GpuDirect.UNKNOWN)
@@ -117,7 +117,7 @@ _FAILURES = {
 _PASSING = (Failure.PLUGIN_MISSING, Failure.PLUGIN_UNLOADABLE, Failure.NO_PROVIDER)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class _Line:
     prefix: str
     level: str

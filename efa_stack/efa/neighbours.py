@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from efa_stack.core import manifests, objects, placement
+from efa_stack.core import frozen, manifests, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 
@@ -23,7 +23,7 @@ _NVIDIA_WITH_MOFED = re.compile(r"k8s-device-plugin:v?0\.19\.[0-2](?!\d)")
 _NOT_THE_PLUGIN = re.compile(r"gpu-feature-discovery|mps-control-daemon|config-manager")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Rival:
     name: str
     does: str
@@ -31,7 +31,7 @@ class Rival:
     """It is AWS's or IBM's plugin under its own name."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Neighbours:
     plugins: Mapping[str, Json] = dataclasses.field(default_factory=dict)
     """By node, the DaemonSet of another EFA plugin that has a pod there."""

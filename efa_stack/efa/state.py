@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from efa_stack.core import pools
+from efa_stack.core import frozen, pools
 from efa_stack.core.nfd import WORKING, Installation
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
@@ -17,7 +17,7 @@ from efa_stack.efa.neighbours import Neighbours
 EFA_DRIVERS = Api("efa.fms.io/v1alpha1", "EfaDriver", "efadrivers", namespaced=False)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Snapshot:
     """The cluster before a run."""
 
@@ -34,7 +34,7 @@ class Snapshot:
     machines: tuning.Machines = dataclasses.field(default_factory=tuning.Machines)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Fleet:
     """The nodes before a run that changes the plugin."""
 
@@ -45,7 +45,7 @@ class Fleet:
     """The selected ones that NFD has not held against our rule. Before the first run, that is all."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Observation:
     """The cluster after a run, or now."""
 

@@ -1,9 +1,8 @@
 """The settings with their defaults resolved for one platform: names, plugin flavour and driver."""
 
-import dataclasses
 import functools
 
-from efa_stack.core import editions, objects
+from efa_stack.core import editions, frozen, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
 from efa_stack.core.rollout.labels import driver_of
@@ -12,7 +11,7 @@ from efa_stack.efa.driver.source import MAX_MODULE_AND_NAMESPACE, KernelDriver
 from efa_stack.efa.settings import KEY, EfaSettings
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Flavor:
     name: str
     resource: str
@@ -34,7 +33,7 @@ HOST = "host"
 DRIVER_ID_LENGTH = 6
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Target:
     settings: EfaSettings
     open_shift: bool

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import editions, errors, pools, text, ulimits
+from efa_stack.core import editions, errors, frozen, pools, text, ulimits
 from efa_stack.core.objects import Json
 from efa_stack.core.pools import Pool
 from efa_stack.efa.settings import KEY, EfaSettings
@@ -14,7 +14,7 @@ _MEMLOCK = "memlock=-1:-1"
 _SUMMARY = "/etc/efa-stack/tuning"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Machines:
     """What the cluster has of the Machine Config Operator."""
 

@@ -1,6 +1,5 @@
 """How a `Cluster` reaches its cluster: a context and a kubeconfig, from whatever form they were given in."""
 
-import dataclasses
 import getpass
 import json
 import os
@@ -10,14 +9,14 @@ from typing import Any
 
 import pulumi
 
-from efa_stack.core import errors, kubeconfigs
+from efa_stack.core import errors, frozen, kubeconfigs
 from efa_stack.core.objects import Json
 from efa_stack.engine import inputs
 
 _WHERE = "kubernetes:kubeconfig"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Access:
     context: str
     kubeconfig: kubeconfigs.Kubeconfig

@@ -1,13 +1,12 @@
 """What ties a stack to its cluster: the provider, and the outputs that the `Cluster` stores for the next run."""
 
-import dataclasses
 import importlib.metadata
 import uuid
 from collections.abc import Awaitable, Mapping
 
 import pulumi
 
-from efa_stack.core import commands, kubeconfigs
+from efa_stack.core import commands, frozen, kubeconfigs
 from efa_stack.core.objects import Json
 from efa_stack.core.secrets import Secrets
 from efa_stack.engine import resources
@@ -19,7 +18,7 @@ from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Stack
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Options:
     access: Access
     protect: bool

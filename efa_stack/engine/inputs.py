@@ -6,10 +6,10 @@ from typing import Any
 import pulumi
 from pulumi.runtime import sync_await
 
-from efa_stack.core import errors
+from efa_stack.core import errors, frozen
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Resolved:
     value: Any = dataclasses.field(repr=False)
     is_known: bool = True

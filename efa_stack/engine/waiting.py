@@ -1,7 +1,6 @@
 """Looking at a report, whenever the cluster changes, until it is no longer pending."""
 
 import asyncio
-import dataclasses
 import time
 import traceback
 from collections.abc import Awaitable, Callable
@@ -9,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from efa_stack.cluster import transport
 from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, report, text
+from efa_stack.core import errors, frozen, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.patience import Patience
 from efa_stack.core.report import Problem, Report, Severity
@@ -17,7 +16,7 @@ from efa_stack.core.report import Problem, Report, Severity
 TICK_SECONDS = 0.05
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Outcome:
     report: Report
     failure: str = ""
@@ -28,7 +27,7 @@ class Outcome:
         return bool(self.failure) or not self.report.pending
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Clock:
     now: Callable[[], float] = time.monotonic
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep

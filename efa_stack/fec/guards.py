@@ -1,9 +1,8 @@
 """What stops a run before any write."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from efa_stack.core import approval, errors, foresight, manifests, placement, rolling, sriov, text
+from efa_stack.core import approval, errors, foresight, frozen, manifests, placement, rolling, sriov, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
@@ -60,7 +59,7 @@ def foreseen_faults(settings: FecSettings, previous: FecSettings | None, fleet: 
     return foresight.faults(KEY, forecast(settings), forecast(previous) if previous else None)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Touch:
     """A node whose VFs stop working, for a while or for good."""
 

@@ -1,14 +1,12 @@
 """The cards that the daemon can configure."""
 
-import dataclasses
-
-from efa_stack.core import sriov
+from efa_stack.core import frozen, sriov
 
 LABEL = "fpga.intel.com/intel-accelerator-present"
 """The labeler gives it, with an empty value, to each node that has a card."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Model:
     name: str
     """As the daemon knows it. It selects the mode of `pf_bb_config`."""

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity
@@ -14,7 +15,7 @@ from efa_stack.fec.settings import FecSettings
 from efa_stack.fec.state import Fleet
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Assignment:
     node: Node
     config: NodeConfig

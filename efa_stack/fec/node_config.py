@@ -1,10 +1,9 @@
 """The SriovFecNodeConfig: the daemon makes it and lists the cards in its status, and we write its spec."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import frozen, manifests, objects
 from efa_stack.core.objects import Api, Json, dig
 
 API = Api("sriovfec.intel.com/v2", "SriovFecNodeConfig", "sriovfecnodeconfigs")
@@ -13,7 +12,7 @@ REPLACED = "efa-stack/replaced"
 """An annotation that names the version of the object whose spec we last replaced."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Card:
     address: str
     vendor: str
@@ -28,7 +27,7 @@ class Card:
         return cls(raw["pciAddress"], raw["vendorID"], raw["deviceID"], raw["driver"], raw["maxVirtualFunctions"], vfs)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class NodeConfig:
     name: str
     uid: str

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
@@ -18,7 +18,7 @@ POLICY_APIS = (
 )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Fleet:
     nodes: Sequence[Node] = ()
     """Those labelled as having a card, whether selected or not."""
@@ -28,7 +28,7 @@ class Fleet:
     """The whole cluster has one node."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Upstream:
     """What there is of sriov-fec-operator."""
 
@@ -40,7 +40,7 @@ class Upstream:
     """It is installed, and some of the workloads are still this stack's."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Snapshot:
     """The cluster before a run."""
 
@@ -64,7 +64,7 @@ class Snapshot:
         return f"there are node configs in {text.some(self.config_namespaces)} too" if self.config_namespaces else ""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Observation:
     """The cluster during or after a run, or now."""
 

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
-from efa_stack.core import placement
+from efa_stack.core import frozen, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
@@ -22,7 +22,7 @@ _BREAKS_P6E = 595
 _OVERRIDE = "NVreg_GrdmaPciTopoCheckOverride=1"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Build:
     """What a driver's DaemonSet installs."""
 

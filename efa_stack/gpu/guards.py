@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import approval, errors, foresight, nfd, objects, placement, text
+from efa_stack.core import approval, errors, foresight, frozen, nfd, objects, placement, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
@@ -78,7 +78,7 @@ def host_mode_faults(target: Target, deployed: Deployed) -> Iterator[errors.Faul
         yield errors.Fault(f"{KEY}.driver.mode", what, remedy)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Change:
     """The step from our live DaemonSets to the planned ones, of which there are none if the component goes."""
 

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import frozen, manifests, objects
 from efa_stack.core.objects import Json, dig
 from efa_stack.gpu import labels
 from efa_stack.gpu.target import DRIVERS, PARTS, PLUGIN, Part, Target
@@ -18,7 +18,7 @@ BOTH_WAYS = "Bidirectional"
 NO_GPUS = {"NVIDIA_VISIBLE_DEVICES": "void"}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Mount:
     volume: Json
     mount: Json
@@ -35,7 +35,7 @@ def host(
 HOST_ROOT = host("/", "/host", read_only=True, propagation=FROM_HOST)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Container:
     name: str
     image: str

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.nfd import WORKING, Installation
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
@@ -16,7 +17,7 @@ OPERATOR_KINDS = {"ClusterPolicy": "clusterpolicies", "NVIDIADriver": "nvidiadri
 OPERATOR = "gpu-operator"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Snapshot:
     """The cluster before a run."""
 
@@ -42,7 +43,7 @@ class Snapshot:
         return [*self.nodes, *self.suspected]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Observation:
     """The cluster after a run, or now."""
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import typing
 
-from efa_stack.core import nfd, nodes
+from efa_stack.core import frozen, nfd, nodes
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
@@ -16,7 +16,7 @@ from efa_stack.gpu.systems import System
 RULE_NAME = "nvidia-gpu"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Part:
     """A kind of pod that we run."""
 
@@ -44,7 +44,7 @@ DRIVERS = (DRIVER, VGPU_MANAGER)
 PARTS = (*DRIVERS, TOOLKIT, PLUGIN)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Source:
     """Where one of the two drivers comes from."""
 
@@ -53,7 +53,7 @@ class Source:
     listed: tuple[Listed, ...]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Target:
     settings: GpuSettings
     open_shift: bool

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import nodes, objects
+from efa_stack.core import frozen, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.gpu import labels
@@ -24,7 +24,7 @@ _POOL_LABELS = (
 _LONGEST_NAME = 63
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Variant:
     """One DaemonSet of a driver."""
 

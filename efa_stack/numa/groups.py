@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, nodes, objects, pools, text
+from efa_stack.core import errors, frozen, nodes, objects, pools, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pools import Pool
 from efa_stack.numa import kubelet, selinux
@@ -14,7 +14,7 @@ from efa_stack.numa.state import Layout
 _OPPOSITE = {"In": "NotIn", "NotIn": "In", "Exists": "DoesNotExist", "DoesNotExist": "Exists"}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Group:
     name: str
     """The pool's."""

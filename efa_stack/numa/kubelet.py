@@ -1,11 +1,10 @@
 """The kubelet's Topology Manager settings. The exporter publishes what it is told, and never asks the kubelet."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 
 import yaml
 
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, frozen, objects, text
 from efa_stack.core.objects import Api, Json, dig
 
 KUBELET_CONFIGS = Api("machineconfiguration.openshift.io/v1", "KubeletConfig", "kubeletconfigs", namespaced=False)
@@ -18,7 +17,7 @@ DEFAULTS = {POLICY: "none", SCOPE: "container"}
 DEFAULT_FILE = "/var/lib/kubelet/config.yaml"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Source:
     """A KubeletConfig."""
 

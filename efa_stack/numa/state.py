@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
@@ -14,7 +14,7 @@ from efa_stack.numa import kubelet
 OPERATORS = Api("nodetopology.openshift.io/v1", "NUMAResourcesOperator", "numaresourcesoperators", namespaced=False)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Layout:
     """How the cluster groups its nodes."""
 
@@ -25,7 +25,7 @@ class Layout:
     kubelets: Sequence[kubelet.Source] = ()
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Publishers:
     """The other programs that write NodeResourceTopologies."""
 
@@ -36,7 +36,7 @@ class Publishers:
     """By DaemonSet of NFD's topology updater, the selected nodes where it runs."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Snapshot:
     """The cluster before a run."""
 
@@ -65,7 +65,7 @@ class Snapshot:
         return ""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Observation:
     """The cluster after a run, or now."""
 

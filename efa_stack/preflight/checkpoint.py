@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import marks, record
+from efa_stack.core import frozen, marks, record
 from efa_stack.core.objects import Json, dig
 from efa_stack.preflight import last_state, stack
 from efa_stack.preflight.last_state import CLUSTER, LEFT, LOCK, LOCK_TYPE, NAMESPACE, RECORD, Held, LastState, Ref
@@ -17,7 +17,7 @@ from efa_stack.preflight.stack import Stack
 _OURS = "efa-stack:index:"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class _Resource:
     held: Held
     parent: str

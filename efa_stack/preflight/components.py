@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import editions, edits, errors, manifests, objects, record, report, text
+from efa_stack.core import editions, edits, errors, frozen, manifests, objects, record, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Gate, Plan
@@ -20,7 +20,7 @@ from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Request
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class ComponentPlan:
     request: Request
     claim: Claim

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Generic, TypeVar
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import editions
+from efa_stack.core import editions, frozen
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate, Plan
 from efa_stack.core.platform import Platform
@@ -17,7 +17,7 @@ from efa_stack.core.settings import ComponentSettings
 S = TypeVar("S", bound=ComponentSettings)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Site(Generic[S]):
     """Where a component is about to be declared or removed."""
 
@@ -33,7 +33,7 @@ class Site(Generic[S]):
     """The keys of the component's resources in the state."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Prepared:
     plan: Plan
     gates: tuple[Gate, ...] = ()
@@ -57,7 +57,7 @@ class Prepared:
     """Live objects that it has read whole and consistently, so that the shared checks need not read them again."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Look:
     """Who asks for a diagnosis."""
 
@@ -69,7 +69,7 @@ class Look:
     """The stack's. What the first release let pass can be a note for edition 1 and a failure from then on."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Definition(Generic[S]):
     key: str
     """Its key in stack config."""

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from efa_stack.cluster import lookups
-from efa_stack.core import errors, marks, nfd, objects, text
+from efa_stack.core import errors, frozen, marks, nfd, objects, text
 from efa_stack.core.objects import Json
 from efa_stack.preflight import namespaces, ownership
 from efa_stack.preflight.components import ComponentPlan
@@ -16,7 +16,7 @@ PROTECTED_KINDS = ("Module", nfd.RULE_KIND, objects.NAMESPACES.kind, objects.CRD
 """Under `protect`, Pulumi may not delete these even to replace them: each takes the driver or other objects with it."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Left:
     """An object that stays in the cluster though its resource is dropped."""
 
@@ -27,7 +27,7 @@ class Left:
     reason: str
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Deletes:
     deleted: Sequence[Ref] = ()
     left: Sequence[Left] = ()

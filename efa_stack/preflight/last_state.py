@@ -8,7 +8,7 @@ import dataclasses
 import json
 from collections.abc import Mapping
 
-from efa_stack.core import record
+from efa_stack.core import frozen, record
 from efa_stack.core.objects import Json
 
 VERSION = 1
@@ -52,7 +52,7 @@ class Ref:
         return f"kubernetes:{api_version}:{self.kind}{'Patch' if patch else ''}"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Held:
     """One resource in the state."""
 
@@ -65,7 +65,7 @@ class Held:
     """The object that goes when the resource does. None for a lock, a provider, a patch and an object that is left."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class LastState:
     state: str
     """Tells this state from any other of the same names, such as one on another backend."""

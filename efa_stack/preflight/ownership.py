@@ -4,7 +4,7 @@ import dataclasses
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from efa_stack.core import errors, manifests, marks, objects
+from efa_stack.core import errors, frozen, manifests, marks, objects
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
 from efa_stack.core.record import Record
@@ -18,7 +18,7 @@ _PLACED_BY_THE_CLUSTER = ("AlertingRule", "PrometheusRule")
 """These go where Prometheus looks, so their namespace says nothing of the settings."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Claim:
     """This state's standing with one component, or with the namespaces."""
 

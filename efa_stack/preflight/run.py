@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, marks, prerequisites, rights
+from efa_stack.core import errors, frozen, marks, prerequisites, rights
 from efa_stack.preflight import components, deletes, last_state
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.definition import Definition
@@ -15,7 +15,7 @@ from efa_stack.preflight.situation import Situation
 from efa_stack.preflight.stack import Request
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Outcome:
     plans: Sequence[ComponentPlan]
     deletes: Deletes

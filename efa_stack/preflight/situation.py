@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects
+from efa_stack.core import errors, frozen, objects
 from efa_stack.core.prerequisites import Prerequisite
 from efa_stack.core.record import Record
 from efa_stack.preflight import checkpoint, stack
@@ -13,7 +13,7 @@ from efa_stack.preflight.last_state import LastState
 from efa_stack.preflight.stack import Stack
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Situation:
     reader: Reader
     stack: Stack

@@ -1,10 +1,9 @@
 """What the preflight is told about the run that it prepares."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from efa_stack.core import secrets
+from efa_stack.core import frozen, secrets
 from efa_stack.core.objects import Json
 from efa_stack.core.secrets import Secrets
 from efa_stack.core.settings import ComponentSettings
@@ -30,7 +29,7 @@ class Backend(Protocol):
         """Tell whether this run has registered a resource so far."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Stack:
     """One `Cluster` of one Pulumi run."""
 
@@ -63,7 +62,7 @@ class Stack:
         return f"urn:pulumi:{self.name}::{self.project}::{urn}"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Request:
     """One component as the program asks for it."""
 

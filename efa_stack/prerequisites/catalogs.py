@@ -1,9 +1,8 @@
 """Which catalog and channel a Subscription names."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 
-from efa_stack.core import errors, text
+from efa_stack.core import errors, frozen, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.prerequisites import KEY
 from efa_stack.prerequisites.olm import MARKETPLACE, Offer, Package
@@ -13,7 +12,7 @@ DEFAULT_CHANNEL = "stable"
 LIST_CATALOGS = f"`kubectl -n {MARKETPLACE} get catalogsources,pods`"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Source:
     catalog: str
     channel: str

@@ -1,9 +1,8 @@
 """The Operator Lifecycle Manager as we read it, and the two packages that we ask it for."""
 
-import dataclasses
 from collections.abc import Sequence
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.pods import Pod
 
@@ -16,7 +15,7 @@ MARKETPLACE = "openshift-marketplace"
 """The namespace whose catalogs serve every other."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Package:
     key: str
     """Its section in the settings."""
@@ -42,7 +41,7 @@ KMM = Package(
 )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Offer:
     """A package in one catalog."""
 
@@ -58,7 +57,7 @@ class Offer:
         return cls(status["packageName"], status["catalogSource"], channels, status.get("defaultChannel", ""))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Operator:
     """All that a cluster has of one package, whoever installed it. CRDs do not count, as they outlive an operator."""
 

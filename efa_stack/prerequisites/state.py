@@ -1,10 +1,9 @@
 """What is read from the cluster, as the pure modules receive it."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 
-from efa_stack.core import marks, nfd
+from efa_stack.core import frozen, marks, nfd
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
@@ -16,7 +15,7 @@ INSTANCES = Api("nfd.openshift.io/v1", "NodeFeatureDiscovery", "nodefeaturedisco
 RULES = tuple(Api(f"{group}/v1alpha1", nfd.RULE_KIND, "nodefeaturerules") for group in nfd.GROUPS)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class NfdState:
     workers: Sequence[Json] = ()
     """Every DaemonSet that runs nfd-worker. The first is the one that is judged."""
@@ -46,7 +45,7 @@ class NfdState:
         return any(marks.owner_of(obj) for obj in (self.worker, self.instance) if obj)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Snapshot:
     platform: Platform
     nfd: NfdState | None = None

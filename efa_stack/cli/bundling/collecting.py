@@ -1,13 +1,12 @@
 """The objects of a bundle. Nothing here asks for a Secret, and a pod counts only by who made it."""
 
-import dataclasses
 import datetime
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from efa_stack.cli import status_logs
 from efa_stack.cli.bundling.source import Rank, Source
-from efa_stack.core import kmm_apis, marks, nfd, objects, pools, record, rights
+from efa_stack.core import frozen, kmm_apis, marks, nfd, objects, pools, record, rights
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.dpu import state as dpu_state
@@ -71,7 +70,7 @@ RIGHTS = (*(right for api in _LISTED for right in rights.to(api, "list")), *stat
 _Name = tuple[str, str]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Collected:
     """As the cluster has them. Nothing has been through the sieve."""
 

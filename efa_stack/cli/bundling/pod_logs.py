@@ -1,7 +1,6 @@
 """The logs of a bundle's pods."""
 
 import concurrent.futures
-import dataclasses
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -10,7 +9,7 @@ from efa_stack.cli import status_logs
 from efa_stack.cli.bundling.collecting import Collected
 from efa_stack.cli.bundling.source import Source
 from efa_stack.cluster import logs
-from efa_stack.core import objects, text
+from efa_stack.core import frozen, objects, text
 from efa_stack.core.objects import Json, dig
 
 MOST_LOGS = 80
@@ -26,7 +25,7 @@ _START_OF_AN_ENTRY = re.compile(r"[IWEF]\d{4} |panic: ")
 _ABOUT_A_MODULE = re.compile(r"module|namespace", re.IGNORECASE)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Wanted:
     namespace: str
     pod: str

@@ -1,11 +1,10 @@
 """The nodes of a rollout at one moment."""
 
-import dataclasses
 import enum
 import functools
 from collections.abc import Sequence
 
-from efa_stack.core import rolling
+from efa_stack.core import frozen, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.rollout.labels import driver_of
 
@@ -25,7 +24,7 @@ class Cordon(enum.Enum):
         return cls.OURS if CORDON_MARK in node.annotations else cls.THEIRS
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Member:
     name: str
     revision: str
@@ -62,7 +61,7 @@ class Member:
         return not self.has_moved and self.ready and not self.jobs
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Fleet:
     members: Sequence[Member]
     allowance: int | str

@@ -7,7 +7,7 @@ node that moves between them keeps it loaded.
 import dataclasses
 from collections.abc import Sequence
 
-from efa_stack.core import nfd
+from efa_stack.core import frozen, nfd
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 
@@ -27,7 +27,7 @@ def parked_by(wave: int) -> str:
     return f"parked-{wave}"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Labels:
     stem: str
     """Such as `fms.io.efa`."""

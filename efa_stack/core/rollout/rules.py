@@ -10,7 +10,7 @@ import collections
 import dataclasses
 from collections.abc import Collection, Mapping
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.rollout.keys import ASSIGN, CLOSE, MOVE, PARK
 from efa_stack.core.rollout.labels import OPEN, Labels, closed_by, parked_by
@@ -20,7 +20,7 @@ _TYPE = ("system.dmiid", "product_name")
 _EARLIER = "rule.matched"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Assignment:
     """What a node runs. `pins` has the nodes that existed when it was written, so a new default moves none of them."""
 
@@ -46,7 +46,7 @@ class Assignment:
         return [_stamp(self.proven, f"{labels.stem}.proven"), default, *exceptions]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Moves:
     """Where waves have taken nodes, and the last wave that was released."""
 
@@ -71,7 +71,7 @@ class Moves:
         ]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Close:
     """Takes the plugin from a wave's nodes, so that no job can start there."""
 
@@ -89,7 +89,7 @@ class Close:
         return [_stamp(self.wave, f"{labels.stem}.closing"), *closing]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Park:
     """Takes the driver from the closed nodes that stayed idle, and gives the plugin back to the others."""
 
@@ -115,7 +115,7 @@ class Park:
         ]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Rules:
     assignment: Assignment | None = None
     moves: Moves = dataclasses.field(default_factory=Moves)

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Collection, Mapping, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem
 from efa_stack.core.rollout import settings
@@ -13,7 +14,7 @@ from efa_stack.core.rollout.rules import Assignment, Moves, Rules
 from efa_stack.core.rollout.settings import NO_POOL, Pool
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Aim:
     """Where the settings want each node."""
 
@@ -40,7 +41,7 @@ class Aim:
         return {name: self.revisions[pool.name] for pool in pools for name in pool.nodes or ()}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Standing:
     labels: Labels
     aim: Aim

@@ -8,7 +8,7 @@ import dataclasses
 import time
 from collections.abc import Callable, Collection, Sequence
 
-from efa_stack.core import manifests, report
+from efa_stack.core import frozen, manifests, report
 from efa_stack.core.objects import Api
 from efa_stack.core.plan import Declared, Gate, Later
 from efa_stack.core.report import Problem, Report, Status
@@ -29,7 +29,7 @@ CHOSEN, CLOSED, PARKED, OPENED = "wave-chosen", "wave-closed", "wave-parked", "w
 ASSIGNED, LABELLED = "assigned", "labelled"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Objects:
     """A component's four rules."""
 
@@ -53,13 +53,13 @@ class Objects:
         )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Steps:
     objects: Sequence[Declared]
     gates: Sequence[Gate] = ()
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Eyes:
     """How the waits see the cluster."""
 

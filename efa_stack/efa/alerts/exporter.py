@@ -3,12 +3,11 @@
 This follows kubernetes/kube-state-metrics of August 2026: internal/store/utils.go and pkg/options/.
 """
 
-import dataclasses
 import fnmatch
 import re
 from collections.abc import Iterable, Sequence
 
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, frozen, objects, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.alerts import flags, state
 from efa_stack.efa.alerts.flags import Flags
@@ -30,7 +29,7 @@ def how_to_allow(keys: Iterable[str]) -> str:
     )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Needs:
     metrics: Sequence[str]
     node_labels: Sequence[str]
@@ -38,7 +37,7 @@ class Needs:
     """That of the plugin's pods."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class _Instance:
     flags: Flags
 

@@ -1,13 +1,12 @@
 """The command line of a program of the monitoring stack, as its workload shows it."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 
-from efa_stack.core import placement
+from efa_stack.core import frozen, placement
 from efa_stack.core.objects import Json, dig
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Flags:
     given: Mapping[str, Sequence[str]]
     """Every value that each was given, by its name without dashes."""

@@ -7,7 +7,7 @@ import dataclasses
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, nodes, objects, text
+from efa_stack.core import errors, frozen, manifests, nodes, objects, text
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.efa.alerts import operators, state
 from efa_stack.efa.alerts.operators import Operator
@@ -19,7 +19,7 @@ _ANY_VALUE = "efa-stack"
 _GROUP = "efa-stack"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Home:
     api: Api
     name: str

@@ -3,16 +3,15 @@
 This follows prometheus-operator 0.93: cmd/operator/main.go, and `ruleInfs` in pkg/prometheus/server/operator.go.
 """
 
-import dataclasses
 from collections.abc import Sequence
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.alerts import state
 from efa_stack.efa.alerts.flags import Flags
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Operator:
     path: str
     is_stopped: bool

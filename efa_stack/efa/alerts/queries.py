@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Mapping
 
-from efa_stack.core import nfd
+from efa_stack.core import frozen, nfd
 from efa_stack.core.rollout.fleet import CORDON_MARK
 from efa_stack.efa import labels, pools
 from efa_stack.efa.alerts import exporter
@@ -45,7 +45,7 @@ def _on_node(first: str, *steps: tuple[str, str]) -> str:
     return "\n".join([f"({first})", *(f"{operator} on (node) ({query})" for operator, query in steps)])
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Queries:
     target: Target
     has_revisions: bool

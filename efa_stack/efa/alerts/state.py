@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.objects import Api, Json
 
 ALERTING_RULES = Api("monitoring.openshift.io/v1", "AlertingRule", "alertingrules")
@@ -20,7 +20,7 @@ OPERATOR_LABELS = (f"app.kubernetes.io/name={OPERATOR}", f"app.kubernetes.io/com
 OPEN_SHIFT_MONITORING, OPEN_SHIFT_PROMETHEUS = "openshift-monitoring", "k8s"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Monitoring:
     rule_api: Api | None
     """The kind that holds rules on this cluster. None if it is not served."""

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import objects, placement
+from efa_stack.core import frozen, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels, neighbours
@@ -15,7 +15,7 @@ UNKNOWN = "unknown"
 NONE = "none"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Host:
     node: Node
     attached: Attached | None

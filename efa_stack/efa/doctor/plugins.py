@@ -1,9 +1,8 @@
 """The DaemonSets that hand out EFA devices, and who installed each."""
 
-import dataclasses
 import enum
 
-from efa_stack.core import marks, objects, placement, text
+from efa_stack.core import frozen, marks, objects, placement, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import neighbours, target
@@ -22,7 +21,7 @@ class Installer(enum.StrEnum):
     OTHER = "other"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Plugin:
     daemon_set: Json
     workload: Workload | None

@@ -1,9 +1,8 @@
 """What is read from the cluster, as the pure modules receive it."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import nfd, objects
+from efa_stack.core import frozen, nfd, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Platform
@@ -19,7 +18,7 @@ _NOT_EC2_PROVIDERS = ("azure:", "gce:", "kind:", "openstack:", "vsphere:")
 _NOT_EC2_COMPUTE_TYPES = ("fargate", "hybrid")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Unread:
     what: str
     reason: str
@@ -27,7 +26,7 @@ class Unread:
     remedy: str = ""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Attached:
     """A count of the EFA devices on a node's PCI bus."""
 
@@ -50,7 +49,7 @@ class Attached:
         return cls(len(efa), max(efa, default="")) if ids else None
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Published:
     """The EFA devices in a node's ResourceSlices."""
 
@@ -71,7 +70,7 @@ class Published:
         return cls(len(devices), sum(map(neighbours.has_driver, devices)))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Listed:
     """A node, and what its kubelet counts."""
 
@@ -93,7 +92,7 @@ class Listed:
         return cls(Node.parse(raw), max(capacity.values(), default=0), dig(raw, "spec", "providerID", default=""))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Survey:
     """None stands for what could not be read, and `unread` says why."""
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import approval, errors, prerequisites, report, text
+from efa_stack.core import approval, errors, frozen, prerequisites, report, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
@@ -98,7 +98,7 @@ def refuse_the_hopeless(verdict: Report, key: str = f"{KEY}.driver") -> list[str
     return [f"{fault.where} {fault.what}. {fault.remedy}" for fault in faults]
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Change:
     """A Module as it is and as it will be. Either may be absent."""
 

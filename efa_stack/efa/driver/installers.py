@@ -1,7 +1,8 @@
 """AWS's installers, and which devices and kernels their drivers know."""
 
-import dataclasses
 import re
+
+from efa_stack.core import frozen
 
 Version = tuple[int, int, int]
 
@@ -9,7 +10,7 @@ FIRST_DRIVER: dict[str, Version] = {"efa1": (1, 9, 0), "efa2": (2, 1, 0), "efa3"
 """The first of AWS's drivers that knows each device."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Installer:
     driver: Version
     sha256: str | None = None

@@ -5,7 +5,7 @@ import datetime
 import re
 from collections.abc import Mapping
 
-from efa_stack.core import nodes, objects
+from efa_stack.core import frozen, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.efa.driver import kernels
@@ -17,7 +17,7 @@ TRIGGER = "imageRebuildTriggerGeneration"
 _KERNEL_VARIABLE = re.compile(r"\$\{?KERNEL_(?:FULL_)?VERSION\}?")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Features:
     """Every release has the same apiVersion, so the installed schema is the only way to tell them apart."""
 
@@ -47,7 +47,7 @@ def spec_fields(crd: Json) -> Json:
     return fields
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Load:
     """What KMM loads on a node. It reloads the driver at any difference (nmc_reconciler.go, 2.7: DeepEqual)."""
 
@@ -84,7 +84,7 @@ class Load:
         return self == wanted
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class NodeDriver:
     """One Module's entries in a node's NodeModulesConfig."""
 

@@ -4,10 +4,11 @@ The Dockerfile and the build arguments are hashed into the image tag, and a new 
 So what `dockerfile` and `build_args` return for a given recipe never changes between releases.
 """
 
-import dataclasses
 import functools
 import importlib.resources
 import shlex
+
+from efa_stack.core import frozen
 
 DEFAULT_BASE_IMAGE = "registry.access.redhat.com/ubi9/ubi-minimal:latest"
 INSTALLER_SHA256 = "EFA_INSTALLER_SHA256"
@@ -17,7 +18,7 @@ _DRIVER = "efa"
 _PEER_MEMORY = "efa_nv_peermem"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Recipe:
     """The inputs of a driver build. The caller validates URLs, checksums and image references."""
 

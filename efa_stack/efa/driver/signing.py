@@ -6,10 +6,9 @@ trigger makes it forget that the signature is still due, and it then loads whate
 tags that it has left behind unsigned.
 """
 
-import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 
-from efa_stack.core import errors, kmm_apis, text
+from efa_stack.core import errors, frozen, kmm_apis, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kmm, remedies, work
 from efa_stack.efa.driver.source import KernelDriver, tag_of
@@ -17,7 +16,7 @@ from efa_stack.efa.driver.source import KernelDriver, tag_of
 LEFT_UNSIGNED = "efa-stack/unsigned-tags"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Unsigned:
     """The images that are in their registry without a signature, as far as KMM knows now."""
 
@@ -41,7 +40,7 @@ class Unsigned:
         return sorted(image for image in self.in_use if any(kmm.fits(name, image) for name in driver.templates))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Records:
     """What ModuleBuildSignConfigs say of their images. Each keeps the result of its last action on each."""
 

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, objects
+from efa_stack.core import errors, frozen, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.settings import Toleration
 from efa_stack.efa.driver import installers, kernels, kmm, recipe
@@ -16,7 +16,7 @@ INTERNAL_REGISTRY = "image-registry.openshift-image-registry.svc:5000"
 MAX_MODULE_AND_NAMESPACE = 40
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class DriverImage:
     """The driver for some kernels."""
 
@@ -40,7 +40,7 @@ class DriverImage:
         return f"AWS's driver {installers.dotted(self.driver_version)} (installer {self.installer_version})"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class KernelDriver:
     settings: Driver
     open_shift: bool

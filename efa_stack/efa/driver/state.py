@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
@@ -18,7 +19,7 @@ PLUGIN_START_SECONDS = 300
 """A guess at how long after a load the plugin's pod is ready at the latest, with its image pulled."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class DriverSnapshot:
     """KMM before a run."""
 
@@ -37,7 +38,7 @@ class DriverSnapshot:
     """The configuration of OpenShift's image registry. Read only by a run that brings a new image."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Usage:
     """Who would notice a change of the driver."""
 
@@ -46,7 +47,7 @@ class Usage:
     """Selected nodes that have no label of ours yet, though a pod holds EFA devices there."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class KmmStatus(ImageStatus):
     """KMM's account of our Module. What it inherits is read only while some node lacks the driver."""
 

@@ -3,10 +3,9 @@
 Sources are files of rh-ecosystem-edge/kernel-module-management, with the release in which they were read.
 """
 
-import dataclasses
 import re
 
-from efa_stack.core import workloads
+from efa_stack.core import frozen, workloads
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Log
@@ -20,7 +19,7 @@ EXTRACTOR = "image-extractor"
 _EXITS = ("CrashLoopBackOff", "Error", "OOMKilled", "RunContainerError", "StartError")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Build:
     """An OpenShift Build or an upstream build pod."""
 
@@ -84,7 +83,7 @@ def _signs(build: Json) -> bool:
     return str(build["metadata"]["name"]).startswith(f"{module}-sign-")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class ImagePod:
     """A pod that runs the driver's image."""
 

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import report, text
+from efa_stack.core import frozen, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.efa.explain import findings, jobs, nccl, peers, pending, running
 from efa_stack.efa.explain.causes import PeerCause
@@ -14,7 +14,7 @@ from efa_stack.efa.explain.subject import Kind, Subject
 from efa_stack.efa.nccl_log import Transport
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Explanation:
     subject: Subject
     phases: dict[str, int]

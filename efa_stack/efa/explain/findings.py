@@ -3,12 +3,12 @@
 import dataclasses
 from collections.abc import Iterable
 
-from efa_stack.core import report
+from efa_stack.core import frozen, report
 from efa_stack.core.causes import Cause
 from efa_stack.core.report import Problem
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Finding:
     cause: Cause
     detail: str

@@ -8,7 +8,7 @@ import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from efa_stack.core import nodes
+from efa_stack.core import frozen, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.explain.members import Member
@@ -96,7 +96,7 @@ def domains(member: Member, neighbours: Sequence[Member], fleet: Mapping[str, No
     return allowed
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Tally:
     """The default scheduler's message. It counts a node under the first filter that the node fails."""
 

@@ -1,14 +1,13 @@
 """A job's pod: what it asks for, and how far it has come."""
 
 import collections
-import dataclasses
 import datetime
 import decimal
 import functools
 import re
 from collections.abc import Mapping
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 
@@ -56,7 +55,7 @@ def _whole(quantity: str) -> int:
     return int(decimal.Decimal(number) * decimal.Decimal(1024 if is_binary else 1000) ** power)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Crash:
     ending: str
     at: float
@@ -72,7 +71,7 @@ class Crash:
         return cls(ending, at, status.get("restartCount", 1))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Container:
     name: str
     amounts: Mapping[str, int]
@@ -126,7 +125,7 @@ class Container:
         )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Member:
     pod: Pod
     node: str

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import nodes, objects
+from efa_stack.core import frozen, nodes, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity
@@ -14,7 +14,7 @@ from efa_stack.efa.explain.subject import Subject
 from efa_stack.efa.nccl_log import Reading
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Job:
     name: str
     uid: str
@@ -74,7 +74,7 @@ def _count(indexes: str) -> int:
     return sum(int(ends[-1]) - int(ends[0]) + 1 for ends in ranges)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Log:
     pod: str
     container: str
@@ -83,7 +83,7 @@ class Log:
     is_previous: bool = False
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Workload:
     subject: Subject
     pods: Sequence[Member]
@@ -151,7 +151,7 @@ class Workload:
         return any(member.uses_devices for member in self.team)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Evidence:
     workload: Workload
     nodes: Mapping[str, Node] | None = None

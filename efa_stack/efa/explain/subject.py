@@ -1,10 +1,9 @@
 """What the user asks about, in the forms that a person types."""
 
-import dataclasses
 import enum
 import re
 
-from efa_stack.core import errors, pods, text
+from efa_stack.core import errors, frozen, pods, text
 from efa_stack.core.pods import Pod
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?")
@@ -34,7 +33,7 @@ _LABELS = {
 }
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Subject:
     namespace: str
     kind: Kind

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, nodes, objects, prerequisites, settings, text
+from efa_stack.core import errors, frozen, nodes, objects, prerequisites, settings, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels, target
@@ -29,7 +29,7 @@ If the stack's file has a `config` section, as the template's has, merge the two
 Take `rollout` and `pools` out of it until the script's `finish` has run: `pulumi up` refuses them in a hand-over."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Choice:
     """Which installation the user means."""
 
@@ -38,7 +38,7 @@ class Choice:
     namespace: str | None = None
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Plugin:
     """What a release's values or its DaemonSet say. Values know neither the namespace nor the DaemonSet's name."""
 

@@ -1,10 +1,9 @@
 """An `EfaDriver` of ocp-efa-operator, turned into stack config and the commands that hand its objects over."""
 
-import dataclasses
 import re
 from collections.abc import Sequence
 
-from efa_stack.core import errors, fields, kmm_apis, objects, settings, text
+from efa_stack.core import errors, fields, frozen, kmm_apis, objects, settings, text
 from efa_stack.core.objects import Json
 from efa_stack.efa import target
 from efa_stack.efa.migrate import dumps, printing
@@ -33,7 +32,7 @@ class _Identity(settings.Section):
     namespace: fields.Name | None = None
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class EfaDriver:
     name: str
     spec: Spec

@@ -1,6 +1,5 @@
 """What `efa-stack import` prints: a stack file and a shell script."""
 
-import dataclasses
 import importlib.resources
 import re
 import shlex
@@ -8,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import yaml
 
-from efa_stack.core import errors, marks, objects
+from efa_stack.core import errors, frozen, marks, objects
 from efa_stack.core.objects import Json
 
 
@@ -19,7 +18,7 @@ class _QuotingDumper(yaml.SafeDumper):
 _QuotingDumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(""), list("0123456789"))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Destination:
     """The stack that takes over. What is None, the commands ask Pulumi for."""
 
@@ -29,7 +28,7 @@ class Destination:
     kubeconfig: str | None = None
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Imported:
     config: Json
     script: str

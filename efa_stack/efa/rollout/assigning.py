@@ -4,9 +4,9 @@ The rules say so. But a stack has none when it takes up revisions, and people de
 node runs decides, so that labelling it changes nothing there.
 """
 
-import dataclasses
 from collections.abc import Collection
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.efa import labels
@@ -19,7 +19,7 @@ def named(live: Live, node: Node) -> str | None:
     return live.rules.pin(node.name) or node.labels.get(labels.REVISIONS.revision)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Evidence:
     revisions: Revisions
     seen: Seen

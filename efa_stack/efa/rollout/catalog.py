@@ -1,16 +1,15 @@
 """The ConfigMap that shows a stack to have revisions. It is a stored format, which docs/state.md describes."""
 
-import dataclasses
 from collections.abc import Mapping
 
-from efa_stack.core import manifests
+from efa_stack.core import frozen, manifests
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.settings import EfaSettings
 
 KEY = "revisions"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Catalog:
     wanted: Mapping[str, str]
     """By pool. `efa-stack status` cannot work these out from settings that lack their secret values."""

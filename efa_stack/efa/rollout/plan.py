@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from efa_stack.core import placement, rolling
+from efa_stack.core import frozen, placement, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
@@ -22,7 +22,7 @@ from efa_stack.efa.state import Snapshot
 from efa_stack.efa.target import AWS, FIRST, HOST
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Run:
     revisions: Revisions
     live: Live

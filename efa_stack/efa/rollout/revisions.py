@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, manifests, nodes, objects, placement
+from efa_stack.core import errors, frozen, manifests, nodes, objects, placement
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.rollout.standing import Aim
@@ -18,7 +18,7 @@ from efa_stack.efa.target import DRIVER_ID_LENGTH, FIRST, HOST, Target
 _PLUGIN_ID_LENGTH = 4
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Revisions:
     base: Target
     """The settings as they are written."""

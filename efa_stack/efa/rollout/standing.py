@@ -5,7 +5,7 @@ import dataclasses
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import dig
@@ -50,7 +50,7 @@ def is_settled(revisions: Revisions, live: Live, nodes: Sequence[Node]) -> bool:
     return Standing(labels.REVISIONS, revisions.aim, live.rules, fleet, by_name, assigned, revisions.wanted).is_settled
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class View:
     """All that follows from one sight of the cluster."""
 

@@ -1,10 +1,9 @@
 """What is read of a stack with revisions, as the pure modules receive it."""
 
-import dataclasses
 import functools
 from collections.abc import Mapping
 
-from efa_stack.core import marks, placement
+from efa_stack.core import frozen, marks, placement
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.rollout.rules import Rules
@@ -16,7 +15,7 @@ from efa_stack.efa.state import Observation
 from efa_stack.efa.target import FIRST, HOST
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Live:
     """Our objects."""
 
@@ -60,7 +59,7 @@ class Live:
         return has_rules and self.catalog is not None and not self.ignores_the_labels
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Seen:
     """The cluster at one moment."""
 

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.report import Problem
 from efa_stack.efa.verify import pingpong, symptoms
 from efa_stack.efa.verify.causes import TrafficCause
@@ -17,27 +17,27 @@ _FIGURE = r"(\d+\.\d+|x)"
 _LINE = re.compile(rf"^device (\S+) (\d+) {_FIGURE} {_FIGURE}((?: (?:\d+|x)){{{len(pingpong.COUNTERS)}}})\n", re.M)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Device:
     name: str
     rises: Mapping[str, int] = dataclasses.field(default_factory=dict)
     """By counter, during one exchange. One that could not be read is absent."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Link:
     server: Device
     client: Device
     outcome: Measurement | Problem
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Survey:
     links: Sequence[Link]
     """The node with fewer devices starts again from its first."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class _Line:
     device: Device
     code: int

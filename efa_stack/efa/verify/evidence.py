@@ -1,11 +1,11 @@
 """What the results so far prove of each node. A failed pair accuses both ends, and one good result clears an end."""
 
 import collections
-import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem
 from efa_stack.efa.verify import speeds, traffic
@@ -30,7 +30,7 @@ class End(NamedTuple):
     position: int
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Reading:
     turn: int
     """The place of its result among all."""

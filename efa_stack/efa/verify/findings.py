@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import evidence, speeds
@@ -16,7 +16,7 @@ _IF_SLOW = (
 )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Finding:
     tested: Node
     """As it was before the test."""

@@ -1,10 +1,9 @@
 """The manifests of the traffic test: two pods that run libfabric's `fi_pingpong`, and their priority class."""
 
-import dataclasses
 import importlib.resources
 from collections.abc import Sequence
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import frozen, manifests, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 
@@ -60,7 +59,7 @@ def priority_class() -> Json:
     )
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Run:
     """What the pods of one `efa-stack verify` share."""
 

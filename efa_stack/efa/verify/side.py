@@ -1,9 +1,8 @@
 """One pod of a traffic test, as its status shows it."""
 
-import dataclasses
 import re
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 
@@ -11,7 +10,7 @@ CONNECTED = "control connection made"
 """The line that pingpong.sh adds once the TCP connection stands."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Side:
     node: str
     age: float = 0

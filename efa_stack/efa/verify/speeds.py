@@ -1,9 +1,10 @@
 """What counts as slow."""
 
 import collections
-import dataclasses
 import statistics
 from collections.abc import Iterable
+
+from efa_stack.core import frozen
 
 SLOW_PERCENT = 15
 """Slow is more than this below the median."""
@@ -11,7 +12,7 @@ LEAST_SAMPLE = 4
 """Two pairs. With fewer nodes, one that is slow can be in every pair."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Standard:
     """In MB/s. Without enough nodes, only the user's minimum applies."""
 

@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.causes import Cause
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import pingpong
@@ -65,7 +66,7 @@ _PEER_GONE = r"remote connection closed|Connection reset by peer"
 _NOT_CONNECTED = r"failed to connect"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Measurement:
     megabytes_per_second: float
     microseconds_per_transfer: float

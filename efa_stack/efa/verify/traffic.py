@@ -5,7 +5,7 @@ import dataclasses
 import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from efa_stack.core import errors, nodes, objects, rights, text
+from efa_stack.core import errors, frozen, nodes, objects, rights, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
@@ -44,7 +44,7 @@ RIGHTS = rights_in("")
 """What `efa-stack verify` needs beyond the rights of `efa-stack status`."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Pair:
     server: Node
     client: Node
@@ -62,7 +62,7 @@ class Pair:
         return place(self.server) == place(self.client)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Result:
     pair: Pair
     outcome: Measurement | Survey | Problem
@@ -80,7 +80,7 @@ class Result:
         return isinstance(self.outcome, Problem) and self.outcome.severity is Severity.NOTE
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Selection:
     free: Sequence[Node]
     left_out: Sequence[Problem]

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from efa_stack.core import report, text
+from efa_stack.core import frozen, report, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import findings, pingpong, repairs, speeds, traffic
@@ -15,14 +15,14 @@ from efa_stack.efa.verify.findings import Finding
 from efa_stack.efa.verify.symptoms import Measurement
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Exchange:
     measurement: Measurement | None
     problem: Problem | None
     """One that was too slow has both."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Row:
     """One result, judged."""
 
@@ -38,7 +38,7 @@ class Row:
         return min(self.exchanges, key=merit)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Verdict:
     rows: Sequence[Row]
     problems: Sequence[Problem]

@@ -5,10 +5,9 @@ internal/buildsign/manager.go, 2.4 to 2.7). In a config that changed its image, 
 the new one's. So each image has a config of its own, which also lets one come and go without disturbing the others.
 """
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import kmm_apis, manifests, objects
+from efa_stack.core import frozen, kmm_apis, manifests, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
@@ -23,7 +22,7 @@ DOCKERFILE = "dockerfile"
 """The key of the Module's Dockerfile."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class _Order:
     node: Node
     is_prebuild: bool = False

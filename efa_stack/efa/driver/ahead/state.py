@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import objects
+from efa_stack.core import frozen, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kernels, kmm, recipe, signing
@@ -29,7 +29,7 @@ def image_id(driver: KernelDriver, node: Node) -> str:
     return objects.digest([kernels.as_kmm_reads(node.kernel), driver.image_on(node)], 8)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Config:
     live: Json
 
@@ -86,7 +86,7 @@ def signed_images(records: signing.Records, configs: Sequence[Config]) -> frozen
     return (records.signed | found) - records.overwritten
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class AheadSnapshot:
     """Before a run. It stays empty for a stack that builds nothing ahead."""
 
@@ -107,7 +107,7 @@ class AheadSnapshot:
         return next((config for config in self.configs if config.is_for(node) and config.is_of(driver)), None)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Progress(ImageStatus):
     """What it inherits is read only while the image does not exist."""
 
@@ -138,7 +138,7 @@ class Progress(ImageStatus):
         return ""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class AheadStatus:
     """KMM's account of the images that we have asked for ahead of one Module."""
 

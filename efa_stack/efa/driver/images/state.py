@@ -4,6 +4,7 @@ import abc
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kmm, work
@@ -15,7 +16,7 @@ _COUNTS = ("pods", "count/pods", "count/builds.build.openshift.io")
 _COMPUTE = ("cpu", "memory", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Quota:
     """A ResourceQuota that can refuse KMM's pods or builds."""
 
@@ -40,7 +41,7 @@ def _count(quantity: str) -> int:
     return int(quantity.replace("k", "000").replace("M", "000000"))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Limits:
     """What the Module's namespace holds against KMM's pods."""
 
@@ -49,10 +50,11 @@ class Limits:
     """None if the user may not list them."""
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@frozen.dataclass
 class ImageStatus(abc.ABC):
     """All that can explain why an image of one ModuleImagesConfig does not exist."""
 
+    _: dataclasses.KW_ONLY
     features: kmm.Features = dataclasses.field(default_factory=kmm.Features)
     image_states: Mapping[str, str] = dataclasses.field(default_factory=dict)
     builds: Sequence[work.Build] = ()

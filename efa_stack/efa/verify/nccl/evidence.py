@@ -1,10 +1,9 @@
 """What the two pods of an all-reduce left behind."""
 
-import dataclasses
 import functools
 import re
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.efa import nccl_log
 from efa_stack.efa.nccl_log import GpuDirect, Transport
@@ -14,7 +13,7 @@ from efa_stack.efa.verify.side import Side
 _END = "efa-stack: end of the log\n"
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Witness:
     """One pod. Its log has NCCL's lines of its own node, and the launcher's also has what every rank printed."""
 
@@ -45,7 +44,7 @@ class Witness:
         return text.clip(self.log[start:].partition("\n")[0].removeprefix("efa-stack: "))
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Evidence:
     launcher: Witness
     worker: Witness

@@ -1,10 +1,9 @@
 """Which two nodes run the all-reduce."""
 
 import collections
-import dataclasses
 from collections.abc import Collection, Iterable, Sequence
 
-from efa_stack.core import text
+from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
@@ -15,7 +14,7 @@ from efa_stack.efa.verify.nccl import pods
 from efa_stack.efa.verify.nccl.causes import NcclCause
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Candidates:
     groups: Sequence[Sequence[Node]]
     """Free nodes that are alike and share a zone, those with the most GPUs first."""

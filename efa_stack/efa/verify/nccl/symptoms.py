@@ -4,6 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.causes import Cause
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.nccl_log import Failure, GpuDirect, Transport
@@ -87,7 +88,7 @@ _TOO_FEW_GPUS = r"^Invalid number of GPUs"
 _KILLED = 137
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class _Sign:
     cause: Cause
     detail: str

@@ -1,7 +1,8 @@
 """The table that all_reduce_perf prints (NVIDIA/nccl-tests 2.18, src/util.cu)."""
 
-import dataclasses
 import re
+
+from efa_stack.core import frozen
 
 # A figure that is too wide for its column gets an exponent.
 _NUMBER = r"\d{1,20}(?:\.\d{1,20})?(?:e[+-]\d\d)?"
@@ -12,7 +13,7 @@ _ROW = re.compile(rf"^ *(\d{{1,20}}) +\d+ +\w+ +\w+ +-?\d+{_HALF}{_HALF} *$", re
 _FOOTER = re.compile(r"^# Out of bounds values : \d+ (OK|FAILED)", re.MULTILINE)
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Row:
     size: int
     """In bytes."""
@@ -22,7 +23,7 @@ class Row:
     """The elements that came out wrong, or None if none was checked."""
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Table:
     rows: tuple[Row, ...] = ()
     footer: str = ""

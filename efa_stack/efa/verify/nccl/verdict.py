@@ -1,14 +1,14 @@
 """The outcome of `efa-stack verify --nccl`."""
 
-import dataclasses
 from collections.abc import Sequence
 
+from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify.nccl.evidence import Evidence
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Attempt:
     launcher: Node
     worker: Node
@@ -21,7 +21,7 @@ class Attempt:
         return self.problem is not None and self.problem.severity is Severity.NOTE
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen.dataclass
 class Verdict:
     attempt: Attempt | None
     """The one that was not skipped."""
