@@ -10,6 +10,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import pydantic_core
+
 from efa_stack.cluster import listing, transport, watch
 from efa_stack.cluster.pace import News
 from efa_stack.core import objects
@@ -150,6 +152,6 @@ def _slim(api: objects.Api, raw: Json) -> None:
 
 
 def _restored(entry: _Entry) -> Json:
-    raw: Json = json.loads(zlib.decompress(entry.content))
+    raw: Json = pydantic_core.from_json(zlib.decompress(entry.content))
     raw["metadata"]["resourceVersion"] = entry.version
     return raw

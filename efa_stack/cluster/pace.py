@@ -39,8 +39,8 @@ class Pace:
         """Return when the news call for a look. The first call after `begin` marks the end of the last one."""
         if self._ended is None:
             self._ended = now
-        # A rest half as long as the look, so that a burst of changes never takes a whole core.
-        rested = self._ended + min((self._ended - self._began) / 2, POLL_SECONDS)
+        # A rest a quarter as long as the look, so that a burst of changes never takes a whole core.
+        rested = self._ended + min((self._ended - self._began) / 4, POLL_SECONDS)
         if News.LISTED_CONSISTENTLY in self._news:
             return max(rested, self._ended + self._back_off)
         if News.BLIND in self._news:

@@ -24,12 +24,9 @@ def read(
 ) -> DriverSnapshot:
     """Our Module is read even if the settings want none: a run that drops it is guarded too.
 
-    `like` is the snapshot of another driver with the same selector, which spares the reads that the two share.
+    `like` has the Module, and what the drivers of one selector share, if the caller has read those already.
     """
-    module = (
-        reader.get(kmm_apis.MODULES, driver.module_name, driver.namespace) if reader.serves(kmm_apis.MODULES) else None
-    )
-    module = module if module and marks.owner_of(module) else None
+    module = like.module if like else _marked_module(reader, driver)
     features = None
     if module or driver.uses_kmm:
         features = like.features if like and like.features else images.features(reader)
@@ -57,6 +54,13 @@ def read(
         ahead=ahead,
         registry=_registry_before_a_build(reader, driver, module),
     )
+
+
+def _marked_module(reader: Reader, driver: KernelDriver) -> Json | None:
+    if not reader.serves(kmm_apis.MODULES):
+        return None
+    module = reader.get(kmm_apis.MODULES, driver.module_name, driver.namespace)
+    return module if module and marks.owner_of(module) else None
 
 
 def _kernels_in_doubt(reader: Reader, driver: KernelDriver) -> frozenset[str]:

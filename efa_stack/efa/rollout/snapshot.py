@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import dataclasses
-import functools
 import re
 from collections.abc import Callable, Iterator
 
@@ -78,10 +77,12 @@ def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Drive
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         features = pool.submit(images.features, reader)
         series = driver_snapshot.series(reader.cached(), revisions.base.driver)
-        shared = DriverSnapshot(features.result(), series=series)
-        read = functools.partial(driver_snapshot.read, reader, with_revisions=True, like=shared)
-        snapshots = dict(zip(in_kmm, pool.map(read, in_kmm.values()), strict=True))
-    return {name: dataclasses.replace(each, module=live.modules.get(name)) for name, each in snapshots.items()}
+
+        def read(name: str) -> DriverSnapshot:
+            known = DriverSnapshot(features.result(), series=series, module=live.modules.get(name))
+            return driver_snapshot.read(reader, in_kmm[name], with_revisions=True, like=known)
+
+        return dict(zip(in_kmm, pool.map(read, in_kmm), strict=True))
 
 
 def dockerfiles(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Json]:

@@ -24,7 +24,7 @@ def test_with_no_news_no_look_is_due():
     assert periods(looks=2) == [math.inf]
 
 
-@pytest.mark.parametrize(("look_seconds", "period"), [(0.01, 0.2), (0.4, 0.6), (30, 31)])
+@pytest.mark.parametrize(("look_seconds", "period"), [(0.01, 0.2), (0.4, 0.5), (30, 31)])
 def test_a_burst_of_changes_leaves_a_rest_between_looks(look_seconds, period):
     assert set(periods(News.CHANGED, look_seconds=look_seconds)) == {period}
 
