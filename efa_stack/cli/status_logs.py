@@ -8,12 +8,11 @@ from collections.abc import Mapping, Sequence
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import logs
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import frozen, redaction, text
+from efa_stack.core import frozen, objects, redaction, rights, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Log
-from efa_stack.core.rights import Right
 
-RIGHTS = (Right("", "pods/log", "get"),)
+RIGHTS = tuple(rights.to(objects.POD_LOGS, "get"))
 """Without it, `status` says that it may not read the log."""
 MAX_READS = 6
 LAST_LINES = 8

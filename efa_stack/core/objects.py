@@ -24,6 +24,7 @@ class Api:
 NODES = Api("v1", "Node", "nodes", namespaced=False)
 NAMESPACES = Api("v1", "Namespace", "namespaces", namespaced=False)
 PODS = Api("v1", "Pod", "pods")
+POD_LOGS = Api("v1", "Pod", "pods/log")
 EVENTS = Api("v1", "Event", "events")
 CONFIG_MAPS = Api("v1", "ConfigMap", "configmaps")
 SECRETS = Api("v1", "Secret", "secrets")

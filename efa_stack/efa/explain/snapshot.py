@@ -21,7 +21,7 @@ from efa_stack.efa.explain.subject import Kind, Subject
 JOBS = Api("batch/v1", "Job", "jobs")
 RIGHTS = [
     *rights.to(objects.PODS, "get", "list"),
-    rights.Right("", "pods/log", "get"),
+    *rights.to(objects.POD_LOGS, "get"),
     *rights.to(JOBS, "get", "list"),
     *rights.to(objects.EVENTS, "list"),
     *rights.to(objects.NODES, "list"),

@@ -1,6 +1,5 @@
 """The two pods of an all-reduce, and the rights that it takes to run them."""
 
-import dataclasses
 import enum
 import importlib.resources
 
@@ -42,7 +41,7 @@ def rights_in(namespace: str) -> list[rights.Right]:
     return [
         *traffic.rights_in(namespace),
         *rights.to(objects.PODS, "patch", namespace=namespace),
-        *rights.to(dataclasses.replace(objects.PODS, plural="pods/log"), "get", namespace=namespace),
+        *rights.to(objects.POD_LOGS, "get", namespace=namespace),
     ]
 
 
