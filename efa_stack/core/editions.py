@@ -4,4 +4,6 @@ A fix that changes a pod or a node belongs to one. A new stack gets the newest, 
 """
 
 FIRST = 1
-NEWEST = 2
+SECOND = 2
+THIRD = 3
+NEWEST = THIRD

@@ -19,7 +19,7 @@ resources:
     properties:
       context: ${context}
       protect: ${protect}
-      edition: 2
+      edition: 3
       efa:
         driver:
           installerVersion: "1.51.0"

@@ -65,7 +65,7 @@ def test_missing_rights_are_refused(world):
 def test_a_new_stack_gets_the_newest_edition_and_a_live_one_keeps_its_own(world):
     stack = MemoryStack(world)
     stack.up()
-    assert edition(world) == "2"
+    assert edition(world) == "3"
     stack.up(edition=1)
     stack.up()
     assert edition(world) == "1"
@@ -87,14 +87,14 @@ def test_a_released_stack_is_edition_1(world, lost):
 
 def test_an_edition_from_a_later_release_is_refused(world):
     MemoryStack(world).up()
-    world.api.objects[RECORD]["data"]["edition"] = "3"
-    assert "has edition 3, and this release knows 1 to 2" in refusal(MemoryStack(world).up)
+    world.api.objects[RECORD]["data"]["edition"] = "4"
+    assert "has edition 4, and this release knows 1 to 3" in refusal(MemoryStack(world).up)
 
 
 def test_an_old_edition_is_told_what_it_lacks(world):
     stack, config = MemoryStack(world), {"efa": {"driver": PREBUILT}}
-    assert "`pulumi config set efa-stack:edition 2`" in stack.up(config, edition=1).warnings
-    assert "edition" not in stack.up(config, edition=2).warnings
+    assert "`pulumi config set efa-stack:edition 3`" in stack.up(config, edition=1).warnings
+    assert "edition" not in stack.up(config, edition=3).warnings
 
 
 def test_a_secret_that_the_record_needs_is_warned_of(world):
