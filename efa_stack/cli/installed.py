@@ -1,7 +1,6 @@
 """The components on a cluster, as their records describe them."""
 
 import dataclasses
-import functools
 
 from efa_stack import catalog
 from efa_stack.cluster import lookups
@@ -42,7 +41,7 @@ def components(reader: Reader) -> list[tuple[str, Record, ComponentSettings | No
 
 def diagnose(reader: Reader) -> list[Diagnosed]:
     return [
-        Diagnosed(key, record.owner, _pasteable(_redacted(_report(reader, record, settings)), reader))
+        Diagnosed(key, record.owner, _pasteable(redaction.of_report(_report(reader, record, settings)), reader))
         for key, record, settings in components(reader)
     ]
 
@@ -79,23 +78,6 @@ def _unapplied(reader: Reader, record: Record) -> list[Problem]:
             )
             problems.append(Problem(Shared.NOT_APPLIED, Severity.STUCK, detail, remedy))
     return problems
-
-
-def _redacted(verdict: Report) -> Report:
-    """A detail can quote a build's last lines, a container's last words or a registry's signed URL."""
-
-    @functools.cache
-    def hidden(detail: str) -> str:
-        return redaction.redact(redaction.without_cut_words(detail))
-
-    def redacted(problem: Problem) -> Problem:
-        return dataclasses.replace(problem, detail=hidden(problem.detail), parts=tuple(map(redacted, problem.parts)))
-
-    states = tuple(
-        dataclasses.replace(state, problem=redacted(state.problem)) if state.problem else state
-        for state in verdict.nodes
-    )
-    return dataclasses.replace(verdict, problems=tuple(map(redacted, verdict.problems)), nodes=states)
 
 
 def _pasteable(verdict: Report, reader: Reader) -> Report:

@@ -1,8 +1,13 @@
 """Hides credentials in free text, such as a log. It goes by their shape, so a bare password in a sentence stays."""
 
+import dataclasses
+import functools
 import re
 import urllib.parse
 from collections.abc import Iterator
+
+from efa_stack.core.report import Problem, Report
+from efa_stack.core.secrets import NONE, Secrets
 
 HIDDEN = "[hidden]"
 
@@ -59,6 +64,24 @@ def redact(message: str) -> str:
     for pattern in _AFTER_A_NAME:
         message = pattern.sub(rf"\1{HIDDEN}", message)
     return _LONG_RUN.sub(_unless_readable, _TOKEN.sub(HIDDEN, message))
+
+
+def of_report(verdict: Report, secrets: Secrets = NONE) -> Report:
+    """A detail can quote a build's last lines, a container's last words or a registry's signed URL."""
+
+    @functools.cache
+    def hidden(detail: str) -> str:
+        # The secrets go first: of one that is a URL, `redact` would leave the host.
+        return redact(secrets.scrub(without_cut_words(detail)))
+
+    def redacted(problem: Problem) -> Problem:
+        return dataclasses.replace(problem, detail=hidden(problem.detail), parts=tuple(map(redacted, problem.parts)))
+
+    states = tuple(
+        dataclasses.replace(state, problem=redacted(state.problem)) if state.problem else state
+        for state in verdict.nodes
+    )
+    return dataclasses.replace(verdict, problems=tuple(map(redacted, verdict.problems)), nodes=states)
 
 
 def without_cut_words(message: str) -> str:

@@ -117,7 +117,7 @@ class Graph:
             source = reader.anew() if self._planned.brings else reader
             unverified[:] = [manifest for manifest in unverified if not lookups.live(source, manifest)]
             gone = [workloads.missing(objects.describe(manifest)) for manifest in unverified]
-            return report.held("objects are missing", *gone) if gone else gate.probe()
+            return report.held("objects are missing", *gone) if gone else self._redacted(gate.probe())
 
         async def run(_: object) -> Any:
             # An id, unlike a URN, is unknown in a first preview, and after a create that failed or was skipped.
@@ -136,6 +136,15 @@ class Graph:
             return pulumi.Output.all(*(self.resources[key].urn for key in keys)).apply(run)
 
         return past([self._outcomes[key] for key in earlier if key in self._outcomes])
+
+    def _redacted(self, verdict: Report) -> Report:
+        """A pipeline's log and the stack's outputs keep what a problem quotes, such as a build's last lines."""
+        if not verdict.problems:
+            return verdict
+        # Its patterns take a while to compile, which a run with nothing to report is spared.
+        from efa_stack.core import redaction
+
+        return redaction.of_report(verdict, self._planned.request.secrets)
 
     async def _look_once(self, gate: Gate, probe: Callable[[], Report]) -> object:
         with failures.without_traceback(self._session.display):
