@@ -126,4 +126,4 @@ def _witness(reader: Reader, run: pingpong.Run, node: Node, side: Side) -> Witne
     log = logs.read(reader, run.namespace, name, pods.CONTAINER, most_bytes=_LOG_BYTES)
     if isinstance(log, logs.Unread):
         return Witness(node, name, side, side.message, unread=log.reason)
-    return Witness(node, name, side, log, devices=node.advertises(run.resource_on(node)))
+    return Witness(node, name, side, log.text, devices=node.advertises(run.resource_on(node)))

@@ -34,6 +34,7 @@ def status(
     """
     reader = common.connect(stack, context, kubeconfig)
     watch = watch or timeout is not None
+    quoter = status_logs.Quoter(reader)
 
     def look(through: Reader) -> Overview:
         if node is None:
@@ -41,7 +42,7 @@ def status(
         return status_node.read(through, node, strict=strict)
 
     def show(latest: Overview) -> None:
-        quotes = status_logs.read(reader, latest)
+        quotes = quoter.quotes(latest)
         if as_json:
             status_text.print_json(latest, quotes, one_line=watch)
         else:

@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 
 from efa_stack.cli.overview import Overview
@@ -48,15 +47,33 @@ class Quote:
 Quotes = Mapping[Log | None, Quote]
 
 
+class Quoter:
+    """A watch prints whenever any node changes, so a log is read again only once its problem has changed."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._known: dict[tuple[Log, str, str], Quote] = {}
+
+    def quotes(self, overview: Overview) -> Quotes:
+        """A cause has one log however many nodes have it: that of the node whose details are shown."""
+        problems = [problem for component in overview.components for problem in component.report.problems]
+        by_log: dict[Log, tuple[Log, str, str]] = {}
+        for problem in sorted(problems, key=lambda problem: -problem.severity):
+            if problem.log:
+                by_log.setdefault(problem.log, (problem.log, problem.cause, problem.detail))
+        wanted = list(by_log.values())
+        with concurrent.futures.ThreadPoolExecutor(MAX_READS) as pool:
+            quotes = list(
+                pool.map(lambda key: self._known.get(key) or _quote(self._reader, key[0]), wanted[:MAX_READS])
+            )
+        # A container that has only just started again has yet to write.
+        self._known = {key: quote for key, quote in zip(wanted, quotes, strict=False) if quote != Quote(quote.log, [])}
+        quotes += [Quote(log, unread=f"no more than {MAX_READS} logs are quoted") for log, _, _ in wanted[MAX_READS:]]
+        return {quote.log: quote for quote in quotes}
+
+
 def read(reader: Reader, overview: Overview) -> Quotes:
-    """A cause has one log however many nodes have it: that of the node whose details are shown."""
-    problems = [problem for component in overview.components for problem in component.report.problems]
-    worst_first = sorted(problems, key=lambda problem: -problem.severity)
-    wanted = list(dict.fromkeys(problem.log for problem in worst_first if problem.log))
-    with concurrent.futures.ThreadPoolExecutor(MAX_READS) as pool:
-        quotes = list(pool.map(functools.partial(_quote, reader), wanted[:MAX_READS]))
-    quotes += [Quote(log, unread=f"no more than {MAX_READS} logs are quoted") for log in wanted[MAX_READS:]]
-    return {quote.log: quote for quote in quotes}
+    return Quoter(reader).quotes(overview)
 
 
 def why_unread(answer: logs.Unread, namespace: str) -> str:
@@ -67,10 +84,6 @@ def _quote(reader: Reader, log: Log) -> Quote:
     answer = logs.read(reader, log.namespace, log.pod, log.container, most_bytes=_MOST_BYTES, last_lines=LAST_LINES)
     if isinstance(answer, logs.Unread):
         return Quote(log, unread=text.clip(why_unread(answer, log.namespace), 500))
-    is_cut = len(answer.encode()) >= _MOST_BYTES
-    if is_cut:
-        # The cut may have taken from a credential what shows it to be one.
-        answer = answer.rpartition("\n")[0]
     # The output of `status` is pasted into tickets, and a build's log can repeat a proxy's password.
-    lines = [text.clip(line) for line in redaction.redact(answer).split("\n") if line.strip()]
-    return Quote(log, lines, cut=is_cut)
+    lines = [text.clip(line) for line in redaction.redact(answer.whole_lines).split("\n") if line.strip()]
+    return Quote(log, lines, cut=answer.is_cut)

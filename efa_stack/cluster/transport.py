@@ -89,7 +89,8 @@ class Transport:
         return self._parse(self._answer(method, path, query, body, accept, seconds))
 
     def text(self, path: str, query: Mapping[str, str]) -> str:
-        return self._answer("GET", path, query, None, "*/*", ANSWER_SECONDS).data.decode(errors="replace")
+        """Bytes that are not UTF-8 come as lone surrogates, so that the answer's length can still be told."""
+        return self._answer("GET", path, query, None, "*/*", ANSWER_SECONDS).data.decode(errors="surrogateescape")
 
     def _answer(
         self, method: str, path: str, query: Mapping[str, str] | None, body: object, accept: str, seconds: float

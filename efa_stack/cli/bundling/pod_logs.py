@@ -51,7 +51,7 @@ def read(source: Source, collected: Collected, nodes: Sequence[Json]) -> dict[Wa
                 gaps.left_out[f"a bundle has {MOST_LOGS} logs, those of failing pods first"].append(str(log))
     deadline = time.monotonic() + _SECONDS
 
-    def fetch(log: Wanted) -> str | logs.Unread:
+    def fetch(log: Wanted) -> logs.Content | logs.Unread:
         if source.is_down or time.monotonic() > deadline:
             return logs.Unread("the API server or the nodes had stopped answering")
         where = log.namespace, log.pod, log.container
@@ -79,12 +79,10 @@ def _logs_of(pod: Json) -> Iterator[Wanted]:
                 yield Wanted(*where, status["name"], previous=True)
 
 
-def _tidied(source: Source, log: Wanted, content: str, module_names: Collection[str]) -> str:
-    lines = content.split("\n")
-    if len(content.encode()) >= _MOST_READ:
+def _tidied(source: Source, log: Wanted, content: logs.Content, module_names: Collection[str]) -> str:
+    lines = content.whole_lines.split("\n")
+    if content.is_cut:
         source.gaps.left_out["its last lines are too long to read"].append(f"the end of {log}")
-        # The cut may have taken from a credential what shows it to be one.
-        lines.pop()
     if log.pod.startswith(_OF_KMM):
         ours = [line for line in lines if not line or _is_of_no_other_module(line, module_names)]
         if len(ours) < len(lines):

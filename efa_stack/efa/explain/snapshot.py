@@ -123,8 +123,9 @@ class Reads:
         content = logs.read(self._reader, namespace, member.name, container.name, most_bytes=most, previous=previous)
         if isinstance(content, logs.Unread):
             return content
-        is_cut = len(content.encode()) >= most
-        log = Log(member.name, container.name, nccl_log.read(content, cut=is_cut), is_cut, previous)
+        log = Log(
+            member.name, container.name, nccl_log.read(content.text, cut=content.is_cut), content.is_cut, previous
+        )
         if nccl.silence(log) and not log.reading.failures and container.has_run_before and not previous:
             earlier = self._log(member, container, previous=True)
             if isinstance(earlier, Log) and (earlier.reading.failures or not nccl.silence(earlier)):

@@ -215,6 +215,20 @@ def test_a_watch_ends_with_its_node_and_is_silent_about_the_others(cluster, monk
     assert watched.exit_code == 0
 
 
+def test_a_watch_reads_a_log_again_only_for_another_problem(cluster):
+    cluster.add_nodes(node("a", allocatable={}))
+    cluster.fail_modprobe("b")
+    quoter = status_logs.Quoter(Reader(cluster))
+    first = quoter.quotes(overview.read(Reader(cluster), strict=False))
+    cluster.add_nodes(node("a"))
+    assert quoter.quotes(overview.read(Reader(cluster), strict=False)) == first
+    assert cluster.log_reads == ["worker-b"]
+
+    quoter.quotes(Overview([]))
+    quoter.quotes(overview.read(Reader(cluster), strict=False))
+    assert cluster.log_reads == ["worker-b"] * 2
+
+
 def test_a_watch_gives_up_on_its_node(cluster):
     cluster.add_nodes(node("b", allocatable={"fms.io/efa": "6"}))
     watched = run("status", "--node", "b", "--watch")
