@@ -60,7 +60,9 @@ class Sandbox:
         own_api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.CONTROLLERS)))
         world = self.world = World(self.spec, own_api, plane)
         world.admission = cleanup.enter_context(
-            contextlib.closing(admission.AdmissionServer(world, plane.ca_file, plane.key_file))
+            contextlib.closing(
+                admission.AdmissionServer(own_api, world.recording_crashes, plane.ca_file, plane.key_file)
+            )
         )
         log_server = container_logs.LogServer(own_api, world.container_logs, plane.ca_file, plane.key_file)
         cleanup.callback(log_server.close)

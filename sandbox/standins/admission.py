@@ -6,20 +6,26 @@ import http.server
 import json
 import ssl
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sandbox.api import ApiError, Object
-from sandbox.standins.base import RefusedError, UnreachableError, Webhook
-from sandbox.standins.world import World
+from sandbox.api import Api, ApiError, Object
+from sandbox.standins.webhooks import RefusedError, UnreachableError, Webhook
 
 
 class AdmissionServer(http.server.ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, world: World, certificate: Path, key: Path) -> None:
+    def __init__(
+        self,
+        api: Api,
+        recording_crashes: Callable[[], contextlib.AbstractContextManager[None]],
+        certificate: Path,
+        key: Path,
+    ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self._world = world
+        self._api, self._recording_crashes = api, recording_crashes
         self._certificate = certificate
         self._webhooks: dict[str, Webhook] = {}
         self._registered: set[str] = set()
@@ -50,7 +56,7 @@ class AdmissionServer(http.server.ThreadingHTTPServer):
         }
         if webhook.only_with_label:
             entry["objectSelector"] = {"matchExpressions": [{"key": webhook.only_with_label, "operator": "Exists"}]}
-        self._world.api.ensure(
+        self._api.ensure(
             {
                 "apiVersion": "admissionregistration.k8s.io/v1",
                 "kind": _kind_of(webhook),
@@ -62,11 +68,11 @@ class AdmissionServer(http.server.ThreadingHTTPServer):
 
     def unregister(self, webhook: Webhook) -> None:
         if webhook.name in self._registered:
-            self._world.api.delete(_kind_of(webhook), webhook.name)
+            self._api.delete(_kind_of(webhook), webhook.name)
             self._registered.remove(webhook.name)
 
     def answer(self, name: str, request: Object) -> Object | UnreachableError:
-        with self._world.recording_crashes():
+        with self._recording_crashes():
             try:
                 changed = self._webhooks[name].review(request)
             except RefusedError as refusal:

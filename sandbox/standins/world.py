@@ -6,27 +6,25 @@ import threading
 import traceback
 import uuid
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from sandbox import crds
 from sandbox.api import Api, Object, kind_of
 from sandbox.control_plane import ControlPlane
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
-from sandbox.standins.base import StandIn
+from sandbox.standins.admission import AdmissionServer
 from sandbox.standins.cache import Cache, key_of
 from sandbox.standins.container_logs import Logs
 from sandbox.standins.machine import Machine
+from sandbox.standins.member import Member
 from sandbox.standins.registry import Registry
 
-if TYPE_CHECKING:
-    from sandbox.standins.admission import AdmissionServer
-
-_S = TypeVar("_S", bound=StandIn)
+_S = TypeVar("_S", bound=Member)
 
 
 class World:
-    admission: "AdmissionServer"
+    admission: AdmissionServer
 
     def __init__(self, spec: ClusterSpec, api: Api, plane: ControlPlane) -> None:
         self.plane = plane
@@ -37,16 +35,16 @@ class World:
         self.registry = Registry(spec, self.images_changed)
         self.machines: dict[str, Machine] = {}
         self.container_logs = Logs()
-        self.every_stand_in: list[StandIn] = []
+        self.every_stand_in: list[Member] = []
         self.crashes: list[str] = []
         self.messages: collections.deque[str] = collections.deque(maxlen=200)
         api.on_write = self.cache.record
 
     @property
-    def stand_ins(self) -> list[StandIn]:
+    def stand_ins(self) -> list[Member]:
         return [stand_in for stand_in in self.every_stand_in if not stand_in.dormant]
 
-    def start(self, stand_ins: list[StandIn]) -> None:
+    def start(self, stand_ins: list[Member]) -> None:
         for stand_in in stand_ins:
             stand_in.start()
             for webhook in stand_in.webhooks():

@@ -9,12 +9,12 @@ from collections.abc import Callable
 
 from sandbox.api import Object
 from sandbox.standins import objects
-from sandbox.standins.base import RetryError
 from sandbox.standins.cache import key_of
 from sandbox.standins.kmm import mappings, names
 from sandbox.standins.kmm.controller import Controller
 from sandbox.standins.objects import dig
 from sandbox.standins.openshift import platform
+from sandbox.standins.tasks import RetryError
 from sandbox.standins.world import World
 
 _HASH = "kmm.node.kubernetes.io/last-hash"

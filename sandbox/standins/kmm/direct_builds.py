@@ -6,10 +6,10 @@ It follows internal/controllers/build_sign_reconciler.go and internal/build/ocpb
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
-from sandbox.standins.base import RetryError
 from sandbox.standins.cache import key_of
 from sandbox.standins.kmm import builder, names
 from sandbox.standins.kmm.controller import Controller
+from sandbox.standins.tasks import RetryError
 
 
 class DirectBuilds(Controller):

@@ -8,10 +8,11 @@ from sandbox.api import Object
 from sandbox.crds import kmm as kmm_crds
 from sandbox.spec import ClusterSpec
 from sandbox.standins import containers, objects
-from sandbox.standins.base import StandIn, UnreachableError, Webhook
+from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running
 from sandbox.standins.kmm import names, pod_logs, validation, worker
 from sandbox.standins.olm import deployments
+from sandbox.standins.webhooks import UnreachableError, Webhook
 
 
 class Installation(StandIn):

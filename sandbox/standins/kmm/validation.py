@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
-from sandbox.standins.base import RefusedError
 from sandbox.standins.kmm import names
 from sandbox.standins.objects import dig
+from sandbox.standins.webhooks import RefusedError
 
 _IN_TREE_FIELDS = {"inTreeModuleToRemove", "inTreeModulesToRemove"}
 _NOT_IN_RE2 = re.compile(r"\(\?<?[=!]|(?<!\\)\\[1-9]")

@@ -7,11 +7,11 @@ import yaml
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
-from sandbox.standins.base import RetryError
 from sandbox.standins.machine import Machine
 from sandbox.standins.nfd import features, master, operator, programs
 from sandbox.standins.nfd.workers import Scan, Workers
 from sandbox.standins.objects import dig
+from sandbox.standins.tasks import RetryError
 
 CONFIG_DIRECTORY = "/etc/kubernetes/node-feature-discovery"
 # A worker that lacks one of these runs on, without the features that it would read there (source/pci, source/system).

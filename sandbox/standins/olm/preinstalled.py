@@ -8,11 +8,11 @@ from sandbox.api import Object
 from sandbox.crds.olm import API_VERSION, GROUP_API_VERSION
 from sandbox.spec import OperatorGroup, Subscription
 from sandbox.standins import objects
-from sandbox.standins.base import Webhook
 from sandbox.standins.objects import dig
 from sandbox.standins.olm import bundles, catalogs, csvs, deployments, plans
 from sandbox.standins.olm.bundles import Bundle
 from sandbox.standins.olm.controller import Controller
+from sandbox.standins.webhooks import Webhook
 
 
 class Preinstalled(Controller):

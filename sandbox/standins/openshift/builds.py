@@ -6,9 +6,10 @@ import time
 from sandbox.api import ApiError, Object
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects, registry
-from sandbox.standins.base import StandIn, Webhook
+from sandbox.standins.base import StandIn
 from sandbox.standins.cache import key_of
 from sandbox.standins.objects import dig
+from sandbox.standins.webhooks import Webhook
 
 
 class BuildController(StandIn):

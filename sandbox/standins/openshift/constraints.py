@@ -2,8 +2,8 @@
 
 from sandbox.api import Object
 from sandbox.crds.openshift import SCC_LISTS, SCC_SWITCHES
-from sandbox.standins.base import RefusedError
 from sandbox.standins.objects import dig
+from sandbox.standins.webhooks import RefusedError
 
 _PLAIN_VOLUMES = {"configMap", "downwardAPI", "emptyDir", "projected", "secret"}
 _STRATEGY_SCORES = {"RunAsAny": 40_000, "MustRunAsNonRoot": 30_000, "MustRunAsRange": 20_000, "MustRunAs": 10_000}

@@ -7,9 +7,10 @@ from sandbox.api import Object
 from sandbox.crds import openshift as openshift_crds
 from sandbox.spec import ClusterSpec
 from sandbox.standins import objects
-from sandbox.standins.base import StandIn, Webhook
+from sandbox.standins.base import StandIn
 from sandbox.standins.machine import Machine
 from sandbox.standins.openshift import constraints, pod_admission
+from sandbox.standins.webhooks import Webhook
 
 _TOOLKIT_REPOSITORY = "quay.io/openshift-release-dev/ocp-v4.0-art-dev"
 

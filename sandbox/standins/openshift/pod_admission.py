@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from sandbox import control_plane
 from sandbox.api import Api, Object
-from sandbox.standins.base import RefusedError
 from sandbox.standins.objects import dig
 from sandbox.standins.openshift import constraints
+from sandbox.standins.webhooks import RefusedError
 
 # OpenShift gives each namespace a range of its own. One range for all refuses the same pods.
 _NAMESPACE_UIDS = range(1_000_660_000, 1_000_670_000)
