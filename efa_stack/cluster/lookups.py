@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import deployed, nfd, nodes, objects, placement, pools, record, report
+from efa_stack.core import claims, deployed, nfd, nodes, objects, placement, pools, record, report
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import Pod
@@ -186,9 +186,18 @@ def holders(reader: Reader, prefixes: Collection[str]) -> list[Pod]:
 
 
 def device_holders(reader: Reader) -> list[Pod]:
-    """Like `holders`, for devices of any kind."""
+    """Like `holders`, for devices of any kind. An allocated ResourceClaim counts too, if the user may list those."""
     running = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
-    return reader.items(objects.PODS, Pod.parse, fields=running, only=_holds_devices)
+    bound = reader.items(objects.PODS, Pod.parse, fields=running, only=_holds_devices)
+    return claims.with_claimed_devices(bound, allocated_claims(reader) or ())
+
+
+def allocated_claims(reader: Reader) -> list[claims.Claim] | None:
+    """Return those of every namespace, or None if the user may not list them."""
+    for api in objects.RESOURCE_CLAIMS:
+        if reader.serves(api):
+            return if_permitted(functools.partial(reader.items, api, claims.Claim.parse, only=claims.is_allocated))
+    return []
 
 
 def _holds_devices(raw: Json) -> bool:

@@ -42,6 +42,8 @@ RESOURCE_SLICES = tuple(
     for version in ("v1", "v1beta2", "v1beta1")
 )
 """Newest first. Kubernetes serves v1 from 1.34."""
+RESOURCE_CLAIMS = tuple(Api(api.api_version, "ResourceClaim", "resourceclaims") for api in RESOURCE_SLICES)
+DEVICE_CLASSES = Api("resource.k8s.io/v1", "DeviceClass", "deviceclasses", namespaced=False)
 CRDS = Api("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
 SCCS = Api("security.openshift.io/v1", "SecurityContextConstraints", "securitycontextconstraints", namespaced=False)
 IMAGE_STREAMS = Api("image.openshift.io/v1", "ImageStream", "imagestreams")

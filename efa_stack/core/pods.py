@@ -21,6 +21,13 @@ _UNDER_WAY = ("", "PodInitializing", "ContainerCreating")
 
 
 @frozen.dataclass
+class ClaimedDevice:
+    driver: str
+    """The DRA driver that publishes it."""
+    name: str
+
+
+@frozen.dataclass
 class Pod:
     namespace: str
     name: str
@@ -49,6 +56,8 @@ class Pod:
     controller: str = ""
     """The kind and name of the object that made it."""
     has_empty_dir: bool = False
+    claimed: frozenset[ClaimedDevice] = frozenset()
+    """What its ResourceClaims hold. The pod itself does not say, so only `core.claims` fills this in."""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -64,8 +73,9 @@ class Pod:
         return f"{self.namespace}/{self.group or self.controller or self.name}"
 
     def holds(self, prefixes: Iterable[str]) -> bool:
-        """Tell whether it requests a resource whose name starts so."""
-        return any(name.startswith(tuple(prefixes)) for name in self.devices)
+        """Tell whether it requests a resource whose name starts so, or has claimed a device of such a DRA driver."""
+        names = [*self.devices, *(device.driver for device in self.claimed)]
+        return any(name.startswith(tuple(prefixes)) for name in names)
 
     @classmethod
     def parse(cls, raw: Json) -> "Pod":
@@ -87,6 +97,7 @@ class Pod:
             images=tuple(container.get("image", "") for container in spec["containers"]),
             controller=_controller(metadata),
             has_empty_dir=any("emptyDir" in volume for volume in dig(spec, "volumes", default=[])),
+            claimed=frozenset(),
             **_trouble(dig(raw, "status", default={})),
         )
 

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from efa_stack.core import frozen, manifests, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
+from efa_stack.efa.dra import slices
 
-DRA_DRIVER = "dra.net"
+DRA_DRIVER = slices.DRIVER
 CANNOT_LIST_SLICES = "this user may not list ResourceSlices, so it is not known whether AWS's DRA driver serves a node"
 GRANT_SLICES = "Apply the roles in this release's deploy/rbac/efa.yaml."
 
@@ -16,7 +17,6 @@ _WELL_KNOWN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
 _EFA = re.compile(r"(?<![a-z0-9])efa(?![a-z0-9])", re.IGNORECASE)
 # A count of devices, unlike a quantity such as 100G, which a resource for bandwidth has.
 _SOME = re.compile(r"[1-9]\d*k?")
-_EFA_PRODUCT = re.compile(r"\(EFA\)|\befa[0-9a-f]\b")
 # These mount every uverbs device into each GPU pod unless told not to (NVIDIA/k8s-device-plugin#1692).
 _NVIDIA_WITH_MOFED = re.compile(r"k8s-device-plugin:v?0\.19\.[0-2](?!\d)")
 # The same image runs these, which allocate nothing.
@@ -38,6 +38,8 @@ class Neighbours:
     dra_nodes: Collection[str] | None = ()
     """The nodes whose EFA devices a DRA driver offers. None if the user may not list ResourceSlices."""
     leaking_gpu_plugins: Sequence[Json] = ()
+    published: Mapping[str, slices.Published] = dataclasses.field(default_factory=dict)
+    """By node, what dranet publishes, be it ours or another's: a slice does not say."""
 
     def rival_on(self, node: Node, *, ours: Collection[str]) -> Rival | None:
         """`ours` are the resources that our own plugin may account for."""
@@ -78,34 +80,21 @@ def _has_well_known_image(daemon_set: Json) -> bool:
     return any(name in images for name in _WELL_KNOWN_IMAGES)
 
 
-def dra_nodes(slices: Iterable[Json]) -> set[str]:
-    return {entry["spec"].get("nodeName", "") for entry in slices if _may_offer_efa(entry)}
+def dra_nodes(resource_slices: Iterable[Json]) -> set[str]:
+    return {entry["spec"].get("nodeName", "") for entry in resource_slices if _may_offer_efa(entry)}
 
 
 def _may_offer_efa(resource_slice: Json) -> bool:
     """Upstream's driver also serves other network cards. It names them (kubernetes-sigs/dranet v1.2.0)."""
-    products = [_product(device) for device in dig(resource_slice, "spec", "devices", default=[])]
-    return bool(products) and (not any(products) or any(map(_EFA_PRODUCT.search, products)))
+    devices = dig(resource_slice, "spec", "devices", default=[])
+    return bool(devices) and (not any(map(slices.product, devices)) or any(map(slices.is_efa, devices)))
 
 
 def efa_devices(resource_slice: Json) -> list[Json]:
-    devices = dig(resource_slice, "spec", "devices", default=[])
-    return [device for device in devices if _EFA_PRODUCT.search(_product(device))]
+    return list(filter(slices.is_efa, dig(resource_slice, "spec", "devices", default=[])))
 
 
-def has_driver(device: Json) -> bool:
-    """The DRA driver lists what is on the PCI bus, bound or not (kubernetes-sigs/dranet v1.2.0)."""
-    return _attribute(device, "rdma").get("bool") is True
-
-
-def _product(device: Json) -> str:
-    return " ".join(filter(None, (_attribute(device, key).get("string") for key in ("pciDevice", "pciSubsystem"))))
-
-
-def _attribute(device: Json, key: str) -> Json:
-    # v1beta1 nests the attributes.
-    value: Json = dig(device.get("basic", device), "attributes", f"{DRA_DRIVER}/{key}", default={})
-    return value
+has_driver = slices.has_driver
 
 
 def is_dra_driver(daemon_set: Json) -> bool:

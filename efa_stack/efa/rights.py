@@ -11,8 +11,10 @@ WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}, "rollout": {}}
 """The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
 FOR_TUNING = (*pools.rights_for_configs(), *rights_for_release())
 FOR_SLICES = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
+FOR_CLAIMS = tuple(rights.to(objects.RESOURCE_CLAIMS[0], "list"))
 OPTIONAL = (
     *FOR_SLICES,
+    *FOR_CLAIMS,
     *rights.to(kmm.QUOTAS, "list"),
     *rights.to(kmm_apis.BUILD_CONFIGS, "get"),
     *rights.to(registry.CONFIGS, "get", name=registry.NAME),

@@ -107,10 +107,10 @@ class Driver(Source):
 
 
 class DevicePlugin(Section):
-    flavor: Literal["ibm", "aws"] | None = Field(
+    flavor: Literal["ibm", "aws", "dra"] | None = Field(
         None,
-        description="`ibm` offers `fms.io/efa`, `aws` offers `vpc.amazonaws.com/efa`. "
-        "Default: `ibm` on OpenShift, `aws` elsewhere.",
+        description="`ibm` offers `fms.io/efa`, `aws` offers `vpc.amazonaws.com/efa`, and `dra` offers the devices "
+        "to ResourceClaims of the class `efa.networking.k8s.aws`. Default: `ibm` on OpenShift, `aws` elsewhere.",
     )
     image: fields.Image | None = Field(None, description="Default: the flavour's own. That of `ibm` is amd64 only.")
     architectures: tuple[Literal["amd64", "arm64"], ...] | None = Field(
@@ -179,7 +179,7 @@ class PoolDriver(Source):
 
 
 class PoolPlugin(Section):
-    flavor: Literal["ibm", "aws"] | None = Field(None, description="Default: as in `devicePlugin`.")
+    flavor: Literal["ibm", "aws", "dra"] | None = Field(None, description="Default: as in `devicePlugin`.")
     image: fields.Image | None = Field(None, description="Default: as in `devicePlugin`, if the flavour is the same.")
     architectures: tuple[Literal["amd64", "arm64"], ...] | None = Field(
         None, min_length=1, description="Default: as in `devicePlugin`, if the image is the same."

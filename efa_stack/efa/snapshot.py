@@ -15,6 +15,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import hardware, labels, neighbours, rights, state, target, tuning
+from efa_stack.efa.dra import slices
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.driver.state import Usage
@@ -91,7 +92,7 @@ class CostlyReads:
 
     @functools.cached_property
     def holders(self) -> list[Pod]:
-        return [pod for pod in self._device_holders if pod.holds(target.RESOURCES)]
+        return holding_efa(self.reader, self._device_holders)
 
     @functools.cached_property
     def jobs_by_pool(self) -> dict[str, list[Pod]]:
@@ -116,7 +117,14 @@ def usage(reader: Reader, wanted: Target, known: Sequence[Node], held: Iterable[
 
 
 def holders(reader: Reader) -> list[Pod]:
-    return lookups.holders(reader, target.RESOURCES)
+    """Return the jobs: the pods that hold EFA devices, from a plugin or by a claim."""
+    return holding_efa(reader, lookups.device_holders(reader))
+
+
+def holding_efa(reader: Reader, pods: Sequence[Pod]) -> list[Pod]:
+    if any(pod.holds([slices.DRIVER]) for pod in pods):
+        pods = slices.with_efa_claims(pods, slices.by_node(lookups.resource_slices(reader, slices.DRIVER) or ()))
+    return [pod for pod in pods if pod.holds(target.HELD)]
 
 
 def survey(reader: Reader, wanted: Target) -> Report:
@@ -217,10 +225,11 @@ def other_plugins(reader: Reader, namespace: str, our_names: Collection[str]) ->
     plugins: dict[str, Json] = {}
     for daemon_set in filter(neighbours.is_efa_plugin, daemon_sets):
         plugins |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, daemon_set)
-    slices = lookups.resource_slices(reader, neighbours.DRA_DRIVER)
+    resource_slices = lookups.resource_slices(reader, slices.DRIVER)
     return Neighbours(
         plugins=plugins,
-        dra_nodes=None if slices is None else neighbours.dra_nodes(slices),
+        dra_nodes=None if resource_slices is None else neighbours.dra_nodes(resource_slices),
+        published=slices.by_node(resource_slices or ()),
         leaking_gpu_plugins=list(filter(neighbours.leaks_devices, daemon_sets)),
     )
 

@@ -7,6 +7,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.efa import labels
+from efa_stack.efa.dra import slices
 from efa_stack.efa.driver.source import MAX_MODULE_AND_NAMESPACE, KernelDriver
 from efa_stack.efa.settings import KEY, EfaSettings
 
@@ -15,6 +16,7 @@ from efa_stack.efa.settings import KEY, EfaSettings
 class Flavor:
     name: str
     resource: str
+    """What pods ask for: an extended resource, or with DRA a DeviceClass."""
     image: str
 
 
@@ -22,7 +24,12 @@ IBM = Flavor("ibm", "fms.io/efa", "ghcr.io/foundation-model-stack/ocp-efa-device
 AWS = Flavor(
     "aws", "vpc.amazonaws.com/efa", "602401143452.dkr.ecr.us-west-2.amazonaws.com/eks/aws-efa-k8s-device-plugin:v0.5.20"
 )
+DRA = Flavor("dra", slices.DEVICE_CLASS, "602401143452.dkr.ecr.us-west-2.amazonaws.com/eks/dranet:v1.2.0-eksbuild.2")
+FLAVORS = {flavor.name: flavor for flavor in (IBM, AWS, DRA)}
 RESOURCES = (IBM.resource, AWS.resource)
+"""Those that a node can advertise."""
+HELD = (*RESOURCES, DRA.resource)
+"""What a job can have among its `devices`, once `slices.with_efa_claims` has marked it."""
 AWS_CHART = "aws-efa-k8s-device-plugin"
 """Also the name of the container in both the chart's DaemonSet and eksctl's, and never in ours."""
 
@@ -100,7 +107,12 @@ class Target:
     @property
     def flavor(self) -> Flavor:
         default = "ibm" if self.open_shift or self.settings.efa_device_plugin_image else "aws"
-        return IBM if (self.settings.device_plugin.flavor or default) == "ibm" else AWS
+        return FLAVORS[self.settings.device_plugin.flavor or default]
+
+    @property
+    def uses_dra(self) -> bool:
+        """Whether the settings ask for it anywhere, be it only in a pool."""
+        return self.flavor is DRA or any(pool.device_plugin.flavor == DRA.name for pool in self.settings.pools)
 
     @property
     def other_flavor(self) -> Flavor:
@@ -124,4 +136,8 @@ class Target:
         return node.has(self.node_selector) and not labels.is_auto_mode(node)
 
     def outputs(self) -> objects.Json:
-        return {"resourceName": self.flavor.resource, "nodeSelector": self.node_selector}
+        names = {
+            "resourceName": None if self.flavor is DRA else self.flavor.resource,
+            "deviceClassName": DRA.resource if self.uses_dra else None,
+        }
+        return objects.compact(names) | {"nodeSelector": self.node_selector}

@@ -31,7 +31,9 @@ def plugin(image, *host_paths, **container):
 
 def resource_slice(*devices):
     return lambda cluster: cluster.add(
-        "ResourceSlice", "b", spec={"driver": "dra.net", "nodeName": "b", "devices": list(devices)}
+        "ResourceSlice",
+        "b",
+        spec={"driver": "dra.net", "nodeName": "b", "devices": [{"name": "pci-0", **each} for each in devices]},
     )
 
 

@@ -1,0 +1,66 @@
+"""ResourceClaims: who holds which device on which node. A pod's own requests say nothing of these."""
+
+import collections
+import dataclasses
+from collections.abc import Iterable
+
+from efa_stack.core import frozen
+from efa_stack.core.objects import Json, dig
+from efa_stack.core.pods import ClaimedDevice, Pod
+
+
+@frozen.dataclass
+class Claim:
+    namespace: str
+    name: str
+    node: str = ""
+    """Where its devices are. It is "" until the scheduler has allocated them."""
+    devices: frozenset[ClaimedDevice] = frozenset()
+    pods: tuple[str, ...] = ()
+    """The names of those that it is reserved for, bound or not."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Claim":
+        allocation = dig(raw, "status", "allocation")
+        # Admin access is for monitoring, and leaves the device free for a job.
+        results = [entry for entry in dig(allocation, "devices", "results", default=[]) if not entry.get("adminAccess")]
+        consumers = dig(raw, "status", "reservedFor", default=[])
+        return cls(
+            namespace=raw["metadata"]["namespace"],
+            name=raw["metadata"]["name"],
+            node=_node(allocation) or next((entry["pool"] for entry in results), ""),
+            devices=frozenset(ClaimedDevice(entry["driver"], entry["device"]) for entry in results),
+            pods=tuple(entry["name"] for entry in consumers if entry["resource"] == "pods"),
+        )
+
+
+def is_allocated(raw: Json) -> bool:
+    return dig(raw, "status", "allocation") is not None
+
+
+def with_claimed_devices(bound: Iterable[Pod], claims: Iterable[Claim]) -> list[Pod]:
+    """Return the pods with what their claims hold, and a Pending one for each holder that is not among them.
+
+    The scheduler allocates a claim before it binds the pod, and gives a claim that is still allocated to the next pod
+    that names it (kubernetes/kubernetes v1.34, pkg/scheduler/framework/plugins/dynamicresources). Both are jobs.
+    """
+    held: dict[tuple[str, str, str], set[ClaimedDevice]] = collections.defaultdict(set)
+    for claim in claims:
+        if claim.devices:
+            for name in claim.pods or [f"claim/{claim.name}"]:
+                held[claim.namespace, name, claim.node] |= claim.devices
+    pods = []
+    for pod in bound:
+        devices = held.pop((pod.namespace, pod.name, pod.node), None)
+        pods.append(dataclasses.replace(pod, claimed=frozenset(devices)) if devices else pod)
+    for (namespace, name, node), devices in held.items():
+        pods.append(Pod(namespace, name, node, "Pending", ready=False, has_claims=True, claimed=frozenset(devices)))
+    return pods
+
+
+def _node(allocation: Json | None) -> str:
+    for term in dig(allocation, "nodeSelector", "nodeSelectorTerms", default=[]):
+        for field in term.get("matchFields", []):
+            if field["operator"] == "In":
+                return str(field["values"][0])
+    return ""

@@ -1,0 +1,1 @@
+"""EFA through Dynamic Resource Allocation, with the driver dranet."""
