@@ -1,6 +1,14 @@
 """What we need of Pulumi's engine that its SDK does not offer, through the engine's own gRPC interface.
 
-These calls block, and unlike the SDK's they can be made from a thread. docs/architecture.md lists them.
+These calls block, and unlike the SDK's they can be made from a thread. End-to-end tests cover each:
+
+- `getResource` gives the `Cluster`'s outputs from the last run.
+- `readStackResourceOutputs` gives the resources in the state.
+- A direct `RegisterResourceOutputs` tells when the inventory is stored.
+- A wrapper around `SignalAndWaitForShutdown` finds the moment at which a program has declared everything.
+
+The SDK's internals are used too: `sync_await` for an Output's value inside a constructor, and a subclass of its root
+`Stack` for a run inside a provider.
 """
 
 import asyncio

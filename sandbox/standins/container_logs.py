@@ -2,6 +2,9 @@
 
 It follows getContainerLogs in pkg/kubelet/server/server.go and validateContainerLogStatus in
 pkg/kubelet/kubelet_pods.go of Kubernetes.
+
+It honours `previous`, `tailLines` and `limitBytes`, and neither follows a log nor adds timestamps. A node that is not
+ready does not answer. A log is empty unless a stand-in or a test has written it.
 """
 
 import contextlib

@@ -1,4 +1,16 @@
-"""Factories for real clusters, stacks and proxies. Whatever a test starts is stopped when it ends."""
+"""Factories for real clusters, stacks and proxies. Whatever a test starts is stopped when it ends.
+
+A stack's commands return a `Run`, and raise on a non-zero exit unless `check=False`. `start("up")` returns a handle
+with `wait_for`, `interrupt`, `kill` and `finish`. To keep runs short, `up` skips the preview, and Pulumi's `pip list`
+is answered from a recording. Each stack has its own home, backend and kubeconfig, and the passphrase `sandbox`. After
+a failure, the output and events of every command are in runs/, in the stack's folder under pytest's temporary one.
+
+To send a stack through a proxy that injects faults:
+
+    proxy = proxy_for(cluster)
+    stack.env["KUBECONFIG"] = str(write_kubeconfig(tmp_path / "kubeconfig", cluster, server=proxy.url))
+    proxy.fail(lambda request: request.path.startswith("/api/v1/nodes"), 429, times=2, retry_after=1)
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping

@@ -1,4 +1,17 @@
-"""Records the fixtures of a release: `python -m tools.release CHECKOUT FOLDER [STACK...]`."""
+"""Records the fixtures of a release: `python -m tools.release CHECKOUT FOLDER [STACK...]`.
+
+Check the release out in a folder of its own, and run `make setup` there. Copy the last folder of tests/released, give
+each new example a folder under stacks/ with a clusters.yaml, add the new keys to every-setting.yaml, and record into
+the copy. The same release always gives the same files. The tests find their fixtures through `RELEASE`, in
+tests/e2e/released/restore.py and tests/unit/test_released.py. v1 is commit 3a46dce.
+
+A person writes each stack's clusters.yaml and Pulumi.dev.yaml. These are recorded:
+
+- state.yaml is Pulumi's state, without the objects' contents.
+- manifests.yaml has every object as it was declared.
+- observed.yaml has what the nodes then offered, and the keys of `status --json`.
+- surface.yaml and rbac/ have the exports, the settings with their defaults, and the shipped roles.
+"""
 
 import argparse
 import json
