@@ -14,6 +14,8 @@ from sandbox import spec as specs
 from sandbox.api import ApiError, Object
 from sandbox.standins import admission, catalog, container_logs, kubelet, node_network, nodes, objects, real, registry
 from sandbox.standins.cache import Deletion
+from sandbox.standins.dranet import driver as dranet
+from sandbox.standins.dranet import jobs as claim_jobs
 from sandbox.standins.machine import Machine
 from sandbox.standins.nfd import master, operator
 from sandbox.standins.olm import catalogs
@@ -50,7 +52,9 @@ class Sandbox:
 
     def _start(self, cleanup: contextlib.ExitStack) -> None:
         self.directory = _temporary_directory(cleanup)
-        plane = self._plane = control_plane.ControlPlane(self.directory, self.spec.pod_security)
+        plane = self._plane = control_plane.ControlPlane(
+            self.directory, self.spec.pod_security, dra=dranet.is_served(self.spec)
+        )
         cleanup.callback(plane.stop)
         plane.start_api()
         self.url, self.ca_file, self.kubeconfig = plane.url, plane.ca_file, plane.kubeconfig
@@ -242,8 +246,7 @@ class Sandbox:
 
     def run_job(self, node: str, resource: str, count: int = 1) -> Object:
         """A running pod that holds devices until it is deleted."""
-        self.api.apply(objects.namespace(_JOB_NAMESPACE, {"pod-security.kubernetes.io/enforce": "privileged"}))
-        self.until(lambda: self.api.get("ServiceAccount", "default", _JOB_NAMESPACE))
+        self._make_job_namespace()
         container = {"name": "job", "image": "example.com/training:1", "resources": {"limits": {resource: count}}}
         spec = {"nodeName": node, "restartPolicy": "Never", "tolerations": [{"operator": "Exists"}]}
         metadata = {"generateName": "job-", "namespace": _JOB_NAMESPACE}
@@ -259,6 +262,24 @@ class Sandbox:
         if pod["status"]["phase"] != "Running":
             raise AssertionError(f"the job did not start on {node}: {pod['status'].get('message')}")
         return pod
+
+    def run_claim_job(
+        self, node: str | None = None, count: int = 1, *, device_class: str = claim_jobs.AWS_CLASS, wait: bool = True
+    ) -> Object:
+        """Like `run_job`, by a ResourceClaim. With no `node` the scheduler chooses. With no `wait` it is Pending."""
+        self._make_job_namespace()
+        template = self.api.apply(claim_jobs.template(_JOB_NAMESPACE, device_class, count))
+        created = self.api.create(claim_jobs.pod(template, node))
+
+        def running() -> Object | None:
+            pod = self.api.get("Pod", created["metadata"]["name"], _JOB_NAMESPACE)
+            return pod if pod and pod["status"]["phase"] == "Running" else None
+
+        return self.until(running) if wait else created
+
+    def _make_job_namespace(self) -> None:
+        self.api.apply(objects.namespace(_JOB_NAMESPACE, {"pod-security.kubernetes.io/enforce": "privileged"}))
+        self.until(lambda: self.api.get("ServiceAccount", "default", _JOB_NAMESPACE))
 
     def set_log(self, namespace: str, pod: str, container: str, log: str | bytes, *, previous: bool = False) -> None:
         """Replaces a container's whole log, or that of its previous run. It goes with the pod."""

@@ -24,7 +24,7 @@ PLAIN_USERS = ("deployer", "reader")
 # Without `nodelifecycle`, nodes need no heartbeat.
 _CONTROLLER_NAMES = (
     "daemonset,deployment,replicaset,job,garbagecollector,namespace,serviceaccount,clusterrole-aggregation,"
-    "resourcequota"
+    "resourcequota,resourceclaim-controller"
 )
 _START_SECONDS = 120
 _PORT_ATTEMPTS = 4
@@ -37,7 +37,7 @@ class ServerError(Exception):
 
 
 class ControlPlane:
-    def __init__(self, directory: Path, pod_security: str) -> None:
+    def __init__(self, directory: Path, pod_security: str, *, dra: bool = True) -> None:
         self.directory = directory
         self.ca_file = directory / "tls.crt"
         self.key_file = directory / "tls.key"
@@ -47,6 +47,8 @@ class ControlPlane:
         self.node_network = directory / "nodes.sock"
         self.tokens = {user: secrets.token_hex(16) for user in (ADMIN, CONTROLLERS, TEST_CLIENT, *PLAIN_USERS)}
         self._pod_security = pod_security
+        # As before Kubernetes 1.34. A scheduler with the gate on would wait for the API for ever.
+        self._gates = {} if dra else {"feature-gates": "DynamicResourceAllocation=false"}
         self._port = self._etcd_port = 0
         self._servers: dict[str, subprocess.Popen[bytes]] = {}
 
@@ -82,6 +84,7 @@ class ControlPlane:
             "leader-elect": "false",
             "kube-api-qps": 500,
             "kube-api-burst": 1000,
+            **self._gates,
         }
         self._spawn("kube-controller-manager", {**flags, "controllers": _CONTROLLER_NAMES})
         self._spawn("kube-scheduler", flags)
@@ -111,6 +114,8 @@ class ControlPlane:
             "enable-priority-and-fairness": "false",
             "profiling": "false",
         }
+        if self._gates:
+            flags |= self._gates | {"runtime-config": "resource.k8s.io/v1=false"}
         self._spawn("kube-apiserver", flags)
         self._wait_until_ready()
 

@@ -2,6 +2,7 @@
 
 from sandbox.standins import dpu, efa_plugins, fec, gpu, kubelet, leftovers, machine_config, nccl, numa, pingpong
 from sandbox.standins.base import StandIn
+from sandbox.standins.dranet import driver as dranet
 from sandbox.standins.kmm import (
     build_configs,
     builder,
@@ -44,6 +45,7 @@ STAND_INS: tuple[type[StandIn], ...] = (
     direct_builds.DirectBuilds,
     builder.BuildFinalizers,
     loader.Loader,
+    dranet.Dranet,
     efa_plugins.EfaPlugins,
     gpu.Gpu,
     numa.Numa,

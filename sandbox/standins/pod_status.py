@@ -29,6 +29,8 @@ def render(pod: Object, outcomes: Mapping[str, Outcome], since: str, host_ip: st
         "qosClass": pod["status"]["qosClass"],
         "initContainerStatuses": init,
         "containerStatuses": main,
+        # The controller manager's, which names the claims that it made from templates.
+        "resourceClaimStatuses": pod["status"].get("resourceClaimStatuses", []),
     }
 
 

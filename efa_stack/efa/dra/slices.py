@@ -29,7 +29,11 @@ class Published:
 
 
 def by_node(slices: Iterable[Json]) -> dict[str, Published]:
-    """Like the scheduler, it reads only the newest generation of each pool."""
+    return {node: _published(devices) for node, devices in current_devices(slices).items()}
+
+
+def current_devices(slices: Iterable[Json]) -> dict[str, list[Json]]:
+    """Return one driver's devices by node. Like the scheduler, it reads only the newest generation of each pool."""
     of_pool: dict[tuple[str, str], list[Json]] = collections.defaultdict(list)
     for entry in slices:
         of_pool[entry["spec"].get("nodeName", ""), dig(entry, "spec", "pool", "name", default="")].append(entry)
@@ -39,7 +43,7 @@ def by_node(slices: Iterable[Json]) -> dict[str, Published]:
         for entry in entries:
             if _generation(entry) == newest:
                 devices[node] += dig(entry, "spec", "devices", default=[])
-    return {node: _published(listed) for node, listed in devices.items()}
+    return dict(devices)
 
 
 def with_efa_claims(pods: Iterable[Pod], published: Mapping[str, Published]) -> list[Pod]:

@@ -1,0 +1,1 @@
+"""The DRA driver for network devices, written from kubernetes-sigs/dranet v1.2.0."""
