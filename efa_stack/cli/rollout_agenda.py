@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from efa_stack.core import frozen, text
 from efa_stack.core.report import Problem, Report, Severity
-from efa_stack.core.rollout import cordons, waves
+from efa_stack.core.rollout import cordons, joint
 from efa_stack.core.rollout.fleet import Cordon, Fleet, Member
 
 
@@ -55,14 +55,13 @@ class Agenda:
         return max((problem.severity for problem in self.troubles), default=Severity.WAITING)
 
     def cordons(self) -> frozenset[str]:
-        """One component at a time has the cordons, since they share nodes and each has a limit of its own."""
-        return next(filter(None, map(cordons.choose, self.fleets.values())), frozenset())
+        return cordons.choose(joint.merged(self.fleets.values()))
 
     def work(self) -> list[str]:
         """Say what a `pulumi up` would do now."""
-        work = []
+        work, waves = [], joint.choose(self.fleets)
         for key, fleet in self.fleets.items():
-            if wave := waves.choose(fleet):
+            if wave := waves[key]:
                 work.append(f"moves {key} on {text.nodes(wave)}")
             work += fleet.tidying
         return work

@@ -12,6 +12,7 @@ from efa_stack.core.platform import Platform
 from efa_stack.core.prerequisites import Arrival
 from efa_stack.core.report import Report
 from efa_stack.core.rights import Right
+from efa_stack.core.rollout.convoy import Convoy
 from efa_stack.core.settings import ComponentSettings
 
 S = TypeVar("S", bound=ComponentSettings)
@@ -31,6 +32,8 @@ class Site(Generic[S]):
     protect: bool = False
     held: Collection[str] = ()
     """The keys of the component's resources in the state."""
+    convoy: Convoy = dataclasses.field(default_factory=Convoy, compare=False)
+    """The run's, which all its components share."""
 
 
 @frozen.dataclass

@@ -8,6 +8,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, frozen, objects
 from efa_stack.core.prerequisites import Prerequisite
 from efa_stack.core.record import Record
+from efa_stack.core.rollout.convoy import Convoy
 from efa_stack.preflight import checkpoint, stack
 from efa_stack.preflight.last_state import LastState
 from efa_stack.preflight.stack import Stack
@@ -26,6 +27,7 @@ class Situation:
     """What the run's components require. All, in a program that declares them one by one."""
     has_installed: bool = False
     """This run's install has finished, so the cluster shows what it has brought."""
+    convoy: Convoy = dataclasses.field(default_factory=Convoy, compare=False)
 
     def exact(self) -> "Situation":
         if self.is_exact:

@@ -28,6 +28,27 @@ def parking(names: Collection[str]) -> Problem:
     return Problem(RolloutCause.WAVE_UNDER_WAY, Severity.WAITING, "the old driver is unloading", _SEE_NFD, (*names,))
 
 
+def awaiting_company() -> Problem:
+    detail = "another component is getting ready to move the same nodes"
+    return Problem(RolloutCause.WAVE_UNDER_WAY, Severity.WAITING, detail, "If this lasts, the wave goes without it.")
+
+
+def awaiting_the_holder(names: Collection[str]) -> Problem:
+    detail = "a module that holds the driver is unloading"
+    return Problem(RolloutCause.WAVE_UNDER_WAY, Severity.WAITING, detail, _SEE_NFD, (*names,))
+
+
+def awaiting_the_held(names: Collection[str]) -> Problem:
+    detail = "the driver that this one builds on is being replaced"
+    return Problem(RolloutCause.WAVE_UNDER_WAY, Severity.WAITING, detail, _SEE_NFD, (*names,))
+
+
+def not_let_go(names: Collection[str]) -> Problem:
+    detail = "the module that holds the driver did not unload, so the node keeps its revision"
+    remedy = "See what `efa-stack status` says of the node's other component, then run `pulumi up`."
+    return Problem(RolloutCause.WAVE_STALLED, Severity.FATAL, detail, remedy, (*names,))
+
+
 def not_closed(names: Collection[str]) -> Problem:
     detail = "the node went on offering its devices after it was closed, so it keeps its revision"
     remedy = "See that NFD's master runs and that no other plugin serves the node, then run `pulumi up`."
@@ -115,7 +136,7 @@ def _not_moved(standing: Standing, member: Member) -> Problem:
     if pool and not standing.rules.pin(member.name):
         detail += ". It has joined since the last run, and NFD could not tell that it is in the pool"
     if standing.assigned[member.name] == member.wanted:
-        detail = "it joined while the default revision changed, and its driver must be loaded again"
+        detail = standing.why_again
     remedy = "Each `pulumi up` moves a wave of idle nodes. `efa-stack rollout` goes on until all have moved."
     return Problem(RolloutCause.NOT_MOVED, Severity.NOTE, detail, remedy, (member.name,))
 

@@ -61,6 +61,10 @@ class Standing:
     """Why a node does not offer its devices."""
     before_revisions: str | None = None
     """While a stack takes up revisions: the one that is what it ran until then."""
+    cleared: Collection[str] = ()
+    """The nodes that are known to have no earlier driver left in their kernel."""
+    why_again: str = "it joined while the default revision changed, and its driver must be loaded again"
+    """Why a node has to move though it is assigned to the revision that it should have."""
 
     def moves(self) -> Moves:
         """Return the live moves, less any that would take a node from what it must keep."""
