@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from efa_stack.core import frozen, manifests
 from efa_stack.core.objects import Json, dig
 
-KEY = "revisions"
-
 
 @frozen.dataclass
 class Catalog:

@@ -12,6 +12,8 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 
 OPEN = "open"
+GPU_STEM = "efa-stack.gpu"
+"""EFA looks for these labels, as one of its modules can stand in the way of the GPU driver."""
 
 
 def driver_of(revision: str) -> str:

@@ -3,7 +3,7 @@
 import concurrent.futures
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
@@ -13,7 +13,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.plan import Declared, Gate, Plan
 from efa_stack.core.report import Problem, Report
-from efa_stack.core.rollout import problems, steps
+from efa_stack.core.rollout import keys, problems, steps
 from efa_stack.core.rollout.fleet import Member
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.rollout.standing import Standing
@@ -64,7 +64,10 @@ def prepare(base: Target, site: Site[EfaSettings]) -> Prepared:
         _ = reads.unscanned
         return View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=True))
 
-    if not standing.is_settled(revisions, live, outlines.result()):
+    holders = _holding_gpu_driver(revisions, live)
+    site.convoy.holds_gpu_driver = bool(holders)
+    may_escort = bool(holders) and rollout_snapshot.has_gpu_revisions(reader)
+    if may_escort or not standing.is_settled(revisions, live, outlines.result()):
         run = dataclasses.replace(run, view=look())
     view = look() if run.view or rollout_guards.reaches_nodes(run) else None
     daemon_sets = {revision: run.fitted(revision, view) for revision in run.daemon_sets}
@@ -171,18 +174,34 @@ def _steps(run: Run, site: Site[EfaSettings], rule_api: Api) -> steps.Steps:
     look = functools.partial(see, reader, with_jobs=True)
     eyes = steps.Eyes(glance=lambda: see(reader.cached(), with_jobs=False).standing, look=lambda: look().standing)
     if run.view is None:
-        return steps.unchanged(declare, run.live.rules, [catalog.KEY])
+        return steps.unchanged(declare, run.live.rules, [keys.CATALOG])
     if run.is_labelling:
         seconds = settings.wait.discovery_seconds
         unfit = functools.partial(_unfit, run, look)
         return steps.labelling(declare, run.live.rules, eyes, after=[plan.SURVEY], seconds=seconds, obstacles=unfit)
+    holders = _holding_gpu_driver(revisions, run.live)
     wave = steps.Wave(
         eyes,
         seconds=settings.wait.ready_seconds,
         unbuilt=lambda: _unbuilt(reader.cached(), revisions, run.movers),
         is_built=functools.partial(_is_built, run.movers),
+        holds=functools.partial(_holds_gpu_driver, holders) if holders else None,
     )
-    return wave.steps(declare, [catalog.KEY])
+    if holders or run.view.standing.fleet.remaining:
+        wave.join(site.convoy, KEY)
+    return wave.steps(declare, [keys.CATALOG])
+
+
+def _holding_gpu_driver(revisions: Revisions, live: Live) -> set[str]:
+    """Return the drivers that load efa_nv_peermem, which keeps NVIDIA's from unloading."""
+    drivers = {name: revisions.driver(name, live) for name in {*revisions.wanted_drivers, *live.modules}}
+    return {name for name, driver in drivers.items() if driver.uses_kmm and driver.settings.peer_memory}
+
+
+def _holds_gpu_driver(holders: Collection[str], now: Standing, node: str) -> bool:
+    """One that is about to be loaded would take hold of the old GPU driver too."""
+    member = next((member for member in now.fleet.members if member.name == node), None)
+    return member is not None and any(driver_of(each) in holders for each in (now.assigned[node], member.wanted))
 
 
 def _unfit(run: Run, look: Callable[[], View]) -> list[Problem]:

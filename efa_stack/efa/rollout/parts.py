@@ -1,12 +1,13 @@
 """The objects of each revision."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from efa_stack.core import edits, kmm_apis, manifests, marks, objects, placement, rolling
+from efa_stack.core import kmm_apis, manifests, objects, placement
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Json, dig
+from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
+from efa_stack.core.rollout import keeping
 from efa_stack.efa import labels, plan, plugin
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.driver.source import KernelDriver
@@ -42,9 +43,9 @@ def of_an_old_driver(driver_id: str, driver: KernelDriver, live: Json, dockerfil
     needs = []
     if dockerfile:
         manifest = manifests.config_map(driver.dockerfile_name, driver.namespace, dockerfile.get("data", {}))
-        needs.append(_as_it_is(driver_key(_DOCKERFILE, driver_id), manifest, dockerfile, keep=True))
+        needs.append(keeping.as_it_is(driver_key(_DOCKERFILE, driver_id), manifest, dockerfile, keep=True))
     planned = old_module(driver, live)
-    step = _as_it_is(driver_key(MODULE, driver_id), planned, live, keep=planned["spec"] == live["spec"])
+    step = keeping.as_it_is(driver_key(MODULE, driver_id), planned, live, keep=planned["spec"] == live["spec"])
     after = (plan.SURVEY, *(need.key for need in [*driver_plan.accounts(driver), *needs]))
     return [*needs, dataclasses.replace(step, after=after)]
 
@@ -57,44 +58,20 @@ def old_module(driver: KernelDriver, live: Json) -> Json:
 
 def wanted_daemon_set(target: Target, live: Json | None) -> Json:
     """The revision's labels are no part of the template's hash, so a pod from before they were added is current."""
-    return _selecting(plugin.daemon_set(target, live), target, live)
+    return keeping.selecting(plugin.daemon_set(target, live), _selector(target), live)
 
 
 def old_daemon_set(target: Target, live: Json) -> Json:
     manifest = manifests.new(objects.DAEMON_SETS, target.plugin_name, target.settings.namespace, spec=live["spec"])
     if placement.pod_spec(live).get("nodeSelector") == _selector(target):
         return manifest
-    return _selecting(manifest, target, live)
+    return keeping.selecting(manifest, _selector(target), live)
 
 
 def of_an_old_plugin(revision: str, planned: Json, live: Json) -> Declared:
-    return _as_it_is(plugin_key(revision), planned, live, keep=planned["spec"] == live["spec"])
+    return keeping.as_it_is(plugin_key(revision), planned, live, keep=planned["spec"] == live["spec"])
 
 
 def _selector(target: Target) -> dict[str, str]:
     loaded = {target.driver.ready_label: ""} if target.driver.uses_kmm else {}
     return target.node_selector | loaded | labels.REVISIONS.for_plugin(target.revision)
-
-
-def _selecting(planned: Json, target: Target, live: Json | None) -> Json:
-    """A new selector is a new template to the controller, which would replace every pod unless it is told not to."""
-    template = planned["spec"]["template"]
-    template = template | {"spec": template["spec"] | {"nodeSelector": _selector(target)}}
-    planned = planned | {"spec": planned["spec"] | {"template": template}}
-    if live is None or manifests.template_hash(live) != manifests.template_hash(planned):
-        return planned
-    if edits.undoes_an_image(live, planned):
-        return planned
-    is_new_selector = placement.pod_spec(live).get("nodeSelector") != _selector(target)
-    # A roll that is under way must go on, or its last pods would stay old for good.
-    if rolling.spares_pods(live) or (is_new_selector and not rolling.is_unfinished(live)):
-        return rolling.sparing_pods(planned)
-    return planned
-
-
-def _as_it_is(key: str, manifest: Json, live: Json, *, keep: bool) -> Declared:
-    annotations: Mapping[str, str] = dig(live, "metadata", "annotations", default={})
-    notes = {name: value for name, value in annotations.items() if name.startswith("efa-stack/")}
-    for mark in (marks.OWNER, marks.STATE):
-        notes.pop(mark, None)
-    return Declared(key, manifests.annotated(manifest, notes), keep=keep, secret=marks.SECRETS in annotations)

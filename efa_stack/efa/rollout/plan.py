@@ -8,13 +8,13 @@ from efa_stack.core import frozen, placement, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared
-from efa_stack.core.rollout import steps, waves
+from efa_stack.core.rollout import keeping, keys, waves
+from efa_stack.core.rollout.catalog import Catalog
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.efa import plan
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.driver.state import DriverSnapshot
 from efa_stack.efa.rollout import catalog, diagnosis, parts
-from efa_stack.efa.rollout.catalog import Catalog
 from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.standing import View
 from efa_stack.efa.rollout.state import Live
@@ -102,11 +102,12 @@ class Run:
         groundwork = plan.groundwork(max(targets, key=lambda target: target.flavor is AWS), snapshot)
         own = [*self._drivers(), *self._plugins(daemon_sets, [plan.SURVEY, *(step.key for step in groundwork)])]
         if self.is_labelling:
-            own = _after_labelling(own, [parts.driver_key(parts.MODULE, FIRST), parts.plugin_key(f"-{FIRST}")])
+            own = keeping.after_labelling(own, [parts.driver_key(parts.MODULE, FIRST), parts.plugin_key(f"-{FIRST}")])
         accounts = driver_plan.accounts(self.revisions.base.driver) if self.modules else []
         protected = {name for name in self.modules if self.protect and not self._is_retiring(name)}
-        listing = Catalog(self.revisions.aim.revisions, frozenset(protected)).manifest(self.revisions.base.settings)
-        return [*groundwork, *accounts, *own, Declared(catalog.KEY, listing, tuple(step.key for step in own))]
+        settings, listed = self.revisions.base.settings, Catalog(self.revisions.aim.revisions, frozenset(protected))
+        listing = listed.manifest(catalog.name(settings), settings.namespace)
+        return [*groundwork, *accounts, *own, Declared(keys.CATALOG, listing, tuple(step.key for step in own))]
 
     def _drivers(self) -> Iterator[Declared]:
         for name, snapshot in self.drivers.items():
@@ -133,15 +134,3 @@ class Run:
         fleet = self.view.standing.fleet
         moving = set(waves.choose(fleet))
         return all(member.name in moving for member in fleet.members if driver_of(member.revision) == driver_id)
-
-
-def _after_labelling(own: Sequence[Declared], first: Collection[str]) -> list[Declared]:
-    """The first revision selects by the labels once every node has them, and no other exists until it does."""
-    narrowed = [step.key for step in own if step.key in first]
-
-    def delayed(step: Declared) -> Declared:
-        if step.manifest["kind"] not in ("Module", "DaemonSet"):
-            return step
-        return dataclasses.replace(step, after=(*step.after, steps.LABELLED, *(() if step.key in first else narrowed)))
-
-    return list(map(delayed, own))

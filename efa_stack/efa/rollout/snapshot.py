@@ -12,14 +12,14 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.rollout import keys, outline
-from efa_stack.core.rollout.labels import driver_of
+from efa_stack.core.rollout.catalog import Catalog
+from efa_stack.core.rollout.labels import GPU_STEM, Labels, driver_of
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import labels, snapshot
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.images import snapshot as images
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
 from efa_stack.efa.rollout import catalog
-from efa_stack.efa.rollout.catalog import Catalog
 from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.state import Live, Seen
 from efa_stack.efa.target import FIRST, HOST, Target
@@ -67,6 +67,10 @@ def node_outlines(reader: Reader, revisions: Revisions) -> list[Node]:
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         return outline.assembled(zip(questions.values(), pool.map(ask, questions), strict=True))
+
+
+def has_gpu_revisions(reader: Reader) -> bool:
+    return bool(reader.items(objects.NODES, dict, labels=Labels(GPU_STEM, ()).revision, metadata_only=True, most=1))
 
 
 def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, DriverSnapshot]:

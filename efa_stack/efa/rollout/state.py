@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from efa_stack.core import frozen, marks, placement
 from efa_stack.core.objects import Json, dig
+from efa_stack.core.rollout.catalog import Catalog
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.core.rollout.rules import Rules
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import labels
 from efa_stack.efa.driver.state import KmmStatus
-from efa_stack.efa.rollout.catalog import Catalog
 from efa_stack.efa.state import Observation
 from efa_stack.efa.target import FIRST, HOST
 

@@ -236,12 +236,14 @@ def test_a_jobs_name_is_shown_and_not_obeyed(capsys):
     assert "waiting for \\x1b[2Jtrain" in capsys.readouterr().out
 
 
-def test_components_take_turns_at_the_cordons_and_share_the_runs():
+def test_components_share_the_cordons_the_limit_and_the_runs():
     def agenda(efa, gpu):
         fleets = {"efa": Fleet(efa, 1), "gpu": Fleet(gpu, 1)}
         return Agenda({key: Report(Status.READY, "", fleet=fleet) for key, fleet in fleets.items()})
 
     assert agenda([old("a", "one")], [old("b", "two")]).cordons() == {"a"}
     assert agenda([old("a", ready=False)], [old("b", "two")]).cordons() == {"b"}
-    assert agenda([old("a")], [old("b")]).work() == ["moves efa on 1 node (a)", "moves gpu on 1 node (b)"]
+    assert agenda([old("a")], [old("b")]).work() == ["moves efa on 1 node (a)"]
+    both = agenda([old("a"), old("b")], [old("a", "uses-gpus"), old("b")])
+    assert (both.cordons(), both.work()) == ({"b"}, ["moves efa on 1 node (b)", "moves gpu on 1 node (b)"])
     assert not agenda([], [old("b", "two")]).is_done

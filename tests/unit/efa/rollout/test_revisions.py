@@ -2,8 +2,8 @@
 
 import pytest
 
+from efa_stack.core.rollout.catalog import Catalog
 from efa_stack.efa import pools
-from efa_stack.efa.rollout.catalog import Catalog
 from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.state import Live
 from efa_stack.efa.settings import EfaSettings
@@ -95,6 +95,6 @@ def test_a_pool_that_would_not_get_its_own_setting_is_refused():
 
 
 def test_settings_without_their_secrets_take_the_names_from_the_catalog():
-    catalog = Catalog.parse(Catalog({"": "abc123-0000", "p": "host-1111"}).manifest(EfaSettings()))
+    catalog = Catalog.parse(Catalog({"": "abc123-0000", "p": "host-1111"}).manifest("name", "namespace"))
     assert revisions(catalog, partial=True, pools=[pool()]).aim.revisions == {"": "abc123-0000", "p": "host-1111"}
     assert "abc123-0000" not in revisions(catalog, pools=[pool()]).wanted
