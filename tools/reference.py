@@ -1,8 +1,8 @@
-"""Writes the configuration reference, the JSON Schema and the ClusterRoles. A test fails when one is out of date."""
+"""Writes the reference pages, the JSON Schema and the ClusterRoles. A test fails when one is out of date."""
 
 from pathlib import Path
 
-from tools import rbac, schema, settings_page
+from tools import causes_page, commands_page, rbac, schema, settings_page
 
 ROOT = Path(__file__).parent.parent
 
@@ -10,6 +10,8 @@ ROOT = Path(__file__).parent.parent
 def files() -> dict[Path, str]:
     roles = {ROOT / "deploy" / "rbac" / f"{name}.yaml": text for name, text in rbac.documents().items()}
     return {
+        ROOT / "docs" / "causes.md": causes_page.page(),
+        ROOT / "docs" / "commands.md": commands_page.page(),
         ROOT / "docs" / "settings.md": settings_page.page(),
         ROOT / "efa_stack" / "settings.schema.json": schema.document(),
         **roles,

@@ -1,6 +1,7 @@
 """The configuration reference, from the settings' models."""
 
 import json
+import re
 import typing
 from collections.abc import Iterator
 
@@ -15,35 +16,65 @@ _INTRODUCTION = """\
 
 <!-- Generated from the models by `make docs`. -->
 
-Every key of a stack file. [Configuration](configuration.md) says how to write them.
+Every key of a stack file. [Configuration](configuration.md) says how to write them. Keys that repeat those of
+another section share one row, which names that section.
 """
 _HEAD = "| Key | Type | Default | Meaning |\n|---|---|---|---|"
+_INHERITED = re.compile(r"Default: as in `([\w.]+)`\.")
+"""How a key of a pool says that it is the stack's own key of that name."""
 _TYPES: dict[object, str] = {str: "text", int: "number", bool: "boolean", dict: "map"}
 
 
 def page() -> str:
+    listing = _Listing()
     stack = [
         "| `kubernetes:context` | text | | The kubeconfig context. Required, unless the kubeconfig is given as text. |",
         "| `kubernetes:kubeconfig` | text | | A file's path, or as a secret the text itself. Default: as kubectl's. |",
-        *_rows(config.StackSettings, f"{config.NAMESPACE}:"),
+        *listing.rows(config.StackSettings, "", f"{config.NAMESPACE}:"),
     ]
     tables = {"The stack": stack}
     for key in catalog.KEYS:
-        tables[f"`{config.NAMESPACE}:{key}`"] = list(_rows(catalog.settings_model(key), ""))
-    tables["A toleration"] = list(_rows(settings.Toleration, ""))
+        tables[f"`{config.NAMESPACE}:{key}`"] = list(listing.rows(catalog.settings_model(key), key, ""))
+    tables["A toleration"] = list(listing.rows(settings.Toleration, "", ""))
     parts = ["\n".join([f"## {title}", "", _HEAD, *rows, ""]) for title, rows in tables.items()]
     return "\n".join([_INTRODUCTION, *parts])
 
 
-def _rows(model: type[settings.Section], prefix: str) -> Iterator[str]:
-    sections = settings.sections(model)
-    for field in model.model_fields.values():
-        key, kind = f"{prefix}{field.alias}", _type(field.annotation)
-        section = sections.get(str(field.alias))
-        yield f"| `{key}` | {kind} | {_default(field)} | {field.description or ''} |"
-        if section and section is not settings.Toleration:
-            entry = "[]" if kind.startswith("list") else ".NAME" if kind == "map" else ""
-            yield from _rows(section, f"{key}{entry}.")
+class _Listing:
+    """Describes a nested key where it first appears. A later section that has it too refers to that place."""
+
+    def __init__(self) -> None:
+        self._first_seen: dict[tuple[object, ...], tuple[str, str]] = {}
+
+    def rows(self, model: type[settings.Section], component: str, prefix: str) -> Iterator[str]:
+        sections = settings.sections(model)
+        repeats = self._repeats(model, component, prefix) if prefix.endswith(".") else {}
+        for place, names in repeats.items():
+            yield f"| `{prefix}{'`, `.'.join(names)}` | | | As in `{place}`. |"
+        folded = {name for names in repeats.values() for name in names}
+        for field in model.model_fields.values():
+            if field.alias in folded:
+                continue
+            key, kind = f"{prefix}{field.alias}", _type(field.annotation)
+            section = sections.get(str(field.alias))
+            yield f"| `{key}` | {kind} | {_default(field)} | {field.description or ''} |"
+            if section and section is not settings.Toleration:
+                entry = "[]" if kind.startswith("list") else ".NAME" if kind == "map" else ""
+                yield from self.rows(section, component, f"{key}{entry}.")
+
+    def _repeats(self, model: type[settings.Section], component: str, prefix: str) -> dict[str, list[str]]:
+        """Return the keys that are described elsewhere, by that place. A lone one is shorter written out."""
+        by_place: dict[str, list[str]] = {}
+        here = component, prefix.removesuffix(".")
+        for field in model.model_fields.values():
+            name, description = str(field.alias), field.description or ""
+            identity = name, _type(field.annotation), _default(field), description, settings.sections(model).get(name)
+            owner, section = self._first_seen.setdefault(identity, here)
+            if inherited := _INHERITED.fullmatch(description):
+                by_place.setdefault(inherited[1], []).append(name)
+            elif (owner, section) != here:
+                by_place.setdefault(section if owner == component else f"{owner}.{section}", []).append(name)
+        return {place: names for place, names in by_place.items() if len(names) > 1}
 
 
 def _type(annotation: object) -> str:

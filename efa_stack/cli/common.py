@@ -53,5 +53,8 @@ def _confirm_cluster(reader: Reader, expected: set[str]) -> None:
     live = objects.dig(reader.get(objects.NAMESPACES, "kube-system"), "metadata", "uid", default="unknown")
     if live not in expected:
         what = f"leads to another cluster: its id is {live}, and the stack's clusterId is {text.some(expected)}"
-        remedy = "Point the context back, or give --context to use this cluster. To move the stack, see docs/state.md."
+        remedy = (
+            "Point the context back, or give --context to use this cluster. "
+            "To move the stack, see `efa-stack manual state`."
+        )
         raise errors.Refusal(errors.Fault(f"context {reader.context}", what, remedy))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import bundle, common, doctor, explain, migrate, rollout, status, verify
+from efa_stack.cli import bundle, common, doctor, explain, manual, migrate, roles, rollout, status, verify
 
 app = typer.Typer(
     help="Look at, test, upgrade and migrate the clusters that efa-stack manages.",
@@ -20,6 +20,8 @@ app.command("verify")(common.reporting_refusals(verify.verify))
 app.command("rollout")(common.reporting_refusals(rollout.rollout))
 app.command("bundle")(common.reporting_refusals(bundle.bundle))
 app.command("import")(common.reporting_refusals(migrate.migrate))
+app.command("manual")(common.reporting_refusals(manual.manual))
+app.command("roles")(common.reporting_refusals(roles.roles))
 
 
 def _print_version(wanted: bool) -> None:

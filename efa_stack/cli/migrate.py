@@ -49,6 +49,8 @@ def migrate(
     """Turn ocp-efa-operator's EfaDriver, or AWS's Helm chart, into stack config and the commands for a hand-over.
 
     The config goes to standard output and the commands to standard error. Nothing in the cluster is changed.
+
+    Exits 0 when both are written, and 2 when there is nothing that it can take over.
     """
     path = _absolute(kubeconfig_files.checked(kubeconfig, "--kubeconfig")) if kubeconfig else None
     if file is None:

@@ -174,7 +174,7 @@ class Transport:
         if response.status == 401:
             what, remedy = "the API server does not accept its credentials", "They may have expired: log in again."
         elif response.status == 403:
-            remedy = "Bind the ClusterRoles in deploy/rbac to this user."
+            remedy = "Bind the ClusterRoles that `efa-stack roles` lists to this user."
         if response.status in (401, 403) and self._route.login:
             remedy = "The user and password in the server's URL are sent in the place of any token. Remove them."
         return Rejected(response.status, errors.Fault(f"context {self.context}", what, remedy))

@@ -37,5 +37,5 @@ def remedy(prerequisite: Prerequisite) -> str:
     return (
         f"Run `{command}`, and the next `pulumi up` installs {prerequisite.name}, unless "
         f"{prerequisite.value}.enabled is false there. "
-        "docs/prerequisites.md has the steps for a program of your own, and by hand."
+        "`efa-stack manual prerequisites` has the steps for a program of your own, and by hand."
     )

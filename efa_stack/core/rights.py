@@ -90,5 +90,8 @@ def missing(context: str, denied: Iterable[Right]) -> list[errors.Fault]:
     if not verbs:
         return []
     lines = "".join(f"\n      {', '.join(needed)} {target}" for target, needed in verbs.items())
-    remedy = "Bind the ClusterRoles in deploy/rbac to this user. `preview` and `status` need only the reader's."
+    remedy = (
+        "Bind the ClusterRoles that `efa-stack roles` lists to this user. "
+        "`preview` and `status` need only the reader's."
+    )
     return [errors.Fault(f"context {context}", f"its user lacks these rights:{lines}", remedy)]

@@ -51,7 +51,7 @@ def machine_config(settings: EfaSettings, machines: Machines, edition: int) -> J
         remedy = (
             "Remove `tuning`. On the management cluster, list a MachineConfig's ConfigMap in the NodePool's "
             "spec.config and a Tuned's in spec.tuningConfig; on ROSA, use `rosa edit machinepool --tuning-configs`. "
-            "docs/tuning.md has more."
+            "`efa-stack manual tuning` has more."
         )
         raise errors.Refusal(errors.Fault(where, "a hosted control plane has no MachineConfigPools", remedy))
     if machines.pools is None:

@@ -15,7 +15,7 @@ class Shape(pydantic.BaseModel):
 
 
 class Problem(Shape):
-    cause: str = Field(description="Its name in docs/troubleshooting.md.")
+    cause: str = Field(description="Its name, as `efa-stack manual causes` lists it.")
     detail: str = Field(description="What was seen.")
     remedy: str = Field(description="What to do.")
     count: int = Field(description="How many nodes have it.")

@@ -89,8 +89,8 @@ def _rights_faults(here: Situation, secrets: Iterable[Ref]) -> list[errors.Fault
     needed = [right for secret in secrets for right in rights_in(secret.namespace)]
     denied = here.reader.denied(right for right in needed if not (here.stack.preview and right.writes))
     remedy = (
-        "Bind the ClusterRole efa-stack-pull-secrets-deployer, in deploy/rbac/pull-secrets.yaml, to this user with a "
-        "RoleBinding in that namespace. A preview needs only efa-stack-pull-secrets-reader."
+        "Bind the ClusterRole efa-stack-pull-secrets-deployer to this user with a RoleBinding in that namespace. "
+        "A preview needs only efa-stack-pull-secrets-reader. `efa-stack roles pull-secrets` prints both."
     )
     return [dataclasses.replace(fault, remedy=remedy) for fault in rights.missing(here.reader.context, denied)]
 

@@ -16,7 +16,10 @@ def faults(platform: Platform, subscriptions: Iterable[Operator]) -> Iterator[er
             continue
         what = f"cannot install {operator.package.title}"
         if not (platform.serves(olm.SUBSCRIPTIONS) and platform.serves(olm.PACKAGES)):
-            remedy = "Enable the capability OperatorLifecycleManager, or install it by hand (docs/prerequisites.md)."
+            remedy = (
+                "Enable the capability OperatorLifecycleManager, or install it by hand: "
+                "see `efa-stack manual prerequisites`."
+            )
             yield errors.Fault(KEY, f"{what}: the cluster has no Operator Lifecycle Manager", remedy)
         elif operator.group_misfit:
             yield errors.Fault(KEY, f"{what}: {operator.group_misfit}", operator.group_remedy)

@@ -10,8 +10,9 @@ import pytest
 import yaml
 
 from efa_stack import config
+from efa_stack.cli import main
 from efa_stack.core.causes import Cause
-from tools import reference
+from tools import causes_page, commands_page, reference, settings_page
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,16 +38,35 @@ def test_the_schema_refuses_a_misspelt_key():
     assert not SCHEMA.is_valid({"config": {"kubernetes:context": "a", "efa-stack:efa": {"driver": {"mdoe": "host"}}}})
 
 
-def test_every_cause_has_an_entry():
-    for path in (ROOT / "efa_stack").rglob("causes.py"):
-        importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
-    causes = {cause.value for kind in Cause.__subclasses__() for cause in kind}
-    entries = set(re.findall(r"^\| `(\w+)` \|", "\n".join(page.read_text() for page in PAGES), re.MULTILINE))
-    assert len(causes) > 40
-    assert causes - entries == set()
+def test_every_cause_is_described_in_full_sentences():
+    described = [cause for module in causes_page.modules() for cause in causes_page.described(module)]
+    lacking = [name for name, text in described if not re.fullmatch(r"\S+( \S+){2,}\.( \([\w ]+\))?", text)]
+    assert lacking == [], "put a docstring under each: what it means, and the remedy"
 
 
-def test_every_page_that_a_message_names_exists():
+def test_the_page_of_causes_has_every_cause():
+    for path in (ROOT / "efa_stack").rglob("*.py"):
+        if re.search(r"^class \w+\(.*Cause\):", path.read_text(), re.MULTILINE):
+            importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    causes = [cause.value for kind in Cause.__subclasses__() for cause in kind]
+    assert len(causes) > 200
+    assert sorted(re.findall(r"^- `(\w+)`:", causes_page.page(), re.MULTILINE)) == sorted(causes)
+
+
+def test_every_command_gives_its_exit_codes():
+    sections = commands_page.page().split("## `efa-stack ")[1:]
+    assert len(sections) == len(main.app.registered_commands)
+    assert [section.partition("`")[0] for section in sections if "Exits 0 " not in section] == []
+
+
+def test_the_settings_page_describes_a_shared_section_once():
+    page = settings_page.page()
+    assert re.findall(r"`(\S*keySecret)`", page) == ["driver.signing.keySecret"]
+    assert re.search(r"^\| `pools\[\]\.driver\..*`\.signing`.* As in `driver`\. \|$", page, re.MULTILINE)
+    assert "| `pools[].driver.buildAttempt` | number |  | Added to that of `driver`. |" in page
+
+
+def test_every_page_that_a_comment_names_exists():
     assert [page for page in set(re.findall(r"docs/[\w-]+\.md", SOURCE)) if not (ROOT / page).exists()] == []
 
 

@@ -18,8 +18,8 @@ from efa_stack.efa.driver.state import DriverSnapshot, Usage
 from efa_stack.efa.settings import KEY
 
 _KMM_BY_HAND = (
-    f"Install KMM 2.0 or later (docs/prerequisites.md). {prerequisites.KEY} does that on OpenShift only, because "
-    "upstream publishes no versioned image to pin."
+    f"Install KMM 2.0 or later (see `efa-stack manual prerequisites`). {prerequisites.KEY} does that on OpenShift "
+    "only, because upstream publishes no versioned image to pin."
 )
 
 

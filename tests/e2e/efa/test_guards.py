@@ -149,7 +149,7 @@ def test_a_whole_life_under_the_shipped_roles(start_cluster, new_stack):
     stack = new_stack(cluster, {"efa-stack:protect": True})
 
     stack.env["KUBECONFIG"] = grant(cluster, "reader")
-    refused(cluster, stack.preview, "list nodes", "modules.kmm.sigs.x-k8s.io in efa-system", "deploy/rbac")
+    refused(cluster, stack.preview, "list nodes", "modules.kmm.sigs.x-k8s.io in efa-system", "`efa-stack roles`")
     reader = stack.env["KUBECONFIG"] = grant(cluster, "reader", "efa-reader")
     refused(cluster, stack.up, "create, delete, patch daemonsets.apps", "bind clusterroles")
     assert stack.preview().changes.keys() == {"create"}

@@ -538,7 +538,7 @@ def test_the_rights_that_status_lacks_are_told_apart_and_come_with_their_role(ou
     ours.forbidden = {"nodemodulesconfigs", "serviceaccounts"}
     [unread] = doctor()[1]["unread"]
     assert "serviceaccounts in efa-system; " in unread["reason"]
-    assert "deploy/rbac" in unread["remedy"] and unread["remedy"] in printed()
+    assert "`efa-stack roles`" in unread["remedy"] and unread["remedy"] in printed()
 
 
 def grow(cluster, size):
