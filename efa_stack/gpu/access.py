@@ -53,7 +53,7 @@ def declared(target: Target, part: Part) -> list[Declared]:
             volumes=["configMap", "emptyDir", "hostPath", "projected", "secret"],
             allowPrivilegedContainer=True,
             allowPrivilegeEscalation=True,
-            allowHostPID=part is not PLUGIN,
+            allowHostPID=part is not PLUGIN or target.is_third,
             allowHostIPC=part is VGPU_MANAGER,
         )
         steps.append(Declared(f"{part.key}-scc", scc, after=(account,)))

@@ -95,6 +95,6 @@ def _between(daemon_set: Json, node: Node) -> Iterator[Problem]:
     if part is DRIVER:
         yield from compatibility.problems(Build.of(daemon_set), node)
     elif part is TOOLKIT:
-        yield from distributions.toolkit_problems(node)
+        yield from distributions.toolkit_problems(node, daemon_set)
     elif part is PLUGIN:
         yield from distributions.plugin_problems(node)

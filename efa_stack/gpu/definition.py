@@ -7,7 +7,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.gpu import conflicts, diagnosis, fitness, guards, plan, rights, secret_settings, snapshot, summary
+from efa_stack.gpu import conflicts, diagnosis, fitness, guards, plan, rights, secret_settings, snapshot, summary, third_edition
 from efa_stack.gpu.settings import GpuSettings
 from efa_stack.gpu.target import PLUGIN, Target
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site
@@ -15,13 +15,13 @@ from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 def prepare(settings: GpuSettings, site: Site[GpuSettings]) -> Prepared:
     reader = site.reader
-    target = Target.on(reader.platform, settings)
+    target = Target.on(reader.platform, settings, site.edition)
     state = snapshot.read(reader, target, site.owns)
     errors.refuse(guards.faults(target, state))
 
     planned = plan.plan(target, state)
     deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets, state.candidates)
-    before = Target.on(reader.platform, site.previous) if site.previous else None
+    before = Target.on(reader.platform, site.previous, site.edition) if site.previous else None
     unsuited, cautions = conflicts.check(target, before, deployed, planned.daemon_sets)
     errors.refuse(
         [
@@ -40,6 +40,7 @@ def prepare(settings: GpuSettings, site: Site[GpuSettings]) -> Prepared:
         (survey,),
         target.outputs(),
         summary="" if state.daemon_sets else summary.of_a_first_run(target, state),
+        lacks=third_edition.lacks(target),
     )
 
 
@@ -47,15 +48,15 @@ def check_removal(settings: GpuSettings, site: Site[GpuSettings]) -> Sequence[st
     reader = site.reader
     live = snapshot.daemon_sets(reader, (site.previous or settings).namespace, site.owns)
     deployed = lookups.before_change(reader, live, {}, snapshot.gpu_nodes(reader))
-    return _guard_jobs(reader, guards.Change(Target.on(reader.platform, settings), deployed, {}))
+    return _guard_jobs(reader, guards.Change(Target.on(reader.platform, settings, site.edition), deployed, {}))
 
 
 def observe(reader: Reader, settings: GpuSettings, look: Look) -> Report:
-    target = Target.on(reader.platform, settings)
+    target = Target.on(reader.platform, settings, look.edition)
     ours = snapshot.workloads(reader, settings.namespace)
     if look.partial:
         target = secret_settings.restored(target, filter(None, (workload.daemon_set for workload in ours.values())))
-    return diagnosis.diagnose(target, snapshot.observe(reader, target, ours, detailed=look.detailed), look.edition)
+    return diagnosis.diagnose(target, snapshot.observe(reader, target, ours, detailed=look.detailed))
 
 
 def _guard_jobs(reader: Reader, change: guards.Change) -> list[str]:

@@ -1,6 +1,7 @@
 """Follows each node along the chain and names its first broken link.
 
-The chain: scanned, served by a DaemonSet, driver running, toolkit running, plugin running, advertised.
+The chain: scanned, served by a DaemonSet, driver running, GDRCopy loaded, toolkit running, CUDA proved,
+plugin running, advertised.
 """
 
 import dataclasses
@@ -18,6 +19,7 @@ from efa_stack.gpu import (
     distributions,
     driver,
     eviction,
+    failures,
     fitness,
     guards,
     hardware,
@@ -42,12 +44,12 @@ class _OnDelete(Workload):
         return False
 
 
-def diagnose(target: Target, observed: Observation, edition: int = editions.NEWEST) -> Report:
+def diagnose(target: Target, observed: Observation) -> Report:
     selected = [node for node in observed.nodes if target.parts_on(node)]
     # Until NFD has scanned it, a node that looks like a GPU node must be taken for one.
     likely = [node for node in observed.unscanned if hardware.is_likely_gpu_node(node) and target.parts_on(node)]
     counted = [
-        node for node in likely if edition > editions.FIRST or not hardware.is_known_by_sagemakers_name_alone(node)
+        node for node in likely if target.edition > editions.FIRST or not hardware.is_known_by_sagemakers_name_alone(node)
     ]
     old_pods = outdated.pods(observed.workloads.values(), observed.specs)
     chain = _Chain(target, observed, {pod.name for pod in old_pods})
@@ -62,7 +64,7 @@ def diagnose(target: Target, observed: Observation, edition: int = editions.NEWE
             *(conflicts.as_note(problem) for node in selected for problem in chain.conflicts(node)),
             *notes.unscanned(target, observed, {node.name for node in counted}, {node.name for node in likely}),
             *stale,
-            *map(notes.outdated, old_pods),
+            *chain.outdated(old_pods),
         ],
     )
     counts = {"gpu": len(verdict.nodes), "ready": verdict.ready_nodes, "outdated": len({pod.node for pod in old_pods})}
@@ -105,7 +107,19 @@ class _Chain:
             "attached": labels.attached(node),
             "advertised": node.advertises(RESOURCE),
         }
+        facts |= self._for_gpu_direct(node) if self.observed.holders is not None else {}
         return NodeState(node.name, report.not_ready(node) or next(self._broken_links(node), None), facts)
+
+    def outdated(self, old_pods: Sequence[Pod]) -> Iterator[Problem]:
+        by_name = {node.name: node for node in self.observed.nodes}
+        for pod in old_pods:
+            node = by_name.get(pod.node)
+            if node is None or pod.labels.get(pods.PART) != DRIVER.key:
+                yield notes.outdated(pod)
+                continue
+            yield notes.outdated(pod, has_peer_memory=labels.PEER_MEMORY in node.labels)
+            if self.target.gdrcopy and not driver.has_gdrcopy(pod):
+                yield notes.without_gdrcopy(node, pod)
 
     def cluster_problems(self) -> Iterator[Problem]:
         yield from nfd.problems(self.observed.nfd, RULE_NAME)
@@ -144,6 +158,19 @@ class _Chain:
                 return name.partition(":")[2].partition("-")[0] or digest[: len("sha256:") + 12]
         return "" if set(DRIVERS) & set(self.target.parts_on(node)) else "host"
 
+    def _for_gpu_direct(self, node: Node) -> dict[str, str]:
+        """What `efa-stack status` holds against the node's EFA driver. What is unknown is empty."""
+        facts = {"modules": "", "gdrcopy": "yes" if labels.GDRDRV in node.labels else ""}
+        for workload in self.drivers:
+            if (pod := workload.pods.get(node.name)) and pod.ready:
+                assert workload.daemon_set
+                facts["gdrcopy"] = "yes" if driver.has_gdrcopy(pod) else "no"
+                build = compatibility.Build.of(workload.daemon_set)
+                # A precompiled image can have its type fixed when it is built.
+                if pod.name not in self.old_pods and not build.is_precompiled:
+                    facts["modules"] = build.module_type
+        return facts
+
     def _broken_links(self, node: Node) -> Iterator[Problem]:
         if not self.target.rule.has_scanned(node):
             yield nfd.unscanned(node)
@@ -158,6 +185,9 @@ class _Chain:
                 remedy = f"If this lasts, see `kubectl -n {pod.namespace} describe pod {pod.name}`."
                 detail = f"the pod of {workload.name} has yet to stop"
                 yield Problem(GpuCause.OLD_POD_LEAVING, Severity.WAITING, detail, remedy)
+        if self.target.gdrcopy and self.target.mode == "host" and PLUGIN in parts and labels.GDRDRV not in node.labels:
+            remedy = "In mode host, the node image must load gdrdrv and make /dev/gdrdrv. NFD sees it within a minute."
+            yield Problem(GpuCause.GDRCOPY_NOT_LOADED, Severity.STUCK, "gdrdrv is not loaded", remedy)
         for part in parts:
             yield from self._part_problems(part, node)
         attached, advertised = labels.attached(node), node.advertises(RESOURCE)
@@ -187,12 +217,16 @@ class _Chain:
         workload = self._workload(name)
         if fault := workload.fault():
             yield fault
-        if (value := node.labels.get(labels.deploy(part.key))) != "true":
+        value = node.labels.get(labels.deploy(part.key))
+        needs_label = part in DRIVERS or not self.target.is_third
+        if value == labels.PAUSED or (needs_label and value != "true"):
             detail = f"{labels.deploy(part.key)} is {value or 'not set'}"
             yield Problem(GpuCause.PART_PAUSED, Severity.WAITING, detail, self._about_the_pause(node))
         if problem := workload.problem(node, image_key=f"{part.setting}.image"):
             pod = workload.pods.get(node.name)
-            if pod and part is not PLUGIN:
+            if pod and (closer := failures.explained(pod, problem)):
+                problem = closer
+            elif pod and part is not PLUGIN:
                 blocked = eviction.problem(pod, self.holders.get(node.name, ()))
                 problem = blocked or _explained(self.target, pod, problem, is_old=pod.name in self.old_pods)
             if part is DRIVER and problem.cause == Shared.CRASH_LOOP:

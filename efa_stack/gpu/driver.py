@@ -1,21 +1,26 @@
 """The manifests of the driver and of the vGPU manager, which is a driver too."""
 
 import dataclasses
+import json
 
 from efa_stack.core import manifests, objects, placement
 from efa_stack.core.objects import Json, dig
-from efa_stack.gpu import pods, scripts, variants
+from efa_stack.core.pods import Pod
+from efa_stack.gpu import builds, labels, pods, scripts, variants
+from efa_stack.gpu.manifests import chosen_runtime
 from efa_stack.gpu.pods import BOTH_WAYS, CREATED, FROM_HOST, Container, Mount, host
 from efa_stack.gpu.state import Snapshot
-from efa_stack.gpu.target import DRIVER, Target
+from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
 from efa_stack.gpu.variants import Variant
 
+PREPARE = "prepare-node"
 MANAGER = "k8s-driver-manager"
+GDRCOPY = "nvidia-gdrcopy-ctr"
 BUILDER = "openshift-driver-toolkit-ctr"
 NO_BUILDER_IMAGE = "openshift.driver-toolkit.rhcos-image-missing"
 
+_WITH_GDRCOPY = "efa-stack/gdrcopy"
 _PARAMETERS = "nvidia-module-parameters"
-_TRUSTED_CA = "nvidia-trusted-ca"
 _SHARED_PATH = "/mnt/shared-nvidia-driver-toolkit"
 """Fixed in NVIDIA's image."""
 
@@ -41,13 +46,6 @@ def parameters(target: Target) -> Json:
     return manifests.config_map(_PARAMETERS, target.settings.namespace, data)
 
 
-def trusted_ca(target: Target) -> Json:
-    """Return a ConfigMap that OpenShift fills with the certificates that the cluster trusts."""
-    manifest = manifests.new(objects.CONFIG_MAPS, _TRUSTED_CA, target.settings.namespace)
-    manifest["metadata"]["labels"] = {"config.openshift.io/inject-trusted-cabundle": "true"}
-    return manifest
-
-
 def builder_image(variant: Variant, snapshot: Snapshot) -> str | None:
     """Return the Driver Toolkit for an RHCOS version. One that has left the imagestream is still the right one."""
     if listed := (snapshot.toolkit_images or {}).get(variant.system.rhcos):
@@ -68,8 +66,13 @@ def daemon_set(target: Target, snapshot: Snapshot, variant: Variant, pools: vari
         main = _with_builder(main[0], variant, image)
         extra_labels |= {"openshift.driver-toolkit": "true", "openshift.driver-toolkit.rhcos": system.rhcos}
         extra_labels |= {} if image else {NO_BUILDER_IMAGE: "true"}
+    if is_driver and target.gdrcopy:
+        main = _with_gdrcopy(target, snapshot, variant, main)
+        extra_labels[_WITH_GDRCOPY] = "true"
 
     init = [_manager(target, is_driver)]
+    if is_driver and target.is_third:
+        init.insert(0, _preparation(main[0].image))
     config = objects.digest([pods.spec(init, main), parameters(target)["data"] if is_driver else None])
     # The version is outside the hash, so that an upgrade of the control plane alone outdates no driver.
     if snapshot.release and snapshot.release.version and not system.kernel:
@@ -92,6 +95,19 @@ def daemon_set(target: Target, snapshot: Snapshot, variant: Variant, pools: vari
     )
     manifest["metadata"]["annotations"] = variants.annotation(pools)
     return manifest
+
+
+def has_gdrcopy(pod: Pod) -> bool:
+    return _WITH_GDRCOPY in pod.labels
+
+
+def _preparation(image: str) -> Container:
+    """The manager pauses only a label that has a value. The driver's image has curl, and is needed anyway."""
+    clients = dict.fromkeys((labels.deploy(TOOLKIT.key), labels.deploy(PLUGIN.key), labels.CLIENT), "true")
+    paths = ("/sys", "/host", "/run/nvidia/nvidia-driver.state", "/var/run/secrets/kubernetes.io/serviceaccount")
+    command = scripts.command(scripts.PREPARE_NODE, *paths, json.dumps({"metadata": {"labels": clients}}))
+    mounts = [_RUN, pods.HOST_ROOT, host("/sys", kind="Directory")]
+    return Container(PREPARE, image, command, pods.NO_GPUS, mounts, {"NODE_NAME": "spec.nodeName"})
 
 
 def _manager(target: Target, is_driver: bool) -> Container:
@@ -126,10 +142,11 @@ def _driver(target: Target, snapshot: Snapshot, variant: Variant) -> Container:
         *(_parameter_file(file) for file, content in parameters(target)["data"].items() if content),
     ]
     if not variant.system.kernel:
-        env |= _proxy_env(snapshot.proxy)
-        mounts += [_certificates()] if dig(snapshot.proxy, "spec", "trustedCA", "name") else []
+        env |= builds.env(target, snapshot)
+        mounts += builds.mounts(target, snapshot, variant.system, chosen_runtime(target, snapshot))
+    check = scripts.DRIVER_PROBE_WITH_GDRCOPY if target.gdrcopy else scripts.DRIVER_PROBE
     probe = {
-        "exec": {"command": scripts.command(scripts.DRIVER_PROBE, scripts.VALIDATIONS, "/sys/module/nvidia")},
+        "exec": {"command": scripts.command(check, scripts.VALIDATIONS, "/sys/module/nvidia")},
         "initialDelaySeconds": 60,
         "periodSeconds": 10,
         "timeoutSeconds": 60,
@@ -169,21 +186,33 @@ def _with_builder(main: Container, variant: Variant, image: str | None) -> list[
     ]
 
 
+def _with_gdrcopy(target: Target, snapshot: Snapshot, variant: Variant, main: list[Container]) -> list[Container]:
+    """Add the sidecar of gpu-operator v26.7.0. It loads gdrdrv after the driver, and the manager unloads it before."""
+    chosen = target.gdrcopy
+    assert chosen
+    os_tag = variant.os_tag(target.settings.driver.os_tags)
+    suffix = f"@{chosen.version}" if chosen.version.startswith("sha256:") else f":{chosen.version}-{os_tag}"
+    env = builds.env(target, snapshot) | pods.NO_GPUS
+    mounts = [
+        host("/run/nvidia", kind=CREATED, propagation=FROM_HOST),
+        host("/var/log"),
+        host("/dev/log", read_only=True),
+        *builds.mounts(target, snapshot, variant.system, chosen_runtime(target, snapshot)),
+    ]
+    command = scripts.command(scripts.LOAD_GDRCOPY, "/run/nvidia/driver", "/sys/module/nvidia", shell="bash")
+    if builder := next((container for container in main if container.name == BUILDER), None):
+        command = ["ocp_dtk_entrypoint", "gdrcopy-ctr-run-with-dtk"]
+        mounts.append(_SHARED)
+        if "RHCOS_IMAGE_MISSING" in builder.env:
+            env |= builder.env
+    # It outlasts the driver's probe, since it cannot begin before the driver is built.
+    probe = {"exec": {"command": ["test", "-e", "/sys/module/gdrdrv/refcnt"]}, "periodSeconds": 10}
+    extra = {"startupProbe": probe | {"timeoutSeconds": 10, "failureThreshold": 180}}
+    sidecar = Container(GDRCOPY, chosen.image + suffix, command, env, mounts, extra=extra)
+    return [*(container.with_env({"GDRCOPY_ENABLED": "true"}) for container in main), sidecar]
+
+
 def _parameter_file(file: str) -> Mount:
     # One file at a time, because the directory holds the installer.
     mount = manifests.mount(_PARAMETERS, f"/drivers/{file}", read_only=True) | {"subPath": file}
     return Mount({"name": _PARAMETERS, "configMap": {"name": _PARAMETERS}}, mount)
-
-
-def _certificates() -> Mount:
-    source = {"name": _TRUSTED_CA, "items": [{"key": "ca-bundle.crt", "path": "tls-ca-bundle.pem"}]}
-    mount = manifests.mount(_TRUSTED_CA, "/etc/pki/ca-trust/extracted/pem", read_only=True)
-    return Mount({"name": _TRUSTED_CA, "configMap": source}, mount)
-
-
-def _proxy_env(proxy: Json | None) -> dict[str, str]:
-    env: dict[str, str] = {}
-    for name, field in (("HTTP_PROXY", "httpProxy"), ("HTTPS_PROXY", "httpsProxy"), ("NO_PROXY", "noProxy")):
-        if value := dig(proxy, "spec", field):
-            env |= {name: value, name.lower(): value}
-    return env

@@ -11,7 +11,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState
-from efa_stack.gpu import eviction, fitness, labels, pods
+from efa_stack.gpu import eviction, fitness, labels, pods, third_edition
 from efa_stack.gpu.settings import KEY
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
@@ -31,6 +31,9 @@ def faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     if target.mode == "toolkit" and not target.open_shift:
         what = "is toolkit, and only OpenShift has a Driver Toolkit"
         yield errors.Fault(f"{KEY}.driver.mode", what, "Use generic, precompiled or host.")
+    if target.gdrcopy and target.mode == "precompiled":
+        what = "is compiled against the driver's source, which a precompiled image lacks"
+        yield errors.Fault(f"{KEY}.gdrcopy", what, "Use driver.mode generic or toolkit, or switch it off.")
     if snapshot.release and snapshot.release.version is None:
         what = "has completed no install, so the version to build the driver for is unknown"
         yield errors.Fault("ClusterVersion version", what, "Run again once `oc get clusterversion` shows a version.")
@@ -158,7 +161,8 @@ class Change:
     def _of_the_plugin(self) -> list[Disturbance]:
         """A job whose node has lost the plugin cannot start another pod there."""
         relabelled = dataclasses.replace(self.deployed, nodes=[later for _, later in self._nodes])
-        return relabelled.withdrawal(PLUGIN.name, self.planned, what="the GPU plugin")
+        withdrawal = relabelled.withdrawal(PLUGIN.name, self.planned, what="the GPU plugin")
+        return [*withdrawal, *third_edition.taking_up(self.deployed, self.planned)]
 
     @functools.cached_property
     def _emptying(self) -> list[Disturbance]:

@@ -41,9 +41,16 @@ def how_to_replace(pod: Pod) -> str:
     return f"Once {pod.node} has no GPU jobs, run `kubectl -n {pod.namespace} delete pod {pod.name}`."
 
 
-def outdated(pod: Pod) -> Problem:
+def without_gdrcopy(node: Node, pod: Pod) -> Problem:
+    detail = "gdrdrv is not loaded, as the driver's pod is from before GDRCopy was switched on"
+    remedy = how_to_replace(pod)
+    return Problem(GpuCause.GDRCOPY_NOT_LOADED, Severity.NOTE, detail, remedy, (node.name,), if_strict=Severity.STUCK)
+
+
+def outdated(pod: Pod, *, has_peer_memory: bool = False) -> Problem:
     detail = "a driver or toolkit pod is from before the last change, which is not in effect there"
-    remedy = f"{how_to_replace(pod)} `efa-stack status` lists every such pod."
+    reboot = " Then reboot the node, since efa_nv_peermem holds the old driver." if has_peer_memory else ""
+    remedy = f"{how_to_replace(pod)}{reboot} `efa-stack status` lists every such pod."
     return Problem(GpuCause.DRIVER_OUTDATED, Severity.NOTE, detail, remedy, (pod.node,))
 
 

@@ -1,12 +1,13 @@
 """Settings and a snapshot in, the objects to declare out."""
 
+import dataclasses
 import re
 from collections.abc import Collection, Iterator
 
 from efa_stack.core import objects, placement, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared, Plan
-from efa_stack.gpu import access, driver, manifests, pods, precompiled, systems, variants
+from efa_stack.gpu import access, builds, driver, manifests, pods, precompiled, systems, third_edition, variants
 from efa_stack.gpu.settings import DRIVER_IMAGE, KEY
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, PLUGIN, RULE_NAME, TOOLKIT, Part, Target
@@ -28,7 +29,7 @@ def plan(target: Target, snapshot: Snapshot) -> Plan:
     # Each part comes after the one that it builds on, so a destroy stops the plugin first and the driver last.
     earlier: list[str] = []
     for part in target.parts:
-        needs = [*access.declared(target, part), *_extras(target, part)]
+        needs = [*access.declared(target, part), *_extras(target, snapshot, part)]
         after = (SURVEY, *earlier, *(step.key for step in needs))
         steps = [
             Declared(daemon_set["metadata"]["name"], daemon_set, after)
@@ -36,9 +37,25 @@ def plan(target: Target, snapshot: Snapshot) -> Plan:
         ]
         declared += [*needs, *steps]
         earlier += [step.key for step in steps]
+    if third_edition.frees_labels(target, snapshot.daemon_sets):
+        declared = _with_the_rule_after(declared, (TOOLKIT.name, PLUGIN.name))
     warnings = [*_setting_warnings(target), *_image_warnings(target, snapshot, wanted), *_cluster_warnings(snapshot)]
     warnings += precompiled.warnings(target, wanted, snapshot.daemon_sets.values())
     return Plan(tuple(declared), tuple(warnings))
+
+
+def _with_the_rule_after(declared: list[Declared], first: tuple[str, ...]) -> list[Declared]:
+    """Turn the order round for one run, or the pods of these DaemonSets would stop on all nodes at once."""
+    held = {SURVEY, *Plan(tuple(declared)).daemon_sets} - set(first)
+
+    def reordered(step: Declared) -> Declared:
+        if step.key == RULE:
+            return dataclasses.replace(step, after=(*step.after, *first))
+        if step.key in first:
+            return dataclasses.replace(step, after=tuple(key for key in step.after if key not in held))
+        return step
+
+    return list(map(reordered, declared))
 
 
 def _rules(target: Target, snapshot: Snapshot) -> list[Declared]:
@@ -51,13 +68,18 @@ def _rules(target: Target, snapshot: Snapshot) -> list[Declared]:
     return [Declared(RULE, rule)]
 
 
-def _extras(target: Target, part: Part) -> Iterator[Declared]:
+def _extras(target: Target, snapshot: Snapshot, part: Part) -> Iterator[Declared]:
     if part is DRIVER:
         yield Declared("module-parameters", driver.parameters(target))
     if part is DRIVER and target.open_shift:
-        yield Declared("trusted-ca", driver.trusted_ca(target))
+        yield Declared("trusted-ca", builds.trusted_ca(target))
+    if part is DRIVER and (files := builds.files(target)):
+        yield Declared("build-files", files)
     if part is TOOLKIT:
         yield Declared("runtime-class", manifests.runtime_class())
+    # k3s and RKE2 bring their own, and NVIDIA's operator leaves one behind. No pod of ours needs it.
+    if part is TOOLKIT and target.is_third and not snapshot.other_runtime_class:
+        yield Declared("runtime-class-nvidia", manifests.runtime_class(manifests.HANDLER))
 
 
 def _daemon_sets(target: Target, snapshot: Snapshot, part: Part, wanted: dict[Variant, variants.Pools]) -> list[Json]:
@@ -77,6 +99,8 @@ def _setting_warnings(target: Target) -> Iterator[str]:
             yield f"{KEY}: driver mode host uses the node's own driver, so these have no effect: {', '.join(ignored)}."
     elif chosen.kernel_module_type == "proprietary":
         yield f"{KEY}.driver.kernelModuleType: the proprietary modules lack DMA-BUF, which GPUDirect over EFA uses."
+    if target.mode == "precompiled" and chosen.build.model_dump(exclude_defaults=True):
+        yield f"{KEY}.driver.build: mode precompiled builds nothing, so this has no effect."
     if target.mode == "precompiled" and chosen.image == DRIVER_IMAGE and "." in (chosen.version or ""):
         yield f"{KEY}.driver.version: NVIDIA tags its precompiled images by branch, such as 580."
     loss = "its GPU driver, toolkit and plugin" if target.sources else "its GPU plugin"
@@ -116,6 +140,11 @@ def _cluster_warnings(snapshot: Snapshot) -> Iterator[str]:
                 f"The annotation {variants.SERVED} of DaemonSet {name} cannot be read, so the pools that have no nodes "
                 "are forgotten. `pulumi up --refresh` writes it again."
             )
+    if snapshot.other_runtime_class and (handler := snapshot.other_runtime_class["handler"]) != manifests.HANDLER:
+        yield (
+            f"RuntimeClass {manifests.HANDLER} is not ours, and names the handler {handler}, which our toolkit does "
+            f"not configure. Pods that need NVIDIA's runtime can name {manifests.RUNTIME_CLASS}."
+        )
     for path in snapshot.operator_deployments:
         yield f"Deployment {path} is NVIDIA's GPU Operator. It would fight this stack once it is given a ClusterPolicy."
     for daemon_set in snapshot.other_daemon_sets:

@@ -88,12 +88,17 @@ def daemon_set(
     extra_labels: Mapping[str, str] | None = None,
 ) -> Json:
     settings = target.settings
+    deployed = {labels.deploy(part.key): "true"}
+    if target.is_third and part not in DRIVERS:
+        # The label is absent until a driver pod of this edition has run on the node.
+        unpaused = {"key": labels.deploy(part.key), "operator": "NotIn", "values": [labels.PAUSED]}
+        deployed, requirements = {}, [*requirements, unpaused]
     affinity = manifests.node_affinity([*target.requirements(part.workload), *requirements])
     placement = {
         "serviceAccountName": part.name,
         "priorityClassName": "system-node-critical",
         "imagePullSecrets": manifests.references(settings.image_pull_secrets),
-        "nodeSelector": {labels.deploy(part.key): "true", labels.MODE: target.mode, **(selector or {})},
+        "nodeSelector": {**deployed, labels.MODE: target.mode, **(selector or {})},
         "affinity": affinity | (_one_driver_per_node() if part in DRIVERS else {}),
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
     }

@@ -34,6 +34,20 @@ Version = Annotated[
 ]
 OsTag = Annotated[str, fields.matching(r"[a-z][-\w.]*", "an OS tag such as rhel9.6", 31)]
 Parameter = Annotated[str, fields.matching(r"\w+=[-\w.,:;=]+", "name=value, with no spaces or quotes", 1024)]
+Proxy = Annotated[
+    str, fields.matching(r"https?://[-\w.~%!*+=:@\[\]]+/?", "a URL such as http://proxy.example.com:3128", 2048)
+]
+Hosts = Annotated[str, fields.matching(r"[-\w.*:/,\[\]]+", "hosts, domains or networks, with commas between", 4096)]
+RepositoryFile = Annotated[
+    str, fields.matching(r"\w[-\w.]*\.(repo|list|sources)", "a file name that ends in .repo, .list or .sources", 63)
+]
+FileText = Annotated[str, fields.matching(r"[\t\n -~]+", "a file's content in ASCII", 16384)]
+Certificates = Annotated[
+    str,
+    fields.matching(
+        r"(-----BEGIN CERTIFICATE-----[\s\w+/=]+-----END CERTIFICATE-----\s*)+", "PEM certificates and no key", 65536
+    ),
+]
 
 
 class Listed(Section):
@@ -49,6 +63,20 @@ class ModuleParameters(Section):
     nvidia: tuple[Parameter, ...] = Field((), description="For `nvidia`, each as `name=value`.")
     nvidia_uvm: tuple[Parameter, ...] = Field((), description="For `nvidia-uvm`.")
     nvidia_modeset: tuple[Parameter, ...] = Field((), description="For `nvidia-modeset`.")
+
+
+class Build(Section):
+    http_proxy: Proxy | None = Field(None, description="The proxy for http. Default: OpenShift's.")
+    https_proxy: Proxy | None = Field(None, description="The proxy for https. Default: OpenShift's.")
+    no_proxy: Hosts | None = Field(None, description="What is reached without the proxy. Default: OpenShift's.")
+    repositories: dict[RepositoryFile, FileText] = Field(
+        default_factory=dict,
+        description="Package mirrors by file name: `.repo` for dnf, in place of RHEL's entitlement, and `.list` or "
+        "`.sources` for apt. Each replaces the image's file of that name.",
+    )
+    certificates: Certificates | None = Field(
+        None, description="CAs to trust, in PEM. Ubuntu adds them to its own, and other systems trust these alone."
+    )
 
 
 class Driver(Section):
@@ -70,6 +98,7 @@ class Driver(Section):
         "open", description="GPUDirect over EFA needs `open`, which needs a Turing or newer GPU."
     )
     module_parameters: ModuleParameters = Field(default_factory=ModuleParameters, description="Kernel module options.")
+    build: Build = Field(default_factory=Build, description="How a driver that is compiled on the node gets packages.")
     targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
     manager_image: fields.Image = Field(
         "nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0", description="What clears a node of an earlier driver."
@@ -87,7 +116,7 @@ class ContainerToolkit(Section):
     enabled: bool = Field(True, description="`false` if the nodes have it, with `nvidia` as the default runtime.")
     image: fields.Image = Field("nvcr.io/nvidia/k8s/container-toolkit:v1.20.0", description="The toolkit's image.")
     validator_image: fields.Image = Field(
-        "nvcr.io/nvidia/gpu-operator:v26.7.0", description="What checks the driver and the toolkit on each node."
+        "nvcr.io/nvidia/gpu-operator:v26.7.0", description="What checks the driver, toolkit and CUDA on each node."
     )
     runtime: Runtime | None = Field(None, description="The container runtime to configure. Default: detected.")
 
@@ -95,6 +124,12 @@ class ContainerToolkit(Section):
 class DevicePlugin(Section):
     image: fields.Image = Field("nvcr.io/nvidia/k8s-device-plugin:v0.20.0", description="The plugin's image.")
     max_unavailable: Allowance = rolling.setting("the plugin")
+
+
+class Gdrcopy(Section):
+    enabled: bool = Field(True, description="`false` switches it off and keeps these settings.")
+    image: Repository = Field("nvcr.io/nvidia/cloud-native/gdrdrv", description="Its repository, with no tag.")
+    version: Version = Field("v2.6", description="The start of the image's tag, or a digest.")
 
 
 class VgpuManager(Section):
@@ -116,6 +151,7 @@ class GpuSettings(settings.ComponentSettings):
         default_factory=ContainerToolkit, description="What lets the container runtime give GPUs to pods."
     )
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises `nvidia.com/gpu`.")
+    gdrcopy: Gdrcopy | None = Field(None, description="Loads `gdrdrv`, and gives `/dev/gdrdrv` to pods with a GPU.")
     vgpu_manager: VgpuManager | None = Field(None, description="The host driver for nodes that give vGPUs to VMs.")
 
     @pydantic.model_validator(mode="after")

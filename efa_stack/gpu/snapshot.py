@@ -10,9 +10,9 @@ from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Report
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import eviction, hardware, labels, outdated, pods, state, systems
+from efa_stack.gpu import eviction, hardware, labels, manifests, outdated, pods, state, systems
 from efa_stack.gpu.state import Observation, Snapshot
-from efa_stack.gpu.target import RULE_NAME, Target
+from efa_stack.gpu.target import RULE_NAME, TOOLKIT, Target
 
 
 def read(reader: Reader, target: Target, owns: Callable[[Json], bool]) -> Snapshot:
@@ -23,6 +23,8 @@ def read(reader: Reader, target: Target, owns: Callable[[Json], bool]) -> Snapsh
     system_rule = reader.get(installation.api, systems.RULE_NAME, namespace) if installation.api else None
     labelled = gpu_nodes(reader)
     builds = target.open_shift and bool(target.sources)
+    names_a_class = target.is_third and TOOLKIT in target.parts
+    runtime_class = reader.get(manifests.RUNTIME_CLASSES, manifests.HANDLER) if names_a_class else None
     return Snapshot(
         nfd=installation,
         nodes=labelled,
@@ -37,6 +39,7 @@ def read(reader: Reader, target: Target, owns: Callable[[Json], bool]) -> Snapsh
         proxy=reader.get(state.PROXIES, "cluster") if builds and reader.serves(state.PROXIES) else None,
         suspected=[] if installation.has_rule else _suspected(reader, target, labelled),
         has_system_rule=system_rule is not None and owns(system_rule),
+        other_runtime_class=runtime_class if runtime_class and not owns(runtime_class) else None,
     )
 
 

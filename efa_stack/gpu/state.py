@@ -37,6 +37,8 @@ class Snapshot:
     suspected: Sequence[Node] = ()
     """Until our rule exists, the other nodes that seem to have GPUs. NFD's own label for them is optional."""
     has_system_rule: bool = False
+    other_runtime_class: Json | None = None
+    """The one named `nvidia`, if it exists and is not ours."""
 
     @property
     def candidates(self) -> list[Node]:

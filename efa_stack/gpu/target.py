@@ -3,14 +3,15 @@
 import dataclasses
 import functools
 import typing
+from collections.abc import Mapping
 
-from efa_stack.core import frozen, nfd, nodes
+from efa_stack.core import editions, frozen, nfd, nodes
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform
-from efa_stack.gpu import labels
+from efa_stack.gpu import distributions, labels
 from efa_stack.gpu.hardware import RESOURCE
-from efa_stack.gpu.settings import DRIVER_BRANCH, DRIVER_VERSION, GpuSettings, Listed, Mode, Workload
+from efa_stack.gpu.settings import DRIVER_BRANCH, DRIVER_VERSION, Gdrcopy, GpuSettings, Listed, Mode, Workload
 from efa_stack.gpu.systems import System
 
 RULE_NAME = "nvidia-gpu"
@@ -57,10 +58,25 @@ class Source:
 class Target:
     settings: GpuSettings
     open_shift: bool
+    edition: int = editions.NEWEST
 
     @classmethod
-    def on(cls, platform: Platform, settings: GpuSettings) -> "Target":
-        return cls(settings, platform.open_shift)
+    def on(cls, platform: Platform, settings: GpuSettings, edition: int = editions.NEWEST) -> "Target":
+        return cls(settings, platform.open_shift, edition)
+
+    @property
+    def is_third(self) -> bool:
+        return self.edition >= editions.THIRD
+
+    @property
+    def manager_owns_labels(self) -> bool:
+        """Whether the driver's pod gives the labels that its manager pauses. NFD puts back any that it gives."""
+        return self.is_third and DRIVER in self.parts
+
+    @property
+    def gdrcopy(self) -> Gdrcopy | None:
+        chosen = self.settings.gdrcopy
+        return chosen if chosen and chosen.enabled else None
 
     @property
     def mode(self) -> Mode:
@@ -88,22 +104,40 @@ class Target:
     @property
     def node_labels(self) -> dict[str, str]:
         """What our rule gives every GPU node."""
-        deployed = {labels.deploy(part.key): "true" for part in self.parts}
+        labelled = self.sources if self.manager_owns_labels else self.parts
+        deployed = {labels.deploy(part.key): "true" for part in labelled}
+        if self.is_third and not self.manager_owns_labels:
+            deployed[labels.CLIENT] = "true"
         return {labels.PRESENT: "true", labels.MODE: self.mode, **deployed}
 
     @functools.cached_property
     def rule(self) -> nfd.Rule:
-        return labels.rule(self.node_labels)
+        more = []
+        if self.is_third:
+            more += [labels.own_plugin_entry(), labels.module_entry("efa_nv_peermem", labels.PEER_MEMORY)]
+        if self.gdrcopy and self.mode == "host":
+            more.append(labels.module_entry("gdrdrv", labels.GDRDRV))
+        return labels.rule(self.node_labels, more)
 
     @functools.cached_property
     def _selection(self) -> list[Json]:
         wanted = sorted(self.settings.node_selector.items())
         opted_in = {"key": labels.OPERANDS, "operator": "NotIn", "values": ["false"]}
-        return [opted_in, *({"key": key, "operator": "In", "values": [value]} for key, value in wanted)]
+        selection: list[Json] = [opted_in, *({"key": key, "operator": "In", "values": [value]} for key, value in wanted)]
+        if self.is_third:
+            selection.append({"key": labels.COMPUTE_TYPE, "operator": "NotIn", "values": ["auto"]})
+            selection.append({"key": labels.OWN_PLUGIN, "operator": "DoesNotExist"})
+        return selection
+
+    def _foreseen_labels(self, node: Node) -> Mapping[str, str]:
+        """Before our rule exists, only the name of its OS shows that a node has its own plugin."""
+        if self.is_third and distributions.with_its_own_plugin(node):
+            return {**node.labels, labels.OWN_PLUGIN: "true"}
+        return node.labels
 
     def selects(self, node: Node) -> bool:
         """Tell whether a GPU node is ours to set up, for whichever use."""
-        return nodes.selects({"matchExpressions": self._selection}, node.labels)
+        return nodes.selects({"matchExpressions": self._selection}, self._foreseen_labels(node))
 
     def requirements(self, workload: Workload) -> list[Json]:
         """Return what a node of this use must meet. An NFD rule cannot see node labels, so these are an affinity."""
@@ -116,15 +150,17 @@ class Target:
 
     def parts_on(self, node: Node) -> list[Part]:
         """Return the parts that a GPU node is to run. A node that is left out has none."""
+        foreseen = self._foreseen_labels(node)
         return [
-            part
-            for part in self.parts
-            if nodes.selects({"matchExpressions": self.requirements(part.workload)}, node.labels)
+            part for part in self.parts if nodes.selects({"matchExpressions": self.requirements(part.workload)}, foreseen)
         ]
 
     def relabelled(self, node: Node) -> Node:
         """Return a GPU node as it will be once NFD has applied our rules."""
-        return dataclasses.replace(node, labels={**System.of(node).node_labels, **node.labels, **self.node_labels})
+        given = {**System.of(node).node_labels, **self._foreseen_labels(node), **self.node_labels}
+        if not self.is_third:
+            given.pop(labels.OWN_PLUGIN, None)
+        return dataclasses.replace(node, labels=given)
 
     def outputs(self) -> Json:
         selector = {labels.PRESENT: "true", **self.settings.node_selector}
