@@ -73,4 +73,6 @@ def _file(key: str, path: str) -> Mount:
 
 def _clusters_certificates() -> Mount:
     source = {"name": _TRUSTED_CA, "items": [{"key": _BUNDLE, "path": "tls-ca-bundle.pem"}]}
-    return Mount({"name": _TRUSTED_CA, "configMap": source}, manifests.mount(_TRUSTED_CA, _PEM_DIRECTORY, read_only=True))
+    return Mount(
+        {"name": _TRUSTED_CA, "configMap": source}, manifests.mount(_TRUSTED_CA, _PEM_DIRECTORY, read_only=True)
+    )

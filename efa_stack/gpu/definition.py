@@ -7,7 +7,18 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
-from efa_stack.gpu import conflicts, diagnosis, fitness, guards, plan, rights, secret_settings, snapshot, summary, third_edition
+from efa_stack.gpu import (
+    conflicts,
+    diagnosis,
+    fitness,
+    guards,
+    plan,
+    rights,
+    secret_settings,
+    snapshot,
+    summary,
+    third_edition,
+)
 from efa_stack.gpu.settings import GpuSettings
 from efa_stack.gpu.target import PLUGIN, Target
 from efa_stack.preflight.definition import Definition, Look, Prepared, Site

@@ -49,7 +49,9 @@ def diagnose(target: Target, observed: Observation) -> Report:
     # Until NFD has scanned it, a node that looks like a GPU node must be taken for one.
     likely = [node for node in observed.unscanned if hardware.is_likely_gpu_node(node) and target.parts_on(node)]
     counted = [
-        node for node in likely if target.edition > editions.FIRST or not hardware.is_known_by_sagemakers_name_alone(node)
+        node
+        for node in likely
+        if target.edition > editions.FIRST or not hardware.is_known_by_sagemakers_name_alone(node)
     ]
     old_pods = outdated.pods(observed.workloads.values(), observed.specs)
     chain = _Chain(target, observed, {pod.name for pod in old_pods})

@@ -33,7 +33,7 @@ def explained(pod: Pod, problem: Problem) -> Problem | None:
     if pod.container == driver.MANAGER and _CANNOT_UNLOAD in pod.message:
         remedy = (
             f"{log} lists the modules. Reboot the node, which efa_nv_peermem needs. From edition 3, an agent that "
-            f'uses the GPUs without requesting one is stopped in time if it has the nodeSelector {labels.CLIENT}: "true".'
+            f"uses the GPUs without requesting one is stopped in time if it selects {labels.CLIENT}=true."
         )
         return stuck(GpuCause.MODULE_IN_USE, "a process or module still holds the old driver", remedy)
     if pod.container == driver.GDRCOPY and problem.cause in (Shared.CRASH_LOOP, Shared.POD_STARTING):

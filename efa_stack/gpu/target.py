@@ -123,7 +123,10 @@ class Target:
     def _selection(self) -> list[Json]:
         wanted = sorted(self.settings.node_selector.items())
         opted_in = {"key": labels.OPERANDS, "operator": "NotIn", "values": ["false"]}
-        selection: list[Json] = [opted_in, *({"key": key, "operator": "In", "values": [value]} for key, value in wanted)]
+        selection: list[Json] = [
+            opted_in,
+            *({"key": key, "operator": "In", "values": [value]} for key, value in wanted),
+        ]
         if self.is_third:
             selection.append({"key": labels.COMPUTE_TYPE, "operator": "NotIn", "values": ["auto"]})
             selection.append({"key": labels.OWN_PLUGIN, "operator": "DoesNotExist"})
@@ -152,7 +155,9 @@ class Target:
         """Return the parts that a GPU node is to run. A node that is left out has none."""
         foreseen = self._foreseen_labels(node)
         return [
-            part for part in self.parts if nodes.selects({"matchExpressions": self.requirements(part.workload)}, foreseen)
+            part
+            for part in self.parts
+            if nodes.selects({"matchExpressions": self.requirements(part.workload)}, foreseen)
         ]
 
     def relabelled(self, node: Node) -> Node:

@@ -1,13 +1,15 @@
 """NVIDIA's containers: the driver manager, the driver, the validator, the container toolkit and the device plugin."""
 
 import dataclasses
+import json
 import re
 import threading
+import time
 from collections.abc import Callable
 
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec
-from sandbox.standins import gpu_drain, objects
+from sandbox.standins import gpu_drain, gpu_pause, objects
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Offer, Outcome, Running, Waiting
 from sandbox.standins.machine import Driver, Machine
@@ -19,7 +21,9 @@ _VENDOR = "10de"
 _MODULE = "nvidia"
 _VALIDATIONS = "/run/nvidia/validations"
 _SHARED = "/mnt/shared-nvidia-driver-toolkit"
-_CLIENTS = ("container-toolkit", "device-plugin")
+_GDRDRV, _PEER_MEMORY = "gdrdrv", "efa_nv_peermem"
+_GDRCOPY_ON = {"name": "GDRCOPY_ENABLED", "value": "true"}
+_BACK_OFF_SECONDS = 300
 _BLOCKED = Running(ready=False)
 
 
@@ -65,6 +69,9 @@ class Gpu(StandIn):
             "driver-manager": self._manager,
             "nvidia-driver": self._driver,
             "nv-ctr-run-with-dtk": self._driver,
+            "nvidia-gdrcopy-driver": self._gdrcopy,
+            "gdrcopy-ctr-run-with-dtk": self._gdrcopy,
+            "vectorAdd": _cuda_sample,
             "nvidia-validator": self._validator,
             "nvidia-toolkit": self._toolkit,
             "nvidia-device-plugin": _plugin,
@@ -72,6 +79,8 @@ class Gpu(StandIn):
         }
         if not container.command_line and "nvidia/k8s-device-plugin" in container.image:
             return _plugin
+        if "nvidia.com/gpu.deploy." in container.command_line:
+            return self._preparation
         return next((programs[word] for word in container.command_line.split() if word in programs), None)
 
     def _pod_changed(self, old: Object | None, new: Object | None) -> None:
@@ -91,7 +100,8 @@ class Gpu(StandIn):
             host.toolkit = None
         if host.driver and host.driver["metadata"]["uid"] not in running:
             host.driver = None
-            if not machine.in_use(_MODULE):
+            if not _is_held(machine):
+                machine.unload(_GDRDRV)
                 machine.unload(_MODULE)
         return host
 
@@ -119,28 +129,84 @@ class Gpu(StandIn):
         return Running(ready=False, ask_again_in=0.5)
 
     def _manager(self, container: Container, host: _Host) -> Outcome:
-        machine, env = container.machine, _env(container)
+        machine = container.machine
         if fault := _lacks(container, "/run/nvidia", "/sys", variables=("NODE_NAME", "OPERATOR_NAMESPACE")):
             return fault
         if denied := self._lacks_right(container, "patch", "nodes"):
             return denied
         if _has(machine, "hostDriver"):
             return Exited(1, "driver is pre-installed on host")
+        # The kubelet asks again at every change on the node, where the real one backs off for minutes.
+        obstacles = self._obstacles(machine)
+        failure: Exited | None = container.memory.get("failure")
+        if failure and container.memory["obstacles"] == obstacles:
+            return failure
+        if "pause" not in container.memory:
+            container.memory["pause"] = gpu_pause.Pause(self, machine.name)
+        pause = container.memory["pause"]
+        outcome = self._clear(container, host, pause)
+        is_over = isinstance(outcome, Exited)
+        if is_over:
+            container.memory.pop("pause").end()
+        container.memory |= {"failure": outcome if is_over else None, "obstacles": obstacles}
+        return outcome
+
+    def _obstacles(self, machine: Machine) -> list[object]:
+        jobs = filter(gpu_drain.uses_gpus, self._pods_on(machine.name))
+        versions = sorted(job["metadata"]["resourceVersion"] for job in jobs)
+        return [versions, _is_held(machine), int(time.monotonic() / _BACK_OFF_SECONDS)]
+
+    def _clear(self, container: Container, host: _Host, pause: gpu_pause.Pause) -> Outcome:
+        machine, env = container.machine, _env(container)
         drain = gpu_drain.Drain(self, machine.name, env)
         if _MODULE not in machine.modules:
             drain.set_cordon(False)
             return Exited()
-        if stuck := [pod for pod in self._pods_on(machine.name) if _ignores_the_pause(pod)]:
-            return Exited(1, f"timed out waiting for pod {stuck[0]['metadata']['name']} to stop")
+        pause.begin()
+        if pause.awaited(self._pods_on(machine.name), container.pod["metadata"]["namespace"]):
+            if not pause.has_timed_out:
+                return Running(ready=False, ask_again_in=0.5)
+            drain.set_cordon(False)
+            return Exited(1, "failed to evict GPU operator components: context deadline exceeded")
         if host.digest and host.digest == env.get("DRIVER_CONFIG_DIGEST"):
             return Exited()
         if drain.is_enabled and (unfinished := self._evict_jobs(container, drain)):
             return unfinished
         drain.set_cordon(False)
-        if machine.in_use(_MODULE):
-            return Exited(1, "failed to uninstall nvidia driver components: module nvidia is in use")
+        machine.unload(_GDRDRV)
+        if _is_held(machine):
+            return Exited(1, "failed to uninstall nvidia driver components: resource temporarily unavailable")
         machine.unload(_MODULE)
         return Exited()
+
+    def _preparation(self, container: Container, host: _Host) -> Outcome:
+        """A script that checks the node, and patches it with its last argument."""
+        machine = container.machine
+        if fault := _lacks(container, "/run/nvidia", "/sys", variables=("NODE_NAME", "DRIVER_CONFIG_DIGEST")):
+            return fault
+        if _PEER_MEMORY in machine.modules and host.digest != _env(container)["DRIVER_CONFIG_DIGEST"]:
+            return Exited(1, f"{_PEER_MEMORY} holds the old driver")
+        if denied := self._lacks_right(container, "patch", "nodes"):
+            return denied
+        self.api.patch("Node", machine.name, json.loads(container.spec["command"][-1]))
+        return Exited()
+
+    def _gdrcopy(self, container: Container, host: _Host) -> Outcome:
+        machine = container.machine
+        if fault := _lacks(container, "/run/nvidia"):
+            return fault
+        if not host.driver:
+            return Running(ready=False, ask_again_in=0.5)
+        if "gdrcopy-ctr-run-with-dtk" in container.command_line:
+            builders = [each for each in container.pod["spec"]["containers"] if "dtk-build-driver" in str(each)]
+            if not (_mount(container.spec, _SHARED) and any(_GDRCOPY_ON in each["env"] for each in builders)):
+                return _BLOCKED
+        elif platform.toolkit_tag(machine.os_image):
+            return Exited(1, "cannot install the kernel's headers: this system has no RHEL entitlement")
+        if _GDRDRV not in machine.modules:
+            machine.load(_GDRDRV, Driver(container.image))
+            self.world.machine_changed(machine)
+        return Running()
 
     def _evict_jobs(self, container: Container, drain: gpu_drain.Drain) -> Outcome | None:
         if not (jobs := list(filter(gpu_drain.uses_gpus, self._pods_on(container.machine.name)))):
@@ -235,6 +301,21 @@ def _await_driver(container: Container, host: _Host) -> Outcome:
     return Exited() if written and container.sees_host_path(_VALIDATIONS) else _BLOCKED
 
 
+def _cuda_sample(container: Container, host: _Host) -> Outcome:
+    machine = container.machine
+    injected = container.pod["spec"].get("runtimeClassName") or _has(machine, "hostToolkit")
+    if not (injected and _has_driver(machine, host) and _env(container).get("NVIDIA_VISIBLE_DEVICES") == "all"):
+        return Exited(1, "CUDA does not work: nvidia-smi: not found")
+    if _has(machine, "noFabric"):
+        return Exited(1, "CUDA does not work: Failed to allocate device vector A (system not yet initialized)")
+    return Exited()
+
+
+def _is_held(machine: Machine) -> bool:
+    """AWS's module uses symbols of NVIDIA's, and none of NVIDIA's programs unloads it."""
+    return machine.in_use(_MODULE) or _PEER_MEMORY in machine.modules
+
+
 def _plugin(container: Container, host: _Host) -> Outcome:
     machine = container.machine
     if not container.sees_host_path("/var/lib/kubelet/device-plugins"):
@@ -278,13 +359,3 @@ def _lacks(container: Container, *paths: str, variables: tuple[str, ...] = (), h
     missing += ["privileges"] * (not container.privileged)
     missing += ["the host's processes"] * (host_pid and not container.pod["spec"].get("hostPID"))
     return Exited(1, f"cannot work without {', '.join(missing)}") if missing else None
-
-
-def _ignores_the_pause(pod: Object) -> bool:
-    """Whether the manager waits for this pod, which stays although the manager has changed its deploy label."""
-    selector = pod["spec"].get("nodeSelector", {})
-    return any(
-        objects.labels(pod).get("app") == f"nvidia-{client}-daemonset"
-        and selector.get(f"nvidia.com/gpu.deploy.{client}") != "true"
-        for client in _CLIENTS
-    )

@@ -6,6 +6,7 @@ Its controllers act at once, and import nothing of the product. A component's te
 import dataclasses
 import json
 import math
+import re
 
 from tests.unit.preflight.api import Api, key_of
 from tests.unit.preflight.world import World, new
@@ -201,7 +202,7 @@ def _owner(pod):
 def _given_by(entry, features):
     """Return the labels of one entry of a NodeFeatureRule."""
     [term] = entry["matchFeatures"]
-    instances = features[term["feature"]]
+    instances = features.get(term["feature"], {})
     matching = [
         attributes
         for attributes in (instances if isinstance(instances, list) else [instances])
@@ -221,6 +222,8 @@ def _given_by(entry, features):
 
 
 def _holds(operator, values, actual):
+    if operator == "InRegexp":
+        return actual is not None and any(re.search(pattern, actual) for pattern in values)
     is_met = actual is not None if operator in ("Exists", "DoesNotExist") else actual in values
     return is_met == (operator in ("Exists", "In"))
 

@@ -4,7 +4,7 @@ import pytest
 
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Severity, Status
-from efa_stack.gpu import distributions
+from efa_stack.gpu import runtimes
 from tests.unit.gpu.live import Gpu
 
 TYPE = "node.kubernetes.io/instance-type"
@@ -89,21 +89,21 @@ def test_a_driver_that_crashes_on_a_volta_that_joined_later_is_explained():
 )
 def test_no_run_puts_our_plugin_beside_one_that_is_built_in(fields, name, settings):
     gpu = Gpu(odd=Gpu.machine("c", **fields))
-    assert f"would end in PluginBuiltIn on odd: {name} has" in gpu.refusal(**settings)
+    assert f"would end in PluginBuiltIn on odd: {name} has" in gpu.refusal(edition=2, **settings)
     gpu.world.machines["odd"].labels["nvidia.com/gpu.deploy.operands"] = "false"
     gpu.world.reconcile()
-    gpu.up(**settings)
+    gpu.up(edition=2, **settings)
     assert set(gpu.world.pods("nvidia-device-plugin")) == {"busy", "idle"}
     assert (gpu.status().status, gpu.causes()) == (Status.READY, {})
 
 
 def test_a_node_with_its_own_plugin_that_joins_later_is_named_and_fails_no_run():
-    gpu = joined_by(Gpu.machine("c", os_image=BOTTLEROCKET), **PLUGIN_ALONE)
+    gpu = joined_by(Gpu.machine("c", os_image=BOTTLEROCKET), edition=2, **PLUGIN_ALONE)
     assert "PluginBuiltIn on 1 node (odd)" in gpu.up(**PLUGIN_ALONE).warnings
     assert (gpu.status().status, gpu.causes()) == (Status.READY, {"PluginBuiltIn": ["odd"]})
 
 
-def test_the_toolkit_is_refused_on_k3s_and_the_plugin_alone_is_not():
+def test_the_toolkit_is_refused_on_a_second_distribution_and_the_plugin_alone_is_not():
     gpu = Gpu(odd=Gpu.machine("c", runtime="containerd://2.1.4-k3s2"))
     assert "would end in ContainerdElsewhere on odd: k3s keeps" in gpu.refusal()
     assert gpu.up(**PLUGIN_ALONE).warnings == ""
@@ -122,7 +122,7 @@ def test_the_toolkit_is_refused_on_k3s_and_the_plugin_alone_is_not():
 def test_a_distribution_is_named_only_if_it_runs_its_own_containerd(kubelet, runtime, labels, names):
     info = {"kubeletVersion": kubelet, "containerRuntimeVersion": runtime}
     node = Node.parse({"metadata": {"name": "a", "labels": labels}, "status": {"nodeInfo": info}})
-    assert [problem.detail.split()[0] for problem in distributions.toolkit_problems(node)] == names
+    assert list(filter(None, [runtimes.distribution_of(node)])) == names
 
 
 @pytest.mark.parametrize("driver", [{}, {"mode": "precompiled"}], ids=["generic", "precompiled"])
@@ -181,5 +181,5 @@ def test_a_remedy_leaves_alone_a_version_that_is_not_at_fault(version):
 
 def test_a_node_with_its_own_plugin_is_not_said_to_need_a_run():
     release = {"ID": "bottlerocket", "VERSION_ID": "1.42.0", "VERSION_ID.major": "1"}
-    gpu = joined_by(Gpu.machine("c", release=release, os_image=BOTTLEROCKET))
+    gpu = joined_by(Gpu.machine("c", release=release, os_image=BOTTLEROCKET), edition=2)
     assert (gpu.status().status, gpu.causes()) == (Status.PENDING, {"PluginBuiltIn": ["odd"]})

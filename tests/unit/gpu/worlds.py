@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from efa_stack.core import nfd, nodes, settings
+from efa_stack.core import editions, nfd, nodes, settings
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api
 from efa_stack.gpu import labels, plan, pods
@@ -15,8 +15,8 @@ RHCOS = "9.6.20250925-0"
 VGPU = {"image": "example.com/vgpu-manager", "version": "580.1"}
 
 
-def target(open_shift=False, **given):
-    return Target(settings.parse(GpuSettings, given, KEY), open_shift)
+def target(open_shift=False, edition=editions.NEWEST, **given):
+    return Target(settings.parse(GpuSettings, given, KEY), open_shift, edition)
 
 
 def node(name="a", os="ubuntu", version="24.04", kernel="6.8.0-1", rhcos="", pool="p5.48xlarge", more=(), **fields):
