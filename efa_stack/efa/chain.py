@@ -3,16 +3,17 @@
 The chain: attached, scanned, selected, mapped, built, loaded, plugin running, advertised.
 """
 
-from efa_stack.core import editions, frozen, nfd, nodes, report, workloads
+from efa_stack.core import editions, frozen, nfd, nodes, report, text, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Link, NodeState, Problem, Severity
-from efa_stack.efa import labels, plugin
+from efa_stack.efa import labels, neighbours, plugin
 from efa_stack.efa.causes import EfaCause
+from efa_stack.efa.dra.slices import Published
 from efa_stack.efa.driver import diagnosis as driver_diagnosis
 from efa_stack.efa.interfaces import Interfaces
 from efa_stack.efa.state import Observation
-from efa_stack.efa.target import AWS, IBM, RESOURCES, Target
+from efa_stack.efa.target import AWS, DRA, HELD, IBM, RESOURCES, Target
 
 IMAGE_KEY = "devicePlugin.image"
 
@@ -44,7 +45,7 @@ class Chain:
             "kernel": node.kernel,
             "driver": driver_diagnosis.loaded_version(self.target.driver, kmm_status, node),
             "attached": labels.attached(node),
-            "advertised": node.advertises(resource),
+            "advertised": self._offered(node, resource),
         }
         is_for_status = self.observed.holders is not None
         if is_for_status:
@@ -58,11 +59,13 @@ class Chain:
         if labels.is_auto_mode(node):
             return None
         # Until the node offers our flavour, the other may be what our last pod left.
-        resource = self.target.flavor.resource
-        rival = self.observed.neighbours.rival_on(node, ours=[resource] if node.advertises(resource) else RESOURCES)
+        resource, others, is_dra = self.target.flavor.resource, self.observed.neighbours, self.target.flavor is DRA
+        leftovers = HELD if is_dra else RESOURCES
+        twin = others.dra_driver_on(node) if is_dra else None
+        rival = twin or others.rival_on(node, ours=[resource] if self._offered(node, resource) else leftovers)
         if rival is None:
             return None
-        was_let_pass = self.target.edition == editions.FIRST and not rival.is_well_known
+        was_let_pass = self.target.edition == editions.FIRST and not (rival.is_well_known or is_dra)
         return Problem(
             EfaCause.SECOND_PLUGIN,
             Severity.NOTE if was_let_pass else Severity.FATAL,
@@ -98,6 +101,31 @@ class Chain:
             return report.at(Link.DRIVER, driver_diagnosis.too_old_for_device(driver, node)) or problem
         return problem
 
+    def _offered(self, node: Node, resource: str) -> int:
+        return len(self._published(node).usable) if resource == DRA.resource else node.advertises(resource)
+
+    def _published(self, node: Node) -> Published:
+        return self.observed.neighbours.published.get(node.name, Published())
+
+    def _publishing_problem(self, node: Node) -> Problem | None:
+        """The driver's pod is ready once the kubelet knows it, whatever has become of its slice."""
+        if self.observed.lacks_device_class:
+            return workloads.missing(f"DeviceClass {DRA.resource}")
+        if self.observed.neighbours.dra_nodes is None:
+            return Problem(Shared.NOT_CHECKED, Severity.FATAL, neighbours.CANNOT_LIST_SLICES, neighbours.GRANT_SLICES)
+        attached, published = labels.attached(node), self._published(node)
+        if len(published.usable) == attached:
+            return None
+        pod = self.observed.plugin.pods[node.name]
+        detail = f"it publishes {text.count(len(published.usable), 'device')} with RDMA on and has {attached} attached"
+        remedy = f"If this lasts, read `kubectl -n {pod.namespace} logs {pod.name}`."
+        if len(published.usable) > attached:
+            return Problem(EfaCause.TOO_MANY_ADVERTISED, Severity.STUCK, detail, remedy)
+        if published.unbound:
+            detail += f"; no kernel driver has bound {text.some(published.unbound)}"
+            remedy = "If this lasts for more than a minute, read the node's dmesg."
+        return Problem(Shared.NOT_ADVERTISED, Severity.WAITING, detail, remedy)
+
     def _auto_mode_problem(self, node: Node) -> Problem | None:
         attached, advertised = labels.attached(node), node.advertises(AWS.resource)
         dra_nodes = self.observed.neighbours.dra_nodes
@@ -125,6 +153,8 @@ class Chain:
 
     def _advertising_problem(self, node: Node) -> Problem | None:
         flavor = self.target.flavor
+        if flavor is DRA:
+            return self._publishing_problem(node)
         attached, advertised = labels.attached(node), node.advertises(flavor.resource)
         detail = f"it advertises {advertised} {flavor.resource} and has {attached} attached"
         if advertised < attached:

@@ -6,10 +6,11 @@ from efa_stack.core import errors, placement, pools, rolling, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.objects import Json
 from efa_stack.efa import guards, plugin, snapshot
+from efa_stack.efa.dra import guards as dra_guards
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.settings import KEY, EfaSettings
-from efa_stack.efa.target import AWS, Target
+from efa_stack.efa.target import AWS, DRA, Target
 
 
 def fitted_daemon_set(reads: snapshot.CostlyReads) -> Json:
@@ -32,11 +33,13 @@ def faults_of_the_nodes(reads: snapshot.CostlyReads, planned: Json, previous: Ef
         return []
     changes_pods = placement.changes_pods(state.daemon_set, planned)
     faults: list[errors.Fault] = []
+    if state.daemon_set and plugin.flavor_of(state.daemon_set) is not target.flavor:
+        faults += dra_guards.crossing_faults(target, reads.plugin)
     newcomers = guards.newcomers(target, reads.fleet, planned) if changes_pods else []
     # A pod outlives a later NoSchedule taint, and what its node advertises is then our own.
     if arrivals := [node for node in newcomers if node.name not in reads.plugin.pods]:
         may_be_ours = previous is not None and state.daemon_set is None
-        faults += guards.rival_faults(arrivals, reads.neighbours, may_be_ours=may_be_ours)
+        faults += guards.rival_faults(arrivals, reads.neighbours, may_be_ours=may_be_ours, to_dra=target.flavor is DRA)
     # A dump leaves out the time limits, which no record holds.
     if changes_pods or (previous and previous.wait.model_dump() != target.settings.wait.model_dump()):
         before = Target.on(reads.reader.platform, previous) if previous else None

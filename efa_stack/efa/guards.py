@@ -11,6 +11,7 @@ from efa_stack.core.pods import Pod, located
 from efa_stack.core.report import NodeState
 from efa_stack.efa import chain, hardware, labels, tuning
 from efa_stack.efa import pools as efa_pools
+from efa_stack.efa.dra import guards as dra_guards
 from efa_stack.efa.driver import guards as driver_guards
 from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.interfaces import Interfaces
@@ -18,7 +19,7 @@ from efa_stack.efa.neighbours import Neighbours, Rival
 from efa_stack.efa.plugin import flavor_of
 from efa_stack.efa.settings import KEY, EfaSettings
 from efa_stack.efa.state import Fleet, Snapshot
-from efa_stack.efa.target import IBM, RESOURCES, Target
+from efa_stack.efa.target import DRA, HELD, IBM, RESOURCES, Target
 from efa_stack.efa.tuning import Machines
 
 ALLOW_RELOAD = f"{KEY}.driver.allowReload"
@@ -32,6 +33,7 @@ def faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
 
 def cluster_faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     yield from nfd.faults(snapshot.nfd)
+    yield from dra_guards.faults(target, snapshot)
     if target.open_shift and not snapshot.platform.open_shift:
         yield errors.Fault(
             f"{KEY}.openShift", "is true, but the cluster has no SCCs", "Remove the key: it is detected."
@@ -52,11 +54,18 @@ def newcomers(target: Target, fleet: Fleet, planned: Json) -> list[Node]:
     return [*placed, *(node for node in fleet.unscanned if node.is_linux and not labels.is_auto_mode(node))]
 
 
-def rival_faults(arrivals: Iterable[Node], others: Neighbours, *, may_be_ours: bool) -> Iterator[errors.Fault]:
-    """`may_be_ours` says that what a node advertises can be left over from a plugin of ours that has just gone."""
+def rival_faults(
+    arrivals: Iterable[Node], others: Neighbours, *, may_be_ours: bool, to_dra: bool = False
+) -> Iterator[errors.Fault]:
+    """`may_be_ours` says that what a node advertises can be left over from a plugin of ours that has just gone.
+
+    Not so between a plugin and DRA, where what is left over must have gone first.
+    """
+    leftovers = [DRA.resource] if to_dra else RESOURCES
     shared: dict[Rival, list[str]] = collections.defaultdict(list)
     for node in arrivals:
-        if rival := others.rival_on(node, ours=RESOURCES if may_be_ours else ()):
+        twin = others.dra_driver_on(node) if to_dra else None
+        if rival := twin or others.rival_on(node, ours=leftovers if may_be_ours else ()):
             shared[rival].append(node.name)
     remedy = (
         f"Both would hand out the same devices. Remove it, or keep clear of it with {KEY}.nodeSelector. "
@@ -136,24 +145,27 @@ def emptying(target: Target, fleet: Fleet, module: Json | None) -> list[Disturba
 def new_flavor(target: Target, fleet: Fleet, planned: Json) -> list[Disturbance]:
     live = fleet.plugin.daemon_set
     renamed = [node for node in fleet.nodes if target.serves(node)]
-    if live and flavor_of(live) is target.flavor:
+    old = flavor_of(live) if live else target.other_flavor
+    if old is target.flavor:
+        old = target.other_flavor
         # An earlier change of flavour may have stopped part of the way, and would now go on.
-        renamed = [node for node in fleet.plugin.behind(renamed) if node.advertises(target.other_flavor.resource)]
-    return _renaming(target, {node.name for node in renamed}, placement.identity(live, planned))
+        renamed = [node for node in fleet.plugin.behind(renamed) if node.advertises(old.resource)]
+    return _renaming(target, old.resource, {node.name for node in renamed}, placement.identity(live, planned))
 
 
 def first_plugin(target: Target, fleet: Fleet, holders: Iterable[Pod]) -> list[Disturbance]:
     """Like `new_flavor` with no DaemonSet of ours: jobs outlive the plugin that gave them their devices."""
     served = {node.name for node in fleet.nodes if target.serves(node)}
     served |= {node.name for node in fleet.unscanned if not labels.is_auto_mode(node)}
-    jobs = [pod for pod in holders if pod.node in served and target.other_flavor.resource in pod.devices]
+    others = set(HELD) - {target.flavor.resource}
+    jobs = [pod for pod in holders if pod.node in served and others & pod.devices]
+    old = " or ".join(name for name in sorted(others) if any(name in pod.devices for pod in jobs))
     # With no object to date it by, only its jobs tell this change from a later one.
-    return _renaming(target, {pod.node for pod in jobs}, [target.flavor.name, located(jobs)])
+    return _renaming(target, old, {pod.node for pod in jobs}, [target.flavor.name, located(jobs)])
 
 
-def _renaming(target: Target, names: Collection[str], identity: object) -> list[Disturbance]:
-    old, new = target.other_flavor.resource, target.flavor.resource
-    return [placement.renaming(names, identity, old=old, new=new)] if names else []
+def _renaming(target: Target, old: str, names: Collection[str], identity: object) -> list[Disturbance]:
+    return [placement.renaming(names, identity, old=old, new=target.flavor.resource)] if names else []
 
 
 def allow_reboots(settings: EfaSettings, machines: Machines, planned: Json | None) -> None:

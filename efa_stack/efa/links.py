@@ -8,7 +8,7 @@ from efa_stack.core import frozen, nfd, nodes, report, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Link, NodeState, Problem, Report
 from efa_stack.efa import hardware, labels
-from efa_stack.efa.target import HOST
+from efa_stack.efa.target import DRA, HOST
 
 _Facts = Mapping[str, str | int]
 
@@ -113,6 +113,9 @@ def _of_the_software(node: Node, facts: _Facts) -> dict[Link, str]:
     if "revision" in facts:
         pool = f"pool {facts['pool']}" if facts["pool"] else "no pool"
         details[Link.REVISION] = f"{pool}, revision {facts['revision']}"
+    if facts[report.RESOURCE] == DRA.resource:
+        devices = text.count(int(facts["advertised"]), "device")
+        details[Link.ADVERTISED] = f"it publishes {devices} with RDMA on, for claims of the class {DRA.resource}"
     if facts["driver"] == HOST:
         details |= {Link.MODULE: "none is needed", Link.IMAGE: "none is needed", Link.DRIVER: "the node's own"}
     if labels.is_auto_mode(node):

@@ -11,7 +11,7 @@ from efa_stack.efa.dra import slices
 
 DRA_DRIVER = slices.DRIVER
 CANNOT_LIST_SLICES = "this user may not list ResourceSlices, so it is not known whether AWS's DRA driver serves a node"
-GRANT_SLICES = "Apply the roles in this release's deploy/rbac/efa.yaml."
+GRANT_SLICES = "Apply this release's roles: `efa-stack roles efa | kubectl apply -f -`."
 
 _WELL_KNOWN_IMAGES = ("efa-k8s-device-plugin", "efa-device-plugin")
 _EFA = re.compile(r"(?<![a-z0-9])efa(?![a-z0-9])", re.IGNORECASE)
@@ -40,13 +40,21 @@ class Neighbours:
     leaking_gpu_plugins: Sequence[Json] = ()
     published: Mapping[str, slices.Published] = dataclasses.field(default_factory=dict)
     """By node, what dranet publishes, be it ours or another's: a slice does not say."""
+    dra_drivers: Mapping[str, Json] = dataclasses.field(default_factory=dict)
+    """By node, the DaemonSet of another dranet that has a pod there. It is read only for a stack with DRA."""
+
+    def dra_driver_on(self, node: Node) -> Rival | None:
+        """Two would share one name, one socket and one slice, whichever cards the other serves."""
+        if daemon_set := self.dra_drivers.get(node.name):
+            return Rival(f"DaemonSet {objects.path_of(daemon_set)}", f"is another DRA driver named {DRA_DRIVER}", True)
+        return None
 
     def rival_on(self, node: Node, *, ours: Collection[str]) -> Rival | None:
-        """`ours` are the resources that our own plugin may account for."""
+        """`ours` are the resources, and the DeviceClass, that our own pods may account for."""
         if daemon_set := self.plugins.get(node.name):
             name = f"DaemonSet {objects.path_of(daemon_set)}"
             return Rival(name, "is another EFA device plugin", _has_well_known_image(daemon_set))
-        if node.name in (self.dra_nodes or ()):
+        if node.name in (self.dra_nodes or ()) and slices.DEVICE_CLASS not in ours:
             return Rival(f"DRA driver {DRA_DRIVER}", "offers the EFA devices in a ResourceSlice")
         for resource in offers(node) if node.ready else ():
             if resource not in ours:
@@ -76,8 +84,15 @@ def is_efa_plugin(daemon_set: Json) -> bool:
 
 
 def _has_well_known_image(daemon_set: Json) -> bool:
-    images = " ".join(container["image"] for container in placement.pod_spec(daemon_set)["containers"])
-    return any(name in images for name in _WELL_KNOWN_IMAGES)
+    return any(is_plugin_image(container["image"]) for container in placement.pod_spec(daemon_set)["containers"])
+
+
+def is_plugin_image(image: str) -> bool:
+    return any(name in image for name in _WELL_KNOWN_IMAGES)
+
+
+def is_dra_image(image: str) -> bool:
+    return "dranet" in image.rpartition("/")[2]
 
 
 def dra_nodes(resource_slices: Iterable[Json]) -> set[str]:
@@ -101,7 +116,7 @@ def is_dra_driver(daemon_set: Json) -> bool:
     """Its image and its program are both called dranet."""
     for container in placement.pod_spec(daemon_set)["containers"]:
         words = [container["image"], *(container.get("command") or container.get("args", []))[:1]]
-        if any("dranet" in word.rpartition("/")[2] for word in words):
+        if any(map(is_dra_image, words)):
             return True
     return False
 

@@ -1,15 +1,17 @@
 """Settings and a snapshot in, the objects to declare out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from efa_stack.core import manifests as shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Plan
 from efa_stack.efa import labels, neighbours, plugin, pools, tuning
+from efa_stack.efa.dra import guards as dra_guards
+from efa_stack.efa.dra import manifests as dra
 from efa_stack.efa.driver import plan as driver_plan
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Snapshot
-from efa_stack.efa.target import Target
+from efa_stack.efa.target import AWS, DRA, Target
 
 RULE = "rule"
 SURVEY = "survey"
@@ -24,7 +26,7 @@ def plan(
 
     `daemon_set` is the plugin, if its allowance has been fitted to the nodes.
     """
-    declared = groundwork(target, snapshot)
+    declared = groundwork([target], snapshot)
     if target.driver.uses_kmm:
         declared += driver_plan.declared(target.driver, snapshot.driver, SURVEY)
     before_plugin = (SURVEY, *(step.key for step in declared))
@@ -37,20 +39,28 @@ def plan(
     return Plan(tuple(declared), tuple(said))
 
 
-def groundwork(target: Target, snapshot: Snapshot) -> list[Declared]:
+def groundwork(targets: Sequence[Target], snapshot: Snapshot) -> list[Declared]:
+    """`targets` has one for each DaemonSet, so DRA's objects stay until its last node has left it."""
+    target = targets[0]
     settings = target.settings
     assert snapshot.nfd.api
     declared = [
         Declared(RULE, labels.RULE.manifest(snapshot.nfd.api, settings.name, settings.namespace)),
         Declared("plugin-account", shared.service_account(target.plugin_account, settings.namespace)),
     ]
-    if target.open_shift:
-        declared.append(Declared("scc", plugin.scc(target), after=("plugin-account",)))
+    if target.open_shift and (plugins := [each for each in targets if each.flavor is not DRA]):
+        # The SCC is every plugin's, and AWS's needs more than IBM's.
+        neediest = max(plugins, key=lambda each: each.flavor is AWS)
+        declared.append(Declared("scc", plugin.scc(neediest), after=("plugin-account",)))
+    if with_dra := next((each for each in targets if each.flavor is DRA), None):
+        declared += dra.declared(with_dra, "plugin-account")
     return declared
 
 
 def warnings(target: Target, snapshot: Snapshot) -> Iterator[str]:
     yield from tuning.warnings(target.settings, snapshot.machines)
+    if target.uses_dra and target.open_shift:
+        yield dra_guards.UNTRIED_ON_OPEN_SHIFT
     if not snapshot.may_list_slices:
         yield f"{KEY}: {neighbours.CANNOT_LIST_SLICES}. {neighbours.GRANT_SLICES}"
     written = target.settings.driver.model_dump(exclude_defaults=True, exclude={"mode"})

@@ -1,4 +1,4 @@
-"""The manifests of the device plugin."""
+"""The manifests of the device plugin, or of the DRA driver in its place."""
 
 import dataclasses
 
@@ -6,7 +6,8 @@ from efa_stack.core import editions, manifests, nodes, objects, placement
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.efa import hardware, labels
-from efa_stack.efa.target import AWS, AWS_CHART, IBM, Flavor, Target
+from efa_stack.efa.dra import manifests as dra
+from efa_stack.efa.target import AWS, AWS_CHART, DRA, IBM, Flavor, Target
 
 WAIT_CONTAINER = "wait-for-devices"
 _IBM_COMMAND = "/usr/local/bin/ocp-efa-device-plugin"
@@ -62,7 +63,7 @@ def daemon_set(target: Target, live: Json | None) -> Json:
         "nodeSelector": target.node_selector | ({target.driver.ready_label: ""} if target.driver.uses_kmm else {}),
         "affinity": manifests.node_affinity(required),
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
-        **(_aws_pod(target) if target.flavor is AWS else _ibm_pod(target)),
+        **{IBM: _ibm_pod, AWS: _aws_pod, DRA: dra.pod}[target.flavor](target),
     }
     if target.driver.uses_kmm and target.edition > editions.FIRST:
         _require_our_driver(pod)
@@ -109,7 +110,10 @@ def as_deployed(target: Target, live: Json) -> Target:
 
 def flavor_of(live: Json) -> Flavor:
     """AWS's image is run by its entry point. IBM's has none, so we and ocp-efa-operator name its program."""
-    commands = [container.get("command", []) for container in placement.pod_spec(live)["containers"]]
+    containers = placement.pod_spec(live)["containers"]
+    if any(container.get("name") == dra.CONTAINER for container in containers):
+        return DRA
+    commands = [container.get("command", []) for container in containers]
     return IBM if any(_IBM_COMMAND in command for command in commands) else AWS
 
 

@@ -3,6 +3,7 @@
 from efa_stack.core import kmm_apis, nfd, objects, pools, rights
 from efa_stack.core.platform import Platform, rights_for_release
 from efa_stack.efa import state
+from efa_stack.efa.dra import access
 from efa_stack.efa.driver import kmm, registry
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.target import Target
@@ -10,6 +11,8 @@ from efa_stack.efa.target import Target
 WIDEST = EfaSettings.model_validate({"driver": {"mode": "build"}, "rollout": {}})
 """The settings that the shipped ClusterRoles are made for. `tuning` is root on the nodes, and has roles of its own."""
 FOR_TUNING = (*pools.rights_for_configs(), *rights_for_release())
+FOR_DRA = access.NEEDED
+"""These include ClusterRoles and their bindings, and so have roles of their own too."""
 FOR_SLICES = tuple(rights.to(objects.RESOURCE_SLICES[0], "list"))
 FOR_CLAIMS = tuple(rights.to(objects.RESOURCE_CLAIMS[0], "list"))
 OPTIONAL = (
@@ -42,6 +45,8 @@ def needed(settings: EfaSettings, platform: Platform) -> list[rights.Right]:
             required += _for_building_ahead(target.driver.namespace)
     if settings.asks_for_revisions:
         required += rights.to(kmm_apis.MODULES, "list", namespace=target.driver.namespace)
+    if target.uses_dra:
+        required += FOR_DRA
     if settings.tuning.wanted or settings.tuning.allow_reboot:
         required += FOR_TUNING
     if options := settings.alert_options:

@@ -49,6 +49,7 @@ def of_the_cluster(reader: Reader, settings: EfaSettings, owns: Callable[[Json],
         nfd=lookups.nfd_installation(reader, settings.name, settings.namespace),
         operators=lookups.names_of(reader, state.EFA_DRIVERS),
         may_list_slices=not reader.denied(rights.FOR_SLICES),
+        device_class=_device_class(reader) if Target.on(reader.platform, settings).uses_dra else None,
         machines=_machines(reader, settings, machine_config if machine_config and owns(machine_config) else None),
     )
 
@@ -84,7 +85,8 @@ class CostlyReads:
 
     @functools.cached_property
     def neighbours(self) -> Neighbours:
-        return other_plugins(self.reader, self.target.settings.namespace, [self.target.plugin_name])
+        wanted = self.target
+        return other_plugins(self.reader, wanted.settings.namespace, [wanted.plugin_name], with_dra=wanted.uses_dra)
 
     @functools.cached_property
     def node_drivers(self) -> dict[str, NodeDriver]:
@@ -122,8 +124,10 @@ def holders(reader: Reader) -> list[Pod]:
 
 
 def holding_efa(reader: Reader, pods: Sequence[Pod]) -> list[Pod]:
-    if any(pod.holds([slices.DRIVER]) for pod in pods):
-        pods = slices.with_efa_claims(pods, slices.by_node(lookups.resource_slices(reader, slices.DRIVER) or ()))
+    is_blind = any(pod.has_claims and not pod.claimed for pod in pods) and bool(reader.denied(rights.FOR_CLAIMS))
+    if is_blind or any(pod.holds([slices.DRIVER]) for pod in pods):
+        published = slices.by_node(lookups.resource_slices(reader, slices.DRIVER) or ())
+        pods = slices.with_efa_claims(pods, published, claims_are_unknown=is_blind)
     return [pod for pod in pods if pod.holds(target.HELD)]
 
 
@@ -156,7 +160,7 @@ def surroundings(reader: Reader, wanted: Target, plugin_names: Collection[str], 
     settings = wanted.settings
     with concurrent.futures.ThreadPoolExecutor() as pool:
         installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
-        others = pool.submit(other_plugins, reader, settings.namespace, plugin_names)
+        others = pool.submit(other_plugins, reader, settings.namespace, plugin_names, with_dra=wanted.uses_dra)
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         usual = pool.submit(_usual_types_without_efa, reader, settings)
         without_efa = {node.name: node for node in [*_unscanned_workers(reader, settings), *usual.result()]}
@@ -172,6 +176,7 @@ def surroundings(reader: Reader, wanted: Target, plugin_names: Collection[str], 
         nfd=installation.result(),
         neighbours=others.result(),
         rollouts=lookups.rollouts(reader, [config]) if config else (),
+        lacks_device_class=wanted.uses_dra and _device_class(reader) is None,
         holders=holders(reader) if detailed else None,
     )
 
@@ -219,19 +224,28 @@ def _of_types(types: Sequence[str]) -> str:
     return f"{nodes.INSTANCE_TYPE} in ({','.join(types)})"
 
 
-def other_plugins(reader: Reader, namespace: str, our_names: Collection[str]) -> Neighbours:
+def other_plugins(reader: Reader, namespace: str, our_names: Collection[str], *, with_dra: bool = False) -> Neighbours:
     ours = {f"{namespace}/{name}" for name in our_names}
     daemon_sets = [daemon_set for daemon_set in lookups.daemon_sets(reader) if objects.path_of(daemon_set) not in ours]
     plugins: dict[str, Json] = {}
     for daemon_set in filter(neighbours.is_efa_plugin, daemon_sets):
         plugins |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, daemon_set)
+    dra_drivers: dict[str, Json] = {}
+    for daemon_set in filter(neighbours.is_dra_driver, daemon_sets) if with_dra else ():
+        dra_drivers |= dict.fromkeys(lookups.workload_of(reader, daemon_set).pods, daemon_set)
     resource_slices = lookups.resource_slices(reader, slices.DRIVER)
     return Neighbours(
         plugins=plugins,
+        dra_drivers=dra_drivers,
         dra_nodes=None if resource_slices is None else neighbours.dra_nodes(resource_slices),
         published=slices.by_node(resource_slices or ()),
         leaking_gpu_plugins=list(filter(neighbours.leaks_devices, daemon_sets)),
     )
+
+
+def _device_class(reader: Reader) -> Json | None:
+    is_served = reader.platform.serves(objects.DEVICE_CLASSES)
+    return reader.get(objects.DEVICE_CLASSES, slices.DEVICE_CLASS) if is_served else None
 
 
 def _machines(reader: Reader, settings: EfaSettings, live: Json | None) -> tuning.Machines:

@@ -31,6 +31,8 @@ class Snapshot:
     has_foreign_plugin: bool = False
     """A DaemonSet of our name is not ours. The preflight refuses that in words of its own."""
     may_list_slices: bool = True
+    device_class: Json | None = None
+    """Ours or not. It is read only if the settings ask for DRA."""
     machines: tuning.Machines = dataclasses.field(default_factory=tuning.Machines)
 
 
@@ -60,5 +62,6 @@ class Observation:
     nfd: Installation = WORKING
     neighbours: Neighbours = dataclasses.field(default_factory=Neighbours)
     rollouts: Sequence[pools.Rollout] = ()
+    lacks_device_class: bool = False
     holders: Sequence[Pod] | None = None
     """Read only for `efa-stack status`."""

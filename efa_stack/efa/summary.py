@@ -7,7 +7,7 @@ from efa_stack.core import text
 from efa_stack.core.nodes import Node
 from efa_stack.efa import hardware, labels, pools
 from efa_stack.efa.state import Fleet
-from efa_stack.efa.target import Target
+from efa_stack.efa.target import DRA, Target
 
 
 def of_a_first_run(target: Target, fleet: Fleet) -> str:
@@ -17,16 +17,22 @@ def of_a_first_run(target: Target, fleet: Fleet) -> str:
     sentences = [
         _nodes(target, ours),
         f"Driver mode {target.driver.mode} uses {target.driver.describe()}.",
-        f"The {target.flavor.name} device plugin will offer the devices as {target.flavor.resource}.",
+        _offer(target),
     ]
     for name, pool in pools.targets(target).items():
         if name:
-            sentences.append(f"Pool {name} gets {pool.driver.describe()}, with the {pool.flavor.name} plugin.")
+            sentences.append(f"Pool {name} gets {pool.driver.describe()}, with {pool.flavor.title}.")
     if auto_mode := len(candidates) - len(ours):
         sentences.append(f"It stays off {text.count(auto_mode, 'EKS Auto Mode node')}.")
     if target.settings.tuning.wanted:
         sentences.append(f"Pool {target.settings.tuning.pool} will be tuned, which reboots its nodes.")
     return " ".join(sentences)
+
+
+def _offer(target: Target) -> str:
+    if target.flavor is DRA:
+        return f"The DRA driver will offer the devices to claims of the class {DRA.resource}."
+    return f"The {target.flavor.name} device plugin will offer the devices as {target.flavor.resource}."
 
 
 def _nodes(target: Target, candidates: Sequence[Node]) -> str:

@@ -19,6 +19,10 @@ class Flavor:
     """What pods ask for: an extended resource, or with DRA a DeviceClass."""
     image: str
 
+    @property
+    def title(self) -> str:
+        return "the DRA driver" if self is DRA else f"the {self.name} plugin"
+
 
 IBM = Flavor("ibm", "fms.io/efa", "ghcr.io/foundation-model-stack/ocp-efa-device-plugin:v0.0.1")
 AWS = Flavor(
@@ -102,7 +106,7 @@ class Target:
 
     @property
     def scc_name(self) -> str:
-        return f"{self.settings.name}-{self.plugin_account}"
+        return f"{self.settings.name}-{self.plugin_account}" + ("-dra" if self.flavor is DRA else "")
 
     @property
     def flavor(self) -> Flavor:

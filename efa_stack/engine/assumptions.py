@@ -21,6 +21,9 @@ def contents(requests: Sequence[Request], platform: str | None) -> dict[Api, lis
         assumed |= _open_shift(stated)
     if dig(stated, "efa", "alerts"):
         assumed |= _monitoring(open_shift=objects.SCCS in assumed)
+    plugins = [dig(part, "devicePlugin") for part in (stated.get("efa"), *dig(stated, "efa", "pools", default=()))]
+    if any(dig(plugin, "flavor") == "dra" for plugin in plugins):
+        assumed |= {api: [] for api in (objects.DEVICE_CLASSES, objects.RESOURCE_SLICES[0], objects.RESOURCE_CLAIMS[0])}
     if prerequisites.COMPONENT not in stated:
         return assumed | _nfd() | _kmm()
     return assumed | (_catalog(stated[prerequisites.COMPONENT]) if objects.SCCS in assumed else _kmm())

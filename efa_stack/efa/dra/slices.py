@@ -46,15 +46,19 @@ def current_devices(slices: Iterable[Json]) -> dict[str, list[Json]]:
     return dict(devices)
 
 
-def with_efa_claims(pods: Iterable[Pod], published: Mapping[str, Published]) -> list[Pod]:
+def with_efa_claims(
+    pods: Iterable[Pod], published: Mapping[str, Published], *, claims_are_unknown: bool = False
+) -> list[Pod]:
     """Add `DEVICE_CLASS` to the `devices` of each pod that has claimed EFA.
 
-    A claim outlasts the slice, so a device of dranet's counts unless a slice shows it to be another card.
+    A claim outlasts the slice, so a device of dranet's counts unless a slice shows it to be another card. If the
+    user may not list claims, any pod with one counts on a node that publishes EFA.
     """
     marked = []
     for pod in pods:
         names = {device.name for device in pod.claimed if device.driver == DRIVER}
-        holds_efa = bool(names - published.get(pod.node, Published()).other_cards)
+        here = published.get(pod.node, Published())
+        holds_efa = bool(names - here.other_cards or (claims_are_unknown and pod.has_claims and here.usable))
         marked.append(dataclasses.replace(pod, devices=pod.devices | {DEVICE_CLASS}) if holds_efa else pod)
     return marked
 

@@ -239,7 +239,6 @@ def _forecast(run: Run) -> str:
     if run.is_labelling:
         return problems.forecast_of_labelling(run.view.standing)
     descriptions = {
-        name: f"{target.driver.describe()}, with the {target.flavor.name} plugin"
-        for name, target in run.revisions.wanted.items()
+        name: f"{target.driver.describe()}, with {target.flavor.title}" for name, target in run.revisions.wanted.items()
     }
     return problems.forecast(run.view.standing.fleet, descriptions)

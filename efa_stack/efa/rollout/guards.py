@@ -23,7 +23,7 @@ from efa_stack.efa.rollout.plan import Run
 from efa_stack.efa.rollout.standing import View
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Fleet
-from efa_stack.efa.target import HOST
+from efa_stack.efa.target import DRA, HOST
 
 
 def faults(run: Run) -> Iterator[errors.Fault]:
@@ -86,15 +86,41 @@ def rival_faults(run: Run, view: View, unscanned: Sequence[Node], *, may_be_ours
     # A node that comes from another revision advertises what that one's plugin offers.
     ours = {name for workload in view.seen.plugins.values() for name in workload.pods}
     newcomers = [node for name, node in arrivals.items() if name not in ours]
-    yield from guards.rival_faults(newcomers, view.seen.around.neighbours, may_be_ours=may_be_ours)
+    others = view.seen.around.neighbours
+    standing, by_kind = view.standing, dict[bool, dict[str, Node]]({True: {}, False: {}})
+    for node in newcomers:
+        by_kind[_is_dra(view, standing.assigned.get(node.name) or standing.aim.of(node))][node.name] = node
+    for member in standing.fleet.remaining:
+        if _is_dra(view, member.wanted) and others.dra_driver_on(standing.nodes[member.name]):
+            by_kind[True][member.name] = standing.nodes[member.name]
+    for to_dra, nodes in by_kind.items():
+        yield from guards.rival_faults(nodes.values(), others, may_be_ours=may_be_ours, to_dra=to_dra)
 
 
 def doubts(run: Run, view: View, unscanned: Sequence[Node]) -> Iterator[str]:
+    yield from _crossings(view)
     aim = run.revisions.aim
     for revision, target in run.revisions.wanted.items():
         if placement.changes_pods(run.live.daemon_sets.get(revision), run.daemon_sets[revision]):
             bound = [[node for node in nodes if aim.of(node) == revision] for nodes in (view.members, unscanned)]
             yield from guards.doubts(target, Fleet(view.seen.plugins[revision], *bound))
+
+
+def _crossings(view: View) -> Iterator[str]:
+    for to_dra in (True, False):
+        names = [
+            member.name
+            for member in view.standing.fleet.remaining
+            if _is_dra(view, member.wanted) == to_dra != _is_dra(view, view.standing.assigned[member.name])
+        ]
+        if names:
+            only = f"a ResourceClaim of the class {DRA.resource}" if to_dra else "a limit on the plugin's resource"
+            way = "to" if to_dra else "off"
+            yield f"{text.nodes(names)} will move {way} DRA. A pod then gets EFA there only by {only}."
+
+
+def _is_dra(view: View, revision: str) -> bool:
+    return view.chain(revision).target.flavor is DRA
 
 
 def disturbances(

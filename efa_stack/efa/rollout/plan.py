@@ -19,7 +19,7 @@ from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.standing import View
 from efa_stack.efa.rollout.state import Live
 from efa_stack.efa.state import Snapshot
-from efa_stack.efa.target import AWS, FIRST, HOST
+from efa_stack.efa.target import FIRST, HOST
 
 
 @frozen.dataclass
@@ -98,8 +98,7 @@ class Run:
 
     def objects(self, snapshot: Snapshot, daemon_sets: Mapping[str, Json]) -> list[Declared]:
         targets = [self.revisions.target(revision, self.live) for revision in daemon_sets]
-        # The SCC is every plugin's, and AWS's needs more than IBM's.
-        groundwork = plan.groundwork(max(targets, key=lambda target: target.flavor is AWS), snapshot)
+        groundwork = plan.groundwork(targets, snapshot)
         own = [*self._drivers(), *self._plugins(daemon_sets, [plan.SURVEY, *(step.key for step in groundwork)])]
         if self.is_labelling:
             own = keeping.after_labelling(own, [parts.driver_key(parts.MODULE, FIRST), parts.plugin_key(f"-{FIRST}")])

@@ -24,7 +24,7 @@ from efa_stack.efa.interfaces import Interfaces
 from efa_stack.efa.rollout import assigning
 from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.state import Live, Seen
-from efa_stack.efa.target import HOST, RESOURCES
+from efa_stack.efa.target import DRA, HELD, HOST, RESOURCES
 
 STRANDED_SECONDS = 30
 """A guess at how long after its pod's start a plugin sees the devices of a driver that is really loaded."""
@@ -152,7 +152,7 @@ class View:
     @functools.cached_property
     def _assigned(self) -> dict[str, str]:
         def held_on(node: Node) -> set[str]:
-            return {resource for pod in self._jobs[node.name] for resource in pod.devices if resource in RESOURCES}
+            return {resource for pod in self._jobs[node.name] for resource in pod.devices if resource in HELD}
 
         evidence = assigning.Evidence(self.revisions, self.seen)
         return {node.name: evidence.revision_of(node, held_on(node)) for node in self.members}
@@ -168,6 +168,9 @@ class View:
 
     def _with_plugin(self) -> set[str]:
         advertising = {node.name for node in self.members if any(map(node.advertises, RESOURCES))}
+        if any(self.chain(revision).target.flavor is DRA for revision in self.seen.plugins):
+            # The scheduler allocates claims from a slice, which the kubelet removes 30 seconds after dranet's pod.
+            advertising.update(self.seen.around.neighbours.dra_nodes or ())
         return advertising.union(*(plugin.pods for plugin in self.seen.plugins.values()))
 
     def _trouble(self, node: Node) -> Problem | None:
