@@ -5,6 +5,7 @@ preview, and deleted by a run that skips the `apply`. A gate only delays a regis
 """
 
 import asyncio
+import concurrent.futures
 import dataclasses
 import functools
 import graphlib
@@ -47,6 +48,9 @@ class Graph:
 
     def finish(self, seconds: int, probe: Callable[[], Report]) -> pulumi.Output[waiting.Outcome]:
         """Wait after everything else. The outcome is that of the first gate that failed, if one did."""
+        if self._session.stack.preview and all(self._planned.live.values()):
+            # A preview writes nothing, so the cluster can be read while Pulumi makes its diffs.
+            probe = concurrent.futures.ThreadPoolExecutor(1).submit(probe).result
         return self._wait(Gate(_LAST, tuple(self._order), seconds, probe))
 
     def _before(self, step: Declared | Gate) -> tuple[str, ...]:
