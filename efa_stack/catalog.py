@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import efa_stack
 from efa_stack.core.settings import ComponentSettings
 from efa_stack.preflight.definition import Definition
 
@@ -39,4 +40,6 @@ def definition(key: str) -> Definition[Any]:
 
 
 def settings_model(key: str) -> type[ComponentSettings]:
-    return definition(key).settings
+    """Unlike `definition`, this imports none of the component's reads, guards and diagnosis."""
+    model: type[ComponentSettings] = getattr(efa_stack, f"{key.capitalize()}Settings")
+    return model

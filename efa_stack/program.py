@@ -44,8 +44,10 @@ async def main() -> None:
             _secrets=secrets.values(),
             _from_config=True,
         )
+        # The definitions take a while to import. In a thread, they let the provider start meanwhile.
+        definitions = await asyncio.to_thread(lambda: {key: catalog.definition(key) for key in given.components})
         requests = [
-            Request(catalog.definition(key), key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))
+            Request(definitions[key], key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))
             for key, settings in given.components.items()
         ]
         await declare(cluster, requests)
