@@ -10,11 +10,11 @@ import typer
 from efa_stack import config
 from efa_stack.cli import common, migrate_chart
 from efa_stack.cli import project as pulumi_project
-from efa_stack.cluster import kubeconfig_files
+from efa_stack.cluster import kubeconfig_files, lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, kmm_apis, objects, text
 from efa_stack.core.objects import Json
-from efa_stack.efa.migrate import chart, dumps, migration, printing
+from efa_stack.efa.migrate import chart, dumps, gdrdrv, migration, printing
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import EFA_DRIVERS
 
@@ -105,7 +105,7 @@ def _from_operator(
     settings = migration.convert(driver, namespace)
     if keep_driver:
         settings["driver"] = migration.kept_driver(driver, documents)
-    warnings += migration.obstacles(settings)
+    warnings += [*migration.obstacles(settings), *gdrdrv.warnings(documents)]
     return printing.Imported({KEY: settings}, migration.script(driver, namespace, destination), warnings)
 
 
@@ -117,7 +117,10 @@ def _live_objects(reader: Reader, driver: migration.EfaDriver) -> list[Json]:
     labels = f"{migration.OPERATOR_LABEL}={driver.name}"
     plugins = reader.items(objects.DAEMON_SETS, lambda raw: raw | {"kind": "DaemonSet"}, labels=labels)
     module = reader.get(kmm_apis.MODULES, driver.module_name, driver.spec.kmm_namespace)
-    return [*plugins, module] if module else plugins
+    kind = {"kind": gdrdrv.DRIVERS.kind}
+    served = reader.serves(gdrdrv.DRIVERS)
+    others = lookups.if_permitted(lambda: reader.items(gdrdrv.DRIVERS, lambda raw: raw | kind)) if served else None
+    return [*plugins, *([module] if module else []), *(others or [])]
 
 
 def _absolute(path: str) -> str:

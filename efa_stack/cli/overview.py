@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from efa_stack.cli import common, installed
+from efa_stack.cli import common, gpu_direct, installed
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
@@ -27,6 +27,8 @@ class Overview:
 
 def read(reader: Reader, *, strict: bool) -> Overview:
     verdicts = {component.key: component for component in installed.diagnose(reader)}
+    if (gpu := verdicts.get("gpu")) and (efa := verdicts.get("efa")):
+        verdicts["gpu"] = dataclasses.replace(gpu, report=gpu_direct.checked(gpu.report, efa.report))
     terminating = lookups.terminating_namespaces(reader) or []
     records = lookups.records(reader) if terminating else []
     deletes = []

@@ -163,6 +163,7 @@ class _Chain:
     def _for_gpu_direct(self, node: Node) -> dict[str, str]:
         """What `efa-stack status` holds against the node's EFA driver. What is unknown is empty."""
         facts = {"modules": "", "gdrcopy": "yes" if labels.GDRDRV in node.labels else ""}
+        facts |= {"peerMemory": "loaded"} if labels.PEER_MEMORY in node.labels else {}
         for workload in self.drivers:
             if (pod := workload.pods.get(node.name)) and pod.ready:
                 assert workload.daemon_set

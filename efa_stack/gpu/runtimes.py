@@ -19,12 +19,12 @@ class Containerd:
 
 STOCK = Containerd()
 # These two write containerd's config at each start, and add the runtime that they find in /usr/local/nvidia/toolkit
-# (rancher/rke2-docs, docs/add-ons/gpu_operators.md). So the toolkit only has to restart it.
+# (rancher/rke2-docs, the page on GPU operators). So the toolkit only has to restart it.
 _RANCHERS = Containerd("/run/k3s/containerd/containerd.sock")
 _BY_DISTRIBUTION = {
     "k3s": _RANCHERS,
     "RKE2": _RANCHERS,
-    # k0sproject/k0s, docs/runtime.md.
+    # k0sproject/k0s, the manual's page on runtimes.
     "k0s": Containerd("/run/k0s/containerd.sock", "/etc/k0s/containerd.d/nvidia.toml"),
     # NVIDIA/cloud-native-docs, gpu-operator/getting-started.rst.
     "MicroK8s": Containerd(

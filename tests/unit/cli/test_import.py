@@ -241,3 +241,12 @@ def test_the_commands_keep_the_users_text_as_text(hand_over, tmp_path):
 def test_the_command_does_not_import_pulumi():
     program = "import sys, efa_stack.cli.main; sys.exit('pulumi' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", program]) == 0
+
+
+@pytest.mark.parametrize(("name", "shown"), [("ocp", "ocp"), ("x; reboot\nreboot", "NAME")])
+def test_the_steps_for_a_gdrdrv_driver_are_spelt_out_as_comments(name, shown):
+    alone = run([DRIVER]).stderr.splitlines()
+    beside = run([DRIVER, {"kind": "GdrdrvDriver", "metadata": {"name": name}}]).stderr.splitlines()
+    added = [line for line in beside if line not in alone]
+    assert all(line.startswith("# ") for line in added)
+    assert f"`kubectl delete gdrdrvdriver {shown}`" in " ".join(added) and "is not taken over" in " ".join(added)
