@@ -37,6 +37,7 @@ def documents() -> dict[str, str]:
             needed += efa_rights.OPTIONAL
         found[key] = _reader_and_deployer(key, needed, _TO_DELETE_A_NAMESPACE)
     found["efa-tuning"] = _reader_and_deployer("efa-tuning", efa_rights.FOR_TUNING)
+    found["efa-dra"] = _reader_and_deployer("efa-dra", efa_rights.FOR_DRA)
     found["efa-alerts"] = _reader_and_deployer("efa-alerts", alert_rights.RIGHTS)
     found["pull-secrets"] = _reader_and_deployer("pull-secrets", pull_secrets.rights_in(""))
     found["efa-verify"] = [_role("efa-verify", traffic.RIGHTS)]

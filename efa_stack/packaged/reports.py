@@ -41,6 +41,7 @@ class EfaNodes(Shape):
 
 class EfaReport(Report):
     resource_name: str | None = Field(None, description=_RESOURCE_NAME)
+    device_class_name: str | None = Field(None, description="What a ResourceClaim asks for, with the flavour `dra`.")
     node_selector: dict[str, str] | None = Field(None, description=_NODE_SELECTOR)
     kernels: list[str] | None = Field(None, description="The EFA nodes' kernels.")
     nodes: EfaNodes | None = Field(None, description=_NODES)

@@ -73,10 +73,9 @@ def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
     aligned, roots = run_example(cluster, "aligned")
     assert roots["dra.net"] == roots[GPU] * 4
 
-    stack.configure(efa(enabled=False))
-    stack.env["KUBECONFIG"] = str(cluster.kubeconfig)
+    stack.pulumi("config", "set", "--path", "efa-stack:efa.enabled", "false")
     refused(cluster, stack.up, "default/whole-p5 on p5-", "default/aligned on p5-")
-    chain = stack.cli("status", "--context", "sandbox", "--node", aligned["spec"]["nodeName"]).stdout
+    chain = stack.cli("status", "--node", aligned["spec"]["nodeName"]).stdout
     assert "publishes 32 devices with RDMA on" in chain
     assert "default/aligned" in chain
 
@@ -89,7 +88,7 @@ def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
 
 @contextlib.contextmanager
 def no_node_with_both(cluster):
-    """Sample while the block runs. The slices are read on both sides of the nodes, so a move between reads is no hit."""
+    """The slices are read on both sides of the nodes, so a move between two reads is no hit."""
     stop, both = threading.Event(), set()
 
     def sample():
