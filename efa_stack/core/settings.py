@@ -66,7 +66,11 @@ TOLERATE_ALL = (Toleration.model_construct(operator="Exists"),)
 class Wait(Section):
     # `exclude` keeps a setting that concerns one run out of the cluster's record, so changing it changes no object.
     discovery_seconds: fields.Count = Field(
-        300, ge=1, exclude=True, description="How long to wait for the nodes' hardware to be discovered."
+        300,
+        ge=1,
+        exclude=True,
+        description="How long to wait for the nodes' hardware to be discovered. "
+        "For `numa` and `dpu` it counts from each pod's start, and is at least 120.",
     )
     ready_seconds: fields.Count = Field(
         1800, exclude=True, description="How long to wait for the nodes to be ready. 0 declares, reports and ends."

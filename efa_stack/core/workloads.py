@@ -86,6 +86,14 @@ class Workload:
             return self._outdated()
         return None if pod.ready else pod_problem(pod, node, image_key=image_key)
 
+    def discovery_severity(self, node: Node, seconds: int) -> Severity:
+        """Judge a running pod that has reported no hardware, so that a wait ends `seconds` after the pod's start.
+
+        A wait bears a stuck problem for a while, which spares a pod whose report is gone only for a moment.
+        """
+        age = self.read_at - self.pods[node.name].ready_since
+        return Severity.WAITING if age < seconds - report.STUCK_SECONDS else Severity.STUCK
+
     def settling(self) -> list[Problem]:
         """Hold a verdict back just after a change: a node still advertises what the previous pod offered."""
         changed = dig(self.daemon_set, "metadata", "generation", default=1) > 1
