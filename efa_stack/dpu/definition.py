@@ -13,7 +13,7 @@ from efa_stack.preflight.definition import Definition, Look, Prepared, Site
 
 def prepare(settings: DpuSettings, site: Site[DpuSettings]) -> Prepared:
     state = snapshot.read(site.reader, settings.namespace, site.owns)
-    errors.refuse(guards.faults(state))
+    errors.refuse([*guards.faults(state), *guards.foreseen_faults(settings, site.previous, site.edition)])
 
     planned = plan.plan(settings, state)
     deployed = lookups.before_change(site.reader, state.daemon_sets, planned.daemon_sets)
@@ -33,11 +33,11 @@ def check_removal(settings: DpuSettings, site: Site[DpuSettings]) -> Sequence[st
 
 
 def observe(reader: Reader, settings: DpuSettings, look: Look) -> Report:
-    return diagnosis.diagnose(settings, snapshot.observe(reader, settings), partial=look.partial)
+    return diagnosis.diagnose(settings, snapshot.observe(reader, settings), look.edition, partial=look.partial)
 
 
 def _guard_jobs(reader: Reader, change: guards.Change) -> list[str]:
-    return change.approve(snapshot.device_holders(reader)) if change.moves_pods else []
+    return change.approve(snapshot.holders(reader)) if change.can_disturb else []
 
 
 DEFINITION = Definition("dpu", DpuSettings, rights.needed, rights.WIDEST, prepare, check_removal, observe)

@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterator
 
-from efa_stack.core import nodes, placement, report, sriov, text, workloads
+from efa_stack.core import editions, placement, report, sriov, text, workloads
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.core.workloads import Workload
-from efa_stack.dpu import guards, manifests
+from efa_stack.dpu import fitness, guards, manifests, notes, remedies
 from efa_stack.dpu.causes import DpuCause
-from efa_stack.dpu.settings import BASELINE_IMAGE, CARD_RESOURCE, DpuSettings
+from efa_stack.dpu.settings import CARD_RESOURCE, DpuSettings
 from efa_stack.dpu.state import Observation
 
 _VENDOR_DUTIES = {
@@ -25,7 +25,9 @@ def outputs(settings: DpuSettings) -> Json:
     return shared | ({"network": f"{settings.namespace}/{manifests.ATTACHMENT}"} if settings.mode == "dpu" else {})
 
 
-def diagnose(settings: DpuSettings, observed: Observation, *, partial: bool = False) -> Report:
+def diagnose(
+    settings: DpuSettings, observed: Observation, edition: int = editions.NEWEST, *, partial: bool = False
+) -> Report:
     """`partial` says that the settings lack their secret values."""
     states = [
         NodeState(
@@ -37,7 +39,11 @@ def diagnose(settings: DpuSettings, observed: Observation, *, partial: bool = Fa
         if node.is_linux
     ]
     image = _live_image(observed.daemon) if partial else settings.daemon.image
-    others = [*_cluster_problems(settings, observed), *_advice(settings, observed, image)]
+    others = [
+        *_cluster_problems(settings, observed),
+        *_image_problems(settings, image, edition),
+        *notes.advice(settings, observed),
+    ]
     verdict = report.judge(states, noun="DPU node", wait=settings.wait, others=others)
     duties = [f"a gRPC server on {manifests.VENDOR_SOCKET}", *_VENDOR_DUTIES[str(settings.mode)]]
     return dataclasses.replace(
@@ -53,15 +59,17 @@ def _first_broken_link(settings: DpuSettings, observed: Observation, node: Node)
         problem = observed.plugin.problem(node, image_key="devicePlugin.image")
     if problem or node.advertises(settings.resource):
         return problem
-    # Neither program looks a second time, so only the kubelet's own delay can heal these.
+    # Neither program looks a second time (sriov-network-device-plugin v3.11.0, cmd/sriovdp/main.go; dpu-operator 4.16,
+    # daemon/dpudaemon.go), so only a slow first look or the kubelet's own delay can heal these.
+    severity = (observed.plugin or observed.daemon).discovery_severity(node, settings.wait.discovery_seconds)
     detail = f"it advertises no {settings.resource}"
     if observed.plugin:
         remedy = (
             "Create the card's VFs with the vendor's tools, or set devicePlugin.vendors, devices and drivers to "
-            f"theirs. For new VFs, run {_restart(settings, sriov.NAME)}."
+            f"theirs. For new VFs, run {remedies.restart(settings, sriov.NAME)}."
         )
-        return Problem(DpuCause.NO_VIRTUAL_FUNCTIONS, Severity.STUCK, detail, remedy)
-    return Problem(DpuCause.VENDOR_PLUGIN_ABSENT, Severity.STUCK, detail, _start_vendor_plugin(settings))
+        return Problem(DpuCause.NO_VIRTUAL_FUNCTIONS, severity, detail, remedy)
+    return Problem(DpuCause.VENDOR_PLUGIN_ABSENT, severity, detail, remedies.start_vendor_plugin(settings))
 
 
 def _daemon_problem(observed: Observation, node: Node) -> Problem | None:
@@ -87,28 +95,13 @@ def _cluster_problems(settings: DpuSettings, observed: Observation) -> Iterator[
         yield Problem(DpuCause.SECOND_DAEMON, Severity.FATAL, detail, guards.ONE_DAEMON)
 
 
-def _advice(settings: DpuSettings, observed: Observation, daemon_image: str) -> Iterator[Problem]:
-    yield from workloads.not_linux(observed.nodes, selector_key="nodeSelector")
-    if not observed.nodes:
-        detail = f"no node has the labels {nodes.selector(settings.node_selector)}"
-        remedy = "Label the DPU nodes, or set nodeSelector. `kubectl get nodes --show-labels` shows what they have."
-        yield Problem(DpuCause.NO_NODE_SELECTED, Severity.NOTE, detail, remedy)
-    elif settings.mode == "host":
-        detail = "pods attach only through the vendor's plugin, and the API does not show whether a host runs one"
-        yield Problem(DpuCause.VENDOR_PLUGIN_UNCHECKED, Severity.NOTE, detail, _start_vendor_plugin(settings))
-    elif daemon_image == BASELINE_IMAGE:
-        detail = f"{BASELINE_IMAGE} does not start its CNI server on a card, so pods get devices but cannot attach"
-        remedy = "Set daemon.image to a build that starts it."
-        yield Problem(DpuCause.CNI_SERVER_ABSENT, Severity.NOTE, detail, remedy, if_strict=Severity.FATAL)
+def _image_problems(settings: DpuSettings, daemon_image: str, edition: int) -> list[Problem]:
+    if (misfit := fitness.misfit(settings.mode, daemon_image)) is None:
+        return []
+    if edition < editions.THIRD:
+        return [dataclasses.replace(misfit, severity=Severity.NOTE, if_strict=Severity.FATAL)]
+    return [misfit]
 
 
 def _live_image(daemon: Workload) -> str:
     return str(placement.pod_spec(daemon.daemon_set)["containers"][0]["image"]) if daemon.daemon_set else ""
-
-
-def _start_vendor_plugin(settings: DpuSettings) -> str:
-    return f"Start the vendor's plugin. If it starts after the daemon, run {_restart(settings, manifests.DAEMON)}."
-
-
-def _restart(settings: DpuSettings, daemon_set: str) -> str:
-    return f"`kubectl -n {settings.namespace} rollout restart daemonset/{daemon_set}`"

@@ -3,12 +3,13 @@
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import approval, errors, frozen, placement, rolling, sriov, text
+from efa_stack.core import approval, editions, errors, frozen, placement, rolling, sriov, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod, located
+from efa_stack.dpu import fitness
 from efa_stack.dpu.manifests import DAEMON
 from efa_stack.dpu.settings import CARD_RESOURCE, KEY, DpuSettings
 from efa_stack.dpu.state import Snapshot
@@ -26,6 +27,15 @@ def faults(snapshot: Snapshot) -> Iterator[errors.Fault]:
         yield errors.Fault(f"DpuOperatorConfig {name}", "dpu-operator manages DPUs on this cluster", ONE_DAEMON)
 
 
+def foreseen_faults(settings: DpuSettings, previous: DpuSettings | None, edition: int) -> list[errors.Fault]:
+    """Return why no pod could attach. A stack of an earlier edition that is already so gets a note."""
+    misfit = fitness.misfit(settings.mode, settings.daemon.image)
+    is_spared = edition < editions.THIRD and (previous is None or fitness.misfit(previous.mode, previous.daemon.image))
+    if misfit is None or is_spared:
+        return []
+    return [errors.Fault(KEY, f"would end in {misfit.cause}: {misfit.detail}", misfit.remedy)]
+
+
 @frozen.dataclass
 class Change:
     """The step from what is live to the planned DaemonSets, of which there are none if the component goes."""
@@ -37,7 +47,7 @@ class Change:
     planned: Mapping[str, Json]
 
     @property
-    def moves_pods(self) -> bool:
+    def can_disturb(self) -> bool:
         return any(map(self._moves, (DAEMON, sriov.NAME)))
 
     def approve(self, device_holders: Sequence[Pod] | None) -> list[str]:

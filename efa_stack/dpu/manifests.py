@@ -25,7 +25,7 @@ def daemon(settings: DpuSettings, snapshot: Snapshot) -> Json:
         "imagePullPolicy": settings.image_pull_policy,
         "args": ["--mode", settings.mode],
         "env": manifests.env({"NAMESPACE": settings.namespace}, K8S_NODE="spec.nodeName"),
-        # The image's own user cannot write the host's directories.
+        # The image's own user cannot write the host's directories (dpu-operator 4.16, Dockerfile.daemon.rhel).
         "securityContext": {"privileged": True, "runAsUser": 0},
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [

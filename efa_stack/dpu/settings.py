@@ -15,15 +15,19 @@ from efa_stack.core.settings import Wait as Wait
 KEY = "efa-stack:dpu"
 BASELINE_IMAGE = "quay.io/openshift/origin-dpu-daemon:4.16"
 CARD_RESOURCE = "openshift.io/dpu"
-"""Compiled into the daemon."""
+"""Compiled into the daemon (dpu-operator 4.16, daemon/device-plugin/deviceplugin.go)."""
 
-Driver = Annotated[str, fields.matching(r"[-\w]+", "the name of a kernel driver", 63)]
+KernelDriver = Annotated[str, fields.matching(r"[-\w]+", "the name of a kernel driver", 63)]
 ResourceName = Annotated[str, fields.matching(r"[A-Za-z0-9](\w*[A-Za-z0-9])?", "letters, digits and inner _", 63)]
 HostPath = Annotated[str, fields.matching(r"(/\w[-\w.]*)+", "an absolute path with no final /, such as /opt/cni")]
 
 
 class Daemon(Section):
-    image: fields.Image = Field(BASELINE_IMAGE, description="It must take `--mode` and need no API access, as in 4.16.")
+    image: fields.Image = Field(
+        BASELINE_IMAGE,
+        description="It must take `--mode` and need no API access, as in 4.16, so 4.17 and later do not fit. "
+        "Mode `dpu` needs a build that starts the CNI server, usually for arm64.",
+    )
     max_unavailable: Allowance = rolling.setting("the daemon")
 
 
@@ -37,7 +41,9 @@ class DevicePlugin(Section):
     devices: tuple[sriov.PciId, ...] = Field(
         ("145c",), min_length=1, description="Their device IDs. Default: Intel's IPU."
     )
-    drivers: tuple[Driver, ...] = Field(("idpf",), min_length=1, description="The drivers that they are bound to.")
+    drivers: tuple[KernelDriver, ...] = Field(
+        ("idpf",), min_length=1, description="The drivers that they are bound to."
+    )
     max_unavailable: Allowance = rolling.setting("the plugin")
 
     @property
@@ -63,7 +69,7 @@ class DpuSettings(settings.ComponentSettings):
     cni_root: HostPath | None = Field(
         None,
         description="The directory on the nodes whose `bin` holds the CNI plugins. "
-        "Default: `/var/lib/cni` on OpenShift, `/opt/cni` on MicroShift and elsewhere.",
+        "Default: `/var/lib/cni` on OpenShift, `/opt/cni` elsewhere. MicroShift in image mode needs `/run/cni`.",
     )
     daemon: Daemon = Field(default_factory=Daemon, description="What serves CNI calls, in both modes.")
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises a host's VFs.")

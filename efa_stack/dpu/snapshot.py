@@ -24,7 +24,7 @@ def read(reader: Reader, namespace: str, owns: Callable[[Json], bool]) -> Snapsh
     )
 
 
-def device_holders(reader: Reader) -> list[Pod] | None:
+def holders(reader: Reader) -> list[Pod] | None:
     """Return None if the user may list pods only in our namespace, which is all that a run requires."""
     return lookups.if_permitted(lambda: lookups.device_holders(reader))
 

@@ -5,7 +5,7 @@ from sandbox.api import Object
 from sandbox.spec import ClusterSpec, Model
 from sandbox.standins import sriov_plugin
 from sandbox.standins.base import StandIn
-from sandbox.standins.containers import Container, Exited, Offer, Outcome, Running
+from sandbox.standins.containers import Container, Exited, Offer, Outcome, Running, Waiting
 from sandbox.standins.objects import dig
 
 _SHARED_WITH_THE_HOST = ("/var/run/dpu-daemon", "/var/run/netns")
@@ -36,12 +36,18 @@ class Dpu(StandIn):
             schema=crds.record(spec=crds.record(config=crds.STRING)),
             plural="network-attachment-definitions",
         )
-        found = [crds.upstream_or(config, self.spec, "dpu/config.openshift.io_dpuoperatorconfigs.yaml")]
+        definitions = [crds.upstream_or(config, self.spec, "dpu/config.openshift.io_dpuoperatorconfigs.yaml")]
         if ClusterOptions.model_validate(self.spec.options["dpu"] or {}).multus:
-            found.append(crds.upstream_or(attachment, self.spec, "dpu/networks-crd.yaml"))
-        return found
+            definitions.append(crds.upstream_or(attachment, self.spec, "dpu/networks-crd.yaml"))
+        return definitions
+
+    def start(self) -> None:
+        self._serving_cni: set[str] = set()
 
     def run_container(self, container: Container) -> Outcome | None:
+        networks = dig(container.pod, "metadata.annotations", {}).get("k8s.v1.cni.cncf.io/networks", "")
+        if "dpunfcni-conf" in networks and container.machine.name not in self._serving_cni:
+            return Waiting("ContainerCreating", "dial unix dpu-cni-server.sock: connect: no such file or directory")
         if sriov_plugin.IMAGE in container.image:
             return sriov_plugin.run(self.cache, container)
         return self._daemon(container) if "dpu-daemon" in container.image else None
@@ -55,10 +61,15 @@ class Dpu(StandIn):
         # It calls the vendor's plugin once, and stays ready whatever the answer.
         devices = container.memory.setdefault("devices", options.vendor_devices)
         on_card = container.command_line == "--mode dpu"
+        # On a card, 4.16 builds its CNI server and never starts it (daemon/dpudaemon.go).
+        if on_card and container.image.endswith("origin-dpu-daemon:4.16"):
+            self._serving_cni.discard(container.machine.name)
+        else:
+            self._serving_cni.add(container.machine.name)
         return Running({"openshift.io/dpu": Offer(devices, "dpu")} if on_card and devices else {})
 
     def _fault(self, container: Container) -> str | None:
-        """The real daemon would stay ready through some of these, and fail each pod's attachment."""
+        """The real daemon would stay ready through some of these, and fail volume pod's attachment."""
         pod = container.pod["spec"]
         if not (container.privileged and pod.get("hostNetwork") and pod.get("hostPID")):
             return "cannot enter the network namespaces of the host and its pods"
@@ -71,7 +82,7 @@ class Dpu(StandIn):
         for path in _SHARED_WITH_THE_HOST:
             if dig(mounts.get(path), "mountPropagation") != "Bidirectional":
                 return f"{path} does not show the host's later mounts"
-        sources = {each["name"]: dig(each, "hostPath.path", "").rstrip("/") for each in pod["volumes"]}
+        sources = {volume["name"]: dig(volume, "hostPath.path", "").rstrip("/") for volume in pod["volumes"]}
         roots = [sources[mounts[path]["name"]] for path in ("/var/lib/cni", "/opt/cni") if path in mounts]
         if (root := "/var/lib/cni" if self.spec.openshift else "/opt/cni") not in roots:
             return f"dpu-cni was not copied to the host's {root}/bin"

@@ -8,6 +8,16 @@ EXAMPLE = yaml.safe_load((ROOT / "examples" / "Pulumi.dpu.yaml").read_text())["c
 CONFIG = EXAMPLE | {"kubernetes:context": "sandbox"}
 HOSTS = {"ipu-host-0": 8, "ipu-host-1": 8}
 ATTACHMENT = "NetworkAttachmentDefinition"
+NETWORK_FUNCTION = {
+    "apiVersion": "v1",
+    "kind": "Pod",
+    "metadata": {
+        "name": "function",
+        "namespace": "dpu-system",
+        "annotations": {"k8s.v1.cni.cncf.io/networks": "dpunfcni-conf, dpunfcni-conf"},
+    },
+    "spec": {"nodeName": "card-0", "containers": [{"name": "function", "image": "example.com/function"}]},
+}
 
 
 def test_both_modes_from_first_preview_to_destroy(start_cluster, new_stack):
@@ -42,8 +52,14 @@ def test_both_modes_from_first_preview_to_destroy(start_cluster, new_stack):
 
     card = {"name": "card", "arch": "arm64", "labels": {"side": "card"}}
     cluster.add_nodes(card | {"options": {"dpu": {"vendorDevices": 4}}})
-    stack.configure(CONFIG | {"efa-stack:dpu": {"mode": "dpu", "nodeSelector": {"side": "card"}}})
+    cards = {"mode": "dpu", "nodeSelector": {"side": "card"}}
+    stack.configure(CONFIG | {"efa-stack:dpu": cards})
+    refused(cluster, stack.up, "CniServerAbsent", "Set daemon.image")
+    stack.configure(CONFIG | {"efa-stack:dpu": cards | {"daemon": {"image": "example.com/dpu-daemon:cni"}}})
     stack.up()
+    cluster.api.create(NETWORK_FUNCTION)
+    cluster.until(lambda: cluster.api.get("Pod", "function", "dpu-system")["status"]["phase"] == "Running")
+    cluster.api.delete("Pod", "function", "dpu-system")
     assert advertised(cluster, "openshift.io/dpu") == {"card-0": 4}
     assert set(marked(cluster, ATTACHMENT)) == {
         "Namespace dpu-system",

@@ -8,7 +8,7 @@ from tests.unit.preflight.stacks import refusal
 from tests.unit.preflight.world import new
 
 RENAMED = {"devicePlugin": {"resourceName": "ipu_vf"}}
-CARDS = {"mode": "dpu"}
+CARDS = {"mode": "dpu", "daemon": {"image": "example.com/dpu-daemon"}}
 
 
 @pytest.fixture
@@ -126,7 +126,20 @@ def test_a_config_that_was_edited_beyond_reading_stops_no_run(dpu):
     assert dpu.preview().warnings == []
 
 
-def test_a_card_where_no_pod_can_attach_fails_a_strict_status():
+@pytest.mark.parametrize("daemon", [{}, {"image": "mirror.example.com/origin-dpu-daemon:4.16"}], ids=str)
+def test_a_daemon_that_lets_no_pod_attach_on_a_card_is_refused(daemon):
+    assert "would end in CniServerAbsent" in Dpu().refusal(mode="dpu", daemon=daemon)
+
+
+def test_an_earlier_edition_that_already_has_that_daemon_fails_only_a_strict_status():
     live = Dpu()
-    live.up(mode="dpu")
+    live.up(mode="dpu", edition=2)
+    assert live.up(mode="dpu").written == []
     assert (live.status().status, live.status(strict=True).status) == (Status.READY, Status.PENDING)
+    assert "CniServerAbsent" in live.refusal(mode="dpu", edition=3)
+
+
+def test_an_earlier_edition_cannot_change_to_that_daemon():
+    live = Dpu()
+    live.up(**CARDS, edition=2)
+    assert "CniServerAbsent" in live.refusal(mode="dpu")

@@ -10,12 +10,13 @@ from efa_stack.core.manifests import CONFIG_HASH
 from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
-from efa_stack.core.report import Status
+from efa_stack.core.report import Severity, Status
 from efa_stack.core.workloads import Workload
 from efa_stack.dpu import diagnosis, guards, plan
 from efa_stack.dpu.settings import KEY, DpuSettings
 from efa_stack.dpu.state import Observation, Snapshot
 
+NOW = 1000.0
 KUBERNETES = Snapshot(Platform(frozenset({"v1"})))
 MICROSHIFT = Snapshot(Platform(frozenset({"v1", objects.SCCS.api_version})))
 OPENSHIFT = dataclasses.replace(MICROSHIFT, has_cluster_version=True)
@@ -35,7 +36,9 @@ def running(given, count=8, **pod):
 
     def workload(daemon_set):
         name, annotations = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["metadata"]["annotations"]
-        return Workload("ns", name, daemon_set, {"a": Pod("ns", name, "a", annotations=annotations, **pod)})
+        return Workload(
+            "ns", name, daemon_set, {"a": Pod("ns", name, "a", annotations=annotations, **pod)}, read_at=NOW
+        )
 
     node = Node("a", allocatable={given.resource: str(count)})
     return Observation(
@@ -128,10 +131,10 @@ def test_a_missing_multus_and_a_live_operator_are_refused_together():
         ("host", 8, {}, Status.READY, ["VendorPluginUnchecked"]),
         ("host", 0, {}, Status.PENDING, ["NoVirtualFunctions", "VendorPluginUnchecked"]),
         ("host", 8, {"nodes": []}, Status.NO_DEVICES, ["NoNodeSelected"]),
-        ("dpu", 4, {}, Status.READY, ["CniServerAbsent"]),
-        ("dpu", 0, {}, Status.PENDING, ["VendorPluginAbsent", "CniServerAbsent"]),
-        ("dpu", 4, {"lacks_attachment": True}, Status.PENDING, ["ObjectMissing", "CniServerAbsent"]),
-        ("dpu", 4, {"operators": ["ns/config"]}, Status.PENDING, ["SecondDaemon", "CniServerAbsent"]),
+        ("dpu", 4, {}, Status.READY, []),
+        ("dpu", 0, {}, Status.PENDING, ["VendorPluginAbsent"]),
+        ("dpu", 4, {"lacks_attachment": True}, Status.PENDING, ["ObjectMissing"]),
+        ("dpu", 4, {"operators": ["ns/config"]}, Status.PENDING, ["SecondDaemon"]),
         (
             "dpu",
             4,
@@ -142,9 +145,25 @@ def test_a_missing_multus_and_a_live_operator_are_refused_together():
     ],
 )
 def test_the_verdict(mode, count, changes, status, causes):
-    given = parse(mode=mode)
+    given = parse(mode=mode, daemon={"image": "example.com/dpu-daemon"})
     found = diagnosis.diagnose(given, dataclasses.replace(running(given, count), **changes))
     assert (found.status, [problem.cause for problem in found.problems]) == (status, causes)
+
+
+def test_a_card_with_the_default_image_is_not_ready():
+    report = diagnosis.diagnose(parse(mode="dpu"), running(parse(mode="dpu")))
+    assert (report.status, report.outlook, report.problems[0].cause) == (
+        Status.PENDING,
+        Severity.FATAL,
+        "CniServerAbsent",
+    )
+
+
+@pytest.mark.parametrize("mode", ["host", "dpu"])
+@pytest.mark.parametrize(("seconds", "outlook"), [(300, Severity.STUCK), (600, Severity.WAITING)])
+def test_a_pod_is_given_discovery_seconds_to_find_its_devices(mode, seconds, outlook):
+    wanted = parse(mode=mode, daemon={"image": "example.com/dpu-daemon"}, wait={"discoverySeconds": seconds})
+    assert diagnosis.diagnose(wanted, running(wanted, 0, ready_since=NOW - 200)).outlook is outlook
 
 
 def test_a_daemon_that_never_starts_points_to_the_cni_root():
