@@ -13,7 +13,7 @@ from efa_stack.fec import hand_edits, hardware, matching, node_config, state
 from efa_stack.fec.manifests import DAEMON
 from efa_stack.fec.matching import Assignment
 from efa_stack.fec.settings import KEY, FecSettings
-from efa_stack.fec.state import Fleet, Snapshot, Upstream
+from efa_stack.fec.state import Inventory, Snapshot, Upstream
 
 _SWITCH_OFF = f"run {approval.switch_off(KEY)} and `pulumi up`"
 
@@ -48,12 +48,12 @@ def upstream_faults(settings: FecSettings, upstream: Upstream) -> Iterator[error
             yield errors.Fault(where, "is sriov-fec-operator, in another namespace", remedy)
 
 
-def foreseen_faults(settings: FecSettings, previous: FecSettings | None, fleet: Fleet) -> list[errors.Fault]:
+def foreseen_faults(settings: FecSettings, previous: FecSettings | None, inventory: Inventory) -> list[errors.Fault]:
     """Return the policies that do not suit the cards, if this run brings them."""
 
     def forecast(wanted: FecSettings) -> foresight.Forecast:
-        misfits = {assignment.node.name: assignment.misfit for assignment in matching.assign(wanted, fleet)}
-        counted = [node for node in fleet.nodes if node.ready and node.has(wanted.node_selector)]
+        misfits = {assignment.node.name: assignment.misfit for assignment in matching.assign(wanted, inventory)}
+        counted = [node for node in inventory.nodes if node.ready and node.has(wanted.node_selector)]
         return foresight.Forecast([NodeState(node.name, misfits.get(node.name)) for node in counted], wanted.wait)
 
     return foresight.faults(KEY, forecast(settings), forecast(previous) if previous else None)
@@ -83,13 +83,14 @@ def writes(assignments: Iterable[Assignment]) -> list[Touch]:
     ]
 
 
-def restarts(fleet: Fleet, deployed: Deployed, planned: Json | None) -> list[Touch]:
+def restarts(inventory: Inventory, deployed: Deployed, planned: Json | None) -> list[Touch]:
     """Return what a change of the daemon's DaemonSet touches. A vfio-pci card relies on a process in its pod."""
     live, pods = deployed.daemon_sets.get(DAEMON), deployed.pods(DAEMON)
     wanted = manifests.template_hash(planned)
     is_new = placement.changes_pods(live, planned) or hand_edits.would_be_undone(live, planned)
     if not (is_new or rolling.resumes(live, planned)):
         return []
+    # A program is not told of --refresh, so every run answers for undoing an edit.
     # An edit by hand leaves the hash as it was, so then it does not show which pods stay.
     undoes_an_edit = is_new and manifests.template_hash(live) == wanted
     cause = placement.identity(live, planned)
@@ -97,9 +98,9 @@ def restarts(fleet: Fleet, deployed: Deployed, planned: Json | None) -> list[Tou
     if undoes_an_edit:
         restart = f"undoes an edit of DaemonSet {DAEMON} if run with --refresh, and so {restart}"
     touches = []
-    for node in fleet.nodes:
-        config, pod = fleet.configs.get(node.name), pods.get(node.name)
-        if config is None or all(function["pfDriver"] != "vfio-pci" for function in config.functions):
+    for node in inventory.nodes:
+        config, pod = inventory.configs.get(node.name), pods.get(node.name)
+        if config is None or not config.needs_pf_bb_config:
             continue
         if (pod and not undoes_an_edit and _has_template(pod, wanted)) or not (is_new or node.ready):
             continue
@@ -122,13 +123,15 @@ def withdrawal(deployed: Deployed, planned: Mapping[str, Json]) -> list[Disturba
 
 
 def emptying(
-    settings: FecSettings, previous: FecSettings | None, fleet: Fleet, deployed: Deployed
+    settings: FecSettings, previous: FecSettings | None, inventory: Inventory, deployed: Deployed
 ) -> list[Disturbance]:
     """Beside the operator no DaemonSet is ours, and only the last settings show the selection."""
     served = {node.name for node in deployed.selected(DAEMON, sriov.NAME)}
-    before = [node for node in fleet.nodes if node.name in served or (previous and node.has(previous.node_selector))]
-    after = [node for node in fleet.nodes if node.has(settings.node_selector)]
-    versions = sorted([config.uid, config.generation] for config in fleet.configs.values())
+    before = [
+        node for node in inventory.nodes if node.name in served or (previous and node.has(previous.node_selector))
+    ]
+    after = [node for node in inventory.nodes if node.has(settings.node_selector)]
+    versions = sorted([config.uid, config.generation] for config in inventory.configs.values())
     return placement.emptying(before, after, deployed.change_id([settings.node_selector, versions]), noun="FEC node")
 
 
@@ -157,18 +160,28 @@ def undisturbing(assignments: Sequence[Assignment], holders: Sequence[Pod], allo
     return [entry for entry in assignments if entry.node.name not in (busy if entry.drains else using_vfs)]
 
 
-def approve(
-    settings: FecSettings, touches: Sequence[Touch], holders: Sequence[Pod], more: Sequence[Disturbance] = ()
-) -> list[str]:
-    """Refuse to take devices from a pod, unless approved. `holders` hold a device of any kind."""
-    return approval.approve(
-        [*_disturbances(touches, holders), *more],
-        [pod for pod in holders if pod.devices & hardware.RESOURCES],
-        settings.allow_reload,
-        devices="FEC VFs",
-        key=f"{KEY}.allowReload",
-        switching_off=not settings.enabled,
-    )
+@frozen.dataclass
+class Change:
+    """What a run does to the nodes' cards and plugins."""
+
+    settings: FecSettings
+    touches: Sequence[Touch]
+    other_disturbances: Sequence[Disturbance] = ()
+
+    @property
+    def can_disturb(self) -> bool:
+        return bool(self.touches or self.other_disturbances)
+
+    def approve(self, holders: Sequence[Pod]) -> list[str]:
+        """Refuse to take devices from a pod, unless approved. `holders` hold a device of any kind."""
+        return approval.approve(
+            [*_disturbances(self.touches, holders), *self.other_disturbances],
+            [pod for pod in holders if pod.devices & hardware.RESOURCES],
+            self.settings.allow_reload,
+            devices="FEC VFs",
+            key=f"{KEY}.allowReload",
+            switching_off=not self.settings.enabled,
+        )
 
 
 def _disturbances(touches: Sequence[Touch], holders: Iterable[Pod]) -> Iterator[Disturbance]:

@@ -7,7 +7,7 @@ LABEL = "fpga.intel.com/intel-accelerator-present"
 
 
 @frozen.dataclass
-class Model:
+class CardModel:
     name: str
     """As the daemon knows it. It selects the mode of `pf_bb_config`."""
     vendor: str
@@ -22,10 +22,10 @@ class Model:
 
 
 MODELS = {
-    "0d8f": Model("FPGA_5GNR", "8086", "0d90", "n3000", "intel_fec_5g"),
-    "5052": Model("FPGA_LTE", "1172", "5050", "n3000", "intel_fec_lte"),
-    "0d5c": Model("ACC100", "8086", "0d5d", "acc100", "intel_fec_acc100"),
-    "57c0": Model("ACC200", "8086", "57c1", "acc200", "intel_fec_acc200"),
+    "0d8f": CardModel("FPGA_5GNR", "8086", "0d90", "n3000", "intel_fec_5g"),
+    "5052": CardModel("FPGA_LTE", "1172", "5050", "n3000", "intel_fec_lte"),
+    "0d5c": CardModel("ACC100", "8086", "0d5d", "acc100", "intel_fec_acc100"),
+    "57c0": CardModel("ACC200", "8086", "57c1", "acc200", "intel_fec_acc200"),
 }
 """By the device ID of the physical function."""
 UNCONFIGURABLE = "0b32"

@@ -43,7 +43,8 @@ def accelerators(settings: FecSettings) -> Json:
         return json.dumps(cards, indent=2)
 
     names = {device: model.name for device, model in hardware.MODELS.items()} | {hardware.UNCONFIGURABLE: ""}
-    # A card in the second file would make the daemon ask for the VRB API's CRD. A VRB1 works as an ACC200.
+    # A card in the second file would make the daemon ask for the VRB API's CRD. A VRB1 works as an ACC200
+    # (sriov-fec-operator v2.12.1, cmd/daemon/main.go).
     data = {"accelerators.json": document(names), "accelerators_vrb.json": document({})}
     return manifests.config_map(ACCELERATORS, settings.namespace, data)
 
@@ -144,7 +145,8 @@ def plugin(settings: FecSettings, platform: Platform) -> Json:
     security = {"privileged": True, "readOnlyRootFilesystem": True}
     return sriov.daemon_set(
         plugin_config(settings),
-        # The daemon finds the pod by this label, to restart it once the VFs have changed.
+        # The daemon finds the pod by this label, to restart it once the VFs have changed
+        # (sriov-fec-operator v2.12.1, pkg/daemon/device_plugin_controller.go).
         selector={"app": "sriov-device-plugin-daemonset"},
         pod=_pod(settings, sriov.NAME),
         container={"image": settings.device_plugin.image, "securityContext": security},

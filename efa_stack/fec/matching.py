@@ -1,4 +1,7 @@
-"""Which policy wins each card, and the spec that follows for its node."""
+"""Which policy wins each card, and the spec that follows for its node.
+
+The rules are those of sriov-fec-operator v2.12.1, controllers/sriovfec/sriovfecclusterconfig_controller.go.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +15,7 @@ from efa_stack.fec.causes import FecCause
 from efa_stack.fec.node_config import Card, NodeConfig
 from efa_stack.fec.policy import AcceleratorSelector, Policy
 from efa_stack.fec.settings import FecSettings
-from efa_stack.fec.state import Fleet
+from efa_stack.fec.state import Inventory
 
 
 @frozen.dataclass
@@ -55,17 +58,17 @@ class Assignment:
         return not self.misfits and not self.config.means(self.spec)
 
 
-def assign(settings: FecSettings, fleet: Fleet) -> list[Assignment]:
+def assign(settings: FecSettings, inventory: Inventory) -> list[Assignment]:
     """Return an assignment for each selected node whose cards are known, by name."""
-    selected = [node for node in fleet.nodes if node.has(settings.node_selector)]
+    selected = [node for node in inventory.nodes if node.has(settings.node_selector)]
     return [
-        _assign(settings.policies, node, config, fleet)
+        _assign(settings.policies, node, config, inventory)
         for node in sorted(selected, key=lambda node: node.name)
-        if (config := fleet.configs.get(node.name)) and config.cards
+        if (config := inventory.configs.get(node.name)) and config.cards
     ]
 
 
-def _assign(policies: Sequence[Policy], node: Node, config: NodeConfig, fleet: Fleet) -> Assignment:
+def _assign(policies: Sequence[Policy], node: Node, config: NodeConfig, inventory: Inventory) -> Assignment:
     # The sort is stable, so of equal priorities the later policy stays later.
     ranked = sorted((policy for policy in policies if node.has(policy.node_selector)), key=lambda rival: rival.priority)
     winners: dict[Card, Policy] = {}
@@ -79,7 +82,7 @@ def _assign(policies: Sequence[Policy], node: Node, config: NodeConfig, fleet: F
         if tied := [policy.name for policy in matching if policy.priority == winner.priority]:
             ties.append(f"policy {winner.name} wins card {card.address} over {', '.join(tied)} only by coming later")
     assignment = Assignment(node, config, winners, ties, misfits)
-    if winners and assignment.drains and fleet.single_node:
+    if winners and assignment.drains and inventory.single_node:
         misfits = [*misfits, "drainSkip is false, and a lone node cannot be drained"]
     return dataclasses.replace(assignment, misfits=misfits)
 

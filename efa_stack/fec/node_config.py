@@ -1,5 +1,6 @@
 """The SriovFecNodeConfig: the daemon makes it and lists the cards in its status, and we write its spec."""
 
+import datetime
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,12 +38,18 @@ class NodeConfig:
     cards: Sequence[Card]
     condition: Json
     """`Configured`. Empty until the daemon has reported."""
+    reported_at: float = 0
+    """When that condition last turned true or false."""
+    written_at: float = 0
+    """When the spec was last written."""
 
     @classmethod
     def parse(cls, raw: Json) -> "NodeConfig":
         metadata = raw["metadata"]
         cards = map(Card.parse, dig(raw, "status", "inventory", "sriovAccelerators", default=[]))
         conditions = dig(raw, "status", "conditions", default=[])
+        condition: Json = next((entry for entry in conditions if entry["type"] == "Configured"), {})
+        writes = [entry for entry in dig(metadata, "managedFields", default=[]) if dig(entry, "fieldsV1", "f:spec")]
         return cls(
             name=metadata["name"],
             uid=metadata["uid"],
@@ -50,7 +57,9 @@ class NodeConfig:
             spec=dig(raw, "spec", default={"physicalFunctions": []}),
             replaced=dig(metadata, "annotations", REPLACED),
             cards=sorted(cards, key=lambda card: card.address),
-            condition=next((entry for entry in conditions if entry["type"] == "Configured"), {}),
+            condition=condition,
+            reported_at=_seconds(condition.get("lastTransitionTime")),
+            written_at=max((_seconds(entry.get("time")) for entry in writes), default=0),
         )
 
     @property
@@ -62,11 +71,20 @@ class NodeConfig:
         return not self.spec.get("drainSkip", False)
 
     @property
+    def needs_pf_bb_config(self) -> bool:
+        """A vfio-pci card works only while that process runs in the daemon's pod."""
+        return any(function["pfDriver"] == "vfio-pci" for function in self.functions)
+
+    @property
+    def was_applied(self) -> bool:
+        """The daemon has been through this spec once, whatever it is doing now."""
+        return self.condition.get("observedGeneration") == self.generation
+
+    @property
     def is_applied(self) -> bool:
         """Just after a write, the condition is still that of the spec before."""
         resting = self.condition.get("reason") == "NotRequested" and not self.functions
-        current = self.condition.get("observedGeneration") == self.generation
-        return current and (self.condition.get("status") == "True" or resting)
+        return self.was_applied and (self.condition.get("status") == "True" or resting)
 
     def means(self, spec: Json) -> bool:
         """Tell whether the daemon would do the same for `spec`, however the present one was spelt."""
@@ -81,6 +99,10 @@ class NodeConfig:
         manifest = manifests.new(API, self.name, namespace, spec=spec or self.spec)
         manifest["metadata"]["annotations"] = {REPLACED: f"{self.uid}/{self.generation}" if spec else self.replaced}
         return manifest
+
+
+def _seconds(time: str | None) -> float:
+    return datetime.datetime.fromisoformat(time).timestamp() if time else 0
 
 
 def _meaning(spec: Json) -> object:

@@ -23,7 +23,7 @@ def plan(settings: FecSettings, snapshot: Snapshot, assignments: Sequence[Assign
     # A config that we have once written stays in the plan, so a node that is away or faulty shows no delete.
     patches = [
         patch(settings, config, specs.get(name), after=(SURVEY,))
-        for name, config in sorted(snapshot.fleet.configs.items())
+        for name, config in sorted(snapshot.inventory.configs.items())
         if name in specs or config.replaced
     ]
     workloads = [] if snapshot.upstream.namespaces else _workloads(settings, snapshot)
@@ -70,8 +70,8 @@ def _warnings(settings: FecSettings, snapshot: Snapshot, assignments: Sequence[A
     if ties := [f"on {entry.node.name} {entry.ties[0]}" for entry in assignments if entry.ties and entry.needs_write]:
         yield f"Policies have the same priority: {text.some(ties)}."
 
-    selected = [node for node in snapshot.fleet.nodes if node.has(settings.node_selector)]
-    configs = [snapshot.fleet.configs.get(node.name) for node in selected]
+    selected = [node for node in snapshot.inventory.nodes if node.has(settings.node_selector)]
+    configs = [snapshot.inventory.configs.get(node.name) for node in selected]
     has_daemon = manifests.DAEMON in snapshot.daemon_sets or snapshot.upstream.namespaces
     if settings.policies and not (has_daemon and all(config and config.condition for config in configs)):
         draining = [policy.name for policy in settings.policies if not policy.drain_skip]

@@ -1,7 +1,7 @@
 """A policy: the `spec` of a SriovFecClusterConfig, and a name.
 
 Nothing guards a node config, and the daemon wipes a card before it finds a fault. So the rules of upstream's schema
-and webhook are all here.
+and webhook are all here (sriov-fec-operator v2.12.1, api/sriovfec/v2/).
 """
 
 from collections.abc import Iterator
@@ -71,7 +71,7 @@ class Acc100(Section):
 
     num_vf_bundles: fields.Count = Field(ge=1, le=16, description="It must equal `vfAmount`.")
     pf_mode: Literal[False] | None = Field(None, description="Only `false` is supported.")
-    # The CRD has no default, and the daemon would pass 0 on.
+    # The CRD has no default, and the daemon would pass 0 on (v2.12.1, pkg/daemon/bbdevconfig_ini_generator.go).
     max_queue_size: Literal[1024] = Field(1024, description="Only 1024 is supported.")
     uplink_4g: QueueGroups = Field(alias="uplink4G", description="For 4G decoding.")
     downlink_4g: QueueGroups = Field(alias="downlink4G", description="For 4G encoding.")

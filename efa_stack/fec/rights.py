@@ -18,6 +18,7 @@ def needed(settings: FecSettings, platform: Platform) -> list[rights.Right]:
         # The operator, and the pods that hold devices, can be in any namespace.
         *rights.to(objects.DEPLOYMENTS, "list"),
         *rights.to(objects.PODS, "list"),
+        # RBAC lets a user grant only what they hold, so the deployer too can update nodes and evict any pod.
         *rights.to_grant(manifests.DAEMON_RULES, namespace),
         *rights.to_grant([*manifests.LABELER_RULES, *manifests.DRAIN_RULES]),
     ]

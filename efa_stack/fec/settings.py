@@ -25,7 +25,9 @@ from efa_stack.fec.policy import VfQueues as VfQueues
 
 KEY = "efa-stack:fec"
 
-_INTEL = "registry.connect.redhat.com/intel"
+RED_HAT_REGISTRY = "registry.connect.redhat.com"
+"""It serves no image without a login. OpenShift's global pull secret has one."""
+_INTEL = f"{RED_HAT_REGISTRY}/intel"
 _VERSION = "v2.12.0"
 
 Uuid = Annotated[str, fields.matching(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "a UUID in lower case")]
@@ -36,7 +38,10 @@ class Labeler(Section):
 
 
 class Daemon(Section):
-    image: fields.Image = Field(f"{_INTEL}/sriov-fec-daemon:{_VERSION}", description="sriov-fec-operator's daemon.")
+    image: fields.Image = Field(
+        f"{_INTEL}/sriov-fec-daemon:{_VERSION}",
+        description="sriov-fec-operator's daemon. v2.12.1 makes lost VFs again, which v2.12.0 does not.",
+    )
     max_unavailable: Allowance = rolling.setting("the daemon")
 
 
@@ -53,9 +58,14 @@ class FecSettings(settings.ComponentSettings):
     )
     policies: tuple[Policy, ...] = Field((), description="Each is the `spec` of a SriovFecClusterConfig, and a `name`.")
     allow_reload: Approval = approval.setting("that takes devices from running pods, or selects no node or card")
-    node_selector: fields.Labels = Field(default_factory=dict, description="Only nodes with these labels are touched.")
+    node_selector: fields.Labels = Field(
+        default_factory=dict,
+        description="Only nodes with these labels are touched. One that loses them keeps its spec and its VFs.",
+    )
     tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all three DaemonSets.")
-    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for all three images.")
+    image_pull_secrets: fields.ObjectNames = Field(
+        (), description="Secrets in `namespace`, for all three images. Off OpenShift, Intel's two need a Red Hat login."
+    )
     vfio_token: Uuid = Field(
         "02bddbbf-bbb0-4d79-886b-91bad3fbb510",
         description="What a pod presents to open a VF of a `vfio-pci` card. Not a secret. Default: upstream's.",

@@ -7,10 +7,11 @@ from efa_stack.cluster import lookups, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, nodes, objects, sriov
 from efa_stack.core.objects import Json
+from efa_stack.core.pods import Pod
 from efa_stack.fec import hardware, manifests, node_config, state
 from efa_stack.fec.node_config import NodeConfig
 from efa_stack.fec.settings import FecSettings
-from efa_stack.fec.state import Fleet, Observation, Snapshot, Upstream
+from efa_stack.fec.state import Inventory, Observation, Snapshot, Upstream
 
 T = TypeVar("T")
 
@@ -21,7 +22,7 @@ def read(reader: Reader, settings: FecSettings, owns: Callable[[Json], bool]) ->
     ours = lookups.owned_daemon_sets(reader, settings.namespace, owns)
     return Snapshot(
         platform=reader.platform,
-        fleet=_fleet(reader, settings),
+        inventory=_inventory(reader, settings),
         upstream=_upstream(reader, settings, runs_ours=bool(ours)),
         foreign_crd=None if owns_crd else crd,
         daemon_sets=ours,
@@ -34,12 +35,12 @@ def observe(reader: Reader, settings: FecSettings, *, detailed: bool = False) ->
     labeler = lookups.workload(reader, settings.namespace, manifests.LABELER)
     unlabelled = reader.nodes(nodes.selector(manifests.labeler_selector(settings), f"!{hardware.LABEL}"))
     daemon = lookups.workload(reader, settings.namespace, manifests.DAEMON)
-    fleet = _fleet(reader, settings)
+    inventory = _inventory(reader, settings)
     plugin = lookups.workload(reader, settings.namespace, sriov.NAME)
     # A diagnosis writes nothing, and only the owner of the record can have marked these.
     runs_ours = any(marks.owner_of(workload.daemon_set or {}) for workload in (labeler, daemon, plugin))
     return Observation(
-        fleet=fleet,
+        inventory=inventory,
         labeler=labeler,
         daemon=daemon,
         plugin=plugin,
@@ -49,9 +50,14 @@ def observe(reader: Reader, settings: FecSettings, *, detailed: bool = False) ->
     )
 
 
-def _fleet(reader: Reader, settings: FecSettings) -> Fleet:
+def holders(reader: Reader) -> list[Pod]:
+    """Return those of any device, as a drain evicts them all."""
+    return lookups.device_holders(reader)
+
+
+def _inventory(reader: Reader, settings: FecSettings) -> Inventory:
     configs = _unless_absent(lambda: reader.items(node_config.API, NodeConfig.parse, namespace=settings.namespace))
-    return Fleet(
+    return Inventory(
         nodes=reader.nodes(f"{hardware.LABEL}="),
         configs={config.name: config for config in configs},
         single_node=len(reader.items(objects.NODES, objects.path_of, metadata_only=True, most=2)) == 1,

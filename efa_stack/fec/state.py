@@ -19,13 +19,21 @@ POLICY_APIS = (
 
 
 @frozen.dataclass
-class Fleet:
+class Inventory:
+    """The nodes that have cards, and what their daemons report."""
+
     nodes: Sequence[Node] = ()
     """Those labelled as having a card, whether selected or not."""
     configs: Mapping[str, NodeConfig] = dataclasses.field(default_factory=dict)
     """By node. A config outlives its node."""
     single_node: bool = False
     """The whole cluster has one node."""
+
+    @property
+    def cardless(self) -> set[str]:
+        """The labeler does not take its label off a node whose card has gone (v2.12.1, cmd/labeler/main.go)."""
+        empty = {config.name for config in self.configs.values() if config.condition and not config.cards}
+        return empty & {node.name for node in self.nodes}
 
 
 @frozen.dataclass
@@ -45,7 +53,7 @@ class Snapshot:
     """The cluster before a run."""
 
     platform: Platform
-    fleet: Fleet = dataclasses.field(default_factory=Fleet)
+    inventory: Inventory = dataclasses.field(default_factory=Inventory)
     upstream: Upstream = dataclasses.field(default_factory=Upstream)
     foreign_crd: Json | None = None
     """The node config's CRD, if someone else made it."""
@@ -68,7 +76,7 @@ class Snapshot:
 class Observation:
     """The cluster during or after a run, or now."""
 
-    fleet: Fleet
+    inventory: Inventory
     labeler: Workload
     daemon: Workload
     plugin: Workload

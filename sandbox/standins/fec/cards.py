@@ -43,6 +43,8 @@ class Card:
     driver: str = ""
     function: Object | None = None
     """The item of a spec that it was programmed with."""
+    has_pf_bb_config: bool = False
+    """That process runs in the daemon's pod for as long as a vfio-pci card is to work."""
 
     @property
     def vfs(self) -> int:
@@ -74,12 +76,18 @@ class Card:
         if function["vfAmount"] > kind.most_vfs:
             raise ProgrammingError(f"failed to set new amount of VFs for {self.address}")
         self.driver, self.function = function["pfDriver"], function
+        self.has_pf_bb_config = self.driver == "vfio-pci"
 
 
 def installed(machine: Machine) -> list[Card]:
     """The devices of class 1200 in the node group's `pci`, at 0000:af:00.0, 0000:b0:00.0 and so on."""
-    found = [each for each in machine.group.pci if each.pci_class == "1200" for _ in range(each.count)]
-    return [Card(f"0000:{0xAF + number:02x}:00.0", each.vendor, each.device) for number, each in enumerate(found)]
+    devices = []
+    for device in machine.group.pci:
+        if device.pci_class == "1200":
+            devices += [device] * device.count
+    return [
+        Card(f"0000:{0xAF + number:02x}:00.0", device.vendor, device.device) for number, device in enumerate(devices)
+    ]
 
 
 def is_listed(card: Card, discovery: Object) -> bool:
@@ -100,4 +108,4 @@ def show_vfs(machine: Machine, cards: Collection[Card]) -> None:
         for card in cards
         if card.function
     ]
-    machine.pci = [*(each for each in machine.pci if not isinstance(each, BoundDevices)), *vfs]
+    machine.pci = [*(device for device in machine.pci if not isinstance(device, BoundDevices)), *vfs]

@@ -1,4 +1,7 @@
-"""One daemon pod: makes its node's config, lists the cards, and applies each new spec."""
+"""One daemon pod: makes its node's config, lists the cards, and applies each new spec.
+
+It follows sriov-fec-operator v2.12.0 and v2.12.1, pkg/daemon/daemon_fec.go.
+"""
 
 import dataclasses
 
@@ -23,12 +26,15 @@ class Daemon:
     modes: dict[str, str]
     """The discovery file's names, by device."""
     history: list[str]
-    stale: set[str] = dataclasses.field(init=False)
-    """The cards whose `pf_bb_config` ended with the pod before."""
+    remakes_lost_vfs: bool
+    """From v2.12.1."""
+    applied: dict[str, Object] = dataclasses.field(default_factory=dict)
+    """By address, the items of the last spec that this process applied. It skips their cards."""
     has_failed: int | None = None
 
     def __post_init__(self) -> None:
-        self.stale = {card.address for card in self.listed if card.function and card.driver == "vfio-pci"}
+        for card in self.listed:
+            card.has_pf_bb_config = False
 
     @property
     def namespace(self) -> str:
@@ -53,16 +59,33 @@ class Daemon:
             self._report(config, "NotRequested", 1)
         elif condition["reason"] == "InProgress":
             self._apply(config, condition["observedGeneration"])
-        elif generation != self.has_failed:
-            functions = config["spec"]["physicalFunctions"]
-            has_drifted = functions and (self.stale or self._changes(config))
-            if has_drifted or condition["observedGeneration"] != generation:
-                self._report(config, "InProgress", condition["observedGeneration"])
+        elif generation != self.has_failed and (
+            self._has_drifted(config) or condition["observedGeneration"] != generation
+        ):
+            self._report(config, "InProgress", condition["observedGeneration"])
+
+    def _has_drifted(self, config: Object) -> bool:
+        wanted = _by_address(config)
+
+        def differs(card: cards.Card) -> bool:
+            function = wanted.get(card.address, {})
+            is_dead = function.get("pfDriver") == "vfio-pci" and not card.has_pf_bb_config
+            return is_dead or card.vfs != function.get("vfAmount", 0)
+
+        return bool(wanted) and any(map(differs, self.listed))
 
     def _changes(self, config: Object) -> list[tuple[cards.Card, Object | None]]:
-        wanted = {function["pciAddress"]: function for function in config["spec"]["physicalFunctions"]}
-        pairs = [(card, wanted.get(card.address)) for card in self.listed]
-        return [(card, function) for card, function in pairs if card.function != function or card.address in self.stale]
+        wanted, changes = _by_address(config), []
+        for card in self.listed:
+            function = wanted.get(card.address)
+            if function is None:
+                is_due = card.vfs > 0
+            else:
+                has_lost_vfs = card.vfs != function["vfAmount"]
+                is_due = self.applied.get(card.address) != function or (has_lost_vfs and self.remakes_lost_vfs)
+            if is_due:
+                changes.append((card, function))
+        return changes
 
     def _apply(self, config: Object, observed: int) -> None:
         generation = config["metadata"]["generation"]
@@ -74,7 +97,6 @@ class Daemon:
             for card, function in self._changes(config):
                 self.history.append(f"{'program' if function else 'wipe'} {card.address}")
                 card.program(function, self.modes[card.device])
-                self.stale.discard(card.address)
         except cards.ProgrammingError as error:
             # The real daemon tries again for good, with the same result.
             self.has_failed = generation
@@ -84,13 +106,13 @@ class Daemon:
             cards.show_vfs(self.machine, self.listed)
         ours = [pod for pod in self._pods() if pod["metadata"]["namespace"] == self.namespace]
         self._delete([pod for pod in ours if objects.selects(PLUGIN_LABELS, pod)])
+        self.applied = _by_address(config)
         self._report(config, "Succeeded", generation)
 
     def _check(self, config: Object) -> None:
         if not cards.NodeOptions.model_validate(self.machine.group.options.get("fec", {})).iommu:
             raise cards.ProgrammingError("missing kernel param(intel_iommu=on)")
-        addresses = {function["pciAddress"] for function in config["spec"]["physicalFunctions"]}
-        if addresses - {card.address for card in self.listed}:
+        if _by_address(config).keys() - {card.address for card in self.listed}:
             raise cards.ProgrammingError("requested configuration refers to not existing accelerator")
 
     def _pods(self) -> list[Object]:
@@ -111,6 +133,10 @@ class Daemon:
         }
         status = {"conditions": [condition], "inventory": {"sriovAccelerators": [c.inventory() for c in self.listed]}}
         self.world.api.patch_status(KIND, self.machine.name, status, self.namespace)
+
+
+def _by_address(config: Object) -> dict[str, Object]:
+    return {function["pciAddress"]: function for function in config["spec"]["physicalFunctions"]}
 
 
 def _is_a_daemon_sets(pod: Object) -> bool:

@@ -4,15 +4,18 @@ import collections
 
 from sandbox.api import Object
 from sandbox.spec import ClusterSpec, Model
-from sandbox.standins import kubelet, sriov_plugin
+from sandbox.standins import containers, kubelet, sriov_plugin
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running
 from sandbox.standins.fec import cards, daemon, operator, startup
 from sandbox.standins.machine import Machine
+from sandbox.standins.objects import dig
 
 _RESTART_SECONDS = 1
 # Long enough for a run to see a spec that is written and not yet applied.
 _STEP_SECONDS = 0.3
+# The real daemon rests for a minute after a success.
+_ROUND_SECONDS = 3
 
 
 class ClusterOptions(Model):
@@ -45,6 +48,13 @@ class Fec(StandIn):
     def machine_changed(self, machine: Machine) -> None:
         self.enqueue(self._step, machine.name)
 
+    def lose_vfs(self, name: str) -> None:
+        """Does as writing 0 to `sriov_numvfs` of each of the node's cards."""
+        for card in self._cards[name]:
+            card.function = None
+        cards.show_vfs(self.world.machines[name], self._cards[name])
+        self.enqueue(self._step, name)
+
     def run_container(self, container: Container) -> Outcome | None:
         if container.image == f"{operator.REGISTRY}device-plugin":
             return sriov_plugin.advertise(container, operator.POOLS)
@@ -54,6 +64,10 @@ class Fec(StandIn):
         start = next((start for name, start in starts.items() if name in container.image), None)
         if start is None:
             return None
+        # OpenShift's global pull secret has the login.
+        has_login = self.spec.openshift or container.pod["spec"].get("imagePullSecrets")
+        if container.image.startswith("registry.connect.redhat.com/") and not has_login:
+            return containers.pull_failure(container.image, "unauthorized: Please login to the Red Hat Registry")
         if not container.memory.get("started"):
             try:
                 start(container, container.image.startswith(operator.REGISTRY))
@@ -96,12 +110,16 @@ class Fec(StandIn):
             self._listed(machine, discovery),
             discovery["Devices"],
             self.history[machine.name],
+            remakes_lost_vfs=not container.image.endswith(":v2.12.0"),
         )
         self.enqueue(self._step, machine.name)
 
     def _config_changed(self, old: Object | None, new: Object | None) -> None:
         if config := new or old:
-            self.enqueue(self._step, config["metadata"]["name"], after=_STEP_SECONDS)
+            [condition] = dig(new, "status.conditions", [{}])
+            is_done = condition.get("observedGeneration") == config["metadata"]["generation"]
+            rests = is_done and condition["reason"] == "Succeeded"
+            self.enqueue(self._step, config["metadata"]["name"], after=_ROUND_SECONDS if rests else _STEP_SECONDS)
 
     def _step(self, name: str) -> None:
         if (running := self._daemons.get(name)) and running.is_running:

@@ -15,6 +15,8 @@ NAMESPACE = "vran-acceleration-operators"
 CONFIG, CRD = "SriovFecNodeConfig", "CustomResourceDefinition"
 CRD_NAME = "sriovfecnodeconfigs.sriovfec.intel.com"
 ACC100_VFS, ACC200_VFS = "intel.com/intel_fec_acc100", "intel.com/intel_fec_acc200"
+# Off OpenShift, the nodes have no login for Red Hat's registry.
+MIRROR = {"labeler": {"image": "example.com/n3000-labeler"}, "daemon": {"image": "example.com/sriov-fec-daemon"}}
 FIRST, SECOND = "0000:af:00.0", "0000:b0:00.0"
 
 
@@ -76,6 +78,12 @@ def test_the_example_from_first_preview_to_destroy(start_cluster, new_stack):
     assert history(cluster)["acc200-0"][3:] == ["drain", f"wipe {FIRST}", f"wipe {SECOND}"]
     assert cluster.api.get(CONFIG, "n3000-0", NAMESPACE)["metadata"]["generation"] == 1
 
+    # The default daemon reports success for a card that has lost its VFs. Only a new pod makes them again.
+    cluster.world.stand_in(Fec).lose_vfs("acc100-1")
+    problems = cluster.until(lambda: [p for p in status(stack)[1]["fec"]["problems"] if p["cause"] == "VfsLost"])
+    cluster.api.delete("Pod", re.search(r"delete pod ([\w-]+)`", problems[0]["remedy"])[1], NAMESPACE)
+    cluster.until(lambda: status(stack)[0] == 0)
+
     left = stack.outputs()["fec"]["afterDestroy"]
     assert left[:2] == [f"VFs are left on acc100-{number} {FIRST} (2 VFs)." for number in (0, 1)]
     stack.destroy()
@@ -91,7 +99,7 @@ def test_faulty_nodes_do_not_stop_the_others_and_drift_is_mended(start_cluster, 
     cluster = start_cluster(spec | {"nodeGroups": [group("good", count=2), group("other", "57c0"), unfit]})
     cluster.world.install_crds([crds.define(CONFIG, "sriovfec.intel.com/v2", namespaced=True)])
     everywhere = {key: value for key, value in ACC100.items() if key != "acceleratorSelector"}
-    stack = new_stack(cluster, config(everywhere))
+    stack = new_stack(cluster, config(everywhere, **MIRROR))
 
     failed(stack, "fec", "PolicyDoesNotFit", "NoImageForArchitecture")
     assert causes(stack.outputs()["fec"]) == {"PolicyDoesNotFit": ["other-0"], "NoImageForArchitecture": ["arm-0"]}
@@ -111,11 +119,11 @@ def test_faulty_nodes_do_not_stop_the_others_and_drift_is_mended(start_cluster, 
 
     for name in (bare, "arm-0"):
         cluster.remove_node(name)
-    stack.configure(config(ACC100))
+    stack.configure(config(ACC100, **MIRROR))
     assert changed(stack.up()) == dict.fromkeys(["fec-record", "fec-node-good-0", "fec-node-good-1"], "update")
     assert advertised(cluster, ACC100_VFS) == {"good-0": 16, "good-1": 16}
 
-    stack.configure(config(ACC100, daemon={"image": "example.com/sriov-fec-daemon:next"}))
+    stack.configure(config(ACC100, **MIRROR | {"daemon": {"image": "example.com/sriov-fec-daemon:next"}}))
     job = cluster.run_job("good-0", ACC100_VFS)
     refused(cluster, stack.up, "restarts the daemon", job["metadata"]["name"])
     stack.configure(config(enabled=False))

@@ -234,3 +234,8 @@ def test_a_broken_labeler_is_named_though_every_node_has_its_label(fec):
     fec.up(labeler=TYPO)
     assert fec.causes() == {"LabelerFailing": ["busy", "idle"]}
     assert (fec.status().status, fec.status(strict=True).status) == (Status.READY, Status.PENDING)
+
+
+@pytest.mark.parametrize(("change", "is_named"), [({}, True), ({"daemon": NEXT, "labeler": NEXT}, False)])
+def test_a_first_preview_off_openshift_says_that_the_default_images_need_a_login(change, is_named):
+    assert ("needs a Red Hat login" in Fec().preview(**change).prepared.summary) == is_named

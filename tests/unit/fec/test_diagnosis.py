@@ -9,11 +9,12 @@ from efa_stack.core.pods import Pod
 from efa_stack.core.report import Severity, Status
 from efa_stack.core.workloads import Workload
 from efa_stack.fec import diagnosis
+from efa_stack.fec.node_config import NodeConfig
 from efa_stack.fec.state import Observation, Upstream
-from tests.unit.fec.worlds import ACC100_VFS, acc200, applied, card, config, fleet, node, parse, policy
+from tests.unit.fec.worlds import ACC100_VFS, acc200, applied, card, config, inventory, node, parse, policy
 
 ONE = parse(policy())
-NOW = 1000.0
+NOW = 10000.0
 
 
 def workload(names, **pod):
@@ -25,7 +26,7 @@ def seen(*configs, advertised=2, **changes):
     names = [each.name for each in configs]
     nodes = [node(name, allocatable={ACC100_VFS: str(advertised)}) for name in names]
     running = workload(names)
-    return dataclasses.replace(Observation(fleet(*configs, nodes=nodes), running, running, running), **changes)
+    return dataclasses.replace(Observation(inventory(*configs, nodes=nodes), running, running, running), **changes)
 
 
 def verdict(given, observation):
@@ -44,7 +45,7 @@ def test_an_applied_and_advertised_node_is_ready():
     [
         (seen(applied(ONE, observed=1)), "Configuring"),
         (seen(applied(ONE, reason="InProgress")), "Configuring"),
-        (seen(applied(ONE, vfs=0)), "Configuring"),
+        (seen(applied(ONE, vfs=0)), "VfsLost"),
         (seen(applied(ONE, reason="Failed", observed=1)), "ConfigurationFailed"),
         (seen(config(cards=[card(vfs=2)])), "SpecNotWritten"),
         (seen(config(cards=[card(device="57c0")])), "PolicyDoesNotFit"),
@@ -93,3 +94,49 @@ def test_no_devices_needs_the_labeler_to_have_looked(labeler, taints, expected):
 
 def test_a_label_that_outlived_its_card_is_a_note():
     assert verdict(parse(), seen(config(cards=[]))) == (Status.NO_DEVICES, ["NoCards"])
+
+
+@pytest.mark.parametrize(
+    ("vfs", "reason", "ages", "causes"),
+    [
+        (0, "InProgress", (5, 600, 600), ["VfsLost"]),
+        (0, "InProgress", (200, 195, 600), ["Configuring"]),
+        (2, "InProgress", (5, 600, 600), ["PfBbConfigDead"]),
+        (2, "Succeeded", (50, 5000, 5000), ["PfBbConfigDead"]),
+        (2, "Succeeded", (100, 5000, 5000), []),
+        (2, "Succeeded", (50, 600, 5000), []),
+        (2, "Succeeded", (50, 5000, 600), []),
+    ],
+    ids=["lost", "rebooted", "in a round", "between rounds", "one round", "new pod", "new spec"],
+)
+def test_a_daemon_that_repeats_an_applied_spec_is_told_from_one_that_has_cause_to(vfs, reason, ages, causes):
+    reported_at, started_at, written_at = (NOW - age for age in ages)
+    live = dataclasses.replace(applied(ONE, vfs=vfs, reason=reason), reported_at=reported_at, written_at=written_at)
+    assert verdict(ONE, seen(live, daemon=workload("a", ready_since=started_at)))[1] == causes
+
+
+def test_only_a_vfio_card_has_a_process_that_can_die():
+    wanted = parse(policy(driver="igb_uio"))
+    assert verdict(wanted, seen(dataclasses.replace(applied(wanted), reported_at=NOW))) == (Status.READY, [])
+
+
+def test_the_cure_for_lost_vfs_is_the_daemons_pod_and_says_what_it_sets_off():
+    wanted = parse(policy(drainSkip=False))
+    [problem] = diagnosis.diagnose(wanted, seen(applied(wanted, vfs=0))).problems
+    assert "`kubectl -n ns delete pod pod-a`. That drains the node and resets" in problem.remedy
+
+
+def test_the_times_of_a_config_are_those_of_its_condition_and_of_the_last_write_to_its_spec():
+    writes = [("f:spec", "00:00:10"), ("f:spec", "00:00:20"), ("f:status", "00:00:40")]
+    managed = [{"fieldsV1": {field: {"f:any": {}}}, "time": f"1970-01-01T{time}Z"} for field, time in writes]
+    status = {"conditions": [{"type": "Configured", "lastTransitionTime": "1970-01-01T00:00:30Z"}]}
+    metadata = {"name": "a", "uid": "u", "generation": 2, "managedFields": managed}
+    live = NodeConfig.parse({"metadata": metadata, "status": status})
+    assert (live.written_at, live.reported_at) == (20, 30)
+
+
+@pytest.mark.parametrize(("image", "is_named"), [(ONE.daemon.image, True), ("example.com/daemon", False)])
+def test_a_failed_pull_from_red_hat_names_the_login(image, is_named):
+    daemon = workload("a", ready=False, reason="ErrImagePull", image=image)
+    [problem] = diagnosis.diagnose(ONE, seen(applied(ONE), daemon=daemon)).problems
+    assert ("needs a Red Hat login" in problem.remedy) == is_named

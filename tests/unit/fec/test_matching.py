@@ -13,7 +13,7 @@ from tests.unit.fec.worlds import (
     assigned,
     card,
     config,
-    fleet,
+    inventory,
     n3000,
     node,
     parse,
@@ -54,7 +54,9 @@ def test_only_selected_nodes_with_cards_are_assigned():
     labels = {"site": "x"}
     nodes = [node("a", labels | {"du": ""}), node("b", labels), node("c"), node("new", labels), node("bare", labels)]
     configs = [config("a"), config("b"), config("c"), config("unlabelled"), config("bare", cards=[])]
-    found = matching.assign(parse(policy(nodeSelector={"du": ""}), nodeSelector=labels), fleet(*configs, nodes=nodes))
+    found = matching.assign(
+        parse(policy(nodeSelector={"du": ""}), nodeSelector=labels), inventory(*configs, nodes=nodes)
+    )
     assert {each.node.name: winners(each) for each in found} == {"a": ["p"], "b": []}
 
 
@@ -86,7 +88,7 @@ def test_the_drain_is_skipped_if_any_winner_says_so(first, second, skips):
 
 @pytest.mark.parametrize("skips", [True, False])
 def test_a_node_that_loses_its_policy_is_emptied_and_keeps_drain_skip(skips):
-    [found] = matching.assign(parse(), fleet(applied(parse(policy(drainSkip=skips)))))
+    [found] = matching.assign(parse(), inventory(applied(parse(policy(drainSkip=skips)))))
     assert (found.needs_write, found.spec) == (True, {"physicalFunctions": [], "drainSkip": skips})
 
 
@@ -97,7 +99,7 @@ def test_an_untouched_node_without_winners_is_not_written():
 def test_a_spec_that_is_only_spelt_differently_is_not_written():
     cards = [card(FIRST, "57c0"), card(SECOND, "57c0")]
     theirs = policy(queues=acc200(maxQueueSize=1024, fftLut={"fftUrl": "", "fftChecksum": ""}))["physicalFunction"]
-    live = fleet(
+    live = inventory(
         config(cards=cards, spec={"physicalFunctions": [theirs | {"pciAddress": at} for at in (SECOND, FIRST)]})
     )
     [same] = matching.assign(parse(policy(queues=acc200(pfMode=False), drainSkip=False)), live)
@@ -123,5 +125,5 @@ def test_a_policy_that_does_not_suit_the_card_is_not_written(chosen, device, wor
 
 @pytest.mark.parametrize("skips", [True, False])
 def test_a_lone_node_must_skip_the_drain(skips):
-    [found] = matching.assign(parse(policy(drainSkip=skips)), fleet(config(), single_node=True))
+    [found] = matching.assign(parse(policy(drainSkip=skips)), inventory(config(), single_node=True))
     assert found.needs_write is skips

@@ -8,7 +8,7 @@ from efa_stack.fec import guards, manifests, matching, node_config, plan, rights
 from efa_stack.fec.state import Snapshot, Upstream
 from sandbox.spec import ClusterSpec
 from sandbox.standins.fec import operator
-from tests.unit.fec.worlds import KUBERNETES, acc200, applied, config, fleet, node, parse, policy
+from tests.unit.fec.worlds import KUBERNETES, acc200, applied, config, inventory, node, parse, policy
 
 ONE = parse(policy())
 BESIDE_OPERATOR = Upstream([ONE.namespace])
@@ -24,50 +24,50 @@ def patches(given, live):
 
 
 def test_the_run_after_a_write_plans_the_same_patch():
-    assert patches(ONE, fleet(applied(ONE))) == patches(ONE, fleet(config())) != {}
+    assert patches(ONE, inventory(applied(ONE))) == patches(ONE, inventory(config())) != {}
 
 
 def test_a_config_made_anew_gets_a_patch_that_pulumi_sees_as_changed():
     before, after = (
-        patches(ONE, fleet(each))["node-a"] for each in (config(), dataclasses.replace(config(), uid="new"))
+        patches(ONE, inventory(each))["node-a"] for each in (config(), dataclasses.replace(config(), uid="new"))
     )
     assert before["spec"] == after["spec"]
     assert before["metadata"] != after["metadata"]
 
 
 def test_a_spec_that_someone_else_got_right_is_not_patched():
-    assert patches(ONE, fleet(applied(ONE, ours=False))) == {}
+    assert patches(ONE, inventory(applied(ONE, ours=False))) == {}
 
 
 def test_a_node_that_is_away_or_has_an_unsuitable_policy_keeps_its_patch():
-    steady = patches(ONE, fleet(applied(ONE)))
-    assert patches(parse(), fleet(applied(ONE), nodes=[])) == steady
-    assert patches(parse(policy(queues=acc200())), fleet(applied(ONE))) == steady
+    steady = patches(ONE, inventory(applied(ONE)))
+    assert patches(parse(), inventory(applied(ONE), nodes=[])) == steady
+    assert patches(parse(policy(queues=acc200())), inventory(applied(ONE))) == steady
 
 
 def test_the_crd_is_ours_only_if_nobody_else_made_it_and_then_outlives_the_daemon():
-    steps = {step.key: step for step in planned(ONE, fleet()).objects}
+    steps = {step.key: step for step in planned(ONE, inventory()).objects}
     assert "crd" in steps["daemon"].after
-    assert "crd" not in {step.key for step in planned(ONE, fleet(), foreign_crd=node_config.crd()).objects}
+    assert "crd" not in {step.key for step in planned(ONE, inventory(), foreign_crd=node_config.crd()).objects}
 
 
 def test_beside_the_operator_only_specs_are_planned():
     given = parse(policy(), daemon={"image": "example.com/daemon"})
-    found = planned(given, fleet(config()), upstream=BESIDE_OPERATOR)
+    found = planned(given, inventory(config()), upstream=BESIDE_OPERATOR)
     assert [step.key for step in found.objects] == ["node-a"]
     assert found.warnings == ("efa-stack:fec: sriov-fec-operator runs the workloads, so these have no effect: daemon.",)
 
 
 def test_a_preview_warns_of_ties_misfits_and_unknown_nodes():
-    assert "q wins card 0000:af:00.0 over p" in planned(parse(policy(), policy("q")), fleet(config())).warnings[0]
-    assert "does not suit 1 node" in planned(parse(policy(queues=acc200())), fleet(config())).warnings[0]
-    assert "with no drain" in planned(ONE, fleet(nodes=[node()]), daemon_sets=RUNNING).warnings[0]
-    assert planned(ONE, fleet(config()), daemon_sets=RUNNING).warnings == ()
+    assert "q wins card 0000:af:00.0 over p" in planned(parse(policy(), policy("q")), inventory(config())).warnings[0]
+    assert "does not suit 1 node" in planned(parse(policy(queues=acc200())), inventory(config())).warnings[0]
+    assert "with no drain" in planned(ONE, inventory(nodes=[node()]), daemon_sets=RUNNING).warnings[0]
+    assert planned(ONE, inventory(config()), daemon_sets=RUNNING).warnings == ()
 
 
 def test_the_deployer_holds_all_that_the_roles_grant():
     held = {(right.group, right.resource, right.verb, right.namespace) for right in rights.needed(ONE, KUBERNETES)}
-    roles = [step.manifest for step in planned(ONE, fleet()).objects if "rules" in step.manifest]
+    roles = [step.manifest for step in planned(ONE, inventory()).objects if "rules" in step.manifest]
     assert len(roles) == 3
     for role in roles:
         for rule in role["rules"]:

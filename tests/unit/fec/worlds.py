@@ -6,7 +6,7 @@ from efa_stack.core.platform import Platform
 from efa_stack.fec import hardware, matching, node_config
 from efa_stack.fec.node_config import Card, NodeConfig
 from efa_stack.fec.settings import KEY, FecSettings
-from efa_stack.fec.state import Fleet
+from efa_stack.fec.state import Inventory
 
 KUBERNETES = Platform(frozenset({"v1"}))
 FIRST, SECOND = "0000:af:00.0", "0000:b0:00.0"
@@ -73,13 +73,13 @@ def config(name="a", cards=None, spec=None, reason=None, observed=None, ours=Tru
     )
 
 
-def fleet(*configs, nodes=None, **more):
+def inventory(*configs, nodes=None, **more):
     nodes = [node(each.name) for each in configs] if nodes is None else nodes
-    return Fleet(nodes, {each.name: each for each in configs}, **more)
+    return Inventory(nodes, {each.name: each for each in configs}, **more)
 
 
 def assigned(given, *cards):
-    [found] = matching.assign(given, fleet(config(cards=cards or None)))
+    [found] = matching.assign(given, inventory(config(cards=cards or None)))
     return found
 
 
