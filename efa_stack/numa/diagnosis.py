@@ -1,23 +1,23 @@
 """Follows each node along the chain and names its first broken link.
 
-The chain: selected, SELinux policy installed, exporter running, topology published.
+The chain: selected, SELinux policy installed, exporter running, topology published, its policy true.
 """
 
-import collections
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import editions, errors, manifests, pools, report, text, workloads
-from efa_stack.core.causes import Cause, Shared
+from efa_stack.core import editions, errors, pools, report
+from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Json, dig
+from efa_stack.core.objects import dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
 from efa_stack.core.workloads import Workload
-from efa_stack.numa import conditions, exporter, guards, hand_over, kubelet, names
+from efa_stack.numa import conditions, fitness, guards, hand_over, kubelet, names, notes, outputs
 from efa_stack.numa.causes import NumaCause
 from efa_stack.numa.groups import Group
-from efa_stack.numa.selinux import Policy
+from efa_stack.numa.rendered import Rendered
+from efa_stack.numa.selinux import SelinuxType
 from efa_stack.numa.settings import NumaSettings
 from efa_stack.numa.state import Observation
 
@@ -53,8 +53,8 @@ def rollout(pool: str, groups: Sequence[Group], rollouts: Sequence[pools.Rollout
     verdict = report.held("nodes are rebooting into the SELinux policy", own)
     # A gate that fails ends the run, so a degraded pool does not give up while another is getting on.
     hopeful = any(other and other.severity is Severity.WAITING for other in problems.values())
-    outputs = {"conditions": conditions.of(conditions.POOL_UPDATING, own.detail, groups)}
-    return dataclasses.replace(verdict, outlook=Severity.WAITING if hopeful else verdict.outlook, outputs=outputs)
+    status = {"conditions": conditions.of(conditions.POOL_UPDATING, own.detail, groups)}
+    return dataclasses.replace(verdict, outlook=Severity.WAITING if hopeful else verdict.outlook, outputs=status)
 
 
 class _Diagnosis:
@@ -63,12 +63,17 @@ class _Diagnosis:
         self.edition = edition
         self.nodes = [node for node in observed.nodes if node.is_linux]
         self.members = {group.name: list(filter(group.selects, self.nodes)) for group in groups}
-        self.dropped = [workload for pool, workload in observed.exporters.items() if pool not in self.members]
 
     def report(self) -> Report:
         states = [self._state(node) for node in self.nodes]
         holdups = {group.name: self._holdups(group) for group in self.groups}
-        others = [*self._rivals(), *self._pool_problems(), *self._advice(), *itertools.chain(*holdups.values())]
+        others = [
+            *self._rivals(),
+            *self._pool_problems(),
+            *self._removals(),
+            *notes.advice(self.settings, self.groups, self.observed),
+            *itertools.chain(*holdups.values()),
+        ]
         verdict = report.judge(states, noun="NUMA node", wait=self.settings.wait, others=others)
 
         # Nodes that wait for a paused pool hold no run back, but their DaemonSet is not ready.
@@ -84,13 +89,17 @@ class _Diagnosis:
             or holdups[group.name]
             or any(node.name in broken for node in self.members[group.name])
         ]
-        outputs = {
+        status = {
             "conditions": conditions.of(*self._reason(verdict, unready), self.groups),
-            "nodeGroups": [self._output(group, ready=group not in unready) for group in self.groups],
+            "nodeGroups": [
+                outputs.node_group(group, self._workload(group), ready=group not in unready) for group in self.groups
+            ],
             "nodes": {"selected": len(states), "ready": verdict.ready_nodes},
+            "machineConfigPools": outputs.machine_config_pools(self.groups),
+            "relatedObjects": outputs.related_objects(self.settings.namespace, map(self._workload, self.groups)),
         }
-        stale = sorted(self.observed.published - {node.name for node in self.observed.nodes})
-        return dataclasses.replace(verdict, outputs=outputs, lists={"topologiesOutsideTheGroups": stale})
+        stale = sorted(self.observed.published.keys() - {node.name for node in self.observed.nodes})
+        return dataclasses.replace(verdict, outputs=status, lists={"topologiesOutsideTheGroups": stale})
 
     def _workload(self, group: Group) -> Workload:
         return self.observed.exporters.get(group.name) or Workload(
@@ -113,15 +122,6 @@ class _Diagnosis:
             detail = f"{fault.where}: {fault.what}"
             yield Problem(NumaCause.SECOND_PUBLISHER, severity, detail, fault.remedy, if_strict=Severity.FATAL)
 
-    def _output(self, group: Group, *, ready: bool) -> Json:
-        workload = self._workload(group)
-        return {
-            "pool": group.name,
-            "daemonSet": f"{workload.namespace}/{workload.name}",
-            "ready": ready,
-            "config": group.entry.config.model_dump(mode="json", exclude_none=True),
-        }
-
     def _reason(self, verdict: Report, unready: Sequence[Group]) -> tuple[str, str]:
         by_cause = {problem.cause: problem for problem in verdict.problems}
         if not verdict.pending:
@@ -134,23 +134,30 @@ class _Diagnosis:
                 return conditions.POOL_UPDATING, by_cause[cause].detail
         if not unready:
             return conditions.DAEMON_SET_UPDATING, verdict.problems[0].detail
-        return conditions.DAEMON_SET_UPDATING, f"{_describe(self._workload(unready[0]))} is not ready"
+        return conditions.DAEMON_SET_UPDATING, f"{hand_over.describe(self._workload(unready[0]))} is not ready"
 
     def _state(self, node: Node) -> NodeState:
         # Of two groups that share a node, either one's exporter may hold it.
         tried = [(self._first_broken_link(group, node), group) for group in self.groups if group.selects(node)]
         problem, group = min(tried, key=lambda pair: (pair[0] is not None, _is_locked_out(pair[0])))
-        facts = {"pool": group.name, "policy": (group.kubelet or {}).get(kubelet.POLICY, "from the node")}
+        published = self.observed.published.get(node.name)
+        from_node = published.policy if published else ""
+        facts = {
+            "pool": group.name,
+            "policy": group.kubelet[kubelet.POLICY] if group.kubelet else from_node or "unknown",
+        }
         return NodeState(node.name, report.not_ready(node) or problem, facts)
 
     def _first_broken_link(self, group: Group, node: Node) -> Problem | None:
         if awaited := self._awaited(group):
             return awaited
         problem = self._workload(group).problem(node, image_key="imageSpec")
-        if _is_locked_out(problem) and (holder := self._dropped_holder(node)):
+        if _is_locked_out(problem) and (holder := hand_over.holder(self.groups, self.observed, node)):
             problem = hand_over.problem(holder, self._workload(group).daemon_set, node)
         if problem is None:
-            return self._publishing_problem(group, node)
+            return self._publishing_problem(group, node) or self._fatal_misfit(group, node)
+        if _runs_without_reporting(self._workload(group), node, problem):
+            return self._policy_problem(group, node) or self._not_published(self._workload(group), node)
         if problem.cause in (Shared.DELETING, Shared.IMAGE_EDITED):
             return problem
         if problem.cause == Shared.UNTOLERATED_TAINT:
@@ -164,21 +171,20 @@ class _Diagnosis:
         """Return the rollout for which a run has held the group's first DaemonSet back."""
         if self._workload(group).daemon_set or not group.pool or group.paused:
             return None
-        under_way = group.policy is Policy.CUSTOM and group.name in self.observed.policies - self.observed.rolled_out
+        under_way = (
+            group.selinux_type is SelinuxType.CUSTOM and group.name in self.observed.policies - self.observed.rolled_out
+        )
         return pools.problem(pools.Rollout(group.pool, False)) if under_way else None
 
     def _has_tolerated_node(self, group: Group) -> bool:
         workload = self._workload(group)
         return bool(workload.pods or dig(workload.daemon_set, "status", "desiredNumberScheduled"))
 
-    def _dropped_holder(self, node: Node) -> Workload | None:
-        return next((workload for workload in self.dropped if node.name in workload.pods), None)
-
     def _policy_problem(self, group: Group, node: Node) -> Problem | None:
         daemon_set, pool = self._workload(group).daemon_set, pools.pool_of(node, self.observed.layout.pools)
         if (
             not (daemon_set and pool)
-            or Policy.of(daemon_set) is not Policy.CUSTOM
+            or SelinuxType.of(daemon_set) is not SelinuxType.CUSTOM
             or pool.name in self.observed.rolled_out
         ):
             return None
@@ -191,76 +197,51 @@ class _Diagnosis:
             return None
         workload = self._workload(group)
         if not workload.pods[node.name].ready:
-            workload = self._dropped_holder(node) or workload
+            workload = hand_over.holder(self.groups, self.observed, node) or workload
+        return self._not_published(workload, node)
+
+    def _not_published(self, workload: Workload, node: Node) -> Problem:
+        severity = workload.discovery_severity(node, self.settings.wait.discovery_seconds)
         remedy = f"If this lasts, read {workload.log_command(node)}."
-        return Problem(NumaCause.NOT_PUBLISHED, Severity.WAITING, "the node has no NodeResourceTopology", remedy)
+        return Problem(NumaCause.NOT_PUBLISHED, severity, "the exporter runs and has not published the node", remedy)
+
+    def _fatal_misfit(self, group: Group, node: Node) -> Problem | None:
+        """A node with a mere note would not be counted, so the notes are the cluster's."""
+        misfit = fitness.misfit(group, node, self.observed.layout)
+        return misfit if misfit and misfit.severity > Severity.NOTE else None
 
     def _pool_problems(self) -> Iterator[Problem]:
         for group in self.groups:
             if group.pool is None:
                 continue
             daemon_set = self._workload(group).daemon_set
-            unmade = group.policy is Policy.CUSTOM and group.name not in self.observed.policies
-            if unmade or (daemon_set and Policy.of(daemon_set) is not group.policy):
+            unmade = group.selinux_type is SelinuxType.CUSTOM and group.name not in self.observed.policies
+            if unmade or (daemon_set and SelinuxType.of(daemon_set) is not group.selinux_type):
                 severity = Severity.FATAL if unmade and not group.paused else Severity.NOTE
-                detail = f"pool {group.name} is not yet set up for SELinux type {group.policy.value}"
+                detail = f"pool {group.name} is not yet set up for SELinux type {group.selinux_type.value}"
                 yield Problem(
                     NumaCause.POLICY_PENDING, severity, detail, "Run `pulumi up` while the pool is not paused."
                 )
-            if group.policy is Policy.CUSTOM and not unmade:
+            if group.selinux_type is SelinuxType.CUSTOM and not unmade:
                 yield from filter(
                     None, [pools.problem(pools.Rollout(group.pool, group.name in self.observed.rolled_out))]
                 )
 
-    def _advice(self) -> Iterator[Problem]:
-        """Yield what does not hold a run back, and is likely not what the user meant."""
-
-        def note(cause: Cause, detail: str, remedy: str, *nodes: str) -> Problem:
-            return Problem(cause, Severity.NOTE, detail, remedy, nodes)
-
-        def pools_where(cause: Cause, chosen: Sequence[Group], what: str, remedy: str) -> Iterator[Problem]:
-            if chosen:
-                yield note(cause, f"{what}: {text.some(group.name for group in chosen)}", remedy)
-
-        yield from workloads.not_linux(self.observed.nodes, selector_key="its group's nodeSelector")
-        empty = [group for group in self.groups if not self.members[group.name]]
-        yield from pools_where(
-            NumaCause.EMPTY_GROUP, empty, "these have no nodes", "Check the name, unless it is scaled to 0."
-        )
-        silent = [group for group in self.groups if group.entry.config.info_refresh_pause == "Enabled"]
-        yield from pools_where(NumaCause.PUBLISHING_PAUSED, silent, "these publish nothing", "Remove infoRefreshPause.")
-        outdated = list(filter(self._is_outdated, self.groups))
-        what = "the KubeletConfig of these has changed since the last run"
-        for problem in pools_where(NumaCause.CONFIG_OUTDATED, outdated, what, "Run `pulumi up`."):
-            yield dataclasses.replace(problem, if_strict=Severity.FATAL)
-
-        for index, count in collections.Counter(group.index for group in self.groups).items():
-            if count > 1 and not self.settings.multiple_pools_per_group:
-                matched = [group for group in self.groups if group.index == index]
-                remedy = "Narrow its selector, or set multiplePoolsPerGroup."
-                yield from pools_where(
-                    NumaCause.SEVERAL_POOLS, matched, f"nodeGroups[{index}] matches several pools", remedy
-                )
-        for group in self.groups:
-            if group.disagreement:
-                detail = f"for pool {group.name}, {group.disagreement}; the newest is published"
-                yield note(NumaCause.KUBELET_CONFIGS_DISAGREE, detail, "Keep one KubeletConfig for the pool.")
-        for node in self.nodes:
-            if len(sharing := [group.name for group in self.groups if group.selects(node)]) > 1:
-                detail = f"{text.some(sharing)} select it, and the first exporter to arrive keeps the other out"
-                yield note(NumaCause.SHARED_NODE, detail, "Make the groups' selectors disjoint.", node.name)
-            if holder := self._dropped_holder(node):
-                detail = f"{_describe(holder)} serves it until a run that passes deletes that"
-                yield note(NumaCause.HAND_OVER, detail, "Check `efa-stack status` after the run.", node.name)
-
-    def _is_outdated(self, group: Group) -> bool:
-        live = manifests.pod_annotation(self._workload(group).daemon_set, exporter.CONFIG_HASH)
-        return live not in (None, exporter.config_hash(self.settings, group))
+    def _removals(self) -> Iterator[Problem]:
+        """Yield the pools that are rebooting out of our SELinux policy."""
+        layout = self.observed.layout
+        for pool in layout.pools:
+            ours = {name.removeprefix(names.POLICY) for name in pool.sources if name.startswith(names.POLICY)}
+            has_policy = layout.rendered.get(pool.name, Rendered()).has_selinux_policy
+            if ours and has_policy and not (ours & self.observed.policies or pool.paused):
+                yield from filter(None, [pools.problem(pools.Rollout(pool, False))])
 
 
 def _is_locked_out(problem: Problem | None) -> bool:
     return problem is not None and problem.cause == Shared.POD_UNSCHEDULABLE
 
 
-def _describe(workload: Workload) -> str:
-    return f"DaemonSet {workload.namespace}/{workload.name}"
+def _runs_without_reporting(workload: Workload, node: Node, problem: Problem) -> bool:
+    """With every container up, only the readiness gates that the exporter sets can keep its pod unready."""
+    pod = workload.pods.get(node.name)
+    return problem.cause == Shared.POD_STARTING and pod is not None and pod.phase == "Running" and not pod.reason

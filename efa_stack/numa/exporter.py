@@ -1,26 +1,26 @@
 """One pool's exporter: its DaemonSet and its ConfigMap."""
 
-import posixpath
+from collections.abc import Sequence
 
 import yaml
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import editions, manifests, objects
 from efa_stack.core.objects import Json, dig
-from efa_stack.numa import kubelet, names
+from efa_stack.numa import kubelet, kubelet_file, names
 from efa_stack.numa.groups import Group
 from efa_stack.numa.manifests import METRICS_PORT, METRICS_PORT_NAME
-from efa_stack.numa.selinux import Policy
+from efa_stack.numa.selinux import SelinuxType
 from efa_stack.numa.settings import DEFAULT_IMAGE, NumaSettings
+from efa_stack.numa.state import Layout
 
 CONFIG_HASH = "configmap.hash"
 
 _POOL_LABEL = "efa-stack/numa-pool"
 _SHARED_POOL = "shared-pool-container"
-_KUBELET_MOUNT = "/host-var-lib-kubelet"
 _FINGERPRINT_DUMP = "/run/pfpstatus"
 _VERBOSITY = {"Normal": 2, "Debug": 4, "Trace": 6, "TraceAll": 8}
 _FINGERPRINTING = {
-    # The binary's default is on.
+    # The binary's default is on (resource-topology-exporter v0.19.3, pkg/config/defaults.go).
     "Disabled": ["--pods-fingerprint=false"],
     "Enabled": ["--pods-fingerprint", "--pods-fingerprint-method=all"],
     "EnabledExclusiveResources": ["--pods-fingerprint", "--pods-fingerprint-method=with-exclusive-resources"],
@@ -42,19 +42,30 @@ def config_hash(settings: NumaSettings, group: Group) -> str:
     return f"SHA256:{objects.digest(_config(settings, group), 64)}"
 
 
-def daemon_set(settings: NumaSettings, group: Group, policy: Policy | None) -> Json:
-    """`policy` is None on a cluster without SCCs."""
-    mounted = _volumes(group, open_shift=policy is not None)
-    context = objects.compact({"runAsUser": 0, "runAsGroup": 0, "seLinuxOptions": policy.options if policy else None})
-    common = {"image": settings.image_spec or DEFAULT_IMAGE, "terminationMessagePolicy": "FallbackToLogsOnError"}
+def daemon_set(settings: NumaSettings, group: Group, selinux_type: SelinuxType | None) -> Json:
+    """`selinux_type` is None on a cluster without SCCs."""
+    mounted = _volumes(group, open_shift=selinux_type is not None)
+    context = objects.compact(
+        {"runAsUser": 0, "runAsGroup": 0, "seLinuxOptions": selinux_type.options if selinux_type else None}
+    )
+    image = {"image": settings.image_spec or DEFAULT_IMAGE, "imagePullPolicy": settings.image_pull_policy}
+    common = objects.compact(image | {"terminationMessagePolicy": "FallbackToLogsOnError"})
+    arguments = _arguments(settings, group, open_shift=selinux_type is not None)
+    volumes, mounts = [volume for volume, _ in mounted], [mount for _, mount in mounted]
+    init_containers = []
+    if from_node := kubelet_file.access(group):
+        arguments.append(f"--kubelet-config-file={from_node.path}")
+        volumes += from_node.volumes
+        mounts.append(from_node.mount)
+        init_containers = [init | common | {"securityContext": context} for init in from_node.init_containers]
     exporter = {
         "name": "resource-topology-exporter",
         "command": [f"/bin/{names.PROGRAM}"],
-        "args": _arguments(settings, group, open_shift=policy is not None),
+        "args": arguments,
         "env": _env(group),
         "ports": [{"name": METRICS_PORT_NAME, "containerPort": METRICS_PORT}],
         "securityContext": context,
-        "volumeMounts": [mount for _, mount in mounted],
+        "volumeMounts": mounts,
     }
     # The exporter learns the shared pool from this container's CPUs, so it requests none. It traps TERM because a
     # shell that is process 1 would ignore it, and hold up every drain for the grace period.
@@ -70,10 +81,14 @@ def daemon_set(settings: NumaSettings, group: Group, policy: Policy | None) -> J
         | {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [alone]}},
         "tolerations": [toleration.manifest() for toleration in group.entry.config.tolerations],
         "readinessGates": [{"conditionType": gate} for gate in ("PodresourcesFetched", "NodeTopologyUpdated")],
+        "initContainers": init_containers,
         "containers": [exporter | common, shared_pool | common],
-        "volumes": [volume for volume, _ in mounted],
+        "volumes": volumes,
     }
-    annotations = {CONFIG_HASH: config_hash(settings, group), manifests.REQUIRED_SCC: policy.scc if policy else None}
+    annotations = {
+        CONFIG_HASH: config_hash(settings, group),
+        manifests.REQUIRED_SCC: selinux_type.scc if selinux_type else None,
+    }
     return manifests.daemon_set(
         names.EXPORTER + group.name,
         settings.namespace,
@@ -93,10 +108,6 @@ def _config(settings: NumaSettings, group: Group) -> Json:
     return objects.compact({"kubelet": dict(group.kubelet or {}), "podExclude": excludes})
 
 
-def _kubelet_file(group: Group) -> str:
-    return (group.entry.kubelet and group.entry.kubelet.config_file) or kubelet.DEFAULT_FILE
-
-
 def _arguments(settings: NumaSettings, group: Group, *, open_shift: bool) -> list[str]:
     config = group.entry.config
     arguments = [
@@ -104,7 +115,8 @@ def _arguments(settings: NumaSettings, group: Group, *, open_shift: bool) -> lis
         "--podresources-socket=unix:///host-podresources/kubelet.sock",
         f"-v={_VERBOSITY[settings.log_level]}",
         "--refresh-node-resources",
-        "--add-nrt-owner=false",
+        # With its Node for an owner, a topology is deleted when the node has gone (v0.19.3, pkg/nrtupdater).
+        f"--add-nrt-owner={'false' if group.edition < editions.THIRD else 'true'}",
         # Only OpenShift issues the certificate.
         f"--metrics-mode={'httptls' if open_shift else 'disabled'}",
         *_FINGERPRINTING[config.pods_fingerprinting],
@@ -114,9 +126,7 @@ def _arguments(settings: NumaSettings, group: Group, *, open_shift: bool) -> lis
         arguments.append("--notify-file=/run/rte/notify")
     if config.info_refresh_pause == "Enabled":
         arguments.append("--no-publish")
-    if group.kubelet is None:
-        arguments.append(f"--kubelet-config-file={_KUBELET_MOUNT}/{posixpath.basename(_kubelet_file(group))}")
-    elif group.entry.kubelet:
+    if group.kubelet and group.entry.kubelet:
         arguments.append(f"--topology-manager-policy={group.kubelet[kubelet.POLICY]}")
         arguments.append(f"--topology-manager-scope={group.kubelet[kubelet.SCOPE]}")
     return arguments
@@ -151,8 +161,17 @@ def _volumes(group: Group, *, open_shift: bool) -> list[tuple[Json, Json]]:
             "/etc/secrets/rte/",
             read_only=True,
         )
-    if group.kubelet is None:
-        add(
-            manifests.host_path("host-kubelet", posixpath.dirname(_kubelet_file(group))), _KUBELET_MOUNT, read_only=True
-        )
     return mounted
+
+
+def lacks(groups: Sequence[Group], layout: Layout) -> list[str]:
+    """Return the fixes of edition 3 that these groups go without."""
+    older = [group for group in groups if group.edition < editions.THIRD]
+    if not older:
+        return []
+    fixes = ["A node's topology is deleted with the node, where it now stays. That replaces the exporters' pods."]
+    if any(group.kubelet is None for group in older):
+        fixes.append("The exporter finds the kubelet's config on EKS, and reads the drop-ins that it now ignores.")
+    if layout.release:
+        fixes.append("A group publishes the policy that its nodes run, where it now merges their KubeletConfigs.")
+    return fixes

@@ -1,18 +1,20 @@
 """What stops a run before any write."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import approval, errors, foresight, placement, pools, text
+from efa_stack.core import approval, errors, foresight, frozen, placement, pools, text
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
 from efa_stack.core.pools import Pool
-from efa_stack.core.report import NodeState, Problem
-from efa_stack.numa import hand_over, names, topology
+from efa_stack.core.report import NodeState, Problem, Severity
+from efa_stack.numa import fitness, hand_over, names, topology
+from efa_stack.numa.groups import Group
 from efa_stack.numa.settings import KEY, NumaSettings
-from efa_stack.numa.state import Publishers, Snapshot
+from efa_stack.numa.state import Layout, Publishers, Snapshot
 
 _SAME_OBJECTS = "Both would write the same NodeResourceTopology objects."
 
@@ -44,15 +46,20 @@ def rival_faults(others: Publishers) -> Iterator[errors.Fault]:
             )
 
 
-def foreseen_faults(settings: NumaSettings, deployed: Deployed, planned: Mapping[str, Json]) -> list[errors.Fault]:
-    """Return the hand-overs that this run starts and is sure to fail on."""
+def foreseen_faults(
+    settings: NumaSettings, groups: Sequence[Group], layout: Layout, deployed: Deployed, planned: Mapping[str, Json]
+) -> list[errors.Fault]:
+    """Return the hand-overs and the wrong policies that this run brings, and is sure to fail on."""
     dropped = [workload for name, workload in deployed.workloads.items() if name not in planned]
 
     def problem(node: Node, name: str) -> Problem | None:
         holder = next((workload for workload in dropped if node.name in workload.pods), None)
-        if holder and placement.changes_pods(deployed.daemon_sets.get(name), planned[name]):
-            return hand_over.problem(holder, planned[name], node)
-        return None
+        if not placement.changes_pods(deployed.daemon_sets.get(name), planned[name]):
+            return None
+        misfits = [fitness.misfit(group, node, layout) for group in groups if group.selects(node)]
+        if all(misfit and misfit.severity is Severity.FATAL for misfit in misfits):
+            return misfits[0]
+        return hand_over.problem(holder, planned[name], node) if holder else None
 
     states = []
     for node in deployed.nodes:
@@ -83,35 +90,41 @@ def emptying(deployed: Deployed, planned: Mapping[str, Json]) -> list[Disturbanc
     return placement.emptying(lost, after, change, noun="NUMA node")
 
 
-def rebooted(snapshot: Snapshot, planned: Mapping[str, Json]) -> list[Pool]:
-    """Return the pools that reboot when our MachineConfigs, by pool, become the planned ones."""
-    by_name: dict[str, Pool] = {}
-    for name in sorted({*snapshot.policies, *planned}):
-        for pool in pools.rebooted_by(snapshot.policies.get(name), planned.get(name), snapshot.layout.pools):
-            by_name[pool.name] = pool
-    return list(by_name.values())
+@frozen.dataclass
+class Change:
+    """The step from our live MachineConfigs to the planned ones, by pool. There are none if the component goes."""
 
+    settings: NumaSettings
+    snapshot: Snapshot
+    planned: Mapping[str, Json]
+    other_disturbances: Sequence[Disturbance] = ()
 
-def approve(
-    settings: NumaSettings,
-    rebooting: Sequence[Pool],
-    jobs_by_pool: Mapping[str, Sequence[Pod]],
-    policies: Mapping[str, Json],
-    more: Sequence[Disturbance] = (),
-) -> list[str]:
-    """Refuse unless `allowReboot` names each pool and, under jobs, `allowReload` the change. Return its warning."""
-    faults: list[errors.Fault] = []
-    warnings: list[str] = []
-    off = not settings.enabled
-    with errors.collect(faults):
-        pools.guard_reboots(rebooting, settings.allow_reboot, f"{KEY}.allowReboot", switching_off=off)
-    with errors.collect(faults):
-        disturbances = [*more, *pools.reboots(rebooting, jobs_by_pool, policies)]
-        warnings = approval.approve(
-            disturbances, (), settings.allow_reload, devices="devices", key=f"{KEY}.allowReload", switching_off=off
-        )
-    errors.refuse(faults)
-    return warnings
+    @functools.cached_property
+    def rebooted(self) -> list[Pool]:
+        live, by_name = self.snapshot.policies, {}
+        for name in sorted({*live, *self.planned}):
+            for pool in pools.rebooted_by(live.get(name), self.planned.get(name), self.snapshot.layout.pools):
+                by_name[pool.name] = pool
+        return list(by_name.values())
+
+    @property
+    def can_disturb(self) -> bool:
+        return bool(self.rebooted or self.other_disturbances)
+
+    def approve(self, jobs_by_pool: Mapping[str, Sequence[Pod]]) -> list[str]:
+        """Refuse unless `allowReboot` names each pool and, under jobs, `allowReload` the change. Return its warning."""
+        faults: list[errors.Fault] = []
+        warnings: list[str] = []
+        settings, off = self.settings, not self.settings.enabled
+        with errors.collect(faults):
+            pools.guard_reboots(self.rebooted, settings.allow_reboot, f"{KEY}.allowReboot", switching_off=off)
+        with errors.collect(faults):
+            disturbances = [*self.other_disturbances, *pools.reboots(self.rebooted, jobs_by_pool, self.planned)]
+            warnings = approval.approve(
+                disturbances, (), settings.allow_reload, devices="devices", key=f"{KEY}.allowReload", switching_off=off
+            )
+        errors.refuse(faults)
+        return warnings
 
 
 def nothing_to_pause() -> errors.Fault:

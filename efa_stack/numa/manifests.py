@@ -1,15 +1,18 @@
-"""The objects that all exporters share."""
+"""The objects that all exporters share.
+
+The operator's NetworkPolicies are not among them: they assume an API server on port 6443.
+"""
 
 from efa_stack.core import manifests, objects
 from efa_stack.core.objects import Api, Json
 from efa_stack.numa import names, topology
-from efa_stack.numa.selinux import Policy
+from efa_stack.numa.selinux import SelinuxType
 
 SERVICES = Api("v1", "Service", "services")
 METRICS_PORT = 2112
 METRICS_PORT_NAME = "metrics-port"
 
-# The exporter sets its own pod's readiness gates.
+# The exporter sets its own pod's readiness gates (resource-topology-exporter v0.19.3, pkg/podreadiness).
 POD_RULES = [manifests.rule(objects.PODS, "get"), manifests.rule(objects.PODS, "update", subresource="status")]
 CLUSTER_RULES = [
     manifests.rule(topology.TOPOLOGIES, "create", "update", "patch", "get", "list"),
@@ -30,13 +33,13 @@ def binding(api: Api, namespace: str) -> Json:
     return manifests.binding(api, names.ACCOUNT, namespace, role_kind=kind, role=names.ACCOUNT, account=names.ACCOUNT)
 
 
-def scc(policy: Policy, namespace: str) -> Json:
+def scc(selinux_type: SelinuxType, namespace: str) -> Json:
     return manifests.scc(
-        policy.scc,
+        selinux_type.scc,
         namespace,
         names.ACCOUNT,
         volumes=["configMap", "downwardAPI", "emptyDir", "hostPath", "projected", "secret"],
-        seLinuxContext={"type": "MustRunAs", "seLinuxOptions": policy.options},
+        seLinuxContext={"type": "MustRunAs", "seLinuxOptions": selinux_type.options},
     )
 
 

@@ -8,7 +8,7 @@ from efa_stack.numa import names
 
 BUILT_IN_SINCE = (4, 18)
 
-_FILE = "/etc/selinux/rte.cil"
+FILE = "/etc/selinux/rte.cil"
 _UNIT = f"""\
 [Unit]
 Description=Install the SELinux policy of the resource topology exporter
@@ -17,7 +17,7 @@ Before=kubelet.service
 [Service]
 Type=oneshot
 RemainAfterExit=true
-ExecStart=/usr/sbin/semodule -i {_FILE}
+ExecStart=/usr/sbin/semodule -i {FILE}
 
 [Install]
 WantedBy=multi-user.target
@@ -28,20 +28,20 @@ _ATTRIBUTES = (
 _SOCKET = "sock_file (append getattr ioctl lock open read write)"
 
 
-class Policy(enum.Enum):
+class SelinuxType(enum.Enum):
     BUILT_IN = "container_device_plugin_t"
     CUSTOM = "rte.process"
 
     @property
     def scc(self) -> str:
-        return "resource-topology-exporter" if self is Policy.CUSTOM else "resource-topology-exporter-v2"
+        return "resource-topology-exporter" if self is SelinuxType.CUSTOM else "resource-topology-exporter-v2"
 
     @property
     def options(self) -> Json:
         return {"type": self.value, "level": "s0"}
 
     @classmethod
-    def of(cls, daemon_set: Json) -> "Policy":
+    def of(cls, daemon_set: Json) -> "SelinuxType":
         required = manifests.pod_annotation(daemon_set, manifests.REQUIRED_SCC)
         return cls.CUSTOM if required == cls.CUSTOM.scc else cls.BUILT_IN
 
@@ -49,11 +49,21 @@ class Policy(enum.Enum):
 def machine_config(pool: pools.Pool, version: tuple[int, int]) -> Json:
     """Any change to this text reboots users' nodes, so a test pins it."""
     unit = {"name": "rte-selinux-policy-install.service", "enabled": True, "contents": _UNIT}
-    return pools.machine_config(names.POLICY + pool.name, pool, files={_FILE: _module(version)}, units=[unit])
+    return pools.machine_config(names.POLICY + pool.name, pool, files={FILE: _module(version)}, units=[unit])
+
+
+def emptied(pool: pools.Pool) -> Json:
+    """Pulumi deletes after a run's last wait. So a run empties the MachineConfig, and the next deletes it."""
+    return pools.machine_config(names.POLICY + pool.name, pool, files={})
+
+
+def installs_policy(config: Json | None) -> bool:
+    return FILE in pools.files_of(config)
 
 
 def _module(version: tuple[int, int]) -> str:
-    # From 4.18 the kubelet's sockets have a type of their own, which an older node would not know.
+    # From 4.18 the kubelet's sockets have a type of their own, which an older node would not know
+    # (k8stopologyawareschedwg/deployer v0.24.2, pkg/assets/selinux).
     socket_types = ["container_var_lib_t", *(["kubelet_var_lib_t"] if version >= BUILT_IN_SINCE else [])]
     grants = [
         ("proc_type", "file (open read)"),

@@ -70,7 +70,9 @@ class ExporterConfig(Section):
 
 class Kubelet(Section):
     config_file: HostFile | None = Field(
-        None, description="The kubelet's config file on the nodes. Default: `/var/lib/kubelet/config.yaml`."
+        None,
+        description="The kubelet's config file on the nodes. Default: `/var/lib/kubelet/config.yaml`. From edition 3 "
+        "the files of EKS come first, and the drop-ins in `<file>.d` count too.",
     )
     topology_manager_policy: Literal["none", "best-effort", "restricted", "single-numa-node"] | None = Field(
         None, description="The policy to publish, in place of reading that file."
@@ -136,19 +138,32 @@ class PodExclude(Section):
 
 class NumaSettings(settings.ComponentSettings):
     namespace: fields.Name = Field("numa-system", description="Made unless it exists. One that we did not make stays.")
-    node_groups: tuple[NodeGroup, ...] = Field((), description="Where the exporter runs.")
-    log_level: Literal["Normal", "Debug", "Trace", "TraceAll"] = Field("Normal", description="The exporter's.")
+    node_groups: tuple[NodeGroup, ...] = Field(
+        (), description="Where the exporter runs. On OpenShift it also serves metrics, over TLS on port 2112."
+    )
+    log_level: Literal["Normal", "Debug", "Trace", "TraceAll"] = Field(
+        "Normal", description="The exporter's verbosity."
+    )
     pod_excludes: tuple[PodExclude, ...] = Field((), description="Pods whose resources the exporter does not count.")
     image_spec: fields.Image | None = Field(
         None, description="The exporter's image. Default: the standalone resource-topology-exporter v0.19.3."
     )
     image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for that image.")
+    image_pull_policy: Literal["IfNotPresent", "Always", "Never"] | None = Field(
+        None, description="For that image. Default: as Kubernetes chooses for its tag."
+    )
     max_unavailable: Allowance = rolling.setting("one pool's exporter")
-    install_crd: bool = Field(True, description="`false` leaves the NodeResourceTopology CRD to someone else.")
+    install_crd: bool = Field(
+        True, description="`false` leaves the NodeResourceTopology CRD to someone else, also one that this stack made."
+    )
     multiple_pools_per_group: bool = Field(False, description="Lets one selector match several pools with no warning.")
     allow_reboot: PoolNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
     allow_reload: Approval = approval.setting("that reboots nodes while pods hold devices there, or selects no node")
-    paused: bool = Field(False, exclude=True, description="`true` makes a run change and delete nothing of this key's.")
+    paused: bool = Field(
+        False,
+        exclude=True,
+        description="`true` makes a run change and delete nothing of this key's. It does not stop `pulumi destroy`.",
+    )
 
     @pydantic.field_validator("node_groups")
     @classmethod

@@ -10,10 +10,12 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared
 from efa_stack.core.pods import Pod
-from efa_stack.numa import kubelet, names, state, topology
+from efa_stack.numa import kubelet, names, selinux, state, topology
 from efa_stack.numa.groups import Group
+from efa_stack.numa.rendered import Rendered
 from efa_stack.numa.settings import NumaSettings
 from efa_stack.numa.state import Layout, Observation, Publishers, Snapshot
+from efa_stack.numa.topology import Topology
 
 _NFD_UPDATER = "nfd-topology-updater"
 
@@ -25,8 +27,9 @@ def layout(reader: Reader, settings: NumaSettings) -> Layout:
     if bare.release and bare.release.hosted:
         return dataclasses.replace(bare, kubelets=_hosted_kubelets(reader, settings))
     if bare.release and reader.serves(pools.POOLS):
-        kubelets = reader.items(kubelet.KUBELET_CONFIGS, kubelet.Source.parse)
-        return dataclasses.replace(bare, pools=lookups.machine_pools(reader), kubelets=kubelets)
+        kubelets = reader.items(kubelet.KUBELET_CONFIGS, kubelet.KubeletConfig.parse)
+        live_pools = lookups.machine_pools(reader)
+        return dataclasses.replace(bare, pools=live_pools, kubelets=kubelets, rendered=_rendered(reader, live_pools))
     return bare
 
 
@@ -43,7 +46,7 @@ def read(reader: Reader, owns: Owns, known: Layout, chosen: Sequence[Group]) -> 
         exporters=_by_pool(filter(owns, daemon_sets), objects.DAEMON_SETS),
         policies=policies(reader, owns, known),
         others=_publishers(reader, others, chosen),
-        foreign_topologies=_topologies(reader, crd, topology.is_foreign) if owns_crd else (),
+        foreign_topologies=_foreign_topologies(reader) if owns_crd and _is_established(crd) else (),
     )
 
 
@@ -83,7 +86,8 @@ def observe(reader: Reader, settings: NumaSettings, known: Layout, chosen: Seque
         """A diagnosis writes nothing, and only the owner of the record can have marked objects of these names."""
         return marks.owner_of(live) is not None
 
-    configs = policies(reader, is_marked, known)
+    marked = policies(reader, is_marked, known)
+    configs = {pool: config for pool, config in marked.items() if selinux.installs_policy(config)}
     progress = lookups.rollouts(reader, configs.values()) if configs else []
     daemon_sets = lookups.daemon_sets(reader)
     at_home = [live for live in daemon_sets if live["metadata"]["namespace"] == settings.namespace]
@@ -92,7 +96,7 @@ def observe(reader: Reader, settings: NumaSettings, known: Layout, chosen: Seque
         layout=known,
         nodes=_nodes(reader, chosen),
         exporters={pool: lookups.workload_of(reader, daemon_set) for pool, daemon_set in ours.items()},
-        published=frozenset(_topologies(reader, reader.get(objects.CRDS, topology.CRD_NAME))),
+        published=_published(reader),
         policies=frozenset(configs),
         rolled_out=frozenset(rollout.pool.name for rollout in progress if rollout.has_config),
         others=_publishers(reader, [live for live in daemon_sets if not is_marked(live)], chosen),
@@ -105,12 +109,12 @@ def _by_pool(listed: Iterable[Json], api: objects.Api) -> dict[str, Json]:
     return {pool: live | kind for live in listed if (pool := names.pool_of(live, names.EXPORTER))}
 
 
-def _hosted_kubelets(reader: Reader, settings: NumaSettings) -> list[kubelet.Source]:
+def _hosted_kubelets(reader: Reader, settings: NumaSettings) -> list[kubelet.KubeletConfig]:
     if not (chosen := ",".join(group.pool_name for group in settings.node_groups if group.pool_name)):
         return []
     labels = f"{kubelet.HOSTED_LABEL},{kubelet.NODE_POOL} in ({chosen})"
     return reader.items(
-        objects.CONFIG_MAPS, kubelet.Source.parse_hosted, namespace=kubelet.HOSTED_NAMESPACE, labels=labels
+        objects.CONFIG_MAPS, kubelet.KubeletConfig.parse_hosted, namespace=kubelet.HOSTED_NAMESPACE, labels=labels
     )
 
 
@@ -119,13 +123,31 @@ def _nodes(reader: Reader, chosen: Sequence[Group]) -> list[Node]:
     return [node for node in candidates if any(group.selects(node) for group in chosen)]
 
 
-def _topologies(reader: Reader, crd: Json | None, keep: Callable[[Json], bool] = bool) -> list[str]:
-    # Not through discovery, which was read before this run made the CRD.
-    if not (crd and objects.is_true(crd, "Established")):
-        return []
+def _is_established(crd: Json | None) -> bool:
+    """Discovery cannot tell, as it was read before this run made the CRD."""
+    return crd is not None and objects.is_true(crd, "Established")
+
+
+def _published(reader: Reader) -> dict[str, Topology]:
+    if not _is_established(reader.get(objects.CRDS, topology.CRD_NAME)):
+        return {}
+    return {published.node: published for published in reader.items(topology.TOPOLOGIES, Topology.parse)}
+
+
+def _foreign_topologies(reader: Reader) -> list[str]:
     return reader.items(
-        topology.TOPOLOGIES, lambda raw: objects.path_of(raw) if keep(raw) else None, metadata_only=True
+        topology.TOPOLOGIES, lambda raw: objects.path_of(raw) if topology.is_foreign(raw) else None, metadata_only=True
     )
+
+
+def _rendered(reader: Reader, live_pools: Iterable[pools.Pool]) -> dict[str, Rendered]:
+    by_pool = {}
+    for pool in live_pools:
+        # A new pool has no status yet.
+        name = pool.rendered or pool.newest_rendered
+        if name and (config := reader.get(pools.MACHINE_CONFIGS, name)):
+            by_pool[pool.name] = Rendered.parse(config)
+    return by_pool
 
 
 def _publishers(reader: Reader, daemon_sets: Sequence[Json], chosen: Sequence[Group]) -> Publishers:

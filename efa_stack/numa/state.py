@@ -10,6 +10,8 @@ from efa_stack.core.platform import Release
 from efa_stack.core.pools import Pool
 from efa_stack.core.workloads import Workload
 from efa_stack.numa import kubelet
+from efa_stack.numa.rendered import Rendered
+from efa_stack.numa.topology import Topology
 
 OPERATORS = Api("nodetopology.openshift.io/v1", "NUMAResourcesOperator", "numaresourcesoperators", namespaced=False)
 
@@ -22,7 +24,12 @@ class Layout:
     """None on plain Kubernetes and MicroShift."""
     has_sccs: bool = False
     pools: Sequence[Pool] = ()
-    kubelets: Sequence[kubelet.Source] = ()
+    kubelets: Sequence[kubelet.KubeletConfig] = ()
+    rendered: Mapping[str, Rendered] = dataclasses.field(default_factory=dict)
+    """By pool, what its nodes run. It changes when the last of them has been updated."""
+
+    def kubelet_of(self, pool: Pool) -> Mapping[str, str] | None:
+        return self.rendered.get(pool.name, Rendered()).kubelet
 
 
 @frozen.dataclass
@@ -74,10 +81,10 @@ class Observation:
     """Those that a group selects."""
     exporters: Mapping[str, Workload]
     """By pool, also of groups that were dropped and that no run has deleted yet."""
-    published: frozenset[str] = frozenset()
-    """The nodes that have a NodeResourceTopology."""
+    published: Mapping[str, Topology] = dataclasses.field(default_factory=dict)
+    """By node."""
     policies: frozenset[str] = frozenset()
-    """The pools that have a MachineConfig of ours."""
+    """The pools that have a MachineConfig of ours with the SELinux policy in it."""
     rolled_out: frozenset[str] = frozenset()
     """The pools whose nodes run one."""
     others: Publishers = dataclasses.field(default_factory=Publishers)

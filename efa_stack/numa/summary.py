@@ -6,7 +6,7 @@ from efa_stack.core import text
 from efa_stack.core.nodes import Node
 from efa_stack.numa import kubelet
 from efa_stack.numa.groups import Group
-from efa_stack.numa.selinux import Policy
+from efa_stack.numa.selinux import SelinuxType
 from efa_stack.numa.settings import DEFAULT_IMAGE, NumaSettings
 
 
@@ -21,5 +21,5 @@ def _of_a_group(group: Group, fleet: Sequence[Node]) -> str:
     names = [node.name for node in fleet if node.is_linux and group.selects(node)]
     members = text.nodes(names) if names else "no node yet"
     policy = f"policy {group.kubelet[kubelet.POLICY]}" if group.kubelet else "the policy in each node's kubelet config"
-    reboot = ", after a reboot into the SELinux policy" if group.policy is Policy.CUSTOM else ""
+    reboot = ", after a reboot into the SELinux policy" if group.selinux_type is SelinuxType.CUSTOM else ""
     return f"Group {group.name} has {members} and will publish {policy}{reboot}."

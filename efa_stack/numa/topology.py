@@ -1,8 +1,8 @@
 """The NodeResourceTopology API."""
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import frozen, manifests, objects
 from efa_stack.core.objects import Api, Json, dig
-from efa_stack.numa import names
+from efa_stack.numa import kubelet, names
 
 VERSION = "v1alpha2"
 TOPOLOGIES = Api(f"topology.node.k8s.io/{VERSION}", "NodeResourceTopology", "noderesourcetopologies", namespaced=False)
@@ -13,6 +13,27 @@ _QUANTITY: Json = {
     "x-kubernetes-int-or-string": True,
     "pattern": r"^[-+]?[0-9.]+([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9.]+)?$",
 }
+
+
+@frozen.dataclass
+class Topology:
+    """What a node publishes."""
+
+    node: str
+    policy: str = ""
+    unlisted: tuple[str, ...] = ()
+    """Which of `cpu` and `memory` no zone has any of."""
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Topology":
+        attributes = {entry["name"]: entry["value"] for entry in dig(raw, "attributes", default=[])}
+        listed: set[str] = set()
+        for zone in dig(raw, "zones", default=[]):
+            # A zone with nothing to allocate gets 0 CPUs (resource-topology-exporter v0.19.3, pkg/resourcemonitor).
+            resources = dig(zone, "resources", default=[])
+            listed.update(resource["name"] for resource in resources if resource["allocatable"] not in (0, "0"))
+        unlisted = tuple(name for name in ("cpu", "memory") if name not in listed)
+        return cls(raw["metadata"]["name"], attributes.get(kubelet.POLICY, ""), unlisted)
 
 
 def crd() -> Json:

@@ -13,4 +13,8 @@ options:
   machineConfig:
     pools:
       - name: training
-        kubelet: {cpuManagerPolicy: static, topologyManagerPolicy: single-numa-node, topologyManagerScope: pod}
+        kubelet:
+          cpuManagerPolicy: static
+          memoryManagerPolicy: Static
+          topologyManagerPolicy: single-numa-node
+          topologyManagerScope: pod

@@ -8,6 +8,7 @@ import yaml
 from sandbox import crds
 from sandbox.api import ApiError, Object
 from sandbox.spec import ClusterSpec
+from sandbox.standins import numa_kubelet
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running, Waiting
 from sandbox.standins.machine_config import MachineConfigOperator, rendering
@@ -57,6 +58,10 @@ class Numa(StandIn):
         return [crds.upstream_or(operator, self.spec, file)] if self.spec.openshift else []
 
     def start(self) -> None:
+        self._written: dict[str, dict[str, dict[str, str]]] = {}
+        """By pod and volume, the files that an init container has left."""
+        self._with_policy: set[str] = set()
+        """A node keeps the SELinux module when the MachineConfig goes."""
         if self.spec.openshift:
             self.cache.subscribe("Service", lambda old, new: self.enqueue(self._issue_certificates))
 
@@ -82,6 +87,13 @@ class Numa(StandIn):
         if held := self._held_back(container):
             return held
         command = container.spec.get("command", [])
+        if container.is_init and command[:2] == ["/bin/sh", "-c"]:
+            if "ended" not in container.memory:
+                container.memory["ended"], self._written[container.pod["metadata"]["uid"]] = numa_kubelet.run_script(
+                    container
+                )
+            ended: Exited = container.memory["ended"]
+            return ended
         if command[:1] != [_BINARY]:
             return Running() if "sleep" in container.command_line else Exited(1, "this is not how the image is run")
         if "config" not in container.memory:
@@ -101,7 +113,9 @@ class Numa(StandIn):
             secret = dig(volume, "secret.secretName")
             if secret and not self.cache.get("Secret", secret, container.pod["metadata"]["namespace"]):
                 return Waiting("ContainerCreating")
-        if _selinux_type(container) == "rte.process" and not self._has_custom_policy(container):
+        if self._has_custom_policy(container):
+            self._with_policy.add(container.machine.name)
+        if _selinux_type(container) == "rte.process" and container.machine.name not in self._with_policy:
             return Waiting("CreateContainerError", "write to /proc/self/attr/keycreate: Invalid argument")
         return None
 
@@ -135,11 +149,29 @@ class Numa(StandIn):
         if flags.get("metrics-mode") == "httptls" and not dig(_volume_at(container, "/etc/secrets/rte"), "secret"):
             raise _FatalError("open /etc/secrets/rte/tls.crt: no such file or directory")
         stated = {_POLICY: flags.get("topology-manager-policy"), _SCOPE: flags.get("topology-manager-scope")}
-        values = self._config_file(container).get("kubelet", {}) | {key: each for key, each in stated.items() if each}
-        return values if values.keys() >= {_POLICY, _SCOPE} else _kubelet_file(container, flags)
+        values = self._config_file(container).get("kubelet", {}) | {
+            key: value for key, value in stated.items() if value
+        }
+        return values if values.keys() >= {_POLICY, _SCOPE} else self._kubelet_file(container, flags)
+
+    def _kubelet_file(self, container: Container, flags: dict[str, str]) -> dict[str, str]:
+        """It reads that one file, and publishes a key that is not there as empty (v0.19.3, pkg/kubeconf)."""
+        asked = flags.get("kubelet-config-file", "")
+        text = numa_kubelet.visible(container, self._written.get(container.pod["metadata"]["uid"], {})).get(asked)
+        if text is None:
+            raise _FatalError(f"error getting topology Manager Policy: open {asked}: no such file or directory")
+        return {key: yaml.safe_load(text).get(key, "") for key in (_POLICY, _SCOPE)}
+
+    def _kubelet_settings(self, container: Container) -> Object:
+        if not MachineConfigOperator.wanted(self.spec):
+            return numa_kubelet.settings(container.machine)
+        booted = self.world.stand_in(MachineConfigOperator).booted(container.machine.name)
+        return dict(yaml.safe_load(rendering.file_texts(booted).get("/etc/kubernetes/kubelet.conf", "{}")))
 
     def _selinux_allows(self, container: Container) -> bool:
-        allowed = ["rte.process", *["container_device_plugin_t"] * (self.spec.openshift_minor >= 18)]
+        allowed = ["rte.process"]
+        if self.spec.openshift_minor >= 18:
+            allowed.append("container_device_plugin_t")
         return not self.spec.openshift or _selinux_type(container) in allowed
 
     def _config_file(self, container: Container) -> Object:
@@ -150,10 +182,10 @@ class Numa(StandIn):
     def _report(self, container: Container) -> bool:
         """Publishes the node's topology, and returns whether the exporter could set its pod's readiness gates."""
         env = {
-            each["name"]: each.get("value") or dig(each, "valueFrom.fieldRef.fieldPath")
-            for each in container.spec.get("env", [])
+            entry["name"]: entry.get("value") or dig(entry, "valueFrom.fieldRef.fieldPath")
+            for entry in container.spec.get("env", [])
         }
-        siblings = [each["name"] for each in container.pod["spec"]["containers"]]
+        siblings = [entry["name"] for entry in container.pod["spec"]["containers"]]
         own = {
             "NODE_NAME": "spec.nodeName",
             "REFERENCE_NAMESPACE": "metadata.namespace",
@@ -165,7 +197,7 @@ class Numa(StandIn):
         needed = [
             {"resource": "pods", "verb": "get", "namespace": namespace},
             {"resource": "pods", "subresource": "status", "verb": "update", "namespace": namespace},
-            {"resource": "nodes", "verb": "watch"},
+            *({"resource": "nodes", "verb": verb} for verb in ("list", "watch")),
             *({"group": _GROUP, "resource": "noderesourcetopologies", "verb": verb} for verb in ("create", "update")),
         ]
         if not all(self._may(container.pod, attributes) for attributes in needed):
@@ -180,12 +212,16 @@ class Numa(StandIn):
 
     def _publish(self, container: Container) -> bool:
         node = container.machine.name
+        metadata: Object = {"name": node}
+        if _flags(container).get("add-nrt-owner") != "false":
+            uid = dig(self.cache.get("Node", node), "metadata.uid")
+            metadata["ownerReferences"] = [{"apiVersion": "v1", "kind": "Node", "name": node, "uid": uid}]
         published = {
             "apiVersion": f"{_GROUP}/v1alpha2",
             "kind": "NodeResourceTopology",
-            "metadata": {"name": node},
+            "metadata": metadata,
             "attributes": [{"name": key, "value": value} for key, value in container.memory["config"].items()],
-            "zones": [_zone(number) for number in (0, 1)],
+            "zones": [_zone(number, self._kubelet_settings(container)) for number in (0, 1)],
         }
         # The real exporter names no manager, so the API server takes its program's name from the user agent.
         query = "fieldManager=resource-topology-exporter&force=true"
@@ -204,8 +240,8 @@ def _flags(container: Container) -> dict[str, str]:
 
 
 def _selinux_type(container: Container) -> str | None:
-    found: str | None = dig(container.spec, "securityContext.seLinuxOptions.type")
-    return found
+    name: str | None = dig(container.spec, "securityContext.seLinuxOptions.type")
+    return name
 
 
 def _volume_at(container: Container, directory: str) -> Object | None:
@@ -223,24 +259,19 @@ def _host_path(container: Container, path: str) -> str | None:
     return posixpath.join(above, name) if above else None
 
 
-def _kubelet_file(container: Container, flags: dict[str, str]) -> dict[str, str]:
-    """A node group's option `kubelet` gives the file's `path`, and its policy and scope."""
-    given = {"path": "/var/lib/kubelet/config.yaml", _POLICY: "none", _SCOPE: "container"}
-    given |= container.machine.group.options.get("kubelet", {})
-    asked = flags.get("kubelet-config-file", "")
-    if _host_path(container, asked) != given.pop("path"):
-        raise _FatalError(f"error getting topology Manager Policy: open {asked}: no such file or directory")
-    return given
-
-
-def _zone(number: int) -> Object:
-    amounts = {"cpu": "48", "memory": "588146Mi"}
+def _zone(number: int, kubelet: Object) -> Object:
+    """The kubelet reports only what a static manager hands out. A zone with nothing gets 0 CPUs."""
+    amounts = {}
+    if kubelet.get("cpuManagerPolicy") == "static":
+        amounts["cpu"] = "48"
+    if kubelet.get("memoryManagerPolicy") == "Static":
+        amounts["memory"] = "588146Mi"
     return {
         "name": f"node-{number}",
         "type": "Node",
         "costs": [{"name": f"node-{other}", "value": 10 if other == number else 21} for other in (0, 1)],
         "resources": [
             {"name": name, **dict.fromkeys(("capacity", "allocatable", "available"), amount)}
-            for name, amount in amounts.items()
+            for name, amount in (amounts or {"cpu": "0"}).items()
         ],
     }

@@ -30,8 +30,20 @@ def config(**numa):
 
 def published(cluster):
     """Return the policy that each node publishes."""
-    found = cluster.api.list("NodeResourceTopology")
-    return {each["metadata"]["name"]: each["attributes"][0]["value"] for each in found}
+
+    def policy(topology):
+        return next(entry["value"] for entry in topology["attributes"] if entry["name"] == "topologyManagerPolicy")
+
+    return {topology["metadata"]["name"]: policy(topology) for topology in cluster.api.list("NodeResourceTopology")}
+
+
+def wait_for_pool(cluster, name, change):
+    def rendered():
+        return cluster.api.get("MachineConfigPool", name)["status"]["configuration"]["name"]
+
+    before = rendered()
+    change()
+    cluster.until(lambda: rendered() != before)
 
 
 def exporters(cluster):
@@ -99,15 +111,14 @@ def test_openshift_from_first_preview_to_removal(start_cluster, new_stack):
     assert sorted(preview.steps) == sorted(stack.up().steps)
     assert published(cluster) == {"p5-0": "single-numa-node", "p5-1": "single-numa-node", "worker-0": "none"}
     assert pools_by_node(cluster) == {"p5-0": "training", "p5-1": "training", "worker-0": "worker"}
-    assert stack.outputs()["numa"]["problems"] == []
+    assert causes(stack.outputs()["numa"]) == {"ZonesIncomplete": ["worker-0"]}
     assert true_conditions(stack) == {"Available": "Available", "Upgradeable": "Upgradeable"}
     assert not any(name.startswith("MachineConfig") for name in everything(cluster, "MachineConfig"))
     assert stack.up("--refresh").steps == []
 
     # Paused: not other settings, a new KubeletConfig or an edit by hand makes a run write anything.
     change = {"spec": {"kubeletConfig": {"topologyManagerPolicy": "restricted"}}}
-    cluster.api.patch("KubeletConfig", "training", change)
-    cluster.until(lambda: "restricted" in str(operator.booted("p5-1")))
+    wait_for_pool(cluster, "training", lambda: cluster.api.patch("KubeletConfig", "training", change))
     cluster.api.patch("ConfigMap", "numaresourcesoperator-worker", {"data": {"config.yaml": "{}"}}, NAMESPACE)
     stack.configure(config(paused=True, logLevel="Debug", nodeGroups=[]))
     writes, before = len(cluster.writes), exporters(cluster)
@@ -138,9 +149,13 @@ def test_openshift_from_first_preview_to_removal(start_cluster, new_stack):
     admitted = {pod["metadata"]["annotations"]["openshift.io/scc"] for pod in cluster.api.list("Pod", NAMESPACE)}
     assert admitted == {"resource-topology-exporter"}
 
+    # The worker's group can take the custom pool's nodes only once they run the worker's policy.
+    stack.configure(config(**numa | {"nodeGroups": [worker | {"config": training["config"]}]}))
+    refused(cluster, stack.up, "WrongPolicy on p5-0, p5-1", "add `{poolName: training}`")
+    wait_for_pool(cluster, "training", lambda: cluster.api.delete("KubeletConfig", "training"))
+
     # The dropped group's pods hold their nodes until the end of the run. Its pool is paused, so its policy stays.
     cluster.api.patch("MachineConfigPool", "training", {"spec": {"paused": True}})
-    stack.configure(config(**numa | {"nodeGroups": [worker | {"config": training["config"]}]}))
     dropped = stack.up()
     assert [name for name, step in changed(dropped).items() if step == "delete"] == [
         "numa-exporter-training",
@@ -157,6 +172,31 @@ def test_openshift_from_first_preview_to_removal(start_cluster, new_stack):
     paste(stack, refused(cluster, stack.up, *words).output)
     stack.up()
     assert everything(cluster, "MachineConfig") == {}
+
+
+def test_a_run_waits_for_the_pool_to_reboot_out_of_the_selinux_policy(start_cluster, new_stack):
+    cluster = start_cluster(
+        {"kmm": "absent", "nodeGroups": [{"name": "worker"}], "options": {"numa": {}, "machineConfig": {}}}
+    )
+    operator = cluster.world.stand_in(MachineConfigOperator)
+    stack = new_stack(
+        cluster, config(nodeGroups=[{"poolName": "worker", "annotations": CUSTOM_POLICY}], allowReboot="worker")
+    )
+    stack.up()
+
+    stack.configure(config(nodeGroups=[{"poolName": "worker"}], allowReboot="worker"))
+    operator.hold("worker-0")
+    running = stack.start("up")
+    running.wait_for("pool worker has updated 0 of 1 node")
+    operator.release("worker-0")
+    running.finish(check=True)
+    booted = operator.booted("worker-0")
+    assert "rte.cil" not in str(booted)
+
+    stack.configure(config(nodeGroups=[{"poolName": "worker"}]))
+    assert changed(stack.up()) == {"numa-policy-worker": "delete"}
+    cluster.settle(1)
+    assert operator.booted("worker-0") == booted
 
 
 def test_a_hosted_control_plane_with_a_crd_of_its_own(start_cluster, new_stack, tmp_path):
@@ -186,7 +226,7 @@ def test_a_hosted_control_plane_with_a_crd_of_its_own(start_cluster, new_stack, 
     cluster.api.delete("NUMAResourcesOperator", "numaresourcesoperator")
     assert "nothing sends the exporter events" in stack.up().output
     assert published(cluster) == {"a-0": "best-effort"}
-    assert causes(stack.outputs()["numa"]) == {"EmptyGroup": []}
+    assert causes(stack.outputs()["numa"]) == {"EmptyGroup": [], "ZonesIncomplete": ["a-0"]}
     assert stack.outputs()["numa"]["conditions"]["MachineConfigPoolPaused"]["status"] == "Unknown"
 
     stack.destroy()
@@ -195,14 +235,13 @@ def test_a_hosted_control_plane_with_a_crd_of_its_own(start_cluster, new_stack, 
 
 
 def test_plain_kubernetes_reads_the_policy_from_the_node(start_cluster, new_stack):
-    path = "/etc/kubernetes/kubelet/config.json"
-    nodes = {"name": "p5", "labels": {"team": "ml"}}
-    nodes["options"] = {"kubelet": {"path": path, "topologyManagerPolicy": "restricted"}}
+    nodes = {"name": "p5", "labels": {"team": "ml"}, "osImage": "Amazon Linux 2023.9.20251110"}
+    nodes["options"] = {"kubelet": {"topologyManagerPolicy": "restricted"}}
     spec = {"platform": "kubernetes", "nfd": "absent", "podSecurity": "restricted", "options": {"numa": {}}}
     cluster = start_cluster(spec | {"nodeGroups": [{"name": "other"}, nodes]})
     group = {"nodeSelector": {"team": "ml"}}
 
-    stack = new_stack(cluster, config(nodeGroups=[group], wait={"readySeconds": 6}))
+    stack = new_stack(cluster, config(nodeGroups=[group], wait={"readySeconds": 6}) | {"efa-stack:edition": 2})
     cluster.api.create(objects.namespace("other", {"pod-security.kubernetes.io/enforce": "privileged"}))
     cluster.api.create(foreign_daemon_set("rte", {"name": "resource-topology"}, "rte"))
     cluster.api.create(foreign_daemon_set("nfd", {"app": "nfd"}, "nfd-topology-updater"))
@@ -214,17 +253,18 @@ def test_plain_kubernetes_reads_the_policy_from_the_node(start_cluster, new_stac
     assert "config.yaml: no such file" in failed(stack, "numa", "CrashLoop").output
     assert true_conditions(stack) == {"Progressing": "DaemonSetIsUpdating"}
 
-    group["kubelet"] = {"configFile": path}
-    stack.configure(config(nodeGroups=[group]))
+    stack.configure(config(nodeGroups=[group]) | {"efa-stack:edition": 3})
     stack.up()
     assert published(cluster) == {"p5-0": "restricted"}
     code, report = status(stack)
-    assert (code, [node["name"] for node in report["numa"]["nodeStates"]]) == (0, ["p5-0"])
+    assert (code, [node["policy"] for node in report["numa"]["nodeStates"]]) == (0, ["restricted"])
     with pytest.raises(ApiError, match="Required value"):
         cluster.api.patch("NodeResourceTopology", "p5-0", {"zones": [{"name": "node-0"}]})
 
     # Told to leave the CRD that we made, we stop changing it and never delete it.
     stack.configure(config(nodeGroups=[group], installCrd=False))
     assert changed(stack.up()) == {"numa-record": "update"}
+    cluster.remove_node("p5-0")
+    cluster.until(lambda: published(cluster) == {})
     stack.destroy()
     assert list(everything(cluster)) == [f"CustomResourceDefinition {CRD}"]

@@ -1,5 +1,7 @@
 """Nodes with exporters in memory, on plain Kubernetes or in OpenShift's pools."""
 
+from urllib import parse
+
 from tests.unit.live import TAINTED, Live
 from tests.unit.preflight.world import new
 from tests.unit.simulation import Machine, Simulation, is_ready
@@ -28,7 +30,15 @@ class World(Simulation):
             self.publish(pod["spec"]["nodeName"], "resource-topology-exporter")
 
     def publish(self, node, manager):
-        self.api.put(new(TOPOLOGY, node, metadata={"managedFields": [{"manager": manager}]}))
+        zones = [{"resources": [{"name": name, "allocatable": "4"} for name in ("cpu", "memory")]}]
+        self.api.put(new(TOPOLOGY, node, metadata={"managedFields": [{"manager": manager}]}, zones=zones))
+
+    def render(self, pool, files, sources=()):
+        """Make the pool's nodes run a rendered config with these files."""
+        stored = [{"path": path, "contents": {"source": f"data:,{parse.quote(text)}"}} for path, text in files.items()]
+        self.api.put(new("MachineConfig", f"rendered-{pool}", spec={"config": {"storage": {"files": stored}}}))
+        configuration = {"name": f"rendered-{pool}", "source": [{"name": name} for name in sources]}
+        self.get("MachineConfigPool", pool)["status"]["configuration"] = configuration
 
     def become_open_shift(self):
         """Give it a MachineConfigPool for each value of the label `pool`."""

@@ -1,6 +1,7 @@
 """Changes to a live NUMA stack, through the component's reads and guards together."""
 
 import pytest
+import yaml
 
 from efa_stack.core.report import Status
 from tests.unit.live import deleted
@@ -13,6 +14,7 @@ CRD = "CustomResourceDefinition noderesourcetopologies.topology.node.k8s.io"
 A, B = group("a", pool="a"), group("b", pool="b")
 POOL = {"poolName": "a", "config": A["config"]}
 POLICY = {"nodeGroups": [POOL | CUSTOM], "allowReboot": "a"}
+RESTRICTED = {"/etc/kubernetes/kubelet.conf": "topologyManagerPolicy: restricted"}
 UPDATER = {"image": "example.com/nfd", "command": ["nfd-topology-updater"]}
 
 
@@ -113,7 +115,7 @@ def test_a_pool_that_stays_named_reboots_under_no_job_without_an_id(pooled):
     message = pooled.refusal(**built_in)
     assert "held by 1 pod: jobs/job-1 on busy" in message
     pooled.paste(message)
-    assert "MachineConfig 51-numaresourcesoperator-a" in deleted(pooled.up(**built_in))
+    assert "approves it under 1 pod" in pooled.up(**built_in).warnings
     assert "that of another change" in pooled.refusal(**POLICY)
 
 
@@ -126,6 +128,61 @@ def test_the_commands_that_approve_a_removal_keep_the_component_off(pooled, is_b
     assert message.count("numa.enabled false") == 1 + is_busy
     pooled.paste(message)
     assert "MachineConfig 51-numaresourcesoperator-a" in deleted(pooled.remove())
+
+
+def test_a_policy_that_is_no_longer_needed_is_waited_out_and_then_deleted_with_no_approval(pooled):
+    name = "51-numaresourcesoperator-a"
+    pooled.up(**POLICY)
+    pooled.world.render("a", {"/etc/selinux/rte.cil": "(block rte)"}, [name])
+    assert deleted(pooled.up(nodeGroups=[POOL], allowReboot="a")) == set()
+    assert (pooled.status().status, list(pooled.causes())) == (Status.PENDING, ["PoolUpdating"])
+
+    pooled.world.render("a", {}, [name])
+    assert (pooled.status().status, pooled.causes()) == (Status.READY, {})
+    assert deleted(pooled.up(nodeGroups=[POOL])) == {f"MachineConfig {name}"}
+
+
+def published_policy(live):
+    config = live.world.get("ConfigMap", "numaresourcesoperator-a", "numa-system")["data"]["config.yaml"]
+    return yaml.safe_load(config)["kubelet"]["topologyManagerPolicy"]
+
+
+def test_a_pool_publishes_what_its_nodes_run_whichever_object_gave_them_that(pooled):
+    pooled.world.render("a", RESTRICTED)
+    assert list(pooled.causes()) == ["ConfigOutdated"]
+    pooled.up(nodeGroups=[POOL])
+    assert (published_policy(pooled), pooled.causes()) == ("restricted", {})
+
+
+def test_an_earlier_edition_keeps_its_pods_and_is_told_that_they_publish_the_wrong_policy(pooled):
+    pooled.up(nodeGroups=[POOL], edition=2)
+    pooled.world.render("a", RESTRICTED)
+    result = pooled.up(nodeGroups=[POOL])
+    assert (result.written, published_policy(pooled), pooled.causes()) == ([], "none", {"WrongPolicy": ["busy"]})
+    assert "publishes the policy that its nodes run" in result.warnings
+    assert (pooled.status().status, pooled.status(strict=True).status) == (Status.READY, Status.PENDING)
+
+
+def test_a_worker_group_that_would_publish_its_policy_for_a_custom_pool_is_refused():
+    live = Numa(idle=Numa.machine("worker"))
+    live.world.become_open_shift()
+    live.world.get("MachineConfigPool", "worker")["spec"]["nodeSelector"] = {
+        "matchLabels": {"kubernetes.io/os": "linux"}
+    }
+    live.world.render("a", RESTRICTED)
+    worker = POOL | {"poolName": "worker"}
+    message = live.refusal(nodeGroups=[worker])
+    assert "would end in WrongPolicy on busy" in message and "add `{poolName: a}`" in message
+    live.up(nodeGroups=[worker, POOL])
+    assert (live.status().status, published_policy(live)) == (Status.READY, "restricted")
+
+
+@pytest.mark.parametrize(("edition", "flag"), [(2, "--add-nrt-owner=false"), (3, "--add-nrt-owner=true")])
+def test_a_topology_goes_with_its_node_from_edition_3(edition, flag):
+    live = Numa()
+    warnings = live.up(edition=edition).warnings
+    assert flag in live.world.daemon_set(live.rolls)["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert ["deleted with the node" in warnings, "drop-ins" in warnings] == [edition == 2] * 2
 
 
 def test_another_stacks_machine_config_is_neither_guarded_nor_deleted(pooled):

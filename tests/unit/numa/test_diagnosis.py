@@ -7,7 +7,9 @@ from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.pools import Rollout
 from efa_stack.core.report import Severity, Status, strictly
 from efa_stack.numa import diagnosis, groups
+from efa_stack.numa.rendered import Rendered
 from efa_stack.numa.state import Observation
+from efa_stack.numa.topology import Topology
 from tests.unit.numa.worlds import CUSTOM, PLAIN, node, open_shift, pool, settings, source, workload
 
 GPU = settings("gpu")
@@ -18,9 +20,13 @@ NO_POLICY = {"ready": False, "reason": "CreateContainerError"}
 GPU_ONLY = frozenset({"gpu"})
 
 
+def published(*names):
+    return {name: Topology(name) for name in names}
+
+
 def diagnose(wanted, nodes, exporters, layout=None, **seen):
     layout = layout or open_shift()
-    seen = {"published": frozenset(each.name for each in nodes)} | seen
+    seen = {"published": published(*(member.name for member in nodes))} | seen
     return diagnosis.diagnose(wanted, groups.resolve(wanted, layout), Observation(layout, nodes, exporters, **seen))
 
 
@@ -33,7 +39,7 @@ def reasons(report):
 
 
 def test_a_healthy_pool_is_available():
-    report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, published=frozenset({"a", "gone"}))
+    report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, published=published("a", "gone"))
     assert (report.status, report.problems, report.outputs["nodes"]) == (Status.READY, (), {"selected": 1, "ready": 1})
     assert {kind: each["status"] for kind, each in report.outputs["conditions"].items()} == {
         "Available": "True",
@@ -48,14 +54,58 @@ def test_a_healthy_pool_is_available():
 
 
 def test_a_ready_pod_is_not_enough():
-    report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, published=frozenset())
+    report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, published={})
     assert (causes(report), reasons(report)) == ({"NotPublished": ["a"]}, {"Progressing": "DaemonSetIsUpdating"})
     assert "numa-system/numaresourcesoperator-gpu" in report.outputs["conditions"]["Progressing"]["message"]
 
 
+def test_the_outputs_have_the_operators_status_of_each_pool_and_its_related_objects():
+    layout = open_shift(pool("gpu", paused=True, settled=False))
+    outputs = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, layout).outputs
+    config = outputs["nodeGroups"][0]["config"]
+    assert outputs["machineConfigPools"] == [{"name": "gpu", "updated": False, "paused": True, "config": config}]
+    assert [list(reference.values()) for reference in outputs["relatedObjects"]] == [
+        ["", "namespaces", "numa-system"],
+        ["apiextensions.k8s.io", "customresourcedefinitions", "noderesourcetopologies.topology.node.k8s.io"],
+        ["apps", "daemonsets", "numaresourcesoperator-gpu", "numa-system"],
+    ]
+
+
+@pytest.mark.parametrize("ready", [True, False])
+@pytest.mark.parametrize(("seconds", "outlook"), [(300, Severity.STUCK), (600, Severity.WAITING)])
+def test_an_exporter_is_given_discovery_seconds_to_publish(ready, seconds, outlook):
+    wanted = settings("gpu", wait={"discoverySeconds": seconds})
+    running = dataclasses.replace(workload(wanted, "gpu", a={"ready": ready, "ready_since": 800}), read_at=1000)
+    report = diagnose(wanted, [A], {"gpu": running}, published={})
+    assert (causes(report), report.outlook) == ({"NotPublished": ["a"]}, outlook)
+
+
+@pytest.mark.parametrize(
+    ("amounts", "missing"),
+    [({"cpu": "0"}, "no cpu and no memory,"), ({"cpu": 48}, "no memory,"), ({"cpu": "48", "memory": "1Gi"}, None)],
+)
+def test_zones_without_cpus_or_memory_are_noted(amounts, missing):
+    zones = [{"resources": [{"name": name, "allocatable": amount} for name, amount in amounts.items()]}, {}]
+    topology = Topology.parse({"metadata": {"name": "a"}, "zones": zones})
+    report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, published={"a": topology})
+    assert (report.status, report.ready_nodes) == (Status.READY, 1)
+    assert [(note.cause, f"list {missing}" in note.detail) for note in report.problems] == (
+        [("ZonesIncomplete", True)] if missing else []
+    )
+
+
+@pytest.mark.parametrize(("settled", "expected"), [(True, {"WrongPolicy": ["a"]}), (False, {})])
+def test_a_custom_pools_node_is_not_ready_with_the_workers_policy_unless_a_pool_is_on_its_way(settled, expected):
+    wanted = settings("worker")
+    rendered = {"gpu": Rendered({"topologyManagerPolicy": "restricted", "topologyManagerScope": "pod"})}
+    layout = dataclasses.replace(open_shift(pool("worker", settled=settled), pool("gpu")), rendered=rendered)
+    report = diagnose(wanted, [A], {"worker": workload(wanted, "worker", a={})}, layout)
+    assert (causes(report), report.pending) == (expected, settled)
+
+
 def test_paused_publishing_needs_no_topology():
     wanted = settings({"poolName": "gpu", "config": {"infoRefreshPause": "Enabled"}})
-    report = diagnose(wanted, [A], {"gpu": workload(wanted, "gpu", a={})}, published=frozenset())
+    report = diagnose(wanted, [A], {"gpu": workload(wanted, "gpu", a={})}, published={})
     assert (report.status, causes(report)) == (Status.READY, {"PublishingPaused": []})
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from efa_stack.core import errors
 from efa_stack.numa import groups, kubelet
-from efa_stack.numa.selinux import Policy
+from efa_stack.numa.selinux import SelinuxType
 from tests.unit.numa.worlds import CUSTOM, HOSTED, PLAIN, node, open_shift, pool, settings, source
 
 COMPUTE = {"machineConfigPoolSelector": {"matchLabels": {"tier": "compute"}}}
@@ -56,28 +56,28 @@ def test_worker_leaves_a_custom_pools_nodes_only_to_that_pools_own_group():
 @pytest.mark.parametrize(
     ("version", "annotation", "policy"),
     [
-        ((4, 17), "", Policy.CUSTOM),
-        ((4, 18), "", Policy.BUILT_IN),
-        ((5, 0), "Custom", Policy.BUILT_IN),
-        ((4, 20), "custom", Policy.CUSTOM),
+        ((4, 17), "", SelinuxType.CUSTOM),
+        ((4, 18), "", SelinuxType.BUILT_IN),
+        ((5, 0), "Custom", SelinuxType.BUILT_IN),
+        ((4, 20), "custom", SelinuxType.CUSTOM),
     ],
 )
 def test_the_custom_policy_is_used_only_where_needed(version, annotation, policy):
     given = {"poolName": "gpu", "annotations": dict.fromkeys(CUSTOM["annotations"], annotation)}
-    assert groups.resolve(settings(given), open_shift(version=version))[0].policy is policy
+    assert groups.resolve(settings(given), open_shift(version=version))[0].selinux_type is policy
 
 
-def test_a_kubelet_config_serves_every_pool_that_it_matches():
+@pytest.mark.parametrize(("edition", "gpu"), [(2, ("restricted", "pod")), (3, ("none", "pod"))])
+def test_a_kubelet_config_serves_every_pool_that_it_matches_until_a_later_one_replaces_it(edition, gpu):
     sources = [
         source("all", {"matchLabels": {"tier": "compute"}}, topologyManagerPolicy="restricted"),
         source("no selector", None, topologyManagerPolicy="best-effort"),
-        source("no content", {}),
         source("scope", {"matchLabels": {"pool": "gpu"}}, topologyManagerScope="pod"),
     ]
-    found = groups.resolve(settings("worker", "gpu"), open_shift(kubelets=sources))
+    found = groups.resolve(settings("worker", "gpu"), open_shift(kubelets=sources), edition)
     assert [(*group.kubelet.values(), group.disagreement) for group in found] == [
         ("restricted", "container", ""),
-        ("restricted", "pod", ""),
+        (*gpu, "topologyManagerPolicy is none in scope, restricted in all"),
     ]
 
 
@@ -93,4 +93,4 @@ def test_of_two_kubelet_configs_that_disagree_the_newest_counts():
 def test_a_hosted_kubelet_config_that_is_none_is_refused(content):
     metadata = {"name": "a", "namespace": "b", "labels": {kubelet.NODE_POOL: "gpu"}}
     with pytest.raises(errors.Refusal, match="ConfigMap b/a: its key `config` is not a KubeletConfig"):
-        kubelet.Source.parse_hosted({"metadata": metadata, "data": {"config": content}})
+        kubelet.KubeletConfig.parse_hosted({"metadata": metadata, "data": {"config": content}})

@@ -36,11 +36,11 @@ def test_what_stops_a_run(given, snapshot, expected):
 )
 def test_every_change_of_a_policy_reboots_its_pool(live, planned):
     snapshot = Snapshot(open_shift(), policies=live)
-    assert [pool.name for pool in guards.rebooted(snapshot, planned)] == ["gpu"]
+    assert [pool.name for pool in guards.Change(settings(), snapshot, planned).rebooted] == ["gpu"]
 
 
 def test_an_unchanged_policy_reboots_nothing():
-    assert guards.rebooted(Snapshot(open_shift(), policies=policy("gpu")), policy("gpu")) == []
+    assert guards.Change(settings(), Snapshot(open_shift(), policies=policy("gpu")), policy("gpu")).rebooted == []
 
 
 def test_only_who_may_reboot_needs_to_write_machine_configs():

@@ -3,7 +3,7 @@ import yaml
 
 from efa_stack.core import objects
 from efa_stack.numa import plan, selinux, topology
-from efa_stack.numa.selinux import Policy
+from efa_stack.numa.selinux import SelinuxType
 from efa_stack.numa.state import Snapshot
 from sandbox import crds
 from tests.unit.numa.worlds import CUSTOM, HOSTED, PLAIN, open_shift, planned, pool, settings, source, steps
@@ -58,6 +58,14 @@ def test_each_setting_changes_its_own_arguments(config, added, removed):
     assert (arguments(config) - arguments(), len(arguments() - arguments(config))) == (added, removed)
 
 
+def test_the_pull_policy_is_left_to_kubernetes_unless_it_is_set():
+    def policies(**more):
+        spec = pod(steps(settings({"poolName": "a", "nodeSelector": {}}, **more), PLAIN)["exporter-a"])
+        return [container.get("imagePullPolicy") for container in [*spec["initContainers"], *spec["containers"]]]
+
+    assert (policies(), policies(imagePullPolicy="Always")) == ([None] * 3, ["Always"] * 3)
+
+
 def test_the_log_level_is_the_verbosity():
     assert "-v=2" in arguments()
     assert arguments(logLevel="TraceAll") - arguments() == {"-v=8"}
@@ -109,10 +117,16 @@ def test_only_its_own_exporter_waits_for_a_pool():
     found = steps(settings("worker", GPU_CUSTOM))
     assert {"policy-gpu", "rollout-gpu"} <= set(found["exporter-gpu"].after)
     assert not any(key.endswith("-gpu") for key in found["exporter-worker"].after)
-    assert [Policy.of(found[f"exporter-{name}"].manifest) for name in ("worker", "gpu")] == [
-        Policy.BUILT_IN,
-        Policy.CUSTOM,
+    assert [SelinuxType.of(found[f"exporter-{name}"].manifest) for name in ("worker", "gpu")] == [
+        SelinuxType.BUILT_IN,
+        SelinuxType.CUSTOM,
     ]
+
+
+def test_a_run_that_does_not_wait_deletes_a_policy_at_once():
+    live = {"gpu": planned(settings(GPU_CUSTOM)).manifest("policy-gpu")}
+    assert "policy-gpu" in steps(settings("gpu"), policies=live)
+    assert "policy-gpu" not in steps(settings("gpu", wait={"readySeconds": 0}), policies=live)
 
 
 def test_a_paused_pool_gets_no_policy_and_is_not_waited_for():
@@ -127,19 +141,19 @@ def test_a_paused_pool_keeps_its_policy_and_its_selinux_type(groups):
     live = {"policies": {"gpu": old["policy-gpu"].manifest}, "exporters": {"gpu": old["exporter-gpu"].manifest}}
     found = steps(settings(*groups), open_shift(pool("gpu", paused=True)), **live)
     assert (found["policy-gpu"].keep, found["policy-gpu"].manifest) == (True, old["policy-gpu"].manifest)
-    assert [Policy.of(step.manifest) for key, step in found.items() if key == "exporter-gpu"] == [Policy.CUSTOM] * len(
-        groups
-    )
+    assert [SelinuxType.of(step.manifest) for key, step in found.items() if key == "exporter-gpu"] == [
+        SelinuxType.CUSTOM
+    ] * len(groups)
 
 
 @pytest.mark.parametrize(
-    ("sources", "policy"), [((), Policy.BUILT_IN), (["51-numaresourcesoperator-gpu"], Policy.CUSTOM)]
+    ("sources", "policy"), [((), SelinuxType.BUILT_IN), (["51-numaresourcesoperator-gpu"], SelinuxType.CUSTOM)]
 )
 def test_a_run_that_does_not_wait_switches_an_exporter_only_once_its_nodes_have_the_policy(sources, policy):
     live = {"gpu": planned(settings("gpu")).manifest("exporter-gpu")}
     layout = open_shift(pool("gpu", sources=frozenset(sources)))
     step = steps(settings(GPU_CUSTOM, wait={"readySeconds": 0}), layout, exporters=live)["exporter-gpu"]
-    assert (Policy.of(step.manifest), "rollout-gpu" in step.after) == (policy, False)
+    assert (SelinuxType.of(step.manifest), "rollout-gpu" in step.after) == (policy, False)
 
 
 @pytest.mark.parametrize(
@@ -157,14 +171,14 @@ def test_the_crd_is_declared_only_if_it_is_absent_or_ours(install, snapshot, exp
     assert (step and (step.keep, step.retain)) == expected
 
 
-def test_a_frozen_plan_keeps_what_is_live_in_the_same_order_and_makes_nothing():
+def test_a_paused_plan_keeps_what_is_live_in_the_same_order_and_makes_nothing():
     wanted = settings(GPU_CUSTOM)
     live = steps(wanted)
     snapshot = Snapshot(
         open_shift(), exporters={"gpu": live["exporter-gpu"].manifest}, policies={"gpu": live["policy-gpu"].manifest}
     )
     existing = [step for step in plan.common_objects(wanted, snapshot) if step.key != "role"]
-    found = plan.frozen(existing, {"gpu": live["config-gpu"].manifest}, snapshot).objects
+    found = plan.paused(existing, {"gpu": live["config-gpu"].manifest}, snapshot).objects
     assert all(step.keep for step in found)
     assert {step.key: set(step.after) for step in found} == {
         key: set(step.after) - {"role", "rollout-gpu"} for key, step in live.items() if key != "role"

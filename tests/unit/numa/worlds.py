@@ -33,7 +33,7 @@ def open_shift(*given, version=(4, 20), kubelets=()):
 
 def source(name, selector, created="2026-01-01T00:00:00Z", **values):
     spec = {"machineConfigPoolSelector": selector, "kubeletConfig": values or None}
-    return kubelet.Source.parse({"metadata": {"name": name, "creationTimestamp": created}, "spec": spec})
+    return kubelet.KubeletConfig.parse({"metadata": {"name": name, "creationTimestamp": created}, "spec": spec})
 
 
 def settings(*node_groups, **more):
