@@ -27,6 +27,7 @@ def faults(settings: FecSettings, snapshot: Snapshot) -> Iterator[errors.Fault]:
 
 
 def upstream_faults(settings: FecSettings, upstream: Upstream) -> Iterator[errors.Fault]:
+    # With one such object the operator's loop runs (v2.12.1, controllers/sriovfec/sriovfecclusterconfig_controller.go).
     for name in upstream.policies:
         remedy = (
             f"Move it to {KEY}.policies and delete it, or {_SWITCH_OFF}. "

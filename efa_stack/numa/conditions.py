@@ -1,4 +1,4 @@
-"""The conditions of a NUMAResourcesOperator, as outputs."""
+"""The conditions of a NUMAResourcesOperator, as outputs (numaresources-operator, pkg/status/status.go)."""
 
 from collections.abc import Sequence
 

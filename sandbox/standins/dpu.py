@@ -1,4 +1,9 @@
-"""The DPU daemon of dpu-operator 4.16, the device plugin beside it, and Multus's CRD."""
+"""The DPU daemon of dpu-operator 4.16, the device plugin beside it, and Multus's CRD.
+
+The cluster's option `dpu` switches it on. A host's VFs are its group's `pci`, such as `{vendor: "8086", device: "145c",
+count: 8}`, and a group's option `dpu` has the `NodeOptions`. A pod that names the card's network starts only where the
+daemon serves CNI calls, and gets no interface.
+"""
 
 from sandbox import crds
 from sandbox.api import Object

@@ -1,4 +1,9 @@
-"""The resource topology exporter, and OpenShift's service CA, which issues its certificate."""
+"""The resource topology exporter, and OpenShift's service CA, which issues its certificate.
+
+The cluster's option `numa` switches it on. A node group's option `kubelet` has its nodes' kubelet settings, and may
+have the `path` of their file. A working pod reads its config once and publishes two zones once. It loads no SELinux
+module and counts no pod's resources.
+"""
 
 import posixpath
 import re
