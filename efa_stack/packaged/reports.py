@@ -80,10 +80,26 @@ class NumaGroupReport(Shape):
     config: dict[str, Any]
 
 
+class NumaPoolReport(Shape):
+    name: str
+    updated: bool
+    paused: bool
+    config: dict[str, Any]
+
+
+class NumaRelatedObject(Shape):
+    group: str
+    resource: str
+    name: str
+    namespace: str | None = None
+
+
 class NumaReport(Report):
     paused: bool | None = Field(None, description="The setting.")
     conditions: dict[str, NumaCondition] | None = Field(None, description="A NUMAResourcesOperator's, by type.")
     node_groups: list[NumaGroupReport] | None = Field(None, description="The exporter of each pool.")
+    machine_config_pools: list[NumaPoolReport] | None = Field(None, description="Where each chosen pool stands.")
+    related_objects: list[NumaRelatedObject] | None = Field(None, description="The namespace, CRD and DaemonSets.")
     nodes: NumaNodes | None = Field(None, description="How many nodes the groups select, and how many of those work.")
 
 

@@ -99,7 +99,7 @@ OUTPUTS = {
     "efa": efa_output,
     "gpu": lambda: output_of(Gpu()),
     "numa": lambda: output_of(Numa()),
-    "dpu": lambda: output_of(Dpu()) | output_of(Dpu(), mode="dpu"),
+    "dpu": lambda: output_of(Dpu()) | output_of(Dpu(), mode="dpu", daemon={"image": "example.com/dpu-daemon"}),
     "fec": lambda: output_of(Fec()),
 }
 
