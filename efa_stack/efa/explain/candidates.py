@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from efa_stack.core import nodes, text
 from efa_stack.core.nodes import Node
-from efa_stack.efa import hardware, labels, target
-from efa_stack.efa.explain import fitting, members
+from efa_stack.efa import claimable, hardware, labels, target
+from efa_stack.efa.explain import fitting, holdings, members
 from efa_stack.efa.explain.causes import PendingCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import Member
@@ -25,7 +25,13 @@ class Candidates:
     def __init__(self, member: Member, resource: str, evidence: Evidence) -> None:
         self.member, self.resource, self.evidence = member, resource, evidence
         self.wanted = member.requests[resource]
+        self.is_claimed = resource == claimable.EFA
+        self._takes_all = self.is_claimed and any(claimed.takes_all for claimed in member.claims or ())
         self.asks = f"it asks for {self.wanted} {resource}"
+        if self.is_claimed:
+            self.asks = f"it claims {text.count(self.wanted, 'EFA device')}"
+        if self._takes_all:
+            self.asks = "it claims all the EFA devices of a node"
         self._all_nodes = list((evidence.nodes or {}).values())
         self.selected = {node.name for node in self._all_nodes if fitting.selects(member, node)}
         self.fleet, self._such = self._with_its_accelerators()
@@ -92,7 +98,9 @@ class Candidates:
 
     def _unknown_name(self) -> Finding | None:
         """A kubelet keeps a resource's name, at 0, once its plugin has gone."""
-        expected = self.evidence.diagnosis.outputs.get("resourceName") if self.evidence.diagnosis else None
+        outputs = self.evidence.diagnosis.outputs if self.evidence.diagnosis else {}
+        set_up = [outputs[key] for key in ("resourceName", "deviceClassName") if outputs.get(key)]
+        expected = self.resource if self.resource in set_up else next(iter(set_up), None)
         unserved = [node for node in self.fleet if not self._other_names(node)]
         if any(self._offered(node) or (expected == self.resource and labels.attached(node)) for node in unserved):
             return None
@@ -103,12 +111,17 @@ class Candidates:
             return None
         if expected:
             return self._unknown(f"this cluster is set up to offer {expected}", expected)
-        if self.resource not in target.RESOURCES:
+        if self.resource not in target.HELD:
             return self._unknown("no node has a resource of that name", " or ".join(target.RESOURCES))
         return None
 
     def _unknown(self, why: str, instead: str, where: Sequence[Node] = ()) -> Finding:
         remedy = f"Ask for {instead} in its place, and create the pod again."
+        if self.is_claimed:
+            remedy = f"A device plugin serves no claim. Drop the claim, and add {instead} to the container's limits."
+        elif instead == claimable.EFA:
+            why += ", which is a DeviceClass"
+            remedy = f"DRA serves no limit. Drop it, and give the pod a ResourceClaimTemplate that asks for {instead}."
         return Finding(PendingCause.UNKNOWN_RESOURCE, f"{self.asks}, but {why}", remedy, nodes=names(where))
 
     def _renamed(self) -> Iterator[Finding]:
@@ -124,7 +137,7 @@ class Candidates:
         holders = [holder for holder in self._holders if holder.node in allowed]
         by_job: collections.Counter[str] = collections.Counter()
         for holder in holders:
-            by_job[holder.pod.job] += holder.requests[self.resource]
+            by_job[holder.pod.job] += holder.count
         listed = [f"{job} holds {count}" for job, count in by_job.most_common(text.SAMPLE_SIZE)]
         if len(by_job) > len(listed):
             listed.append(f"{text.count(len(by_job) - len(listed), 'other job')} the rest")
@@ -241,19 +254,20 @@ class Candidates:
         return node.name in self.selected and self._is_near(node)
 
     def _is_free(self, node: Node) -> bool:
-        return self._offered(node) - self._in_use[node.name] >= self.wanted
+        in_use = self._in_use[node.name]
+        return self._offered(node) - in_use >= self.wanted and not (self._takes_all and in_use)
 
     @functools.cached_property
-    def _holders(self) -> list[Member]:
+    def _holders(self) -> list[holdings.Holding]:
         """Where the other namespaces are closed to the user, the pod's own gives a lower bound."""
         known = self.evidence.workload.neighbours if self.evidence.holders is None else self.evidence.holders
-        return [
-            other for other in known or () if other.node and not other.has_ended and self.resource in other.requests
-        ]
+        if self.is_claimed and self.evidence.published:
+            return list(holdings.by_claims(self.evidence.allocated or (), known or (), self.evidence.published))
+        return list(holdings.by_limits(known or (), self.resource))
 
     @functools.cached_property
     def _in_use(self) -> collections.Counter[str]:
         in_use: collections.Counter[str] = collections.Counter()
         for holder in self._holders:
-            in_use[holder.node] += holder.requests[self.resource]
+            in_use[holder.node] += holder.count
         return in_use

@@ -29,6 +29,23 @@ class PendingCause(Cause):
     WRONG_ZONE = "WrongZone"
 
 
+class ClaimCause(Cause):
+    CLAIM_MISSING = "ClaimMissing"
+    """The pod names a ResourceClaim or a ResourceClaimTemplate that its namespace lacks. Create it there."""
+    CLAIM_NOT_MADE = "ClaimNotMade"
+    """No claim has been made from the pod's template. The pod's events give the reason, such as a quota."""
+    CLAIM_PINS_NODE = "ClaimPinsNode"
+    """A claim of the pod is allocated already, on a node that does not take the pod. Make room, or use a template."""
+    CLAIM_TOO_LARGE = "ClaimTooLarge"
+    """A claim asks for more than 32 devices. Split it into two."""
+    CONSTRAINT_UNMET = "ConstraintUnmet"
+    """Too few of a node's devices share the attribute that a claim must match. Ask for fewer, and not for `All`."""
+    DEVICE_CLASS_MISSING = "DeviceClassMissing"
+    """A claim asks for a DeviceClass that does not exist. Correct the name, or use a limit where a plugin runs."""
+    HOST_NETWORK = "HostNetwork"
+    """The DRA driver starts no pod that claims a device and uses the host's network. Remove `hostNetwork`."""
+
+
 class RunningCause(Cause):
     CONTAINER_FAILING = "ContainerFailing"
     DEVICES_REFUSED = "DevicesRefused"

@@ -77,7 +77,7 @@ def _not_checked(evidence: Evidence) -> Iterator[str]:
         yield f"the {workload.subject} itself, and so whether it has all the pods that it should"
     if passed_over := len(workload.pods) - len(workload.examined):
         yield f"{text.count(passed_over, 'pod')} that ended or began to be deleted"
-    if claiming := [member.name for member in [*workload.examined, *workload.placed] if member.pod.has_claims]:
+    if claiming := [member.name for member in [*workload.examined, *workload.placed] if member.has_unknown_claims]:
         yield f"the resource claims of {text.some(claiming)}, which may give EFA devices"
     if evidence.nodes is not None and (gone := {member.node for member in workload.examined} - {"", *evidence.nodes}):
         yield f"{text.nodes(gone)} that the cluster no longer has"

@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from efa_stack.core import frozen, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
+from efa_stack.efa import claimable
 from efa_stack.efa.explain.members import Member
 
 ZONE_KEYS = (nodes.ZONE, "topology.k8s.aws/zone-id", "failure-domain.beta.kubernetes.io/zone")
@@ -115,5 +116,6 @@ class Tally:
 
     def short_of(self, resource: str) -> int:
         """Return how many nodes have too little of it free. Those that never had any are among them."""
-        match = re.search(rf"\b([0-9]{{1,9}}) Insufficient {re.escape(resource)}(?:,|\.(?: |$)|$)", self.reasons)
+        reason = "cannot allocate all claims" if resource in claimable.RESOURCES else f"Insufficient {resource}"
+        match = re.search(rf"\b([0-9]{{1,9}}) {re.escape(reason)}(?:,|\.(?: |$)|$)", self.reasons)
         return int(match[1]) if match else 0

@@ -1,15 +1,18 @@
 """A job's pod: what it asks for, and how far it has come."""
 
 import collections
+import dataclasses
 import datetime
 import decimal
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from efa_stack.core import frozen, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
+from efa_stack.efa import claimable
+from efa_stack.efa.explain.claims import Catalog, Claimed, Reference
 
 HUGE_PAGES = "hugepages-2Mi"
 
@@ -24,7 +27,7 @@ _REPLICATORS = ("ReplicaSet", "ReplicationController", "DaemonSet")
 
 
 def is_efa(resource: str) -> bool:
-    return bool(_EFA.fullmatch(resource))
+    return resource == claimable.EFA or bool(_EFA.fullmatch(resource))
 
 
 def efa_of(amounts: Mapping[str, int]) -> dict[str, int]:
@@ -32,7 +35,7 @@ def efa_of(amounts: Mapping[str, int]) -> dict[str, int]:
 
 
 def accelerators_of(amounts: Mapping[str, int]) -> dict[str, int]:
-    return {resource: count for resource, count in amounts.items() if resource.startswith(_ACCELERATORS)}
+    return {resource: count for resource, count in amounts.items() if resource.startswith((*_ACCELERATORS, claimable.GPU))}
 
 
 def amounts(quantities: Mapping[str, str]) -> dict[str, int]:
@@ -40,7 +43,7 @@ def amounts(quantities: Mapping[str, str]) -> dict[str, int]:
     counted = {
         resource: _whole(str(quantity))
         for resource, quantity in quantities.items()
-        if "/" in resource or resource.startswith("hugepages-")
+        if "/" in resource or resource.startswith("hugepages-") or resource in claimable.RESOURCES
     }
     return {resource: count for resource, count in counted.items() if count}
 
@@ -86,6 +89,8 @@ class Container:
     """There is a log of an earlier run besides that of the present one."""
     crash: Crash | None
     """How its last run failed, if it runs again."""
+    claims: tuple[tuple[str, str], ...] = ()
+    """The pod's claims that it names, each with one request of it or else "" for all."""
 
     @property
     def efa(self) -> int:
@@ -122,6 +127,7 @@ class Container:
             has_run=is_started or has_ended,
             has_run_before=is_started and has_ended,
             crash=Crash.parse(status),
+            claims=tuple((use["name"], use.get("request", "")) for use in dig(raw, "resources", "claims", default=[])),
         )
 
 
@@ -145,6 +151,10 @@ class Member:
     nominated: str
     ending: str
     """What is known of why it failed."""
+    uses_host_network: bool = False
+    references: tuple[Reference, ...] = ()
+    claims: tuple[Claimed, ...] | None = None
+    """None until they have been read. From then on, their devices are among the containers' `amounts`."""
 
     @classmethod
     def parse(cls, raw: Json) -> "Member":
@@ -168,7 +178,45 @@ class Member:
             refusal=scheduled.get("message", "") if is_refused else "",
             nominated=dig(raw, "status", "nominatedNodeName", default=""),
             ending=_ending(raw) if pod.phase == "Failed" else "",
+            uses_host_network=bool(spec.get("hostNetwork")),
+            references=Reference.all_of(raw),
         )
+
+    def with_claims(self, catalog: Catalog) -> "Member":
+        claims = catalog.resolve(self.references, has_ended=self.has_ended) if self.references else None
+        if claims is None:
+            return self
+        by_name = {claimed.reference.name: claimed for claimed in claims}
+        efa = sum(claimed.amounts()[claimable.EFA] for claimed in claims)
+
+        def equipped(container: Container) -> Container:
+            named: collections.Counter[str] = collections.Counter()
+            for name, request in container.claims:
+                named += by_name[name].amounts(request) if name in by_name else collections.Counter()
+            # dranet gives every container all the pod's devices (kubernetes-sigs/dranet, pkg/driver/nri_hooks.go).
+            # Here they count for those that may have a use for them.
+            if efa and (named or container.accelerators or container.name == self.main):
+                named[claimable.EFA] = efa
+            return dataclasses.replace(container, amounts={**container.amounts, **named})
+
+        return dataclasses.replace(self, claims=claims, containers=tuple(map(equipped, self.containers)))
+
+    @property
+    def has_unknown_claims(self) -> bool:
+        """Whether its claims may give EFA devices that are not counted."""
+        if self.claims is None:
+            return bool(self.references)
+        # Once it has ended, nothing says how many "all" were.
+        return any(not claimed.is_known or (claimed.takes_all and self.node) for claimed in self.claims)
+
+    @functools.cached_property
+    def claimed(self) -> dict[str, int]:
+        """What its claims have or ask for. Unlike what a limit gives, containers share it."""
+        return dict(sum((claimed.amounts() for claimed in self.claims or ()), collections.Counter[str]()))
+
+    def held_by(self, containers: Iterable[Container]) -> dict[str, int]:
+        together = sum((collections.Counter(each.amounts) for each in containers), collections.Counter[str]())
+        return {resource: min(count, self.claimed.get(resource, count)) for resource, count in together.items()}
 
     @property
     def name(self) -> str:
@@ -201,18 +249,18 @@ class Member:
     def lasting(self) -> list[Container]:
         return [container for container in self.containers if not container.is_init]
 
-    @property
+    @functools.cached_property
     def efa(self) -> int:
         """The devices that its running containers have."""
-        return sum(container.efa for container in self.lasting)
+        return sum(efa_of(self.held_by(self.lasting)).values())
 
-    @property
+    @functools.cached_property
     def accelerators(self) -> int:
-        return sum(container.accelerators for container in self.lasting)
+        return sum(accelerators_of(self.held_by(self.lasting)).values())
 
     @functools.cached_property
     def uses_devices(self) -> bool:
-        return bool(self.efa or self.accelerators or self.pod.has_claims)
+        return bool(self.efa or self.accelerators or self.has_unknown_claims)
 
     @functools.cached_property
     def requests(self) -> dict[str, int]:
@@ -224,7 +272,7 @@ class Member:
             peak |= together
             if not container.is_init:
                 running = together
-        return dict(peak)
+        return dict(peak) | self.claimed
 
 
 def _statuses(raw: Json) -> list[Json]:

@@ -43,7 +43,7 @@ def not_checked(evidence: Evidence) -> Iterator[str]:
 
 
 def _of_a_team(placed: Sequence[Member], evidence: Evidence) -> Iterator[Finding]:
-    users = [member for member in placed if member.efa or member.pod.has_claims]
+    users = [member for member in placed if member.efa or member.has_unknown_claims]
     if len(zones := _sorted_by(evidence.zone_of, users)) > 1:
         remedy = "EFA traffic does not cross zones. Pin the job to one, by nodeSelector or pod affinity."
         yield _difference(PeerCause.PEERS_IN_OTHER_ZONES, "are in different zones", zones, remedy)
@@ -62,7 +62,7 @@ def _of_a_team(placed: Sequence[Member], evidence: Evidence) -> Iterator[Finding
         how = "run on different kernels, and so perhaps on different EFA drivers"
         yield _difference(PeerCause.PEERS_ON_OTHER_DRIVERS, how, kernels, remedy).as_note()
 
-    ranks = [member for member in placed if member.accelerators and not member.pod.has_claims]
+    ranks = [member for member in placed if member.accelerators and not member.has_unknown_claims]
     if len(shares := _sorted_by(lambda member: str(fractions.Fraction(member.efa, member.accelerators)), ranks)) > 1:
         remedy = "Give every pod the same. NCCL fails between peers that differ in network or in devices for a GPU."
         yield _difference(PeerCause.PEERS_UNEQUAL, "differ in EFA devices for each GPU", shares, remedy)

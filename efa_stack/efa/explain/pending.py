@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from efa_stack.core import objects, text
 from efa_stack.core.nodes import Node
-from efa_stack.efa.explain import candidates, members
+from efa_stack.efa import claimable
+from efa_stack.efa.explain import candidates, members, unallocatable
 from efa_stack.efa.explain.candidates import Candidates
 from efa_stack.efa.explain.causes import PendingCause
 from efa_stack.efa.explain.findings import Finding
@@ -20,7 +21,7 @@ MOST_SHAPES = 20
 def findings(waiting: Sequence[Member], evidence: Evidence) -> Iterator[Finding]:
     shapes: dict[str, list[Member]] = {}
     for member in waiting:
-        shape = [member.requests, member.placement, member.gates, bool(member.nominated), member.pod.has_claims]
+        shape = [member.requests, member.placement, member.gates, bool(member.nominated), _claims(member)]
         shapes.setdefault(objects.digest(shape), []).append(member)
     for index, alike in enumerate(shapes.values()):
         # The scheduler tried the youngest last, unless it has not come to it.
@@ -35,10 +36,20 @@ def findings(waiting: Sequence[Member], evidence: Evidence) -> Iterator[Finding]
             yield dataclasses.replace(finding, pods=tuple(member.name for member in alike), quote=quote)
 
 
+def _claims(member: Member) -> list[object]:
+    if member.claims is None:
+        return list(map(str, member.references))
+    return [[str(each.reference), each.exists, each.node, repr(each.requests)] for each in member.claims]
+
+
 def foreseen(member: Member, evidence: Evidence) -> Iterator[Finding]:
     """Yield what will stop a pod that is held back. Whatever admits it may yet change where it may go."""
-    for resource in members.efa_of(member.requests) if evidence.nodes is not None else ():
-        yield from Candidates(member, resource, evidence).impossible()
+    if of_claims := list(unallocatable.findings(member, evidence)):
+        yield from of_claims
+        return
+    for resource in members.efa_of(member.requests):
+        if evidence.knows_offers_of(resource) and resource not in evidence.served_by_class:
+            yield from Candidates(member, resource, evidence).impossible()
 
 
 def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
@@ -49,13 +60,21 @@ def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
     if member.nominated:
         detail = "the scheduler has chosen a node for it, and waits for room there, as for pods that it preempts to end"
         return [Finding(PendingCause.PREEMPTING, detail, nodes=(member.nominated,))]
+    if of_claims := list(unallocatable.findings(member, evidence)) or list(unallocatable.not_made(member)):
+        return of_claims
+    if pinned := list(unallocatable.pinned(member)):
+        return pinned if member.refusal else [_not_tried(member)]
     resources = list(members.efa_of(member.requests))
     if not resources:
-        if member.pod.has_claims:
-            return [_undetermined("it has resource claims, which are not examined")]
+        if member.has_unknown_claims:
+            return [_undetermined("it has resource claims, of which it is not known whether they are for EFA")]
         return [_not_efa(member, "it asks for no EFA")]
     if evidence.nodes is None:
         return [_by_the_scheduler_alone(member, resources)]
+    if not all(map(evidence.knows_offers_of, resources)):
+        return [_undetermined("it claims EFA devices, and what the nodes publish could not be read")]
+    if served := [resource for resource in resources if resource in evidence.served_by_class]:
+        return [_undetermined(f"a DeviceClass may serve its limit for {served[0]}, which is not examined")]
     held_against = [Candidates(member, resource, evidence) for resource in resources]
     if blocked := [each for each in held_against if not each.fitting]:
         return [finding for each in blocked for finding in _without_room(each)]
@@ -105,18 +124,30 @@ def _with_room(nodes: Candidates, evidence: Evidence) -> Finding:
     tally = Tally.parse(member.refusal)
     short = tally.short_of(resource) if tally else None
     all_short = short is not None and short >= nodes.weighed
-    if evidence.holders is None and all_short:
+    is_known = evidence.knows_holders_of(resource)
+    if nodes.is_claimed and member.refusal and short != 0 and not (is_known and _asks_for_a_count_alone(member)):
+        why = "its claims also depend on other devices, selectors or constraints"
+        why = why if is_known else "it could not be read whether they are free"
+        return dataclasses.replace(_undetermined(f"nodes publish enough EFA devices, and {why}"), nodes=room)
+    if not is_known and all_short:
         detail = f"{nodes.asks}, and pods that could not be read hold the devices of the nodes that it may use"
         return Finding(PendingCause.ALL_HELD, detail, "Wait for them to end, or add nodes.", nodes=room)
     if all_short:
         detail = f"nodes have {nodes.wanted} {resource} free now, and had not when the scheduler last tried"
         remedy = "Ask again in a moment. If this lasts, the room is kept for a pod of higher priority."
         return Finding(PendingCause.AWAITING_SCHEDULER, detail, remedy, nodes=room)
-    if evidence.holders is None and member.refusal and (short is None or short >= nodes.hopeless + len(room)):
+    if not is_known and member.refusal and (short is None or short >= nodes.hopeless + len(room)):
         return _undetermined(f"nodes offer {nodes.wanted} {resource}, and it could not be read whether they are free")
-    is_known = evidence.holders is not None
     why = f"nodes that it selects and tolerates have {nodes.wanted} {resource}{' free' if is_known else ''}"
     return dataclasses.replace(_not_efa(member, why), nodes=room)
+
+
+def _asks_for_a_count_alone(member: Member) -> bool:
+    """The scheduler does not say which part of which claim it could not meet."""
+    claims = member.claims or ()
+    requests = [request for claimed in claims for request in claimed.requests]
+    is_plain = all(request.classes == (claimable.EFA,) and not request.is_narrowed for request in requests)
+    return is_plain and not any(claimed.constraints for claimed in claims)
 
 
 def _by_the_scheduler_alone(member: Member, resources: Sequence[str]) -> Finding:
@@ -124,6 +155,8 @@ def _by_the_scheduler_alone(member: Member, resources: Sequence[str]) -> Finding
         return _not_tried(member)
     if tally := Tally.parse(member.refusal):
         for resource in resources:
+            if resource == claimable.EFA and tally.short_of(resource):
+                return _undetermined("the scheduler cannot allocate its claims, and the nodes could not be read")
             if short := tally.short_of(resource):
                 detail = f"it asks for {member.requests[resource]} {resource}, and the scheduler found fewer free on "
                 detail += f"{short} of {text.count(tally.nodes, 'node')}"

@@ -9,11 +9,11 @@ from efa_stack.core import report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Severity
-from efa_stack.efa import hardware, labels
+from efa_stack.efa import claimable, hardware, labels
 from efa_stack.efa.causes import EfaCause
 from efa_stack.efa.doctor.causes import DoctorCause
 from efa_stack.efa.explain import members
-from efa_stack.efa.explain.causes import RunningCause
+from efa_stack.efa.explain.causes import ClaimCause, RunningCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import Container, Member
 from efa_stack.efa.explain.state import Evidence
@@ -44,7 +44,7 @@ def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
     for container in member.lasting:
         found += _of_a_container(container, node, evidence)
     if node:
-        found += _of_its_share(member, node, evidence)
+        found += () if member.has_unknown_claims else _of_its_share(member, node, evidence)
         # What is wrong with a node now says nothing of a pod that has ended.
         if not member.has_ended and member.uses_devices:
             found += _of_its_node(member, node, evidence)
@@ -65,7 +65,11 @@ def _of_its_state(member: Member) -> Iterator[Finding]:
             yield Finding(RunningCause.POD_FAILED, "it has failed", describe, quote=member.ending)
         return
     quote = text.clip(": ".join(filter(None, [pod.reason, pod.message])))
-    if pod.phase == "Pending":
+    if pod.phase == "Pending" and member.uses_host_network and claimable.EFA in member.claimed:
+        # kubernetes-sigs/dranet, pkg/driver/nri_hooks.go, runPodSandbox.
+        detail = "it has a claim for EFA and uses the host's network, and the DRA driver starts no such pod"
+        yield Finding(ClaimCause.HOST_NETWORK, detail, "Remove hostNetwork from its spec.", quote=quote)
+    elif pod.phase == "Pending":
         waits_for = f"container {pod.container} is not ready" if pod.container else "no container has started"
         yield Finding(RunningCause.NOT_STARTED, f"it has a node, and {waits_for}", describe, quote=quote)
     elif pod.phase == "Running" and pod.reason and not pod.terminating:
@@ -85,7 +89,7 @@ def _of_its_restarts(member: Member, now: float) -> Iterator[Finding]:
 
 def _without_efa(member: Member, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
     lacking = [container for container in member.lasting if container.accelerators and not container.efa]
-    if member.pod.has_claims:
+    if member.has_unknown_claims:
         return
     if not lacking:
         if members.efa_of(member.requests) and not member.efa:
@@ -112,6 +116,11 @@ def _without_efa(member: Member, node: Node | None, evidence: Evidence) -> Itera
         detail += "; being privileged, it may see devices that belong to other pods"
     request = " or ".join(f"`{resource}: {count}`" for resource, count in offered.items()) or "the EFA resource"
     remedy = f"Add {request} to its limits, or NCCL uses TCP between nodes. A job on one node needs none."
+    if count := offered.get(claimable.EFA):
+        remedy = (
+            f"Give it a claim for {count} devices of DeviceClass {claimable.EFA}, or NCCL uses TCP between nodes. "
+            "A job on one node needs none."
+        )
     yield Finding(RunningCause.GPUS_WITHOUT_EFA, detail, remedy)
 
 
@@ -156,7 +165,7 @@ def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Fi
     users = [container for container in member.lasting if container.accelerators] or member.lasting
 
     def held(resource: str) -> int:
-        return sum(container.amounts.get(resource, 0) for container in users)
+        return member.held_by(users).get(resource, 0)
 
     for resource, offered in members.efa_of(offers).items():
         if not 0 < held(resource) < offered:
@@ -167,7 +176,7 @@ def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Fi
             detail += f", and {held(gpu)} of its {offers[gpu]} {gpu}"
             due = min(offered, offered * held(gpu) // offers[gpu])
             is_fault = held(resource) < due
-        if sum(container.efa for container in users) < member.efa:
+        if sum(members.efa_of(member.held_by(users)).values()) < member.efa:
             detail += ", not counting those of containers without GPUs"
         remedy = f"Ask for {due}, or it has only a part of the bandwidth." if held(resource) < due else ""
         yield Finding(RunningCause.PART_OF_DEVICES, detail, remedy, is_fault)
@@ -180,7 +189,7 @@ def _of_its_node(member: Member, node: Node, evidence: Evidence) -> Iterator[Fin
     is_broken = any(problem.severity > Severity.NOTE for problem in because)
     if not node.ready:
         yield Finding(RunningCause.NODE_TROUBLE, "its node is NotReady, so the pod may no longer run", because=because)
-    elif offered < member.efa:
+    elif offered < member.efa and all(map(evidence.knows_offers_of, members.efa_of(member.requests))):
         detail = f"it holds {text.count(member.efa, 'EFA device')}, and its node now offers {offered}"
         remedy = "" if because else "`efa-stack doctor` says what the node lacks."
         yield Finding(RunningCause.NODE_TROUBLE, detail, remedy, because=because)

@@ -3,17 +3,19 @@
 import concurrent.futures
 import dataclasses
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from efa_stack.cluster import logs
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, pods, rights, text
-from efa_stack.core.objects import Api, Json
+from efa_stack.core import claims, errors, objects, pods, rights, text
+from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.report import Report
-from efa_stack.efa import nccl_log
+from efa_stack.efa import claimable, nccl_log
+from efa_stack.efa.dra import slices
 from efa_stack.efa.doctor.snapshot import Attempts
 from efa_stack.efa.doctor.state import Unread
 from efa_stack.efa.explain import members, nccl, subject
+from efa_stack.efa.explain.claims import Catalog
 from efa_stack.efa.explain.members import Container, Member
 from efa_stack.efa.explain.state import Evidence, Job, Log, Workload
 from efa_stack.efa.explain.subject import Kind, Subject
@@ -25,6 +27,8 @@ RIGHTS = [
     *rights.to(JOBS, "get", "list"),
     *rights.to(objects.EVENTS, "list"),
     *rights.to(objects.NODES, "list"),
+    *rights.to(objects.RESOURCE_CLAIMS[0], "list"),
+    *rights.to(claimable.TEMPLATES[0], "list"),
 ]
 """What `efa-stack explain` uses beyond the rights of `efa-stack doctor`."""
 
@@ -38,17 +42,64 @@ class Reads:
     def evidence(self, asked: Subject, diagnose: Callable[[Attempts], Report]) -> Evidence:
         """`diagnose` judges the nodes, and notes what it could not read."""
         workload = self._workload(asked)
-        holders = diagnosis = None
+        holders = diagnosis = allocated = None
+        resource_slices = self._slices(workload)
+        published = None if resource_slices is None else claimable.devices(resource_slices)
+        classes = None
+        if workload.has_claims or (published and published[claimable.EFA]):
+            classes = self._by_name("the DeviceClasses", claimable.CLASSES)
+        if workload.has_claims:
+            workload = workload.with_claims(self._catalog(workload, classes, resource_slices or ()))
         fleet = self._attempt("the nodes, and so what they offer and their zones", self._reader.cached().nodes)
         if fleet is not None:
-            if any(member.is_waiting and members.efa_of(member.requests) for member in workload.examined):
+            fleet = claimable.counted(fleet, published or {})
+            wanted = {name for each in workload.examined if each.is_waiting for name in members.efa_of(each.requests)}
+            if wanted:
                 holders = self._attempt("which pods of other namespaces hold devices", self._holders)
+            if claimable.EFA in wanted:
+                allocated = self._attempt("which claims of other namespaces hold devices", self._allocated)
             if not all(member.has_ended for member in workload.examined) or not workload.examined:
                 diagnosis = self._attempt("the nodes' own diagnosis", lambda: diagnose(self._attempts))
         nodes = None if fleet is None else {node.name: node for node in fleet}
         read_logs = self._logs(workload)
         unread = [f"{entry.what}: {text.clip(entry.reason)}" for entry in self._attempts.unread]
-        return Evidence(workload, nodes, holders, diagnosis, read_logs, unread, time.time())
+        evidence = Evidence(workload, nodes, holders, diagnosis, read_logs, unread, time.time())
+        served = {dig(raw, "spec", "extendedResourceName") for raw in (classes or {}).values()} - {None}
+        return dataclasses.replace(
+            evidence, published=published, classes=classes, served_by_class=served, allocated=allocated
+        )
+
+    def _served(self, versions: Sequence[Api]) -> Api | None:
+        return next(filter(self._reader.platform.serves, versions), None)
+
+    def _slices(self, workload: Workload) -> list[Json] | None:
+        api, templates = self._served(objects.RESOURCE_SLICES), [job.template for job in workload.jobs]
+        if not (api and any(member.uses_devices for member in [*workload.team, *templates])):
+            return []
+
+        def read() -> list[Json]:
+            drivers = claimable.DRIVERS.values() if workload.has_claims else [slices.DRIVER]
+            return [raw for driver in drivers for raw in self._reader.items(api, dict, fields=f"spec.driver={driver}")]
+
+        return self._attempt("the ResourceSlices, and so what DRA drivers offer", read)
+
+    def _catalog(self, workload: Workload, classes: Mapping[str, Json] | None, published: Sequence[Json]) -> Catalog:
+        namespace = workload.subject.namespace
+        return Catalog(
+            self._by_name("its namespace's ResourceClaims", objects.RESOURCE_CLAIMS, namespace),
+            self._by_name("its namespace's ResourceClaimTemplates", claimable.TEMPLATES, namespace),
+            classes,
+            slices.by_node(raw for raw in published if raw["spec"]["driver"] == slices.DRIVER),
+        )
+
+    def _by_name(self, what: str, versions: Sequence[Api], namespace: str | None = None) -> dict[str, Json] | None:
+        api = self._served(versions)
+        listed = self._attempt(what, lambda: self._reader.items(api, dict, namespace=namespace)) if api else None
+        return None if listed is None else {raw["metadata"]["name"]: raw for raw in listed}
+
+    def _allocated(self) -> list[claims.Claim]:
+        api = self._served(objects.RESOURCE_CLAIMS)
+        return self._reader.items(api, claims.Claim.parse, only=claims.is_allocated) if api else []
 
     def _workload(self, asked: Subject) -> Workload:
         def neighbours() -> list[Member]:
@@ -99,7 +150,8 @@ class Reads:
 
     def _holders(self) -> list[Member]:
         def if_holding(raw: Json) -> Member | None:
-            return Member.parse(raw) if any(map(members.is_efa, pods.Pod.parse(raw).devices)) else None
+            pod = pods.Pod.parse(raw)
+            return Member.parse(raw) if pod.has_claims or any(map(members.is_efa, pod.devices)) else None
 
         return self._reader.items(
             objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="

@@ -2,13 +2,16 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from efa_stack.core import frozen, nodes, objects
+from efa_stack.core.claims import Claim
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity
+from efa_stack.efa import claimable
 from efa_stack.efa.explain import members
+from efa_stack.efa.explain.claims import Catalog
 from efa_stack.efa.explain.members import Member
 from efa_stack.efa.explain.subject import Subject
 from efa_stack.efa.nccl_log import Reading
@@ -91,6 +94,18 @@ class Workload:
     neighbours: Sequence[Member] | None = ()
     """All the pods of the namespace."""
 
+    @property
+    def has_claims(self) -> bool:
+        return any(member.references for member in [*self.team, *(job.template for job in self.jobs)])
+
+    def with_claims(self, catalog: Catalog) -> "Workload":
+        return Workload(
+            self.subject,
+            [member.with_claims(catalog) for member in self.pods],
+            [dataclasses.replace(job, template=job.template.with_claims(catalog)) for job in self.jobs],
+            self.neighbours and [member.with_claims(catalog) for member in self.neighbours],
+        )
+
     @functools.cached_property
     def examined(self) -> list[Member]:
         """Pods that have ended are history while others go on, apart from a failed one that no Job has replaced."""
@@ -155,12 +170,26 @@ class Workload:
 class Evidence:
     workload: Workload
     nodes: Mapping[str, Node] | None = None
+    """What DRA drivers publish is among their `allocatable`."""
     holders: Sequence[Member] | None = None
-    """The pods of all namespaces that hold EFA devices."""
+    """The pods of all namespaces that hold EFA devices, or have claims."""
     diagnosis: Report | None = None
     logs: Sequence[Log] = ()
     unread: Sequence[str] = ()
     read_at: float = 0
+    published: claimable.Devices | None = None
+    classes: Collection[str] | None = None
+    """The names of the DeviceClasses."""
+    served_by_class: Collection[str] = ()
+    """The extended resources for which a DeviceClass stands in."""
+    allocated: Sequence[Claim] | None = None
+    """The claims of all namespaces that hold devices."""
+
+    def knows_offers_of(self, resource: str) -> bool:
+        return self.nodes is not None and (self.published is not None or resource not in claimable.RESOURCES)
+
+    def knows_holders_of(self, resource: str) -> bool:
+        return (self.allocated if resource == claimable.EFA else self.holders) is not None
 
     @functools.cached_property
     def _offers(self) -> dict[str, dict[str, int]]:
