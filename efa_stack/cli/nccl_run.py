@@ -13,6 +13,7 @@ from efa_stack.core import errors, objects, report, rights
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import Problem
+from efa_stack.efa import claimable
 from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.verify import pingpong
 from efa_stack.efa.verify.causes import TrafficCause
@@ -57,7 +58,7 @@ def of_fleet(
     if denied := rights.missing(reader.context, reader.denied(needed)):
         remedy = "Bind the ClusterRole efa-stack-efa-verify-nccl to this user."
         raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
-    run, found = traffic_test.prepare(reader, settings, options, past_cordons=bool(named))
+    run, found = traffic_test.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
     run = dataclasses.replace(run, tolerations=[*run.tolerations, {"key": pods.GPU, "operator": "Exists"}])
     candidates = pairing.select(found, lookups.device_holders(reader), run, named)
 

@@ -56,7 +56,7 @@ def _facts(attempt: Attempt) -> Json:
         "launcher": attempt.launcher.name,
         "worker": attempt.worker.name,
         "zone": traffic.zone(attempt.launcher),
-        "gpus": 2 * attempt.launcher.advertises(pods.GPU),
+        "gpus": 2 * pods.gpus_of(attempt.launcher),
         "bytes": largest.size if largest else None,
         "busGigabytesPerSecond": largest.bus_bandwidth if largest else None,
         "transport": evidence.transport if evidence else Transport.UNKNOWN,

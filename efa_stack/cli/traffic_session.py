@@ -1,4 +1,4 @@
-"""The pods of one `efa-stack verify`, from their creation to their removal."""
+"""The pods and claims of one `efa-stack verify`, from their creation to their removal."""
 
 import contextlib
 import datetime
@@ -14,9 +14,9 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.writer import Writer
 from efa_stack.core import errors, kubeconfigs, objects, text
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Json
+from efa_stack.core.objects import Api, Json
 from efa_stack.core.report import Problem
-from efa_stack.efa.verify import pingpong, traffic
+from efa_stack.efa.verify import claims, pingpong, traffic
 
 POLL_SECONDS = 0.5
 REMOVAL_SECONDS = 30
@@ -41,9 +41,14 @@ class Session:
 
     def remove_abandoned(self) -> None:
         now = datetime.datetime.now(datetime.UTC)
-        for name, pod in self._pods(pingpong.RUN_LABEL).items():
-            if traffic.is_abandoned(pod, now):
-                self._writer.delete(objects.PODS, name, self._run.namespace)
+        pods = self._pods(pingpong.RUN_LABEL)
+        abandoned = [name for name, pod in pods.items() if traffic.is_abandoned(pod, now)]
+        for name in abandoned:
+            self._writer.delete(objects.PODS, name, self._run.namespace)
+        for name, claim in self._claims(pingpong.RUN_LABEL).items():
+            pod = claims.pod_of(name)
+            if pod in abandoned or (pod not in pods and claims.has_waited_for_its_pod(claim, now)):
+                self._writer.delete(claims.API, name, self._run.namespace)
 
     @contextlib.contextmanager
     def round(self) -> Iterator[None]:
@@ -56,13 +61,18 @@ class Session:
             self._clean_up()
 
     def create(self, pod: Json) -> None:
+        pod, its_claims = claims.in_place_of_limits(pod)
+        for claim in its_claims:
+            try:
+                self._writer.create(claims.API, claim)
+            except transport.Rejected as rejected:
+                raise _not_admitted("claim", rejected) from None
         for attempts_left in reversed(range(_CLASS_ATTEMPTS)):
             try:
                 self._writer.create(objects.PODS, pod)
             except transport.Rejected as rejected:
                 if "no PriorityClass" not in str(rejected) or not attempts_left:
-                    remedy = "Choose a namespace with --namespace whose quota and policies admit the pod."
-                    raise errors.Refusal(errors.Fault("the test's pod", rejected.faults[0].what, remedy)) from None
+                    raise _not_admitted("pod", rejected) from None
                 # Admission reads classes from a cache, and another run deletes the class when it ends.
                 self._writer.create(pingpong.PRIORITY_CLASSES, pingpong.priority_class())
                 time.sleep(POLL_SECONDS)
@@ -91,9 +101,12 @@ class Session:
         try:
             for name in self._pods(run.selector):
                 self._writer.delete(objects.PODS, name, run.namespace)
+            for name in self._claims(run.selector):
+                self._writer.delete(claims.API, name, run.namespace)
             self._writer.delete(pingpong.PRIORITY_CLASSES, pingpong.PRIORITY_CLASS)
             deadline = time.monotonic() + REMOVAL_SECONDS
-            while (left := self._pods(run.selector)) and time.monotonic() < deadline:
+            # A claim goes only after its pod, and the next round may need its name and its devices.
+            while (left := self._pods(run.selector) or self._claims(run.selector)) and time.monotonic() < deadline:
                 time.sleep(POLL_SECONDS)
         except errors.Refusal as refusal:
             remedy = f"They stop by themselves. To remove them now, run `{self._removal_command()}`."
@@ -103,11 +116,23 @@ class Session:
 
     def _removal_command(self) -> str:
         run, kubeconfig = self._run, self._reader.connection.kubeconfig
-        command = ["kubectl", "--context", self._reader.context, "delete", "pods", "-n", run.namespace]
+        kinds = "pods,resourceclaims" if run.makes_claims else "pods"
+        command = ["kubectl", "--context", self._reader.context, "delete", kinds, "-n", run.namespace]
         # Unlike --kubeconfig, the variable can list several files.
         variable = f"KUBECONFIG={kubeconfigs.as_argument(kubeconfig)} " if kubeconfig else ""
         return variable + shlex.join([*command, "-l", run.selector])
 
     def _pods(self, selector: str) -> dict[str, Json]:
-        pods = self._reader.items(objects.PODS, lambda raw: raw, namespace=self._run.namespace, labels=selector)
-        return {pod["metadata"]["name"]: pod for pod in pods}
+        return self._by_name(objects.PODS, selector)
+
+    def _claims(self, selector: str) -> dict[str, Json]:
+        return self._by_name(claims.API, selector) if self._run.makes_claims else {}
+
+    def _by_name(self, api: Api, selector: str) -> dict[str, Json]:
+        listed = self._reader.items(api, dict, namespace=self._run.namespace, labels=selector)
+        return {raw["metadata"]["name"]: raw for raw in listed}
+
+
+def _not_admitted(kind: str, rejected: transport.Rejected) -> errors.Refusal:
+    remedy = f"Choose a namespace with --namespace whose quota and policies admit the {kind}."
+    return errors.Refusal(errors.Fault(f"the test's {kind}", rejected.faults[0].what, remedy))

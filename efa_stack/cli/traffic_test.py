@@ -8,15 +8,14 @@ from typing import Any
 
 import pydantic
 
-from efa_stack.cli import installed, traffic_rounds, traffic_session
+from efa_stack.cli import installed, traffic_claims, traffic_rounds, traffic_session
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, fields, frozen, nodes, objects, rights, rolling
+from efa_stack.core import errors, fields, frozen, nodes, rights, rolling
 from efa_stack.core.nodes import Node
-from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem
-from efa_stack.efa import target
+from efa_stack.efa import claimable, target
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.verify import pingpong, traffic, users, verdict
+from efa_stack.efa.verify import pingpong, traffic, verdict
 
 
 @frozen.dataclass
@@ -48,14 +47,14 @@ def installed_settings(reader: Reader) -> EfaSettings | None:
 def check_rights(reader: Reader, options: Options) -> None:
     """Refuse now what a test would refuse later, as far as the cluster tells."""
     if settings := installed_settings(reader):
-        _check_rights_in(reader, options.namespace or settings.namespace)
+        _check_rights_in(reader, settings, options.namespace or settings.namespace)
 
 
 def of_fleet(
     reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
 ) -> verdict.Verdict:
     run, found = prepare(reader, settings, options, past_cordons=bool(named))
-    selection = traffic.select(found, _users(reader), run, named=named, every=every)
+    selection = traffic.select(found, traffic_claims.efa_users(reader), run, named=named, every=every)
     selection = dataclasses.replace(selection, min_bandwidth=options.min_bandwidth or 0)
     if options.all_devices:
         selection = traffic.with_each_device(selection, run)
@@ -67,13 +66,14 @@ def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Pro
     if (settings := installed_settings(reader)) is None:
         raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
     run, found = prepare(reader, settings, options, past_cordons=True)
-    selection = traffic.select_wave(found, _users(reader), run, wave)
+    selection = traffic.select_wave(found, traffic_claims.efa_users(reader), run, wave)
     return verdict.reach(selection, traffic_rounds.play(reader, run, selection)).about(wave)
 
 
 def prepare(
-    reader: Reader, settings: EfaSettings, options: Options, *, past_cordons: bool
+    reader: Reader, settings: EfaSettings, options: Options, *, past_cordons: bool, claimed: Collection[str] = (claimable.EFA,)
 ) -> tuple[pingpong.Run, list[Node]]:
+    """`claimed` is what the pods claim on a node where a DRA driver has it."""
     wanted = target.Target.on(reader.platform, settings)
     namespace = options.namespace or settings.namespace
     tolerations = [toleration.manifest() for toleration in settings.tolerations]
@@ -88,22 +88,21 @@ def prepare(
         start_seconds=options.start_seconds,
         tolerations=tolerations,
         pull_secrets=options.pull_secrets or (settings.image_pull_secrets if namespace == settings.namespace else ()),
-        other_resources=target.RESOURCES,
+        other_resources=target.HELD,
     )
-    _check_rights_in(reader, namespace)
+    _check_rights_in(reader, settings, namespace)
+    run, found = traffic_claims.equipped(reader, run, reader.nodes(nodes.selector(wanted.node_selector)), claimed)
     traffic_session.Session(reader, run).remove_abandoned()
-    return run, reader.nodes(nodes.selector(wanted.node_selector))
+    return run, found
 
 
-def _users(reader: Reader) -> list[Pod]:
-    return reader.items(objects.PODS, users.of_efa, fields=users.RUNNING)
-
-
-def _check_rights_in(reader: Reader, namespace: str) -> None:
+def _check_rights_in(reader: Reader, settings: EfaSettings, namespace: str) -> None:
     if denied := rights.missing(reader.context, reader.denied(traffic.rights_in(namespace))):
         raise errors.Refusal(
             dataclasses.replace(denied[0], remedy="Bind the ClusterRole efa-stack-efa-verify to this user.")
         )
+    if target.Target.on(reader.platform, settings).uses_dra:
+        traffic_claims.check_rights(reader, namespace)
 
 
 def _check_option(option: str, kind: Any, value: object) -> None:

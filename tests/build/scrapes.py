@@ -29,6 +29,9 @@ class Node:
     cordoned: bool = False
     job: str | None = None
     """The phase of a pod that requests devices."""
+    dra: bool = False
+    """Its plugin is the DRA driver, and its job has a claim."""
+    honor_labels: bool = True
 
     def but(self, **changes):
         return dataclasses.replace(self, **changes)
@@ -55,15 +58,18 @@ def samples(name, node):
         yield "kube_node_status_condition", own | {"condition": "Ready", "status": status}, holds
     yield from _pod(name, "kube-system", "kube-proxy", ready=True, requests="cpu")
     if node.plugin:
-        yield from _pod(name, node.plugin_namespace, node.plugin, ready=node.plugin_ready, requests="cpu")
+        own = {"ready": node.plugin_ready, "requests": "cpu", "container": "dranet" if node.dra else "plugin"}
+        for metric, labels, value in _pod(name, node.plugin_namespace, node.plugin, **own):
+            moved = {"namespace": "monitoring", "exported_namespace": labels["namespace"]}
+            yield metric, labels if node.honor_labels else labels | moved, value
     if node.job:
-        yield from _pod(name, "ml", "train", ready=True, requests=IBM, phase=node.job, kind="Job")
+        yield from _pod(name, "ml", "train", ready=True, requests="cpu" if node.dra else IBM, phase=node.job, kind="Job")
 
 
-def _pod(node, namespace, owner, *, ready, requests, phase="Running", kind="DaemonSet"):
+def _pod(node, namespace, owner, *, ready, requests, phase="Running", kind="DaemonSet", container="main"):
     pod = {"namespace": namespace, "pod": f"{owner}-{node}"}
     yield "kube_pod_info", pod | {"node": node, "created_by_kind": kind, "created_by_name": owner}, 1
-    yield "kube_pod_container_resource_requests", pod | {"node": node, "resource": requests}, 1
+    yield "kube_pod_container_resource_requests", pod | {"node": node, "resource": requests, "container": container}, 1
     for each in ("Pending", "Running", "Succeeded"):
         yield "kube_pod_status_phase", pod | {"phase": each}, each == phase
     if ready is not None:

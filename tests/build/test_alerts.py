@@ -22,6 +22,9 @@ LEFT = Node(offers={IBM: 0}, plugin=None)
 OLD, NEW = "aaaaaa-1111", "bbbbbb-1111"
 CLOSED = LEFT.on(OLD, plugin="closed-3")
 PARKED = LEFT.on(OLD, plugin="closed-3", driver="parked-3")
+WITH_DRA = {"devicePlugin": {"flavor": "dra"}}
+DRA_POOL = {"pools": [{"name": "new", "instanceTypes": ["p5.48xlarge"], **WITH_DRA}]}
+DRA = Node(offers={}, dra=True)
 
 
 def taken(node):
@@ -76,7 +79,7 @@ def promtool(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "count"), [({}, 5), (HOST, 5), (ROLLING, 7), ({"nodeSelector": {"a.b/c": "", "d": "e.f"}}, 3)]
+    ("settings", "count"), [({}, 5), (HOST, 5), (ROLLING, 7), (WITH_DRA, 4), ({"nodeSelector": {"a.b/c": "", "d": "e.f"}}, 3)]
 )
 def test_the_rules_are_valid(promtool, settings, count):
     assert f"SUCCESS: {count} rules found" in promtool(**settings).run("check", "rules", "--lint-fatal", "rules.json")
@@ -279,3 +282,44 @@ def test_an_alert_names_the_node_the_numbers_and_the_remedy(promtool, replicas):
     check = {"alertname": "EfaDevicesMismatch", "eval_time": "20m", "exp_alerts": [alert("p5-0", 3), alert("p5-1", 0)]}
     tool = promtool(alerts={"runbookUrl": "https://wiki.example.com/efa%20alerts?v=1&a=b"})
     tool.test({"p5-0": SHORT, "p5-1": Node(offers={})}, replicas=replicas, alert_rule_test=[check])
+
+
+def test_with_dra_the_drivers_pod_and_the_nodes_labels_are_watched(promtool):
+    nodes = {
+        "good": DRA,
+        "had-a-plugin": DRA.but(offers={IBM: 0}),
+        "down": DRA.but(plugin_ready=False),
+        "gone": {0: DRA, 20: BARE},
+        "lost": {0: DRA, 20: BARE.but(attached=None)},
+        "plain": BARE.but(attached=None),
+    }
+    firing = {
+        ("EfaPluginDown", "down"): during(15),
+        ("EfaPluginAbsent", "gone"): during(35),
+        ("EfaNodeUnlabelled", "lost"): during(35),
+    }
+    promtool(**WITH_DRA, **HOST).expect(nodes, firing)
+
+
+@pytest.mark.parametrize("settings", [DRA_POOL, ROLLING], ids=["a pool", "on the way back to a plugin"])
+def test_beside_dra_a_plugins_devices_are_still_counted(promtool, settings):
+    nodes = {
+        "dra": DRA.on(NEW),
+        "moves": {0: GOOD.on(OLD), 10: CLOSED, 15: LEFT.on(NEW), 17: DRA.but(offers={IBM: 0}).on(NEW)},
+        "moves-back": {0: DRA.on(NEW), 20: Node(offers={}).on(OLD)},
+        "short": SHORT.on(OLD),
+    }
+    firing = {("EfaDevicesMismatch", "short"): during(15), ("EfaDevicesMismatch", "moves-back"): during(35)}
+    promtool(**settings).expect(nodes, firing)
+
+
+def test_a_cordoned_node_with_dra_is_idle_only_when_it_has_no_pod_that_may_have_a_claim(promtool):
+    held = taken(DRA.on(OLD))
+    nodes = {"busy": held.but(job="Running"), "idle": held.but(job="Succeeded")}
+    promtool(**DRA_POOL).expect(nodes, {("EfaNodeLeftCordoned", "idle"): during(60)})
+
+
+def test_with_dra_a_gap_in_the_series_blames_no_node(promtool):
+    tool, requests = promtool(**DRA_POOL), "kube_pod_container_resource_requests"
+    tool.expect({"a": DRA.on(NEW)}, {("EfaAlertsBlind", requests): during(30)}, without=[requests])
+    tool.expect({"a": DRA.on(NEW).but(honor_labels=False)}, {("EfaAlertsBlind", "kube_pod_info"): during(30)})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from efa_stack.cli import status_logs
+from efa_stack.cli.bundling import dra
 from efa_stack.cli.bundling.source import Rank, Source
 from efa_stack.core import frozen, kmm_apis, marks, nfd, objects, pools, record, rights
 from efa_stack.core.objects import Json, dig
@@ -63,7 +64,7 @@ _OTHERS = (
         nfd_crds.FEATURES,
     ),
 )
-_LISTED = (*_MARKED, *_MARKED_IN_A_NAMESPACE, *_OF_THE_CLUSTER, *_NAMED_AS_A_NODE, *_OTHERS)
+_LISTED = (*_MARKED, *_MARKED_IN_A_NAMESPACE, *_OF_THE_CLUSTER, *_NAMED_AS_A_NODE, *_OTHERS, *dra.LISTED)
 RIGHTS = (*(right for api in _LISTED for right in rights.to(api, "list")), *status_logs.RIGHTS)
 """Beside those of `efa-stack status`. None is required: a bundle lists what it could not read."""
 
@@ -108,7 +109,7 @@ def collect(source: Source, nodes: Sequence[Json]) -> Collected:
         found += [raw for api in _MARKED_IN_A_NAMESPACE for raw in source.matching(api, _is_ours, namespace)]
     found += [raw for api in _MARKED for raw in source.matching(api, _is_ours)]
     found += [raw for api in _OF_THE_CLUSTER for raw in source.matching(api, bool)]
-    found += [*builds, *_of_the_nodes(source, places, drivers)]
+    found += [*builds, *_of_the_nodes(source, places, drivers), *dra.collect(source, places)]
 
     makers = _Makers([*workloads, *builds], drivers, places)
     pods = [pod for namespace in namespaces for pod in source.best(objects.PODS, makers.rank, MOST_PODS, namespace)]
@@ -133,6 +134,7 @@ def _is_relevant(workload: Json) -> bool:
         or nfd.runs(workload, nfd.MASTER)
         or nfd.runs(workload, nfd.WORKER)
         or neighbours.is_efa_plugin(workload)
+        or neighbours.is_dra_driver(workload)
     )
 
 

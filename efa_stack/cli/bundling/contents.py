@@ -21,7 +21,8 @@ from efa_stack.core.objects import Json
 
 NEVER_COLLECTED = (
     "Secrets, the kubeconfig, jobs' pods and logs, other people's Modules, and the values of environment variables, "
-    "arguments and most annotations are never collected."
+    "arguments and most annotations are never collected. Of a ResourceClaim for EFA, only its name, its pods' names "
+    "and the devices that it asks for and holds are."
 )
 _ROOM_FOR_THE_INDEX = 512 * 1024
 """`Gaps.output` is bounded, and two files hold it."""

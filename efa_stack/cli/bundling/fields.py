@@ -27,6 +27,7 @@ _HARMLESS_WORDS = """
     managementState handler alert expr for class vendor device pciAddress driver
     mode flavor installerVersion awsEfaInstallerVer kernel series pool nodes instanceTypes architectures kmmNamespace
     resourceName minDevicesPerNode registrySecret keySecret certSecret imagePullSecrets kernelModuleType
+    deviceClassName allocationMode matchAttribute request requests resource expression string extendedResourceName
 """
 _HARMLESS = frozenset(_HARMLESS_WORDS.split()) | _IMAGES
 _HARMLESS_MAPS = frozenset(

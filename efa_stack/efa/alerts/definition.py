@@ -41,6 +41,11 @@ def plan(target: Target, options: Alerts, site: Site[EfaSettings], *, has_revisi
             "nodeSelector from an absent one. So a node with no pod of the plugin raises no alert. "
             "Select by a label that has a value."
         )
+    if target.uses_dra and KEY not in site.held:
+        warnings.append(
+            f"{ALERTS_KEY}: kube-state-metrics does not export what a DRA driver publishes, so no alert tells of a "
+            "node with DRA that offers too few devices. `efa-stack status` does, so run it on a schedule."
+        )
     return Plan((Declared(KEY, place.manifest(rules.rules(queries, options))),), tuple(warnings))
 
 

@@ -2,6 +2,8 @@
 
 Each part is reduced to the labels that it is joined on, so a second kube-state-metrics changes no result. No part names
 a revision or a pool, so a rollout does not rewrite the rules.
+
+No such series shows a ResourceSlice or a ResourceClaim. So with DRA the alerts see the driver's pod, and no device.
 """
 
 import dataclasses
@@ -27,6 +29,14 @@ _JOBS = (
     f'kube_pod_container_resource_requests{{resource=~"{_EITHER_RESOURCE}"}} > 0'
     ' and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"} == 1'
 )
+_ANY_WORK = (
+    'kube_pod_info{created_by_kind!~"DaemonSet|Node"}'
+    ' and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"} == 1'
+)
+_REQUESTS = "kube_pod_container_resource_requests"
+_DRA_CONTAINER = "dranet"
+_REMEMBERED = "1d"
+"""For this long a node counts as one that the DRA driver has served. A plugin's resource stays on its node for good."""
 
 
 def _label(key: str, operator: str, value: str) -> str:
@@ -55,6 +65,15 @@ class Queries:
         return any(target.driver.uses_kmm for target in pools.targets(self.target).values())
 
     @property
+    def may_run_dra(self) -> bool:
+        """With revisions, a node runs DRA until it has moved, whatever the settings say by now."""
+        return self.target.uses_dra or self.has_revisions
+
+    @property
+    def may_run_a_plugin(self) -> bool:
+        return not self.target.uses_dra or self.has_revisions
+
+    @property
     def invisible_labels(self) -> list[str]:
         """To Prometheus an empty label is an absent one. Only a role has a series of its own."""
         return [key for key in self._empty_labels if not key.startswith(_ROLE)]
@@ -67,14 +86,20 @@ class Queries:
         keys += [labels.COUNT, labels.EKS_COMPUTE_TYPE]
         if self._with_roles:
             metrics.append(_ROLES)
+        if self.may_run_dra:
+            metrics.append(_REQUESTS)
         if self.has_revisions:
-            metrics += ["kube_node_spec_unschedulable", "kube_pod_container_resource_requests", "kube_pod_status_phase"]
+            metrics += ["kube_node_spec_unschedulable", "kube_pod_status_phase"]
             keys += [*_REVISION_LABELS, CORDON_MARK]
         return exporter.Needs(metrics, sorted(set(keys)), self.target.settings.namespace)
 
     def mismatch(self) -> str:
         """Its value is what the node offers. One that never offered any has no series to take that from."""
         nodes = _on_node(self._miscounted(), ("and", self._plugins("> 0.5")))
+        if self.may_run_dra:
+            # Without that series, each node with DRA would pass for one whose plugin offers nothing.
+            without_dra = _on_node(nodes, ("unless", self._dra_requests))
+            nodes = f"{without_dra}\nand on () {_REQUESTS}{{{self._in_our_namespace}}}" if self.target.uses_dra else without_dra
         return f"({nodes})\n* on (node) group_left () ({_OFFERED} or max by (node) (kube_node_labels) * 0)"
 
     def plugin_down(self, *, or_gone_within: str = "") -> str:
@@ -86,14 +111,19 @@ class Queries:
 
     def plugin_absent(self) -> str:
         """A node that offers all its devices with no pod of ours has another's plugin."""
-        return _on_node(self._miscounted(), ("unless", self._pods))
+        misfiled = [("unless", self._misfiled_pods)] if self.may_run_dra else []
+        return _on_node(self._miscounted(), ("unless", self._pods), *misfiled)
 
     def unlabelled(self) -> str:
         """A node that loses NFD's labels loses its plugin too, and the other queries no longer see it."""
         selector = self.target.settings.node_selector
         lasting = {key: value for key, value in selector.items() if not key.startswith(nfd.PREFIX)}
         chosen = f"kube_node_labels{{{', '.join([*_choosing(lasting), _label(labels.PRESENT, '=', '')])}}}"
-        return _on_node(f"{_OFFERED} == 0", ("and", chosen), ("and", _READY), *self._with_roles)
+        bereft = f"{_OFFERED} == 0"
+        if self.may_run_dra:
+            served = f"max by (node) (max_over_time({self._dra_requests}[{_REMEMBERED}]))"
+            bereft = _on_node(f"{bereft} or {served}", ("unless", self._pods), ("unless", f"{_OFFERED} > 0"))
+        return _on_node(bereft, ("and", chosen), ("and", _READY), *self._with_roles)
 
     def closed(self) -> str:
         closed = self._selected(_label(labels.REVISIONS.plugin, "=~", "closed-.+"))
@@ -104,6 +134,8 @@ class Queries:
         """A rollout holds a node for as long as its job runs, and those of a large job for several waves more."""
         marked = f"max by (node) (kube_node_labels{{{_label(CORDON_MARK, '!=', '')}}})"
         idle = _on_node(marked, ("and", "kube_node_spec_unschedulable == 1"), ("and", _READY), ("unless", _JOBS))
+        # Any pod on a node with DRA may have a claim.
+        idle = _on_node(idle, ("unless", _on_node(_ANY_WORK, ("and", self._dra_requests))))
         now = f"kube_node_labels{{{_label(labels.REVISIONS.revision, '!=', '')}}}"
         before = f"{now} offset {no_move_within}"
         moved = f"{now} and on (node) {before} unless on (node, {label_name(labels.REVISIONS.revision)}) {before}"
@@ -119,6 +151,8 @@ class Queries:
             # Without honorLabels, or with our namespace left out, there are such series and none is of our pods.
             ("kube_pod_info", f"count({offering}) unless count({self._pods})"),
         ]
+        if self.may_run_dra:
+            gaps.append(("kube_pod_info", f"count({self._misfiled_pods}) unless count({self._pods})"))
         if self._with_roles:
             # On EKS no node need have a role while the EFA nodes are scaled to zero.
             roleless = _on_node(self._pods, ("and", _READY), ("unless", _ROLES))
@@ -141,11 +175,24 @@ class Queries:
 
     @property
     def _pods(self) -> str:
+        return f"kube_pod_info{{{self._in_our_namespace}, {self._of_our_daemon_sets}}}"
+
+    @property
+    def _misfiled_pods(self) -> str:
+        """Without honorLabels. A node with DRA has no resource by which to tell that its pod must be there."""
+        return f"kube_pod_info{{exported_{self._in_our_namespace}, {self._of_our_daemon_sets}}}"
+
+    @property
+    def _dra_requests(self) -> str:
+        """Of the series that name a container, OpenShift's minimal profile keeps this one."""
+        return f'{_REQUESTS}{{{self._in_our_namespace}, container="{_DRA_CONTAINER}"}}'
+
+    @property
+    def _of_our_daemon_sets(self) -> str:
         first = self.target.plugin_name
         of_a_revision = dataclasses.replace(self.target, revision="REVISION").plugin_name
         names = f"{re.escape(first)}|{re.escape(of_a_revision).replace('REVISION', '.+')}"
-        owner = f'created_by_kind="DaemonSet", created_by_name=~{json.dumps(names)}'
-        return f"kube_pod_info{{{self._in_our_namespace}, {owner}}}"
+        return f'created_by_kind="DaemonSet", created_by_name=~{json.dumps(names)}'
 
     def _plugins(self, share_ready: str) -> str:
         """A pod that crashes in a loop is ready for moments, and each would restart the alert's clock."""

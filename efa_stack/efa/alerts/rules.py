@@ -38,13 +38,14 @@ def rules(queries: Queries, options: Alerts) -> list[Json]:
 
 def _alerts(queries: Queries) -> Iterator[tuple[str, str, str, str, str]]:
     """Yield each one's name, expression, wait, summary and description."""
-    yield (
-        "EfaDevicesMismatch",
-        queries.mismatch(),
-        _RESTART,
-        "A node does not offer the EFA devices that it has.",
-        f"{_NODE} has {{{{ $labels.attached }}}} EFA devices, and its plugin offers {{{{ $value }}}}. {_STATUS}",
-    )
+    if queries.may_run_a_plugin:
+        yield (
+            "EfaDevicesMismatch",
+            queries.mismatch(),
+            _RESTART,
+            "A node does not offer the EFA devices that it has.",
+            f"{_NODE} has {{{{ $labels.attached }}}} EFA devices, and its plugin offers {{{{ $value }}}}. {_STATUS}",
+        )
     yield (
         "EfaPluginDown",
         queries.plugin_down(or_gone_within=_PAST_A_BUILD if queries.waits_for_kmm else ""),

@@ -1,6 +1,5 @@
 """The reads of `efa-stack doctor`. None is per node, and one that fails is noted."""
 
-import collections
 import functools
 import http
 from collections.abc import Callable, Sequence
@@ -10,15 +9,16 @@ from efa_stack.cluster import lookups, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, kmm_apis, objects, rights
 from efa_stack.core.objects import Json, dig
-from efa_stack.efa import hardware, neighbours
+from efa_stack.efa import claimable, hardware, neighbours
 from efa_stack.efa.doctor import state
 from efa_stack.efa.doctor.state import Attached, Listed, Published, Survey, Unread
+from efa_stack.efa.dra import slices
 from efa_stack.efa.state import EFA_DRIVERS
 
 _LISTED = (objects.NODES, objects.DAEMON_SETS, objects.PODS, objects.EVENTS, objects.RESOURCE_SLICES[0])
 RIGHTS = tuple(
     right
-    for api in (*_LISTED, state.DEVICE_CLASSES[0], *state.NODE_FEATURES, kmm_apis.MODULES, EFA_DRIVERS)
+    for api in (*_LISTED, claimable.CLASSES[0], *state.NODE_FEATURES, kmm_apis.MODULES, EFA_DRIVERS)
     for right in rights.to(api, "list")
 )
 # So many names fit the 8 KiB of a request line that a proxy allows.
@@ -89,16 +89,14 @@ def read(reader: Reader, attempts: Attempts | None = None, *, is_ours: bool) -> 
 
 
 def _published(reader: Reader) -> dict[str, Published]:
-    by_node = collections.defaultdict(list)
-    if api := next(filter(reader.platform.serves, objects.RESOURCE_SLICES), None):
-        for entry in reader.items(api, dict, fields=f"spec.driver={neighbours.DRA_DRIVER}"):
-            by_node[entry["spec"].get("nodeName", "")].append(entry)
-    counted = {node: Published.of(slices) for node, slices in by_node.items()}
+    api = next(filter(reader.platform.serves, objects.RESOURCE_SLICES), None)
+    by_node = slices.by_node(reader.items(api, dict, fields=f"spec.driver={slices.DRIVER}") if api else ())
+    counted = {node: Published(len(efa.usable | efa.unbound), len(efa.usable)) for node, efa in by_node.items()}
     return {node: devices for node, devices in counted.items() if devices.listed}
 
 
 def _device_classes(reader: Reader) -> list[Json]:
-    return reader.items(next(filter(reader.platform.serves, state.DEVICE_CLASSES)), dict)
+    return reader.items(next(filter(reader.platform.serves, claimable.CLASSES)), dict)
 
 
 def _efa_modules(reader: Reader) -> list[Json]:

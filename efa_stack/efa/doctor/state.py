@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import frozen, nfd, objects
+from efa_stack.core import frozen, nfd
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Platform
@@ -11,9 +11,6 @@ from efa_stack.efa import hardware, labels, neighbours
 
 NODE_FEATURES = tuple(Api(f"{group}/v1alpha1", "NodeFeature", "nodefeatures") for group in nfd.GROUPS)
 NODE_NAME_LABEL = "nfd.node.kubernetes.io/node-name"
-DEVICE_CLASSES = tuple(
-    Api(api.api_version, "DeviceClass", "deviceclasses", namespaced=False) for api in objects.RESOURCE_SLICES
-)
 _NOT_EC2_PROVIDERS = ("azure:", "gce:", "kind:", "openstack:", "vsphere:")
 _NOT_EC2_COMPUTE_TYPES = ("fargate", "hybrid")
 
@@ -55,19 +52,6 @@ class Published:
 
     listed: int
     usable: int
-
-    @classmethod
-    def of(cls, slices: Sequence[Json]) -> "Published":
-        """While a driver rewrites a pool, only the slices of its newest generation count."""
-        newest: dict[str, int] = {}
-        pools = [entry["spec"]["pool"] for entry in slices]
-        for pool in pools:
-            newest[pool["name"]] = max(pool["generation"], newest.get(pool["name"], 0))
-        devices = []
-        for entry, pool in zip(slices, pools, strict=True):
-            if pool["generation"] == newest[pool["name"]]:
-                devices += neighbours.efa_devices(entry)
-        return cls(len(devices), sum(map(neighbours.has_driver, devices)))
 
 
 @frozen.dataclass

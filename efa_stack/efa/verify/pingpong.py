@@ -1,11 +1,13 @@
 """The manifests of the traffic test: two pods that run libfabric's `fi_pingpong`, and their priority class."""
 
+import dataclasses
 import importlib.resources
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from efa_stack.core import frozen, manifests, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
+from efa_stack.core.report import Problem
 
 DEFAULT_IMAGE = "public.ecr.aws/hpc-cloud/nccl-tests:cuda13.0.2-efa1.48.0-ofiv1.19.0-ncclv2.30.4-1-testsv2.18.3"
 RUN_LABEL = "efa-stack/verify"
@@ -74,6 +76,10 @@ class Run:
     pull_secrets: Sequence[str] = ()
     other_resources: Sequence[str] = ()
     """Those that a node may offer in the place of `resource`: in a pool, or until a rollout has moved it."""
+    makes_claims: bool = False
+    """Some of its pods get ResourceClaims in the place of limits, which the session sees to."""
+    unclaimable: Mapping[str, Problem] = dataclasses.field(default_factory=dict)
+    """By resource, why it can make no claim for that."""
 
     @property
     def selector(self) -> str:

@@ -12,8 +12,9 @@ from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.core.rollout.fleet import Cordon
-from efa_stack.efa import labels
-from efa_stack.efa.verify import pingpong
+from efa_stack.efa import claimable, labels, target
+from efa_stack.efa.causes import EfaCause
+from efa_stack.efa.verify import claims, pingpong
 from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.devices import Survey
 from efa_stack.efa.verify.symptoms import Measurement
@@ -40,8 +41,8 @@ def rights_in(namespace: str) -> list[rights.Right]:
     ]
 
 
-RIGHTS = rights_in("")
-"""What `efa-stack verify` needs beyond the rights of `efa-stack status`."""
+RIGHTS = [*rights_in(""), *claims.rights_in("")]
+"""What `efa-stack verify` needs beyond the rights of `efa-stack status`. Those for claims matter only with DRA."""
 
 
 @frozen.dataclass
@@ -202,9 +203,14 @@ def _hindrance(node: Node, jobs: Sequence[Pod], run: pingpong.Run, *, is_named: 
         return Problem(
             TrafficCause.CORDONED, Severity.NOTE, "the node is cordoned", "Name it and a partner with --node."
         )
+    severity = Severity.FATAL if every else Severity.NOTE
     if not node.advertises(run.resource_on(node)):
-        severity = Severity.FATAL if every else Severity.NOTE
         return Problem(Shared.NOT_ADVERTISED, severity, "the node offers no EFA device", _ASK_STATUS)
+    if node.advertises(claimable.EFA) and any(map(node.advertises, target.RESOURCES)):
+        detail = "both a device plugin and DRA offer its devices, so a job could get those that the test holds"
+        return Problem(EfaCause.SECOND_PLUGIN, severity, detail, _ASK_STATUS)
+    if obstacle := run.unclaimable.get(run.resource_on(node)):
+        return obstacle
     if taints := node.untolerated(run.tolerations):
         detail = f"the node is tainted {', '.join(map(str, taints))}"
         return Problem(

@@ -1,21 +1,47 @@
 """The pods that may be using a node's EFA devices, whether or not the scheduler knows of it."""
 
 import posixpath
+from collections.abc import Mapping, Sequence
 
+from efa_stack.core import claims, frozen
+from efa_stack.core.claims import Claim
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.efa import target
+from efa_stack.efa.dra import slices
 
 RUNNING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
 _DEVICES = "/dev/infiniband"
 
 
-def of_efa(raw: Json) -> Pod | None:
-    """A test beside such a pod would slow its job, and would itself be slow enough to convict the node."""
-    pod = Pod.parse(raw)
-    # A claim may be for any device. Plugins and monitoring agents mount devices too, but hold no accelerator.
-    is_user = pod.holds(target.RESOURCES) or pod.has_claims or (pod.devices and _mounts_devices(raw))
-    return pod if is_user else None
+@frozen.dataclass
+class Suspect:
+    pod: Pod
+    mounts_devices: bool
+
+    @classmethod
+    def parse(cls, raw: Json) -> "Suspect | None":
+        pod = Pod.parse(raw)
+        # Plugins and monitoring agents mount devices too, but hold no accelerator.
+        return cls(pod, _mounts_devices(raw)) if pod.devices or pod.has_claims else None
+
+
+def among(
+    suspects: Sequence[Suspect], allocated: Sequence[Claim] | None, published: Mapping[str, slices.Published]
+) -> list[Pod]:
+    """A test beside such a pod would slow its job, and would itself be slow enough to convict the node.
+
+    `allocated` is None if the claims could not be read. Then any claim may be for EFA.
+    """
+    mounting = {str(suspect.pod) for suspect in suspects if suspect.mounts_devices}
+    pods = claims.with_claimed_devices((suspect.pod for suspect in suspects), allocated or ())
+    return [
+        pod
+        for pod in slices.with_efa_claims(pods, published)
+        if pod.holds(target.HELD)
+        or (pod.has_claims and allocated is None)
+        or (str(pod) in mounting and (pod.devices or pod.claimed))
+    ]
 
 
 def _mounts_devices(raw: Json) -> bool:

@@ -159,8 +159,8 @@ def test_a_borrowed_partners_own_fault_is_not_the_waves():
 )
 def test_a_job_can_use_efa_without_requesting_it(resource, more, said):
     spec = {"nodeName": "a", "containers": [{"resources": {"limits": {resource: "1"}}}], **more}
-    user = users.of_efa({"metadata": {"namespace": "jobs", "name": "train"}, "spec": spec})
-    selection = traffic.select([node("a")], filter(None, [user]), RUN, every=True)
+    suspect = users.Suspect.parse({"metadata": {"namespace": "jobs", "name": "train"}, "spec": spec})
+    selection = traffic.select([node("a")], users.among(list(filter(None, [suspect])), None, {}), RUN, every=True)
     assert [said in problem.detail for problem in selection.left_out] == ([True] if said else [])
 
 

@@ -1,6 +1,7 @@
 """Which two nodes run the all-reduce."""
 
 import collections
+import dataclasses
 from collections.abc import Collection, Iterable, Sequence
 
 from efa_stack.core import frozen, text
@@ -38,24 +39,24 @@ def select(found: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, nam
     """`holders` are the pods that hold a device of any kind."""
     of_efa, of_gpus = [], collections.defaultdict(list)
     for pod in holders:
-        if pod.holds(target.RESOURCES):
+        if pod.holds(target.HELD):
             of_efa.append(pod)
         # The scheduler does not count a claim against what we request, and it may be for a GPU.
         elif pod.holds([pods.GPU_VENDOR]) or pod.has_claims:
             of_gpus[pod.node].append(str(pod))
     selection = traffic.with_each_device(traffic.select(found, of_efa, run, named=named, every=False), run)
     left_out, groups = list(selection.left_out), collections.defaultdict(list)
-    for node in sorted(selection.free, key=lambda node: -node.advertises(pods.GPU)):
-        if problem := _hindrance(node, of_gpus[node.name]):
+    for node in sorted(selection.free, key=lambda node: -pods.gpus_of(node)):
+        if problem := _hindrance(node, of_gpus[node.name], run):
             left_out.append(problem)
         else:
             # Peers with different numbers of devices cannot connect (aws/aws-ofi-nccl, src/nccl_ofi_rdma.cpp).
-            devices = node.advertises(pods.GPU), node.advertises(run.resource_on(node))
+            devices = pods.gpus_of(node), node.advertises(run.resource_on(node))
             groups[traffic.zone(node), node.instance_type, devices].append(node)
     return Candidates(list(groups.values()), left_out)
 
 
-def _hindrance(node: Node, jobs: Sequence[str]) -> Problem | None:
+def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run) -> Problem | None:
     if jobs:
         detail = f"GPUs or claimed devices are held by {text.some(jobs)}"
         return Problem(TrafficCause.BUSY, Severity.NOTE, detail, "Run this again when the node is free.", (node.name,))
@@ -64,10 +65,11 @@ def _hindrance(node: Node, jobs: Sequence[str]) -> Problem | None:
         detail = "the node offers shares of its GPUs, and NCCL needs a whole one for each rank"
     elif "-MIG-" in node.labels.get(f"{pods.GPU}.product", ""):
         detail = "the node offers MIG partitions, and NCCL needs a whole GPU for each rank"
-    elif not node.advertises(pods.GPU):
+    elif not pods.gpus_of(node):
         detail = f"the node offers no {pods.GPU}"
     else:
-        return None
+        obstacle = run.unclaimable.get(pods.gpu_resource(node))
+        return obstacle and dataclasses.replace(obstacle, nodes=(node.name,))
     remedy = "Without --nccl, `efa-stack verify` tests such a node."
     return Problem(NcclCause.NO_WHOLE_GPUS, Severity.NOTE, detail, remedy, (node.name,))
 

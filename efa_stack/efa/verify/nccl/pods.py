@@ -6,7 +6,8 @@ import importlib.resources
 from efa_stack.core import manifests, objects, rights
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
-from efa_stack.efa.verify import pingpong, traffic
+from efa_stack.efa import claimable
+from efa_stack.efa.verify import claims, pingpong, traffic
 
 GPU_VENDOR = "nvidia.com/"
 GPU = f"{GPU_VENDOR}gpu"
@@ -45,8 +46,16 @@ def rights_in(namespace: str) -> list[rights.Right]:
     ]
 
 
-RIGHTS = rights_in("")
+RIGHTS = [*rights_in(""), *claims.rights_in("")]
 """What `efa-stack verify --nccl` needs beyond the rights of `efa-stack status`."""
+
+
+def gpu_resource(node: Node) -> str:
+    return next(filter(node.advertises, [GPU, claimable.GPU]), GPU)
+
+
+def gpus_of(node: Node) -> int:
+    return node.advertises(gpu_resource(node))
 
 
 def lifetime(run: pingpong.Run) -> int:
@@ -56,7 +65,7 @@ def lifetime(run: pingpong.Run) -> int:
 
 def pod(run: pingpong.Run, node: Node, role: Role) -> Json:
     script = importlib.resources.files(__package__).joinpath("all_reduce.sh").read_text(encoding="utf-8")
-    gpus, efa = node.advertises(GPU), run.resource_on(node)
+    gpus, efa = gpus_of(node), run.resource_on(node)
     numbers = [gpus, _peer_seconds(run), REACH_SECONDS, RUN_SECONDS]
     container = {
         "name": CONTAINER,
@@ -70,7 +79,7 @@ def pod(run: pingpong.Run, node: Node, role: Role) -> Json:
             "requests": {"cpu": str(gpus), "memory": f"{2 * gpus}Gi"},
             # AWS gives eight ranks 32000Mi (awslabs/awsome-distributed-ai, micro-benchmarks/nccl-tests/kubernetes).
             # With every GPU and device requested, the scheduler keeps us off a node that a job has taken meanwhile.
-            "limits": {"memory": f"{4 + 4 * gpus}Gi", GPU: str(gpus), efa: str(node.advertises(efa))},
+            "limits": {"memory": f"{4 + 4 * gpus}Gi", gpu_resource(node): str(gpus), efa: str(node.advertises(efa))},
         },
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         "volumeMounts": [{"name": "shm", "mountPath": "/dev/shm"}, {"name": "peer", "mountPath": _PEER_DIRECTORY}],

@@ -1,0 +1,77 @@
+"""The slices, classes and claims of a bundle. A claim is a job's, so only what bears on its allocation is taken."""
+
+import json
+from collections.abc import Mapping
+
+from efa_stack.cli.bundling.source import MOST_OF_A_KIND, Rank, Source
+from efa_stack.core import objects
+from efa_stack.core.claims import Claim
+from efa_stack.core.objects import Json, dig
+from efa_stack.efa.dra import slices
+
+_SLICES, _CLAIMS = objects.RESOURCE_SLICES[0], objects.RESOURCE_CLAIMS[0]
+LISTED = (_SLICES, objects.DEVICE_CLASSES, _CLAIMS)
+
+
+def collect(source: Source, places: Mapping[str, int]) -> list[Json]:
+    """`places` ranks the bundle's nodes. With none, as for a user who may not list them, every node counts."""
+
+    def of_node(name: str) -> Rank:
+        return (places.get(name, 0),) if name in places or not places else None
+
+    def of_slice(raw: Json) -> Rank:
+        return of_node(raw["spec"].get("nodeName", ""))
+
+    published = source.best(_SLICES, of_slice, MOST_OF_A_KIND, fields=f"spec.driver={slices.DRIVER}")
+    classes = source.matching(objects.DEVICE_CLASSES, lambda raw: slices.DRIVER in json.dumps(raw["spec"]))
+    names = {slices.DEVICE_CLASS, *(raw["metadata"]["name"] for raw in classes)}
+
+    def of_claim(raw: Json) -> Rank:
+        claim = Claim.parse(raw)
+        if any(device.driver == slices.DRIVER for device in claim.devices):
+            return of_node(claim.node)
+        asked = {option["deviceClassName"] for request in _requests(raw) for option in _options(request)}
+        # Those that wait come last, as a queue can hold thousands.
+        return (len(places) + 1,) if not claim.node and asked & names else None
+
+    claims = source.best(_CLAIMS, of_claim, MOST_OF_A_KIND)
+    return [*map(_without_addresses, published), *classes, *map(_reduced, claims)]
+
+
+def _without_addresses(resource_slice: Json) -> Json:
+    """Of another network card, the driver publishes the IP and MAC addresses."""
+    devices = dig(resource_slice, "spec", "devices", default=[])
+    kept = [
+        {"name": device["name"]} if slices.attribute(device, "ifName") and not slices.is_efa(device) else device
+        for device in devices
+    ]
+    return resource_slice | {"spec": resource_slice["spec"] | {"devices": kept}}
+
+
+def _reduced(claim: Json) -> Json:
+    def wish(option: Json) -> Json:
+        kept = _only(option, "deviceClassName", "allocationMode", "count", "adminAccess")
+        return kept | {"selectorCount": len(option.get("selectors", []))}
+
+    requests = [{"name": each["name"], "options": list(map(wish, _options(each)))} for each in _requests(claim)]
+    results = dig(claim, "status", "allocation", "devices", "results", default=[])
+    return {
+        **_only(claim, "apiVersion", "kind"),
+        "metadata": _only(claim["metadata"], "name", "namespace", "creationTimestamp", "deletionTimestamp"),
+        "requests": requests,
+        "constraints": dig(claim, "spec", "devices", "constraints", default=[]),
+        "allocated": [_only(result, "request", "driver", "pool", "device", "adminAccess") for result in results],
+        "reservedFor": [_only(each, "resource", "name") for each in dig(claim, "status", "reservedFor", default=[])],
+    }
+
+
+def _requests(claim: Json) -> list[Json]:
+    return list(dig(claim, "spec", "devices", "requests", default=[]))
+
+
+def _options(request: Json) -> list[Json]:
+    return list(request.get("firstAvailable") or [request["exactly"]])
+
+
+def _only(source: Json, *keys: str) -> Json:
+    return {key: source[key] for key in keys if key in source}
