@@ -71,7 +71,12 @@ def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Pro
 
 
 def prepare(
-    reader: Reader, settings: EfaSettings, options: Options, *, past_cordons: bool, claimed: Collection[str] = (claimable.EFA,)
+    reader: Reader,
+    settings: EfaSettings,
+    options: Options,
+    *,
+    past_cordons: bool,
+    claimed: Collection[str] = (claimable.EFA,),
 ) -> tuple[pingpong.Run, list[Node]]:
     """`claimed` is what the pods claim on a node where a DRA driver has it."""
     wanted = target.Target.on(reader.platform, settings)

@@ -11,6 +11,7 @@ from sandbox.api import Object
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running
 from sandbox.standins.objects import dig
+from sandbox.standins.pingpong import efa_devices_of
 
 _UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}
 _EFA_GIGABYTES, _TCP_GIGABYTES = 450.0, 3.0
@@ -57,7 +58,9 @@ class Nccl(StandIn):
         return self.world.machines[pod["spec"]["nodeName"]].group.options.get("nccl")
 
     def _network(self, pod: Object) -> str:
-        return "Libfabric" if _efa_devices(pod) and self._fault(pod) not in ("tcp", "noPlugin") else "Socket"
+        return (
+            "Libfabric" if efa_devices_of(pod, self.api) and self._fault(pod) not in ("tcp", "noPlugin") else "Socket"
+        )
 
     def _lines_of_nccl(self, pod: Object) -> list[str]:
         if {"name": "NCCL_DEBUG", "value": "INFO"} not in pod["spec"]["containers"][0].get("env", []):
@@ -66,10 +69,11 @@ class Nccl(StandIn):
         lines = []
         if fault == "noPlugin":
             lines.append("NET/Plugin: Could not find: libnccl-net.so")
-        elif not _efa_devices(pod):
+        elif not efa_devices_of(pod, self.api):
             lines.append("NET/OFI No eligible providers were found")
         elif network == "Libfabric":
-            lines.append(f"NET/OFI Selected provider is efa, fabric is efa-direct (found {_efa_devices(pod)} nics)")
+            found = efa_devices_of(pod, self.api)
+            lines.append(f"NET/OFI Selected provider is efa, fabric is efa-direct (found {found} nics)")
         suffix = "/GDRDMA" if network == "Libfabric" and fault != "noGpuDirect" else ""
         lines += [f"Using network {network}", f"Channel 00/0 : 0[0] -> 8[0] [send] via NET/{network}/0{suffix}"]
         return [f"{pod['metadata']['name']}:35:35 [0] NCCL INFO {line}" for line in lines]
@@ -82,11 +86,6 @@ def _told_address(pod: Object) -> str | None:
             if key := re.fullmatch(r"metadata\.annotations\['(.*)'\]", item["fieldRef"]["fieldPath"]):
                 return str(pod["metadata"].get("annotations", {}).get(key[1], ""))
     return None
-
-
-def _efa_devices(pod: Object) -> int:
-    limits = dig(pod["spec"]["containers"][0], "resources.limits", {})
-    return sum(int(count) for name, count in limits.items() if name.endswith("/efa"))
 
 
 def _table(command_line: str, rate: float, wrong: int) -> list[str]:

@@ -12,10 +12,11 @@ import random
 import re
 from collections.abc import Mapping
 
-from sandbox.api import Object
+from sandbox.api import Api, Object
 from sandbox.standins import objects
 from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running
+from sandbox.standins.dranet import driver
 from sandbox.standins.machine import Machine
 from sandbox.standins.world import World
 
@@ -52,8 +53,7 @@ class PingPong(StandIn):
     def run_container(self, container: Container) -> Outcome | None:
         if not re.search(r"fi_pingpong\b.* -p efa\b", container.command_line, re.DOTALL):
             return None
-        limits = objects.dig(container.spec, "resources.limits", {})
-        has_device = container.machine.efa_devices and any(name.endswith("/efa") for name in limits)
+        has_device = container.machine.efa_devices and efa_devices_of(container.pod, self.api)
         if not has_device or _fault(container.machine) == "noDevice":
             return _NO_DEVICE
         address = next(filter(_is_address, container.spec.get("args", [])), None)
@@ -65,6 +65,17 @@ class PingPong(StandIn):
                 self._server_endings[pod["metadata"]["uid"]], outcome = _endings(server, pod, container)
                 return outcome
         return _REFUSED
+
+
+def efa_devices_of(pod: Object, api: Api) -> int:
+    """Return how many its first container has: by its limits, and from dranet, which serves every container."""
+    limits = objects.dig(pod["spec"]["containers"][0], "resources.limits", {})
+    count = sum(int(quantity) for name, quantity in limits.items() if name.endswith("/efa"))
+    for claim in api.list("ResourceClaim", pod["metadata"]["namespace"]) if "resourceClaims" in pod["spec"] else ():
+        if pod["metadata"]["uid"] in [user["uid"] for user in objects.dig(claim, "status.reservedFor", [])]:
+            results = objects.dig(claim, "status.allocation.devices.results", [])
+            count += sum(result["driver"] == driver.DRIVER for result in results)
+    return count
 
 
 @dataclasses.dataclass(frozen=True)

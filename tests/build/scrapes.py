@@ -63,7 +63,9 @@ def samples(name, node):
             moved = {"namespace": "monitoring", "exported_namespace": labels["namespace"]}
             yield metric, labels if node.honor_labels else labels | moved, value
     if node.job:
-        yield from _pod(name, "ml", "train", ready=True, requests="cpu" if node.dra else IBM, phase=node.job, kind="Job")
+        yield from _pod(
+            name, "ml", "train", ready=True, requests="cpu" if node.dra else IBM, phase=node.job, kind="Job"
+        )
 
 
 def _pod(node, namespace, owner, *, ready, requests, phase="Running", kind="DaemonSet", container="main"):

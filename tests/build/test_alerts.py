@@ -79,7 +79,8 @@ def promtool(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "count"), [({}, 5), (HOST, 5), (ROLLING, 7), (WITH_DRA, 4), ({"nodeSelector": {"a.b/c": "", "d": "e.f"}}, 3)]
+    ("settings", "count"),
+    [({}, 5), (HOST, 5), (ROLLING, 7), (WITH_DRA, 4), ({"nodeSelector": {"a.b/c": "", "d": "e.f"}}, 3)],
 )
 def test_the_rules_are_valid(promtool, settings, count):
     assert f"SUCCESS: {count} rules found" in promtool(**settings).run("check", "rules", "--lint-fatal", "rules.json")

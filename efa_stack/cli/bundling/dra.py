@@ -53,7 +53,7 @@ def _reduced(claim: Json) -> Json:
         kept = _only(option, "deviceClassName", "allocationMode", "count", "adminAccess")
         return kept | {"selectorCount": len(option.get("selectors", []))}
 
-    requests = [{"name": each["name"], "options": list(map(wish, _options(each)))} for each in _requests(claim)]
+    requests = [{"name": each["name"], "alternatives": list(map(wish, _options(each)))} for each in _requests(claim)]
     results = dig(claim, "status", "allocation", "devices", "results", default=[])
     return {
         **_only(claim, "apiVersion", "kind"),

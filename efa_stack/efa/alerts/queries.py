@@ -99,7 +99,11 @@ class Queries:
         if self.may_run_dra:
             # Without that series, each node with DRA would pass for one whose plugin offers nothing.
             without_dra = _on_node(nodes, ("unless", self._dra_requests))
-            nodes = f"{without_dra}\nand on () {_REQUESTS}{{{self._in_our_namespace}}}" if self.target.uses_dra else without_dra
+            nodes = (
+                f"{without_dra}\nand on () {_REQUESTS}{{{self._in_our_namespace}}}"
+                if self.target.uses_dra
+                else without_dra
+            )
         return f"({nodes})\n* on (node) group_left () ({_OFFERED} or max by (node) (kube_node_labels) * 0)"
 
     def plugin_down(self, *, or_gone_within: str = "") -> str:

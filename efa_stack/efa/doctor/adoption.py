@@ -8,7 +8,7 @@ from efa_stack.efa import hardware, labels
 from efa_stack.efa.doctor.hosts import Host
 from efa_stack.efa.doctor.plugins import Installer, Plugin
 from efa_stack.efa.doctor.state import Survey
-from efa_stack.efa.target import AWS
+from efa_stack.efa.target import AWS, DRA
 
 _PRINTS = "prints the config, and the commands that hand it over under running jobs"
 
@@ -36,7 +36,10 @@ def hand_over(survey: Survey, plugins: Sequence[Plugin], hosts: Sequence[Host], 
         elif not (plugin.is_dra or (plugin.installer is Installer.OPERATOR and survey.operators)):
             yield f"Remove DaemonSet {plugin.path}, or keep clear of its nodes with nodeSelector."
     if any(host.published and not labels.is_auto_mode(host.node) for host in hosts):
-        yield "efa-stack runs a device plugin, so remove the DRA driver or keep clear of its nodes with nodeSelector."
+        yield (
+            "efa-stack runs a DRA driver of its own, and takes over no other. Once no pod has a claim, remove the DRA "
+            "driver and its DeviceClass. Or keep clear of its nodes with nodeSelector, and use the flavour aws."
+        )
     if survey.modules and not survey.operators:
         names = text.some(map(objects.path_of, survey.modules))
         yield f"Module {names} loads a driver already. Remove it, or set driver.mode to host to go on using it."
@@ -44,6 +47,10 @@ def hand_over(survey: Survey, plugins: Sequence[Plugin], hosts: Sequence[Host], 
 
 def settings(survey: Survey, hosts: Sequence[Host]) -> Json:
     """Return where the defaults would fail. IBM's plugin is for amd64 alone, and offers any RDMA device."""
+    # Jobs that have claims find no device under a plugin.
+    is_on_dra = any(host.published for host in hosts) and not any(host.offers for host in hosts)
+    if is_on_dra and survey.platform.serves(objects.DEVICE_CLASSES):
+        return {"devicePlugin": {"flavor": DRA.name}}
     misfits = [
         host for host in hosts if host.node.architecture != "amd64" or hardware.has_other_rdma_devices(host.node)
     ]

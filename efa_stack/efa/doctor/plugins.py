@@ -54,7 +54,7 @@ class Plugin:
     def title(self) -> str:
         """Short enough for a table."""
         if self.is_dra:
-            return "DRA driver"
+            return "efa-stack, DRA" if self.installer is Installer.OURS else "DRA driver"
         if self.installer is Installer.HELM:
             return "AWS's chart" if self.is_aws_plugin else "Helm chart"
         if self.installer is Installer.OTHER:

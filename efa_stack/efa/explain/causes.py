@@ -5,28 +5,48 @@ from efa_stack.core.causes import Cause
 
 class JobCause(Cause):
     CANNOT_CREATE_PODS = "CannotCreatePods"
+    """A quota or an admission check refuses the job's pods. Mend what the quoted event names."""
     JOB_FAILED = "JobFailed"
+    """The Job has given up, wholly or on some indexes. Read the findings on its pods."""
     NO_PODS = "NoPods"
+    """The job lacks pods, and no event says why. Check its controller."""
     SUSPENDED = "Suspended"
+    """The Job is suspended. Resume it, or wait for its queue."""
 
 
 class PendingCause(Cause):
     ALL_HELD = "AllHeld"
+    """Other pods hold the devices of every node that it may use. Wait for the named jobs."""
     AWAITING_SCHEDULER = "AwaitingScheduler"
+    """The scheduler has not tried the pod yet, or not since devices fell free."""
     GATED = "Gated"
+    """A scheduling gate, such as Kueue's, holds the pod back. Ask whatever set the gate."""
     MORE_THAN_ANY_NODE = "MoreThanAnyNode"
+    """The pod asks for more devices than any node has, counting init containers and sidecars. Ask for fewer."""
     NO_EFA_NODES = "NoEfaNodes"
+    """No node offers the resource or looks as if it should. Add EFA nodes."""
     NO_HUGE_PAGES = "NoHugePages"
+    """The pod asks for more huge pages than its EFA nodes have. Ask for fewer, or reserve more."""
     NODES_CORDONED = "NodesCordoned"
+    """The nodes with enough devices are cordoned. Find out why before you uncordon them."""
     NODES_OFFER_TOO_FEW = "NodesOfferTooFew"
+    """Nodes that could have enough devices offer too few. Cure each node's own cause, which follows."""
     NODES_RULED_OUT = "NodesRuledOut"
+    """A selector or affinity rules out the nodes that have the devices. Widen it."""
     NODES_TAINTED = "NodesTainted"
+    """The nodes with enough devices have a taint that the pod does not tolerate. Add the toleration."""
     NOT_EFA = "NotEfa"
+    """EFA is not why the pod waits. Read the scheduler's message."""
     PREEMPTING = "Preempting"
+    """The scheduler has chosen a node, and waits for room there."""
     TOO_FEW_FREE = "TooFewFree"
+    """The scheduler finds too few free devices, and you may not read the nodes to learn more."""
     UNDETERMINED = "Undetermined"
+    """What could be read neither blames nor clears EFA, or the job's pods have over 20 different requests."""
     UNKNOWN_RESOURCE = "UnknownResource"
+    """The nodes offer EFA under another name. Request the one that the message gives."""
     WRONG_ZONE = "WrongZone"
+    """A selector or affinity keeps the pod out of the zones that have the devices. Change it."""
 
 
 class ClaimCause(Cause):
@@ -48,29 +68,52 @@ class ClaimCause(Cause):
 
 class RunningCause(Cause):
     CONTAINER_FAILING = "ContainerFailing"
+    """A container has stopped, or keeps crashing. Read its log."""
     DEVICES_REFUSED = "DevicesRefused"
+    """The kubelet could not give the pod its devices. Check the node, and make the pod again."""
     EFA_IN_OTHER_CONTAINER = "EfaInOtherContainer"
+    """The EFA devices go to a container that does not have the GPUs. Move the request."""
     EFA_SWITCHED_OFF = "EfaSwitchedOff"
+    """`NCCL_NET`, `NCCL_NET_PLUGIN` or `FI_PROVIDER` keeps NCCL off the devices. Remove the variable."""
     GPUS_WITHOUT_EFA = "GpusWithoutEfa"
+    """A container has GPUs or other accelerators, and no EFA. Request EFA for it."""
     HOST_MOUNT = "HostMount"
+    """A container mounts the host's `/dev/infiniband`, and sees devices that are not its own. Remove the mount."""
     HUGE_PAGES_NOT_REQUESTED = "HugePagesNotRequested"
+    """The node has huge pages and the container asks for none, which may end in SIGBUS. Request some. (note)"""
     NO_EFA_REQUESTED = "NoEfaRequested"
+    """Neither the pod nor a peer has EFA or a GPU. (note)"""
     NODE_TROUBLE = "NodeTrouble"
+    """The pod's node is down, offers too few devices, or has a cause of its own, which follows."""
     NOT_STARTED = "NotStarted"
+    """The pod's containers have not all started."""
     PART_OF_DEVICES = "PartOfDevices"
+    """The pod holds only some of its node's devices. Request at least its share of the GPUs."""
     POD_FAILED = "PodFailed"
+    """The pod failed for a reason other than its devices, which the message quotes."""
 
 
 class PeerCause(Cause):
     PEERS_IN_OTHER_ZONES = "PeersInOtherZones"
+    """The job's pods are in different zones, and EFA traffic crosses none. Pin the job to one."""
     PEERS_ON_OTHER_DRIVERS = "PeersOnOtherDrivers"
+    """The job's nodes run different drivers, which is a suspect and no proof. Finish the rollout."""
     PEERS_PENDING = "PeersPending"
+    """Other pods of the job have no node yet. (note)"""
     PEERS_UNEQUAL = "PeersUnequal"
+    """The job's pods have different numbers of EFA devices for each GPU. Make them equal."""
 
 
 class LogCause(Cause):
     FEWER_NICS = "FewerNics"
+    """NCCL found fewer devices than the container holds. Test the node with `efa-stack verify --all-devices`."""
     NCCL_FAILURE = "NcclFailure"
+    """NCCL's plugin is missing or failed, peers differ in devices, or memory could not be registered. The message says
+    which."""
     NCCL_NOT_ON_EFA = "NcclNotOnEfa"
+    """Some of NCCL's processes use TCP or another network. Check that the image has aws-ofi-nccl."""
     NCCL_ON_EFA = "NcclOnEfa"
+    """NCCL uses EFA. (note)"""
     NO_GPU_DIRECT = "NoGpuDirect"
+    """Data passes through host memory, which is a note on a type that may lack GPUDirect. Use a driver with
+    peer-to-peer support."""

@@ -35,7 +35,9 @@ def efa_of(amounts: Mapping[str, int]) -> dict[str, int]:
 
 
 def accelerators_of(amounts: Mapping[str, int]) -> dict[str, int]:
-    return {resource: count for resource, count in amounts.items() if resource.startswith((*_ACCELERATORS, claimable.GPU))}
+    return {
+        resource: count for resource, count in amounts.items() if resource.startswith((*_ACCELERATORS, claimable.GPU))
+    }
 
 
 def amounts(quantities: Mapping[str, str]) -> dict[str, int]:

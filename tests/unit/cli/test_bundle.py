@@ -16,6 +16,7 @@ from efa_stack.cli.bundling.fields import Sieve
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.transport import Unavailable
 from efa_stack.core import errors, marks
+from tests.unit.cli.doctored import device_class, resource_slice
 from tests.unit.cli.incident import MODPROBE, WithLogs, crashing, run
 from tests.unit.efa.rollout.stacks import ONE, OrderedStack, rolling
 from tests.unit.efa.rollout.world import SlowWorld
@@ -347,3 +348,47 @@ def test_a_full_disk_or_a_file_that_came_meanwhile_leaves_all_as_it_was(tmp_path
     with pytest.raises(errors.Refusal, match="No space left"):
         archive.save(b"new", path, overwrite=True)
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "precious")
+
+
+def add_claim(cluster, name, device_class_name, driver=None):
+    private = {"opaque": {"driver": "dra.net", "parameters": {"name": "CANARY"}}}
+    exactly = {"deviceClassName": device_class_name, "count": 3, "selectors": [{"cel": {"expression": "CANARY"}}]}
+    result = {"request": "efa", "driver": driver, "pool": "a", "device": "pci-0000-00-1b-0"}
+    status = {
+        "allocation": {"devices": {"results": [result], "config": [private]}},
+        "reservedFor": [{"resource": "pods", "name": "train-0"}],
+        "devices": [{"conditions": [{"message": "CANARY"}]}],
+    }
+    cluster.put(
+        {
+            "apiVersion": "resource.k8s.io/v1",
+            "kind": "ResourceClaim",
+            "metadata": {"name": name, "namespace": "ml", "labels": {"project": "CANARY"}},
+            "spec": {"devices": {"requests": [{"name": "efa", "exactly": exactly}], "config": [private]}},
+            "status": status if driver else {},
+        }
+    )
+
+
+def test_it_has_slices_classes_and_claims_and_nothing_else_of_a_job(cluster):
+    cluster.kinds["resource.k8s.io/v1"] |= {"DeviceClass": False, "ResourceClaim": True}
+    published = resource_slice("a", 2, 2)
+    other_card = {"dra.net/ifName": {"string": "eth1"}, "dra.net/ipv4": {"string": "CANARY"}}
+    published["spec"]["devices"].append({"name": "eth1", "attributes": other_card})
+    cluster.put(published)
+    cluster.put(device_class())
+    add_claim(cluster, "held", "efa.networking.k8s.aws", "dra.net")
+    add_claim(cluster, "waiting", "efa.networking.k8s.aws")
+    add_claim(cluster, "CANARY-held", "gpu.nvidia.com", "gpu.nvidia.com")
+    add_claim(cluster, "CANARY-waiting", "gpu.nvidia.com")
+    _, files = bundle()
+
+    assert [name for name in files if "CANARY" in name + files[name]] == []
+    assert "Elastic Fabric Adapter" in files["objects/ResourceSlice.resource.k8s.io/a-1.yaml"]
+    assert 'driver == "dra.net"' in files["objects/DeviceClass.resource.k8s.io/efa.networking.k8s.aws.yaml"]
+    held, waiting = (files[f"objects/ResourceClaim.resource.k8s.io/ml/{name}.yaml"] for name in ("held", "waiting"))
+    assert all(word in held for word in ("pci-0000-00-1b-0", "train-0")) and "[left out]" not in held
+    assert "count: 3" in waiting
+
+    cluster.forbidden = {"resourceclaims"}
+    assert missing(bundle()[0], "unread") == {"this user may not list them": ["resourceclaims.resource.k8s.io"]}

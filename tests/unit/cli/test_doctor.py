@@ -361,6 +361,7 @@ def test_dra_counts_the_bound_devices_of_the_newest_slices(dra):
         (4, ["dra.net"], "DRA driver")
     ]
     assert "remove the DRA driver" in needs()["Hand-over"]["detail"]
+    assert said["config"]["efa-stack:efa"] == {"devicePlugin": {"flavor": "dra"}}
     dra.put(resource_slice("a", 4, 3, generation=2))
     assert verdict() == (1, {"DevicesAbsent": ["a"]})
 

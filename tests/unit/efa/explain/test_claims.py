@@ -72,6 +72,12 @@ def scene(monkeypatch):
     made.dra_node("a")
     made.dra_node("b")
     made.node("plain", {}, kind="m5.large")
+    template = {"spec": {"containers": [{"name": "dranet", "image": "example.com/dranet:v1.2.0"}]}}
+    owner = made.api.put(new("DaemonSet", "dranet", "kube-system", "apps/v1", spec={"template": template}))
+    for name in "ab":
+        pod = made.pod(f"dranet-{name}", {}, on=name, namespace="kube-system")
+        pod["metadata"]["ownerReferences"] = [{"uid": owner["metadata"]["uid"]}]
+        pod["status"]["conditions"] = [{"type": "Ready", "status": "True"}]
     return made
 
 
@@ -180,8 +186,7 @@ def test_a_suspended_job_is_told_of_its_missing_template(scene):
 
 
 def about_the_pod(answer):
-    """The scene has no DaemonSet, which the nodes' diagnosis notes."""
-    return answer.faults, [cause for cause in answer.notes if cause != "NodeTrouble"]
+    return answer.faults, answer.notes
 
 
 @pytest.mark.parametrize(
