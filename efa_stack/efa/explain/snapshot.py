@@ -11,9 +11,9 @@ from efa_stack.core import claims, errors, objects, pods, rights, text
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.report import Report
 from efa_stack.efa import claimable, nccl_log
-from efa_stack.efa.dra import slices
 from efa_stack.efa.doctor.snapshot import Attempts
 from efa_stack.efa.doctor.state import Unread
+from efa_stack.efa.dra import slices
 from efa_stack.efa.explain import members, nccl, subject
 from efa_stack.efa.explain.claims import Catalog
 from efa_stack.efa.explain.members import Container, Member
