@@ -6,6 +6,7 @@ From k8s-driver-manager v0.12.0: DeleteOrEvictPods in internal/kubernetes/client
 from collections.abc import Collection, Iterable
 
 from efa_stack.core import text
+from efa_stack.core.causes import Shared
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.core.workloads import Workload, log_of
@@ -37,6 +38,8 @@ def advice(holders: Iterable[Pod], nodes: Collection[str]) -> str:
 
 def problem(driver_pod: Pod, holders: Iterable[Pod]) -> Problem | None:
     """`holders` are those on the driver pod's node."""
+    if driver_pod.container == driver.MANAGER and not (driver_pod.reason or driver_pod.message):
+        return _waiting(driver_pod, [pod for pod in holders if pod.holds(_RESOURCES)])
     if not (has_failed(driver_pod) and (blocking := _in_the_way(holders))):
         return None
     detail = f"NVIDIA's driver manager evicts no GPU pod because of {text.some(map(_described, blocking))}"
@@ -46,6 +49,14 @@ def problem(driver_pod: Pod, holders: Iterable[Pod]) -> Problem | None:
         way_out = f"{first} comes back if it is deleted, so take it off the node where it is defined."
     remedy = f"{way_out} The driver's pod tries again within five minutes, and then evicts the other GPU pods."
     return Problem(GpuCause.EVICTION_BLOCKED, Severity.STUCK, detail, remedy, log=log_of(driver_pod))
+
+
+def _waiting(driver_pod: Pod, jobs: Collection[Pod]) -> Problem | None:
+    if not jobs:
+        return None
+    detail = f"NVIDIA's driver manager is at work, and GPUs are still held by {text.some(map(str, jobs))}"
+    remedy = "If this lasts, see `kubectl get poddisruptionbudgets -A`: the manager waits for one with no time limit."
+    return Problem(Shared.POD_STARTING, Severity.WAITING, detail, remedy, log=log_of(driver_pod))
 
 
 def _in_the_way(holders: Iterable[Pod]) -> list[Pod]:

@@ -161,8 +161,16 @@ def _load(modules: list[str], config: Object, machine: Machine, world: World) ->
     if machine.group.secure_boot and build and not build.signed:
         return f"modprobe: ERROR: could not insert '{modules[0]}': Key was rejected by service"
     for module in modules:
+        if module == "efa_nv_peermem" and _awaits_nvidias_driver(machine):
+            return f"modprobe: ERROR: could not insert '{module}': Unknown symbol in module, or unknown parameter"
         machine.load(module, Driver(image, build.supports) if build else Driver(image))
     return None
+
+
+def _awaits_nvidias_driver(machine: Machine) -> bool:
+    """A node without GPUs is spared, so that EFA can be tested alone."""
+    has_gpus = any(device.vendor == "10de" for device in machine.pci)
+    return has_gpus and "nvidia" not in machine.modules and not dig(machine.group.options, "gpu.hostDriver")
 
 
 def _unload(modules: list[str], machine: Machine) -> str | None:

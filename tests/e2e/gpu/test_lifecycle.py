@@ -9,10 +9,12 @@ from efa_stack.core.platform import Platform
 from efa_stack.gpu import rights as gpu_rights
 from sandbox import crds
 from sandbox.proxy import write_kubeconfig
+from tests.e2e.released.restore import restore
 from tests.e2e.support import CLUSTERS, ROOT, advertised, causes, changed, failed, marked, paste, refused, status
 
 GPU = "nvidia.com/gpu"
 NAMESPACE = "gpu-system"
+PAUSED = "paused-for-driver-upgrade"
 H100 = [{"vendor": "10de", "device": "2330", "class": "0302", "count": 8}]
 UBUNTU = {"kernel": "6.8.0-1021-aws", "osImage": "Ubuntu 24.04.1 LTS", "pci": H100}
 
@@ -109,6 +111,7 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
     cluster.api.delete("Pod", replaced["name"], NAMESPACE)
     cluster.until(lambda: uids(cluster, "driver").get("p5-0", replaced["uid"]) != replaced["uid"])
     cluster.until(lambda: pods(cluster, "driver")["p5-0"]["status"]["phase"] == "Running")
+    cluster.until(lambda: status(stack)[0] == 0)
     assert is_running(cluster, job)
     before = [uids(cluster, "driver"), uids(cluster, "container-toolkit")]
     images = {
@@ -123,7 +126,7 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
     plugins = pods(cluster, "device-plugin").values()
     assert {pod["spec"]["containers"][0]["image"] for pod in plugins} == {images["devicePlugin"]["image"]}
 
-    for part in ("driver", "container-toolkit"):
+    for part in ("container-toolkit", "driver"):
         cluster.api.delete("Pod", pods(cluster, part)["g6-0"]["metadata"]["name"], NAMESPACE)
     cluster.until(lambda: loaded(cluster, "g6-0") == "driver:610.57.04-rhel9")
     assert causes(status(stack)[1]["gpu"])["DriverOutdated"] == ["p5-0", "p5-1"]
@@ -159,6 +162,69 @@ def test_the_example_beside_efa_through_an_upgrade_and_a_change_of_mode(start_cl
     assert order[2:4] == ["nvidia-device-plugin", "nvidia-container-toolkit"]
     assert marked(cluster, "RuntimeClass") == {}
     cluster.until(lambda: not cluster.api.list("Node", selector="nvidia.com/gpu.present"))
+
+
+def test_a_released_stack_takes_up_edition_3_gdrcopy_and_peer_memory(start_cluster, new_stack):
+    stack, cluster = restore("gpu", start_cluster, new_stack)
+    config = yaml.safe_load(stack.config_file.read_text())["config"]
+    job = cluster.run_job("p5-0", GPU, 8)
+    before = [uids(cluster, "driver"), uids(cluster, "container-toolkit")]
+    config["efa-stack:edition"] = 3
+    config["efa-stack:gpu"]["gdrcopy"] = {}
+    stack.configure(config)
+    refusal = refused(cluster, stack.up, "starts only where CUDA works", job["metadata"]["name"])
+    config["efa-stack:gpu"]["driver"]["allowReload"] = approval(refusal)
+    stack.configure(config)
+    stack.up()
+    assert [uids(cluster, "driver"), uids(cluster, "container-toolkit")] == before and is_running(cluster, job)
+    assert causes(stack.outputs()["gpu"])["GdrcopyNotLoaded"] == ["g6-0", "p5-0", "p5-1"]
+    assert cluster.api.get("RuntimeClass", "nvidia")["handler"] == "nvidia"
+    assert stack.up().steps == []
+
+    def replace_driver(node):
+        cluster.api.delete("Pod", pods(cluster, "driver")[node]["metadata"]["name"], NAMESPACE)
+
+    def node_state(node):
+        return next(state for state in status(stack)[1]["gpu"]["nodeStates"] if state["name"] == node)
+
+    def is_paused(node):
+        labels = cluster.api.get("Node", node)["metadata"]["labels"]
+        return {labels.get(f"nvidia.com/gpu.deploy.{part}") for part in ("device-plugin", "client")} == {PAUSED}
+
+    # A budget holds the manager up in mid-pause, and NFD's next write leaves the pause alone.
+    give_a_controller(cluster, job)
+    budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "spec": {"minAvailable": 1, "selector": {}}}
+    cluster.api.create(budget | {"metadata": {"name": "train", "namespace": "jobs"}})
+    replace_driver("p5-0")
+    cluster.until(lambda: is_paused("p5-0") and is_cordoned(cluster, "p5-0"))
+    rule = {"apiVersion": "nfd.k8s-sigs.io/v1alpha1", "kind": "NodeFeatureRule"}
+    entries = [{"name": "other", "labels": {"example.com/other": "true"}}]
+    cluster.api.create(rule | {"metadata": {"name": "other", "namespace": NAMESPACE}, "spec": {"rules": entries}})
+    cluster.until(lambda: "example.com/other" in cluster.api.get("Node", "p5-0")["metadata"]["labels"])
+    assert is_paused("p5-0") and "p5-0" not in pods(cluster, "device-plugin") and is_running(cluster, job)
+    assert job["metadata"]["name"] in node_state("p5-0")["detail"]
+    cluster.api.delete("PodDisruptionBudget", "train", "jobs")
+    cluster.until(lambda: node_state("p5-0")["ready"])
+    assert (node_state("p5-0")["gdrcopy"], node_state("p5-0")["gpuDirect"]) == ("yes", "DMA-BUF")
+
+    # With efa_nv_peermem loaded a new driver evicts nothing, and a reboot loads every module in order.
+    config["efa-stack:efa"] = {"driver": {"peerMemory": True}}
+    stack.configure(config)
+    stack.up()
+    job = cluster.run_job("p5-1", GPU, 8)
+    give_a_controller(cluster, job)
+    replace_driver("p5-1")
+    cluster.until(lambda: node_state("p5-1").get("cause") == "ModuleInUse")
+    assert is_running(cluster, job)
+    cluster.api.delete("Pod", job["metadata"]["name"], "jobs")
+    cluster.reboot("p5-1")
+    cluster.until(lambda: node_state("p5-1")["gpuDirect"] == "peer memory")
+    modules = list(cluster.machine("p5-1").modules)
+    assert modules.index("nvidia") < min(modules.index("gdrdrv"), modules.index("efa_nv_peermem"))
+
+    cluster.add_nodes({"name": "bad", "pci": H100, "options": {"gpu": {"noFabric": True}}})
+    cluster.until(lambda: causes(status(stack)[1]["gpu"]).get("CudaFailed") == ["bad-0"])
+    assert "bad-0" not in advertised(cluster, GPU)
 
 
 def test_kernels_and_pools_come_and_go_on_plain_kubernetes(start_cluster, new_stack):

@@ -64,3 +64,12 @@ def test_a_wait_names_the_pod_in_the_way_on_that_node_alone(gpu, owner, volumes,
     [problem] = definition.observe(Reader(gpu.world.api), GpuSettings(), Look()).problems
     assert (problem.cause, problem.nodes) == ("EvictionBlocked" if objection else "CrashLoop", ("busy",))
     assert not objection or problem.detail.endswith(f"because of jobs/job-0 ({objection})")
+
+
+def test_a_manager_that_still_waits_names_the_jobs_and_their_budgets(gpu):
+    run_job(gpu, "busy", "Job")
+    [name] = gpu.status().outputs["drivers"]
+    manager = {"name": "k8s-driver-manager", "state": {"running": {}}}
+    gpu.world.pods(name)["busy"]["status"] = {"phase": "Pending", "initContainerStatuses": [manager]}
+    [problem] = gpu.status().problems
+    assert "jobs/job-0" in problem.detail and "poddisruptionbudgets" in problem.remedy
