@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from sandbox import runs, workspace
+from sandbox import runs, staging, workspace
 from sandbox.cluster import Sandbox
 
 DEMO_CLUSTER = Path(__file__).parent / "clusters" / "demo.yaml"
@@ -24,7 +24,8 @@ STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 HANG_UP_SECONDS = 2
 WELCOME = """\
 pulumi, kubectl and efa-stack point at the sandbox. This folder is a scratch copy of the program.
-Try `kubectl get nodes`, `pulumi up` and `efa-stack status`. `exit` stops the sandbox and deletes the copy."""
+Try `kubectl get nodes`, `pulumi up` and `efa-stack status`. `sandbox --help` shows how to break a node.
+`exit` stops the sandbox and deletes the copy."""
 
 
 def main() -> int:
@@ -84,7 +85,8 @@ def dev_stack(cluster_file: Path) -> Iterator[workspace.Stack]:
     with tempfile.TemporaryDirectory(prefix="efa-stack-") as scratch, Sandbox(cluster_file) as cluster:
         stack = workspace.Stack(cluster, Path(scratch))
         stack.write_config((workspace.REPOSITORY / "Pulumi.dev.yaml").read_text())
-        yield stack
+        with staging.serving(cluster, stack.directory / "bin"):
+            yield stack
         say("Stopping the sandbox")
 
 
