@@ -71,5 +71,7 @@ def test_the_tutorial_prints_what_its_page_shows(cleanup, tmp_path):
         ("efa-stack doctor", 1),
         ("efa-stack status --node p4d-1", 1),
     ]
+    applied = shell.run("efa-stack roles efa logs | kubectl apply -f - --output name")[1]
+    assert [name.partition("/efa-stack-")[2] for name in applied.split()] == ["efa-reader", "efa-deployer", "logs"]
     shell.process.communicate(b"exit 0\n", STEP_SECONDS)
     assert shell.process.returncode == 0, shell.log.read_text()
