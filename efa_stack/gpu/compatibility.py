@@ -74,6 +74,15 @@ def problems(build: Build, node: Node) -> Iterator[Problem]:
         yield Problem(GpuCause.GPU_DIRECT_BROKEN, Severity.FATAL, detail, remedy)
 
 
+def pool_advice(node: Node, pool: str) -> str:
+    """Return the sentence that follows a remedy for a node that is in `pool`, or in none."""
+    if pool:
+        return f" These nodes are in pool {pool}, so set that in the pool's own driver."
+    own = f"moduleParameters: {{nvidia: [{_OVERRIDE}]}}" if _is_p6e(node) else "kernelModuleType: auto"
+    name, driver = hardware.family(node), f'{{version: "{_R580_VERSION}", {own}}}'
+    return f" For these nodes alone, add to pools: `{{name: {name}, instanceTypes: [{node.instance_type}], driver: {driver}}}`."
+
+
 def doubt(build: Build, node: Node, parameters: tuple[str, ...]) -> str | None:
     """Return a warning about a pair that is not refused. `parameters` are those of the module `nvidia`."""
     if not _is_p6e(node) or build.branch is None:

@@ -19,11 +19,13 @@ from efa_stack.gpu.settings import KEY
 from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, VGPU_MANAGER, Target
 
 
-def on(node: Node, daemon_sets: Iterable[Json]) -> Iterator[Problem]:
+def on(node: Node, daemon_sets: Iterable[Json], pool: str = "") -> Iterator[Problem]:
+    """`pool` is the node's, if it is in one."""
     for daemon_set in daemon_sets:
         for problem in _between(daemon_set, node):
             if placement.places(daemon_set, node):
-                yield dataclasses.replace(problem, nodes=(node.name,))
+                advice = compatibility.pool_advice(node, pool) if pods.part_of(daemon_set) is DRIVER else ""
+                yield dataclasses.replace(problem, remedy=f"{problem.remedy}{advice}", nodes=(node.name,))
 
 
 def as_note(problem: Problem) -> Problem:

@@ -110,13 +110,16 @@ class Change:
     def approve(self, holders: Sequence[Pod]) -> list[str]:
         """Refuse to disturb a job unless approved. Return the warning that says what the change does."""
         return approval.approve(
-            [*self._emptying, *self._of_the_driver(holders), *self._of_the_plugin],
+            [*self._emptying, *self.on_nodes(holders)],
             holders,
             self.target.settings.driver.allow_reload,
             devices="GPUs",
             key=f"{KEY}.driver.allowReload",
             switching_off=not self.planned,
         )
+
+    def on_nodes(self, holders: Sequence[Pod]) -> list[Disturbance]:
+        return [*self._of_the_driver(holders), *self._of_the_plugin]
 
     @property
     def _live(self) -> Mapping[str, Json]:

@@ -8,6 +8,9 @@ RESOURCE = "nvidia.com/gpu"
 RESOURCE_PREFIX = "nvidia.com/"
 """MIG slices and vGPUs have a resource name for each profile."""
 
+HELD = (RESOURCE_PREFIX, "gpu.nvidia.com")
+"""With the name of NVIDIA's DRA driver."""
+
 _SAGEMAKER = "ml."
 # g4ad has AMD's GPUs.
 _GPU_INSTANCE_TYPE = re.compile(r"(?!g4ad)(p|gr?)\d[-\w]*\.\w+")
@@ -25,6 +28,10 @@ def family(node: Node) -> str:
 
 def is_known_by_sagemakers_name_alone(node: Node) -> bool:
     return node.instance_type.startswith(_SAGEMAKER) and all(taint.key != RESOURCE for taint in node.taints)
+
+
+def advertises_any(node: Node) -> bool:
+    return any(node.advertises(resource) for resource in node.allocatable if resource.startswith(RESOURCE_PREFIX))
 
 
 def offers_gpus(node: Node) -> bool:

@@ -8,6 +8,7 @@ from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import PULL_FAILURES, Workload
+from efa_stack.gpu.pods import part_of
 from efa_stack.gpu.target import PLUGIN
 
 _ANY = "efa-stack/any"
@@ -36,7 +37,7 @@ def pods(workloads: Iterable[Workload], specs: Mapping[str, Json]) -> list[Pod]:
 
 
 def _pods(workloads: Iterable[Workload]) -> list[tuple[Workload, Pod]]:
-    replaced_by_hand = [workload for workload in workloads if workload.name != PLUGIN.name]
+    replaced_by_hand = [workload for workload in workloads if part_of(workload.daemon_set or {}) is not PLUGIN]
     return [(workload, pod) for workload in replaced_by_hand for pod in workload.pods.values() if not pod.terminating]
 
 

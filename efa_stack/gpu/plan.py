@@ -16,7 +16,7 @@ from efa_stack.gpu.variants import Variant
 RULE = "rule"
 SURVEY = "survey"
 """The gate after the rule, which waits for its labels."""
-_SYSTEM_RULE = "system-rule"
+SYSTEM_RULE = "system-rule"
 
 _PUBLISHED_OS_TAGS = re.compile(r"ubuntu2[246]\.04|rhcos4\.18|(rhel|rocky)(8|9|10)(\.\d+)?")
 _OTHER_PLUGIN = re.compile(r"nvidia/k8s-device-plugin[:@]")
@@ -64,7 +64,7 @@ def _rules(target: Target, snapshot: Snapshot) -> list[Declared]:
     rule = target.rule.manifest(api, RULE_NAME, namespace)
     # Once it is there, the labels may be its work, and the drivers would stop without them.
     if snapshot.has_system_rule or variants.lack_labels(target, snapshot.candidates):
-        return [Declared(_SYSTEM_RULE, systems.rule(api, namespace)), Declared(RULE, rule, after=(_SYSTEM_RULE,))]
+        return [Declared(SYSTEM_RULE, systems.rule(api, namespace)), Declared(RULE, rule, after=(SYSTEM_RULE,))]
     return [Declared(RULE, rule)]
 
 

@@ -11,7 +11,16 @@ WIDEST = GpuSettings.model_validate({"vgpuManager": {"image": "example.com/vgpu-
 
 
 def needed(settings: GpuSettings, platform: Platform) -> list[rights.Right]:
-    target = Target.on(platform, settings)
+    targets = [Target.on(platform, settings)]
+    if settings.pools:
+        from efa_stack.gpu import pools
+
+        targets = list(pools.targets(targets[0]).values())
+    return [right for target in targets for right in _needed(target)]
+
+
+def _needed(target: Target) -> list[rights.Right]:
+    settings = target.settings
     required = [
         *nfd.rights_for_rule(settings.namespace),
         *rights.to_run_daemon_sets(settings.namespace),

@@ -8,6 +8,8 @@ from pydantic import Field
 from efa_stack.core import approval, fields, rolling, settings
 from efa_stack.core.approval import Approval
 from efa_stack.core.rolling import Allowance
+from efa_stack.core.rollout import settings as node_pools
+from efa_stack.core.rollout.settings import Rollout as Rollout
 from efa_stack.core.settings import Section
 from efa_stack.core.settings import Toleration as Toleration
 from efa_stack.core.settings import Wait as Wait
@@ -141,6 +143,35 @@ class VgpuManager(Section):
     targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
 
 
+_AS_ABOVE = "Default: as in `driver`."
+
+
+class PoolDriver(Section):
+    mode: Mode | None = Field(None, description=_AS_ABOVE)
+    image: Repository | None = Field(None, description=_AS_ABOVE)
+    version: Version | None = Field(
+        None, description="Default: as in `driver`, unless only one of the two has mode `precompiled`."
+    )
+    os_tags: dict[OsTag, OsTag] | None = Field(None, description=_AS_ABOVE)
+    kernel_module_type: Literal["open", "proprietary", "auto"] | None = Field(None, description=_AS_ABOVE)
+    module_parameters: ModuleParameters | None = Field(None, description=_AS_ABOVE)
+    build: Build | None = Field(None, description=_AS_ABOVE)
+    targets: tuple[Listed, ...] | None = Field(None, description="Default: as in `driver`, if the mode is the same.")
+
+
+class PoolToolkit(Section):
+    enabled: bool | None = Field(None, description="Default: as in `containerToolkit` in mode `host`, else `true`.")
+    runtime: Runtime | None = Field(None, description="Default: as in `containerToolkit`.")
+
+
+class Pool(node_pools.Pool):
+    driver: PoolDriver = Field(default_factory=PoolDriver, description="Where its driver differs from `driver`.")
+    container_toolkit: PoolToolkit = Field(
+        default_factory=PoolToolkit, description="Where its toolkit differs from `containerToolkit`."
+    )
+    gdrcopy: Gdrcopy | None = Field(None, description="In place of `gdrcopy`.")
+
+
 class GpuSettings(settings.ComponentSettings):
     namespace: fields.Name = Field("gpu-system", description="Made unless it exists. One that we did not make stays.")
     node_selector: fields.Labels = Field(default_factory=dict, description="Only GPU nodes with these labels.")
@@ -153,6 +184,21 @@ class GpuSettings(settings.ComponentSettings):
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises `nvidia.com/gpu`.")
     gdrcopy: Gdrcopy | None = Field(None, description="Loads `gdrdrv`, and gives `/dev/gdrdrv` to pods with a GPU.")
     vgpu_manager: VgpuManager | None = Field(None, description="The host driver for nodes that give vGPUs to VMs.")
+    rollout: Rollout | None = Field(
+        None, description="Move idle nodes to a new driver or toolkit, a few a run. Absent: you delete the old pods."
+    )
+    pools: Annotated[tuple[Pool, ...], pydantic.AfterValidator(node_pools.checked)] = Field(
+        (), description="Nodes with a driver of their own. The first that matches wins. Implies `rollout`."
+    )
+
+    @property
+    def asks_for_revisions(self) -> bool:
+        return self.rollout is not None or bool(self.pools)
+
+    @pydantic.model_serializer(mode="wrap")
+    def _no_pools_unless_given(self, dump: pydantic.SerializerFunctionWrapHandler) -> dict[str, object]:
+        """So the record of a stack without pools stays as it was."""
+        return {key: value for key, value in dump(self).items() if key != "pools" or value}
 
     @pydantic.model_validator(mode="after")
     def _our_driver_has_our_toolkit(self) -> Self:

@@ -15,6 +15,8 @@ from efa_stack.gpu.settings import DRIVER_BRANCH, DRIVER_VERSION, Gdrcopy, GpuSe
 from efa_stack.gpu.systems import System
 
 RULE_NAME = "nvidia-gpu"
+OF_REVISION = "efa-stack/gpu-revision"
+"""The label of each DaemonSet of a stack that has revisions."""
 
 
 @frozen.dataclass

@@ -73,7 +73,7 @@ def _confirmed_id(reader: Reader, run: Stack) -> str:
         source = "efa-stack:clusterId is" if run.cluster_id else "this stack was run on"
         remedy = (
             "Point the context back. To move the stack on purpose, "
-            f"run `pulumi config set efa-stack:clusterId {live}` and follow docs/state.md."
+            f"run `pulumi config set efa-stack:clusterId {live}` and follow `efa-stack manual state`."
         )
         what = f"leads to another cluster: its id is {live}, and {source} {expected}"
         raise errors.Refusal(errors.Fault(where, what, remedy))

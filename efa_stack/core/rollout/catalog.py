@@ -1,4 +1,4 @@
-"""The ConfigMap that shows a component to have revisions. It is a stored format, which docs/state.md describes."""
+"""The ConfigMap that shows a component to have revisions. It is a stored format."""
 
 from collections.abc import Mapping
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from efa_stack.core import frozen, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.rollout.labels import driver_of
+from efa_stack.core.rollout.rules import Rules
 
 CORDON_MARK = "efa-stack/cordoned"
 """A node's annotation, set and removed in one write with the cordon of `efa-stack rollout`."""
@@ -71,6 +72,11 @@ class Fleet:
     """What a run would do besides moving nodes, such as dropping a revision, in words."""
     excused: frozenset[str] = frozenset()
     """The nodes of the last wave that have been seen to work since, or that did not work before it either."""
+
+    @classmethod
+    def under(cls, rules: Rules, members: Sequence[Member], allowance: int | str) -> "Fleet":
+        last_wave = rules.close.nodes | rules.on_trial
+        return cls(members, allowance, last_wave, excused=last_wave - rules.on_trial)
 
     @property
     def limit(self) -> int:

@@ -12,6 +12,11 @@ from efa_stack.core.rollout.causes import RolloutCause
 from efa_stack.core.rollout.fleet import Cordon, Fleet, Member
 from efa_stack.core.rollout.standing import Standing
 
+LABELLING = "labels each node with the revision that it runs"
+_RESTORE = (
+    "The settings no longer describe it, so no run can make it again. Put the former settings back and run "
+    "`pulumi up --refresh`, or let the node move once it is idle."
+)
 _SEE_NFD = "If this lasts, NFD's master is not running, or its log says why it skips the rule."
 
 
@@ -71,6 +76,27 @@ def shut(name: str, *, parked: bool) -> Problem:
         "Unless a run is under way, run `pulumi up`, which carries on. If it stays so, NFD's master is not running."
     )
     return Problem(cause, Severity.STUCK, detail, remedy, (name,))
+
+
+def of_an_old_revision(problem: Problem, revision: str, *, is_hidden: bool) -> Problem:
+    """The settings can neither mend an old revision nor tell which of its values were secret."""
+    if problem.cause == Shared.OBJECT_MISSING:
+        return dataclasses.replace(problem, remedy=_RESTORE)
+    if is_hidden:
+        detail = f"the details may hold a secret setting of revision {revision}"
+        problem = dataclasses.replace(problem, detail=detail, remedy="`efa-stack status` shows them.")
+    remedy = f"{problem.remedy} A new setting reaches revision {revision} only with its former settings put back."
+    return dataclasses.replace(problem, remedy=remedy)
+
+
+def for_new_nodes(standing: Standing) -> Iterator[str]:
+    """Say so if a run would change the revision that a node gets when it joins."""
+    planned, written = standing.assignment(), standing.rules.assignment
+    if written and (planned.default, planned.by_type) != (written.default, written.by_type):
+        in_use = {standing.assigned[member.name] for member in standing.fleet.members}
+        untried = planned.for_new_nodes - written.for_new_nodes - in_use
+        doubt = f", though no node has built or tried {text.some(untried)}" if untried else ""
+        yield f"gives new nodes revision {text.some(planned.for_new_nodes)}{doubt}"
 
 
 def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:

@@ -1,0 +1,54 @@
+"""The verdict on a GPU stack with revisions. A node that works on the revision it is assigned to is ready."""
+
+import dataclasses
+
+from efa_stack.core import nfd, workloads
+from efa_stack.core.report import NodeState
+from efa_stack.core.rollout import problems
+from efa_stack.gpu import diagnosis
+from efa_stack.gpu.causes import GpuCause
+from efa_stack.gpu.diagnosis import Findings
+from efa_stack.gpu.rollout import names
+from efa_stack.gpu.rollout.standing import View
+from efa_stack.core.report import Report
+
+# The rollout replaces such pods, and its manager evicts nothing in any case.
+_NOT_FOR_A_PERSON = (GpuCause.DRIVER_OUTDATED, GpuCause.UPGRADE_ANNOTATION_LEFT)
+
+
+def diagnose(view: View) -> Report:
+    standing, parts = view.standing, view.findings.values()
+
+    def placed(state: NodeState) -> NodeState:
+        if state.name not in view.assigned:
+            return state
+        node = standing.nodes[state.name]
+        facts = {**state.facts, "pool": standing.aim.pool_of(node), "revision": view.assigned[node.name]}
+        return NodeState(node.name, standing.troubles.get(node.name) if node.ready else state.problem, facts)
+
+    others = [
+        *(
+            workloads.missing(f"{nfd.RULE_KIND} {names.PREFIX}-{key}")
+            for key, rule in view.live.rule_objects.items()
+            if rule is None
+        ),
+        *problems.of_the_fleet(standing),
+    ]
+    for revision, found in view.findings.items():
+        own = [problem for problem in found.others if problem.cause not in _NOT_FOR_A_PERSON]
+        others += [view.of_its_revision(problem, revision) if problem.severity else problem for problem in own]
+    whole = Findings(
+        selected=[node for found in parts for node in found.selected],
+        states=[placed(state) for found in parts for state in found.states],
+        others=others,
+        old_pods=[pod for found in parts for pod in found.old_pods],
+        stale=[note for found in parts for note in found.stale],
+        drivers=[name for found in parts for name in found.drivers],
+    )
+    verdict = diagnosis.verdict(view.revisions.base, whole, view.observed.holders)
+    return dataclasses.replace(
+        verdict,
+        outputs=verdict.outputs | {"rollout": standing.fleet.counts()},
+        lists={**verdict.lists, **(problems.lists(standing) if view.shows_secrets else {})},
+        fleet=standing.fleet,
+    )
