@@ -79,8 +79,8 @@ def pool_advice(node: Node, pool: str) -> str:
     if pool:
         return f" These nodes are in pool {pool}, so set that in the pool's own driver."
     own = f"moduleParameters: {{nvidia: [{_OVERRIDE}]}}" if _is_p6e(node) else "kernelModuleType: auto"
-    name, driver = hardware.family(node), f'{{version: "{_R580_VERSION}", {own}}}'
-    return f" For these nodes alone, add to pools: `{{name: {name}, instanceTypes: [{node.instance_type}], driver: {driver}}}`."
+    which = f"name: {hardware.family(node)}, instanceTypes: [{node.instance_type}]"
+    return f' For these nodes alone, add to pools: `{{{which}, driver: {{version: "{_R580_VERSION}", {own}}}}}`.'
 
 
 def doubt(build: Build, node: Node, parameters: tuple[str, ...]) -> str | None:

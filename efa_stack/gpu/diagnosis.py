@@ -7,7 +7,7 @@ plugin running, advertised.
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import editions, nfd, placement, report, text
+from efa_stack.core import editions, frozen, nfd, placement, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod, located
@@ -44,7 +44,23 @@ class _OnDelete(Workload):
         return False
 
 
+@frozen.dataclass
+class Findings:
+    """What a verdict rests on. A stack with revisions joins those of each."""
+
+    selected: Sequence[Node]
+    states: Sequence[NodeState]
+    others: Sequence[Problem]
+    old_pods: Sequence[Pod]
+    stale: Sequence[Problem]
+    drivers: Sequence[str]
+
+
 def diagnose(target: Target, observed: Observation) -> Report:
+    return verdict(target, findings(target, observed), observed.holders)
+
+
+def findings(target: Target, observed: Observation) -> Findings:
     selected = [node for node in observed.nodes if target.parts_on(node)]
     # Until NFD has scanned it, a node that looks like a GPU node must be taken for one.
     likely = [node for node in observed.unscanned if hardware.is_likely_gpu_node(node) and target.parts_on(node)]
@@ -56,10 +72,9 @@ def diagnose(target: Target, observed: Observation) -> Report:
     old_pods = outdated.pods(observed.workloads.values(), observed.specs)
     chain = _Chain(target, observed, {pod.name for pod in old_pods})
     stale = [note for node in selected if (note := notes.stale_label(target, node))]
-    verdict = report.judge(
-        map(chain.state, [*selected, *counted]),
-        noun="GPU node",
-        wait=target.settings.wait,
+    return Findings(
+        selected=selected,
+        states=list(map(chain.state, [*selected, *counted])),
         others=[
             *chain.cluster_problems(),
             *notes.advice(target, observed),
@@ -68,15 +83,22 @@ def diagnose(target: Target, observed: Observation) -> Report:
             *stale,
             *chain.outdated(old_pods),
         ],
+        old_pods=old_pods,
+        stale=stale,
+        drivers=[ours.name for ours in observed.workloads.values() if _is_current_driver(target, ours, selected)],
     )
-    counts = {"gpu": len(verdict.nodes), "ready": verdict.ready_nodes, "outdated": len({pod.node for pod in old_pods})}
-    drivers = [name for name, workload in observed.workloads.items() if _is_current_driver(target, workload, selected)]
-    outputs = target.outputs() | {"nodes": counts, "drivers": sorted(drivers)[: report.MAX_LISTED]}
-    lists = {"outdatedPods": located(old_pods)}
-    if observed.holders is not None:
-        lists["podsHoldingDevices"] = located(observed.holders)
-    caveats = [] if verdict.deleting else notes.caveats(selected, old_pods, stale)
-    return dataclasses.replace(verdict, summary="; ".join([verdict.summary, *caveats]), outputs=outputs, lists=lists)
+
+
+def verdict(target: Target, found: Findings, holders: Sequence[Pod] | None) -> Report:
+    judged = report.judge(found.states, noun="GPU node", wait=target.settings.wait, others=found.others)
+    behind = {pod.node for pod in found.old_pods}
+    counts = {"gpu": len(judged.nodes), "ready": judged.ready_nodes, "outdated": len(behind)}
+    outputs = target.outputs() | {"nodes": counts, "drivers": sorted(found.drivers)[: report.MAX_LISTED]}
+    lists = {"outdatedPods": located(found.old_pods)}
+    if holders is not None:
+        lists["podsHoldingDevices"] = located(holders)
+    caveats = [] if judged.deleting else notes.caveats(found.selected, found.old_pods, found.stale)
+    return dataclasses.replace(judged, summary="; ".join([judged.summary, *caveats]), outputs=outputs, lists=lists)
 
 
 def _is_current_driver(target: Target, workload: Workload, selected: Sequence[Node]) -> bool:

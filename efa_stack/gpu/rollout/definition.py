@@ -20,7 +20,7 @@ from efa_stack.gpu.rollout import snapshot as rollout_snapshot
 from efa_stack.gpu.rollout.plan import Run
 from efa_stack.gpu.rollout.revisions import Revisions, Scanned
 from efa_stack.gpu.rollout.standing import View
-from efa_stack.gpu.rollout.state import LABELS, Live
+from efa_stack.gpu.rollout.state import LABELS
 from efa_stack.gpu.settings import KEY, GpuSettings
 from efa_stack.gpu.state import Observation
 from efa_stack.gpu.systems import System
@@ -108,7 +108,7 @@ def _steps(run: Run, site: Site[GpuSettings], *, is_settled: bool) -> steps.Step
         return steps.labelling(declare, rules, eyes, after=[plan.SURVEY], seconds=seconds, obstacles=list)
 
     may_move = bool(run.view.standing.fleet.remaining) or _outdates_pods(run)
-    has_a_driver = any(DRIVER in run.targets[revision].parts for revision in run.view.assigned.values() if revision in run.targets)
+    has_a_driver = any(DRIVER in target.parts for target in run.targets.values())
     is_recorded_as_held = may_move and has_a_driver and rollout_snapshot.has_peer_memory(reader)
 
     def obstacles() -> list[Problem]:

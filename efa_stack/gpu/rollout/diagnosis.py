@@ -3,14 +3,13 @@
 import dataclasses
 
 from efa_stack.core import nfd, workloads
-from efa_stack.core.report import NodeState
+from efa_stack.core.report import NodeState, Report
 from efa_stack.core.rollout import problems
 from efa_stack.gpu import diagnosis
 from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.diagnosis import Findings
 from efa_stack.gpu.rollout import names
 from efa_stack.gpu.rollout.standing import View
-from efa_stack.core.report import Report
 
 # The rollout replaces such pods, and its manager evicts nothing in any case.
 _NOT_FOR_A_PERSON = (GpuCause.DRIVER_OUTDATED, GpuCause.UPGRADE_ANNOTATION_LEFT)

@@ -34,17 +34,19 @@ def faults(base: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
     """Yield what is wrong with the settings or the cluster. What a pool only inherits is reported once."""
     if base.settings.vgpu_manager or VGPU_MANAGER in map(pods.part_of, snapshot.daemon_sets.values()):
         what = "cannot be combined with `rollout` or `pools`, nor with the revisions that they leave on a stack"
-        remedy = "No wave can tell whether a VM is using a vGPU. To have those keys, first remove it in a run of its own."
+        remedy = "No wave can tell whether a VM uses a vGPU. To have those keys, first remove it in a run of its own."
         yield errors.Fault(f"{KEY}.vgpuManager", what, remedy)
     of_all = list(guards.faults(base, snapshot))
     yield from of_all
-    for pool, target in pools.targets(base).items():
-        key = pools.key(base, pool)
+    for name, target in pools.targets(base).items():
+        key = pools.key(base, name)
         for fault in guards.faults(target, snapshot):
             if fault not in of_all:
                 yield dataclasses.replace(fault, where=fault.where.replace(KEY, key, 1))
         if target.mode == "precompiled" and (target.settings.driver.version or "").startswith("sha256:"):
-            yield errors.Fault(f"{key}.driver.version", "cannot be a digest, as mode precompiled has an image per kernel")
+            yield errors.Fault(
+                f"{key}.driver.version", "cannot be a digest, as mode precompiled has an image per kernel"
+            )
     for pool in base.settings.pools:
         if pool.container_toolkit.enabled is False and (pool.driver.mode or base.mode) != "host":
             what = "is false, and a node's own toolkit does not find a driver that runs in a container"
@@ -55,7 +57,8 @@ def faults(base: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
 def suitability(run: Run) -> tuple[list[errors.Fault], list[str]]:
     """Return the faults for the nodes that could not work where they are going, and warnings for the rest."""
     view, aim = run.view, run.view.revisions.aim
-    new, standing_problems, doubts = collections.defaultdict(list), list[Problem](), set[str]()
+    new: dict[str, list[Problem]] = collections.defaultdict(list)
+    standing_problems, doubts = list[Problem](), set[str]()
     known = _causes_by_revision(run)
     suspected = {node.name for node in run.snapshot.suspected}
     for node in view.members:
@@ -106,7 +109,9 @@ def _misfits(run: Run, node: Node, revision: str) -> Iterator[Problem]:
     as_it_runs = standing.in_mode(view.revisions.as_live(now, view.live), node) if now else node
     for problem in fitness.misfits(target, as_it_runs, run.daemon_sets[revision].get(TOOLKIT.name)):
         yield dataclasses.replace(problem, remedy=f"{problem.remedy} A pool can set that for these nodes alone.")
-    drivers = [ours for ours in view.workloads.get(now or "", {}).values() if pods.part_of(ours.daemon_set or {}) is DRIVER]
+    drivers = [
+        ours for ours in view.workloads.get(now or "", {}).values() if pods.part_of(ours.daemon_set or {}) is DRIVER
+    ]
     if target.mode == "host" and any((pod := ours.pods.get(node.name)) and pod.ready for ours in drivers):
         yield _NO_HOST_DRIVER
 
@@ -121,7 +126,9 @@ def approve(run: Run, holders: Sequence[Pod]) -> list[str]:
     identity = approval.change_id(live, view.revisions.base.requirements(PLUGIN.workload))
     if left := _left_by_old_revisions(run):
         disturbances.append(Disturbance(f"stops the GPU pods of an old revision on {text.nodes(left)}", left, identity))
-    before = [node for node in view.observed.nodes if any(view.live.would_serve(each, node) for each in view.live.whole)]
+    before = [
+        node for node in view.observed.nodes if any(view.live.would_serve(each, node) for each in view.live.whole)
+    ]
     disturbances += placement.emptying(before, view.members, identity, noun="GPU node")
     allowed = view.revisions.base.settings.driver.allow_reload
     return approval.approve(disturbances, holders, allowed, devices="GPUs", key=_APPROVAL)

@@ -48,7 +48,9 @@ def _rename(manifest: Json, revision: str) -> None:
     name, spec = manifest["metadata"]["name"], manifest["spec"]
     manifest["metadata"]["name"] = names.within(revision, name)
     # The end of a name has the hash that tells it from others.
-    selector = dict.fromkeys(spec["selector"]["matchLabels"], f"{revision}-{name[len(revision) + 1 - _LONGEST_LABEL :]}")
+    selector = dict.fromkeys(
+        spec["selector"]["matchLabels"], f"{revision}-{name[len(revision) + 1 - _LONGEST_LABEL :]}"
+    )
     spec["selector"]["matchLabels"] = selector
     spec["template"]["metadata"]["labels"] |= selector
     for volume in placement.pod_spec(manifest).get("volumes", []):

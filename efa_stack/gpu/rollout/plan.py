@@ -30,9 +30,7 @@ class Run:
     def old(self) -> list[str]:
         """The revisions that stay though the settings no longer want them."""
         live = self.view.live.daemon_sets
-        unheld = {
-            revision for revision in live if any(ours["metadata"]["name"] not in self.held for ours in live[revision].values())
-        }
+        unheld = {names.revision_of(ours) for name, ours in self.snapshot.daemon_sets.items() if name not in self.held}
         return sorted((live.keys() & (self.view.kept | unheld)) - self.view.revisions.wanted.keys())
 
     @functools.cached_property
@@ -67,7 +65,8 @@ class Run:
     def rule(self) -> nfd.Rule:
         """It gives the labels that all revisions would give, and those that the pods of any select by."""
         given = [target.node_labels for target in self.targets.values()]
-        shared = {key: value for key, value in given[0].items() if key != labels.MODE and all(key in each for each in given)}
+        shared = {key: value for key, value in given[0].items() if all(key in each for each in given)}
+        del shared[labels.MODE]
         for revision, own in self.daemon_sets.items():
             wanted = self.targets[revision].node_labels
             for daemon_set in own.values():
@@ -164,5 +163,7 @@ class Run:
             if revision not in self.old and key in planned:
                 yield Declared(names.within(revision, key), parts.config_map(revision, planned[key]))
             elif kept := live.get((revision, key)):
-                manifest = manifests.config_map(kept["metadata"]["name"], kept["metadata"]["namespace"], kept.get("data", {}))
+                manifest = manifests.config_map(
+                    kept["metadata"]["name"], kept["metadata"]["namespace"], kept.get("data", {})
+                )
                 yield keeping.as_it_is(names.within(revision, key), manifest, kept, keep=True)
