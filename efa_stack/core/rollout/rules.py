@@ -1,4 +1,4 @@
-"""The four NodeFeatureRules of a rollout. They are a stored format, which docs/reference.md describes.
+"""The four NodeFeatureRules of a rollout. They are a stored format, which the manual describes.
 
 NFD applies rules in the order of their names, a label's last value wins, and a rule sees the `vars` of earlier ones
 (kubernetes-sigs/node-feature-discovery v0.19, pkg/nfd-master/nfd-master.go). Pulumi writes an object once a run, so

@@ -158,7 +158,7 @@ def test_each_pool_has_its_own_driver_and_so_has_a_node_that_joins():
 
 
 def test_nodes_that_were_left_out_go_straight_to_their_pool():
-    stack, world = live(mixed_world(), gpu=gpu(NEXT, nodeSelector={"pool": "a"}))
+    stack, _ = live(mixed_world(), gpu=gpu(NEXT, nodeSelector={"pool": "a"}))
     stack.run(gpu=gpu(NEXT, pools=MIXED))
     assert (stack.status().summary, stack.status().fleet.remaining) == ("4 of 4 GPU nodes ready", [])
 
