@@ -1,7 +1,7 @@
 """The ConfigMap that each component keeps in the cluster. It is made first and deleted last.
 
 It shows a second stack that the cluster is taken, and lets `efa-stack status` work from a context alone. It is a
-stored format, which docs/state.md describes. People edit it and later releases add to it, so it is read leniently.
+stored format, which docs/reference.md describes. People edit it and later releases add to it, so it is read leniently.
 """
 
 import contextlib

@@ -1,7 +1,7 @@
 """What Pulumi's state holds for one cluster, which is what a run deletes from.
 
 A program is not told its state. So each run stores an inventory in the outputs of its `Cluster`, before its first
-write. It is a stored format, which docs/state.md describes.
+write. It is a stored format, which docs/reference.md describes.
 """
 
 import dataclasses

@@ -1,4 +1,4 @@
-"""The ConfigMap that shows a stack to have revisions. It is a stored format, which docs/state.md describes."""
+"""The ConfigMap that shows a stack to have revisions. It is a stored format, which docs/reference.md describes."""
 
 from collections.abc import Mapping
 
