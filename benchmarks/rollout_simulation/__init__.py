@@ -1,4 +1,4 @@
-"""A simulated rollout on a busy fleet. docs/performance.md has the results.
+"""A simulated rollout on a busy fleet. docs/rollout-simulation.md has the results.
 
 The workload is fitted to no real trace. A job starts when all its nodes are free, and no policy knows when it will end
 or ends one. The image is already built, and no swap fails. An idle node-hour is an hour in which a node was cordoned
