@@ -28,8 +28,9 @@ def equipped(
     reader: Reader, run: pingpong.Run, found: Sequence[Node], resources: Collection[str]
 ) -> tuple[pingpong.Run, list[Node]]:
     """Return the run and the nodes with what DRA drivers publish of these `claimable.RESOURCES`."""
-    published = [raw for name in resources for raw in lookups.resource_slices(reader, claimable.DRIVERS[name]) or ()]
-    found = claimable.counted(found, claimable.devices(published))
+    answers = [lookups.resource_slices(reader, claimable.DRIVERS[name]) for name in resources]
+    run = dataclasses.replace(run, sees_slices=None not in answers)
+    found = claimable.counted(found, claimable.devices([raw for answer in answers for raw in answer or ()]))
     if not (needed := [name for name in resources if any(node.advertises(name) for node in found)]):
         return run, found
     if denied := reader.denied(claims.rights_in(run.namespace)):

@@ -105,13 +105,6 @@ def _may_offer_efa(resource_slice: Json) -> bool:
     return bool(devices) and (not any(map(slices.product, devices)) or any(map(slices.is_efa, devices)))
 
 
-def efa_devices(resource_slice: Json) -> list[Json]:
-    return list(filter(slices.is_efa, dig(resource_slice, "spec", "devices", default=[])))
-
-
-has_driver = slices.has_driver
-
-
 def is_dra_driver(daemon_set: Json) -> bool:
     """Its image and its program are both called dranet."""
     for container in placement.pod_spec(daemon_set)["containers"]:

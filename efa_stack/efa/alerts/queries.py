@@ -16,6 +16,7 @@ from efa_stack.core.rollout.fleet import CORDON_MARK
 from efa_stack.efa import labels, pools
 from efa_stack.efa.alerts import exporter
 from efa_stack.efa.alerts.exporter import label_name
+from efa_stack.efa.dra import manifests as dra_manifests
 from efa_stack.efa.target import RESOURCES, Target
 
 _ROLE = "node-role.kubernetes.io/"
@@ -34,7 +35,6 @@ _ANY_WORK = (
     ' and on (namespace, pod) kube_pod_status_phase{phase=~"Pending|Running"} == 1'
 )
 _REQUESTS = "kube_pod_container_resource_requests"
-_DRA_CONTAINER = "dranet"
 _REMEMBERED = "1d"
 """For this long a node counts as one that the DRA driver has served. A plugin's resource stays on its node for good."""
 
@@ -188,8 +188,8 @@ class Queries:
 
     @property
     def _dra_requests(self) -> str:
-        """Of the series that name a container, OpenShift's minimal profile keeps this one."""
-        return f'{_REQUESTS}{{{self._in_our_namespace}, container="{_DRA_CONTAINER}"}}'
+        """A DaemonSet's name does not tell its flavour. Its container's does, and this series has that."""
+        return f'{_REQUESTS}{{{self._in_our_namespace}, container="{dra_manifests.CONTAINER}"}}'
 
     @property
     def _of_our_daemon_sets(self) -> str:

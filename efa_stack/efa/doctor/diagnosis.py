@@ -4,7 +4,7 @@ import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 
-from efa_stack.core import objects, report
+from efa_stack.core import objects, redaction, report
 from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity
@@ -44,7 +44,7 @@ def diagnose(survey: Survey, plugins: Sequence[Plugin], hosts: Sequence[Host]) -
         *_of_the_device_classes(survey.device_classes),
         *_of_unknown_types(survey, hosts),
     ]
-    verdict = report.judge(states, noun="EFA node", wait=target.settings.wait, others=others)
+    verdict = redaction.of_report(report.judge(states, noun="EFA node", wait=target.settings.wait, others=others))
     if verdict.pending and not working and not any(host.at_least for host in judged):
         return dataclasses.replace(verdict, summary="no node offers EFA")
     return verdict

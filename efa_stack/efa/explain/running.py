@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from efa_stack.core import report, text
+from efa_stack.core import redaction, report, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Severity
@@ -64,7 +64,7 @@ def _of_its_state(member: Member) -> Iterator[Finding]:
         else:
             yield Finding(RunningCause.POD_FAILED, "it has failed", describe, quote=member.ending)
         return
-    quote = text.clip(": ".join(filter(None, [pod.reason, pod.message])))
+    quote = text.clip(": ".join(filter(None, [pod.reason, redaction.redact(pod.message)])))
     if pod.phase == "Pending" and member.uses_host_network and claimable.EFA in member.claimed:
         # kubernetes-sigs/dranet, pkg/driver/nri_hooks.go, runPodSandbox.
         detail = "it has a claim for EFA and uses the host's network, and the DRA driver starts no such pod"

@@ -78,6 +78,7 @@ class Run:
     """Those that a node may offer in the place of `resource`: in a pool, or until a rollout has moved it."""
     makes_claims: bool = False
     """Some of its pods get ResourceClaims in the place of limits, which the session sees to."""
+    sees_slices: bool = True
     unclaimable: Mapping[str, Problem] = dataclasses.field(default_factory=dict)
     """By resource, why it can make no claim for that."""
 

@@ -205,7 +205,8 @@ def _hindrance(node: Node, jobs: Sequence[Pod], run: pingpong.Run, *, is_named: 
         )
     severity = Severity.FATAL if every else Severity.NOTE
     if not node.advertises(run.resource_on(node)):
-        return Problem(Shared.NOT_ADVERTISED, severity, "the node offers no EFA device", _ASK_STATUS)
+        doubt = "" if run.sees_slices else ", unless by DRA: this user may not list ResourceSlices"
+        return Problem(Shared.NOT_ADVERTISED, severity, f"the node offers no EFA device{doubt}", _ASK_STATUS)
     if node.advertises(claimable.EFA) and any(map(node.advertises, target.RESOURCES)):
         detail = "both a device plugin and DRA offer its devices, so a job could get those that the test holds"
         return Problem(EfaCause.SECOND_PLUGIN, severity, detail, _ASK_STATUS)

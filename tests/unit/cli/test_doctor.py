@@ -18,6 +18,8 @@ from tests.e2e.support import ROOT, causes
 from tests.unit.cli.doctored import device_class, node_feature, resource_slice
 from tests.unit.efa import worlds
 from tests.unit.efa.live import Cluster
+from tests.unit.efa.test_dra import DRA as WITH_DRA
+from tests.unit.efa.test_dra import DraCluster, efas
 
 P4D, P5, P6 = "p4d.24xlarge", "p5.48xlarge", "p6-b200.48xlarge"
 AWS, IBM = "vpc.amazonaws.com/efa", "fms.io/efa"
@@ -378,6 +380,31 @@ def test_a_plugin_beside_dra_is_a_second_one_only_if_dra_offers_efa(dra):
     assert verdict() == (1, {"SecondPlugin": ["a"]})
     dra.put(resource_slice("a", 4, 4, product="Elastic Network Adapter (ENA)"))
     assert verdict() == (0, {})
+
+
+def test_a_drivers_last_words_are_quoted_without_credentials(dra):
+    last = {"terminated": {"exitCode": 1, "message": "cannot reach https://me:hunter2@proxy"}}
+    crashing = {"name": "dranet", "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": last}
+    dra.get("Pod", "aws-dranet-a")["status"] = {"containerStatuses": [crashing]}
+    assert verdict() == (1, {"CrashLoop": ["a"]})
+    assert "https://[hidden]@proxy" in printed()
+
+
+def test_on_a_stack_of_ours_with_dra_a_plugin_beside_it_is_a_fault(connect):
+    live = connect(DraCluster())
+    live.up(pods_on=(), **WITH_DRA)
+    live.run_pods(live.plugin, "ab")
+    for name in "ab":
+        live.publish(name, efas())
+    code, said = doctor()
+    assert (code, {(node["offered"], node["plugin"]) for node in said["nodes"]}) == (0, {(4, "efa-stack, DRA")})
+
+    live.run_pods(live.put(aws_chart.daemon_set([P4D])), ["b"])
+    assert verdict() == (1, {"SecondPlugin": ["b"]})
+
+    live.forbidden = {"resourceslices"}
+    code, said = doctor()
+    assert (code, said["problems"], said["missingRights"]) == (2, [], ["list resourceslices.resource.k8s.io"])
 
 
 def test_two_resources_on_one_node_are_two_plugins(cluster):

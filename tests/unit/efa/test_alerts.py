@@ -413,3 +413,13 @@ def test_a_stack_without_alerts_imports_none_of_them():
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=ROOT)
     assert "efa_stack.efa.definition" in loaded and "efa_stack.efa.alerts" not in loaded
+
+
+def test_a_stack_with_dra_is_told_once_what_no_alert_can_see(cluster):
+    kinds = {"ResourceSlice": False, "DeviceClass": False, "ResourceClaim": True}
+    cluster.api.kinds["resource.k8s.io/v1"] = kinds
+
+    def is_told():
+        return "no alert tells of a node with DRA" in str(cluster.up(devicePlugin={"flavor": "dra"}).warnings)
+
+    assert [is_told(), is_told()] == [True, False]

@@ -110,6 +110,13 @@ def test_a_node_that_cannot_be_claimed_is_not_blamed(cluster):
     assert cluster.select() == ({"plugin": 4}, {"dra": "NotChecked"})
 
 
+def test_a_node_that_may_still_be_on_dra_is_not_flatly_said_to_offer_nothing(cluster):
+    cluster.api.forbidden = {"resourceslices"}
+    run, found = cluster.prepare({})
+    [problem] = traffic.select(found, [], run, every=True).left_out
+    assert problem.detail.endswith("unless by DRA: this user may not list ResourceSlices")
+
+
 def test_an_all_reduce_claims_gpus_apart_from_the_efa_devices(cluster):
     run, found = cluster.prepare(claimed=claimable.RESOURCES)
     dra, plugin = pairing.select(found, [], run, ()).next_pair([])

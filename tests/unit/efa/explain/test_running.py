@@ -356,3 +356,10 @@ def test_peers_whose_drivers_and_zones_are_not_known_are_not_passed_in_silence(s
     assert (answer.faults, answer.notes) == ([], ["PeersOnOtherDrivers"])
     assert "one version of the EFA driver" in answer.not_checked
     assert "no zone label on 2 nodes" in answer.not_checked
+
+
+def test_a_containers_last_words_are_quoted_without_credentials(scene):
+    last = {"terminated": {"exitCode": 1, "message": "cannot reach https://me:hunter2@hub"}}
+    scene.pod("p", on="a", status=stopped({"waiting": {"reason": "CrashLoopBackOff"}}, lastState=last))
+
+    assert scene.explain()["ContainerFailing"]["quote"].endswith("https://[hidden]@hub")
