@@ -32,6 +32,19 @@ def publish_gpus(cluster, node):
     cluster.api.apply(objects.new(API, "DeviceClass", GPU, spec={"selectors": selectors}))
 
 
+def claim_among_other_devices(cluster):
+    """Return a job that must wait. The class may neither take these nor fail on one, which would stop every claim."""
+    amazon, rdma = {"dra.net/pciVendor": {"string": "Amazon.com, Inc."}}, {"dra.net/rdma": {"bool": True}}
+    kinds = {"bare": {}, "unbound": amazon | {"dra.net/rdma": {"bool": False}}, "not-amazons": rdma}
+    devices = [{"name": name, "attributes": attributes} for name, attributes in kinds.items()]
+    pool = {"name": "worker-0", "resourceSliceCount": 1}
+    spec = {"driver": "dra.net", "nodeName": "worker-0", "pool": pool, "devices": devices}
+    cluster.api.apply(objects.new(API, "ResourceSlice", "others", spec=spec))
+    job = cluster.run_claim_job("worker-0", wait=False)
+    cluster.until(lambda: "cannot allocate all claims" in str(cluster.api.get("Pod", job["metadata"]["name"], "jobs")))
+    return job
+
+
 def run_example(cluster, name):
     """Return the pod, and the PCIe root of each device that it got, by driver."""
     for manifest in yaml.safe_load_all((ROOT / "examples" / "dra" / f"{name}.yaml").read_text()):
@@ -41,6 +54,7 @@ def run_example(cluster, name):
     root_of = {
         device["name"]: device["attributes"][inventory.PCIE_ROOT]["string"]
         for entry in cluster.api.list("ResourceSlice")
+        if entry["spec"]["nodeName"] == pod["spec"]["nodeName"]
         for device in entry["spec"]["devices"]
     }
     roots = {"dra.net": [], GPU: []}
@@ -66,12 +80,15 @@ def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
     assert_pinned("dra", stack.resources())
     assert changed(stack.up("--refresh")) == {}
 
+    waiting = claim_among_other_devices(cluster)
     for node in ("p5-0", "p5-1"):
         publish_gpus(cluster, node)
     whole, roots = run_example(cluster, "whole-p5")
     assert (len(roots["dra.net"]), len(roots[GPU])) == (32, 8)
     aligned, roots = run_example(cluster, "aligned")
     assert roots["dra.net"] == roots[GPU] * 4
+    assert "nodeName" not in cluster.api.get("Pod", waiting["metadata"]["name"], "jobs")["spec"]
+    cluster.api.delete("ResourceSlice", "others")
 
     stack.pulumi("config", "set", "--path", "efa-stack:efa.enabled", "false")
     refused(cluster, stack.up, "default/whole-p5 on p5-", "default/aligned on p5-")
