@@ -34,7 +34,8 @@ class DraWorld(SlowWorld):
             for kind, runs in running.items():
                 self.stale[name, kind] = _STALE_TICKS if runs else max(self.stale[name, kind] - 1, 0)
             assert not (self.stale[name, "dra"] and self.stale[name, AWS]), f"{name} has both"
-            assert name not in self.claimed or (machine.loaded and not machine.resource), f"{name} moves under a claim"
+            has_driver = machine.loaded or not self.names("Module")
+            assert name not in self.claimed or (has_driver and not machine.resource), f"{name} moves under a claim"
             self.get("Node", name)["status"]["allocatable"] = {AWS: "4" if self.stale[name, AWS] else "0"}
             self.api.objects.pop(("ResourceSlice", "", name), None)
             if self.stale[name, "dra"]:
@@ -102,6 +103,21 @@ def test_a_claim_that_comes_just_after_the_choice_keeps_its_node_on_dra():
     stack, world = started(DRA)
     once(stack, steps.CLOSED, lambda: world.claim("a-0"))
     stack.finish(PLUGIN)
+    assert world.on_dra() == ["a-0"]
+
+
+def test_a_node_with_a_claim_gets_dra_back_when_the_rules_are_lost():
+    host = {"driver": {"mode": "host"}}
+    stack, world = started(DRA | host)
+    world.claim("a-0")
+    stack.finish(PLUGIN | host)
+    for rule in world.api.all("NodeFeatureRule"):
+        if "rollout" in rule["metadata"]["name"]:
+            world.delete(key_of(rule))
+    for _ in range(2):
+        world.reconcile()
+    assert world.on_dra() == []
+    stack.finish(PLUGIN | host, refresh=True)
     assert world.on_dra() == ["a-0"]
 
 
