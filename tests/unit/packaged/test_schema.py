@@ -11,7 +11,7 @@ from efa_stack.core import settings
 from efa_stack.packaged import arguments, reports, schema
 from tests.unit.dpu.live import Dpu
 from tests.unit.efa.rollout.stacks import ONE, OrderedStack, rolling
-from tests.unit.efa.rollout.world import SlowWorld
+from tests.unit.efa.rollout.test_dra_waves import DraWorld
 from tests.unit.fec.live import Fec
 from tests.unit.gpu.live import Gpu
 from tests.unit.numa.live import Numa
@@ -82,8 +82,9 @@ def output_of(live, **changes):
 
 
 def efa_output():
-    stack = OrderedStack(SlowWorld())
-    [planned] = stack.run(rolling(ONE, wait={"minNodes": 9})).outcome.plans
+    stack = OrderedStack(DraWorld())
+    pools = [{"name": "new", "nodes": ["a-0"], "devicePlugin": {"flavor": "dra"}}]
+    [planned] = stack.run(rolling(ONE, wait={"minNodes": 9}, pools=pools)).outcome.plans
     return planned.prepared.outputs | stack.status().output()
 
 
