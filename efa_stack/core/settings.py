@@ -3,7 +3,7 @@
 import json
 import typing
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import pydantic
 from pydantic import Field, alias_generators
@@ -35,6 +35,14 @@ class Section(pydantic.BaseModel):
             return data
         known = {*cls.model_fields, *(field.alias for field in cls.model_fields.values())}
         return {key: value for key, value in data.items() if key not in known or value not in (None, "")}
+
+
+class Proxy(Section):
+    http: fields.Url | None = Field(None, description="The build's `HTTP_PROXY`.")
+    https: fields.Url | None = Field(None, description="The build's `HTTPS_PROXY`.")
+    no_proxy: Annotated[str, fields.matching(r"[-\w.,:/*]+", "hosts and networks separated by commas", 2048)] | None = (
+        Field(None, description="The build's `NO_PROXY`.")
+    )
 
 
 class Toleration(Section):

@@ -11,6 +11,7 @@ from efa_stack.core.pools import PoolNames
 from efa_stack.core.rolling import Allowance
 from efa_stack.core.rollout import settings as node_pools
 from efa_stack.core.rollout.settings import Rollout as Rollout
+from efa_stack.core.settings import Proxy as Proxy
 from efa_stack.core.settings import Section
 from efa_stack.core.settings import Toleration as Toleration
 from efa_stack.efa.driver import installers
@@ -54,14 +55,6 @@ Overrides = Annotated[tuple[Override, ...], pydantic.AfterValidator(_series_diff
 class Signing(Section):
     key_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the private key under `key`.")
     cert_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the certificate under `cert`.")
-
-
-class Proxy(Section):
-    http: fields.Url | None = Field(None, description="The build's `HTTP_PROXY`.")
-    https: fields.Url | None = Field(None, description="The build's `HTTPS_PROXY`.")
-    no_proxy: Annotated[str, fields.matching(r"[-\w.,:/*]+", "hosts and networks separated by commas", 2048)] | None = (
-        Field(None, description="The build's `NO_PROXY`.")
-    )
 
 
 class Cmake(Section):

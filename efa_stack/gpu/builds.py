@@ -36,11 +36,11 @@ def trusted_ca(target: Target) -> Json:
 
 
 def env(target: Target, snapshot: Snapshot) -> dict[str, str]:
-    build = target.settings.driver.build
+    proxy = target.settings.driver.proxy
     values = {
-        "HTTP_PROXY": build.http_proxy or dig(snapshot.proxy, "spec", "httpProxy"),
-        "HTTPS_PROXY": build.https_proxy or dig(snapshot.proxy, "spec", "httpsProxy"),
-        "NO_PROXY": build.no_proxy or dig(snapshot.proxy, "spec", "noProxy"),
+        "HTTP_PROXY": proxy.http or dig(snapshot.proxy, "spec", "httpProxy"),
+        "HTTPS_PROXY": proxy.https or dig(snapshot.proxy, "spec", "httpsProxy"),
+        "NO_PROXY": proxy.no_proxy or dig(snapshot.proxy, "spec", "noProxy"),
     }
     variables: dict[str, str] = {}
     for name, value in values.items():

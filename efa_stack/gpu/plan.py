@@ -99,8 +99,8 @@ def _setting_warnings(target: Target) -> Iterator[str]:
             yield f"{KEY}: driver mode host uses the node's own driver, so these have no effect: {', '.join(ignored)}."
     elif chosen.kernel_module_type == "proprietary":
         yield f"{KEY}.driver.kernelModuleType: the proprietary modules lack DMA-BUF, which GPUDirect over EFA uses."
-    if target.mode == "precompiled" and chosen.build.model_dump(exclude_defaults=True):
-        yield f"{KEY}.driver.build: mode precompiled builds nothing, so this has no effect."
+    if target.mode == "precompiled" and chosen.model_dump(exclude_defaults=True, include={"build", "proxy"}):
+        yield f"{KEY}: mode precompiled builds nothing, so driver.build and driver.proxy have no effect."
     if target.mode == "precompiled" and chosen.image == DRIVER_IMAGE and "." in (chosen.version or ""):
         yield f"{KEY}.driver.version: NVIDIA tags its precompiled images by branch, such as 580."
     loss = "its GPU driver, toolkit and plugin" if target.sources else "its GPU plugin"

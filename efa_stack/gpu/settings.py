@@ -10,6 +10,7 @@ from efa_stack.core.approval import Approval
 from efa_stack.core.rolling import Allowance
 from efa_stack.core.rollout import settings as node_pools
 from efa_stack.core.rollout.settings import Rollout as Rollout
+from efa_stack.core.settings import Proxy as Proxy
 from efa_stack.core.settings import Section
 from efa_stack.core.settings import Toleration as Toleration
 from efa_stack.core.settings import Wait as Wait
@@ -36,10 +37,6 @@ Version = Annotated[
 ]
 OsTag = Annotated[str, fields.matching(r"[a-z][-\w.]*", "an OS tag such as rhel9.6", 31)]
 Parameter = Annotated[str, fields.matching(r"\w+=[-\w.,:;=]+", "name=value, with no spaces or quotes", 1024)]
-Proxy = Annotated[
-    str, fields.matching(r"https?://[-\w.~%!*+=:@\[\]]+/?", "a URL such as http://proxy.example.com:3128", 2048)
-]
-Hosts = Annotated[str, fields.matching(r"[-\w.*:/,\[\]]+", "hosts, domains or networks, with commas between", 4096)]
 RepositoryFile = Annotated[
     str, fields.matching(r"\w[-\w.]*\.(repo|list|sources)", "a file name that ends in .repo, .list or .sources", 63)
 ]
@@ -68,9 +65,6 @@ class ModuleParameters(Section):
 
 
 class Build(Section):
-    http_proxy: Proxy | None = Field(None, description="The proxy for http. Default: OpenShift's.")
-    https_proxy: Proxy | None = Field(None, description="The proxy for https. Default: OpenShift's.")
-    no_proxy: Hosts | None = Field(None, description="What is reached without the proxy. Default: OpenShift's.")
     repositories: dict[RepositoryFile, FileText] = Field(
         default_factory=dict,
         description="Package mirrors by file name: `.repo` for dnf, in place of RHEL's entitlement, and `.list` or "
@@ -100,6 +94,7 @@ class Driver(Section):
         "open", description="GPUDirect over EFA needs `open`, which needs a Turing or newer GPU."
     )
     module_parameters: ModuleParameters = Field(default_factory=ModuleParameters, description="Kernel module options.")
+    proxy: Proxy = Field(default_factory=Proxy, description="A proxy for the build. Default: OpenShift's.")
     build: Build = Field(default_factory=Build, description="How a driver that is compiled on the node gets packages.")
     targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
     manager_image: fields.Image = Field(

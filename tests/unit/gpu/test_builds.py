@@ -8,6 +8,7 @@ from tests.unit.gpu import worlds
 
 PEM = "-----BEGIN CERTIFICATE-----\nTUlJQg==\n-----END CERTIFICATE-----\n"
 MIRRORS = {"mirror.repo": "[mirror]\nbaseurl=https://mirror.example.com/$basearch", "ubuntu.sources": "Types: deb"}
+PROXY = "http://proxy.example.com:3128"
 ENTITLEMENT = {"/run/secrets/etc-pki-entitlement", "/run/secrets/redhat.repo", "/run/secrets/rhsm"}
 
 
@@ -43,12 +44,12 @@ def test_rhel_gets_the_hosts_entitlement_where_a_build_has_no_other_source(given
     ],
 )
 def test_both_builds_get_the_proxy_and_their_own_systems_files(os, expected):
-    build = {"httpsProxy": "http://proxy.example.com:3128", "repositories": MIRRORS, "certificates": PEM}
-    target, node = worlds.target(driver={"build": build}, gdrcopy={}), worlds.node(os=os)
+    build = {"repositories": MIRRORS, "certificates": PEM}
+    target, node = worlds.target(driver={"build": build, "proxy": {"https": PROXY}}, gdrcopy={}), worlds.node(os=os)
     plain = containers(worlds.target(gdrcopy={}), node)
     for container, without in zip(containers(target, node), plain, strict=True):
         assert paths(container) - paths(without) == expected
-        assert {"name": "https_proxy", "value": build["httpsProxy"]} in container["env"]
+        assert {"name": "https_proxy", "value": PROXY} in container["env"]
     files = worlds.planned(target, [node]).manifest("build-files")["data"]
     assert files == {name: f"{content}\n" for name, content in MIRRORS.items()} | {"ca-bundle.crt": PEM}
 
@@ -58,10 +59,14 @@ def test_both_builds_get_the_proxy_and_their_own_systems_files(os, expected):
     [
         ({"repositories": {"../passwd.repo": "x"}}, "a file name that ends in"),
         ({"certificates": PEM + PEM.replace("CERTIFICATE", "PRIVATE KEY")}, "PEM certificates and no key"),
-        ({"httpProxy": "http://$(NODE_NAME)"}, "a URL such as"),
     ],
 )
 def test_bad_input_is_refused_by_name(build, expected):
     with pytest.raises(errors.Refusal, match=expected) as refusal:
         worlds.target(driver={"build": build})
     assert "TUlJQg" not in str(refusal.value)
+
+
+def test_a_precompiled_driver_is_said_to_need_no_proxy():
+    target = worlds.target(driver={"mode": "precompiled", "proxy": {"https": PROXY}})
+    assert "builds nothing" in " ".join(worlds.planned(target, []).warnings)
