@@ -81,7 +81,7 @@ def test_the_example_from_first_preview_to_destroy(start_cluster, new_stack):
     # The default daemon reports success for a card that has lost its VFs. Only a new pod makes them again.
     cluster.world.stand_in(Fec).lose_vfs("acc100-1")
     problems = cluster.until(lambda: [p for p in status(stack)[1]["fec"]["problems"] if p["cause"] == "VfsLost"])
-    cluster.api.delete("Pod", re.search(r"delete pod ([\w-]+)`", problems[0]["remedy"])[1], NAMESPACE)
+    cluster.api.delete("Pod", re.search(r"delete pod ([\w-]+)", problems[0]["remedy"])[1], NAMESPACE)
     cluster.until(lambda: status(stack)[0] == 0)
 
     left = stack.outputs()["fec"]["afterDestroy"]
