@@ -21,7 +21,7 @@ def read(reader: Reader, stack: Identity) -> Agenda:
 def no_rollout(stack: Identity) -> errors.Refusal:
     remedy = (
         f"Run `pulumi config set --path efa-stack:efa.rollout.maxUnavailable 10% --stack {stack.name}`, then this "
-        "again. In a program of your own, set `rollout` and run `pulumi up` once."
+        "again. GPUs have the same key. In a program of your own, set `rollout` and run `pulumi up` once."
     )
     return errors.Refusal(errors.Fault(f"stack {stack.name}", "has neither `rollout` nor `pools`", remedy))
 

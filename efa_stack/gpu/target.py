@@ -165,8 +165,6 @@ class Target:
     def relabelled(self, node: Node) -> Node:
         """Return a GPU node as it will be once NFD has applied our rules."""
         given = {**System.of(node).node_labels, **self._foreseen_labels(node), **self.node_labels}
-        if not self.is_third:
-            given.pop(labels.OWN_PLUGIN, None)
         return dataclasses.replace(node, labels=given)
 
     def outputs(self) -> Json:

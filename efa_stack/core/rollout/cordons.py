@@ -1,7 +1,7 @@
 """Which nodes `efa-stack rollout` cordons.
 
 A cordon stays until its node has moved, unless an idle node needs its place. Either way a node moves, and none moves
-twice, so no queue can starve the rollout and every job has its turn. docs/performance.md has the measurements.
+twice, so no queue can starve the rollout and every job has its turn. docs/rollout-simulation.md has the measurements.
 """
 
 import collections

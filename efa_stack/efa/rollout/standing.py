@@ -6,7 +6,6 @@ import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from efa_stack.core import frozen, text
-from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import dig
 from efa_stack.core.pods import Pod
@@ -29,10 +28,6 @@ from efa_stack.efa.target import DRA, HELD, HOST, RESOURCES
 STRANDED_SECONDS = 30
 """A guess at how long after its pod's start a plugin sees the devices of a driver that is really loaded."""
 _STRANDED = "stranded"
-_RESTORE = (
-    "The settings no longer describe it, so no run can make it again. Put the former settings back and run "
-    "`pulumi up --refresh`, or let the node move once it is idle."
-)
 
 
 def is_settled(revisions: Revisions, live: Live, nodes: Sequence[Node]) -> bool:
@@ -75,12 +70,11 @@ class View:
         }
         troubles = {node.name: trouble for node in self.members if node.ready and (trouble := self._trouble(node))}
         members = [self._member(node, troubles.get(node.name)) for node in self.members]
-        last_wave = live.rules.close.nodes | live.rules.on_trial
         standing = Standing(
             labels=labels.REVISIONS,
             aim=aim,
             rules=live.rules,
-            fleet=Fleet(members, self.revisions.allowance, last_wave, excused=last_wave - live.rules.on_trial),
+            fleet=Fleet.under(live.rules, members, self.revisions.allowance),
             nodes={node.name: node for node in self.seen.around.nodes},
             assigned=others | self._assigned,
             usable=usable,
@@ -123,16 +117,10 @@ class View:
         return self._chains[revision]
 
     def of_its_revision(self, problem: Problem, revision: str) -> Problem:
-        """The settings can neither mend an old revision nor tell which of its values were secret."""
         if revision in self.revisions.wanted:
             return problem
-        if problem.cause == Shared.OBJECT_MISSING:
-            return dataclasses.replace(problem, remedy=_RESTORE)
-        if self.seen.live.had_secrets(revision) and not self.shows_secrets:
-            detail = f"the details may hold a secret setting of revision {revision}"
-            problem = dataclasses.replace(problem, detail=detail, remedy="`efa-stack status` shows them.")
-        remedy = f"{problem.remedy} A new setting reaches revision {revision} only with its former settings put back."
-        return dataclasses.replace(problem, remedy=remedy)
+        is_hidden = self.seen.live.had_secrets(revision) and not self.shows_secrets
+        return problems.of_an_old_revision(problem, revision, is_hidden=is_hidden)
 
     def as_assigned(self, node: Node) -> Node:
         """Return the node as it is labelled once the rules are in force and no wave holds it."""
@@ -205,14 +193,10 @@ class View:
     def _tidying(self, standing: Standing) -> Iterator[str]:
         live = self.seen.live
         if self.needs_labelling:
-            yield "labels each node with the revision that it runs"
+            yield problems.LABELLING
             return
         if dropped := live.daemon_sets.keys() - self.kept_revisions:
             yield f"drops revision {text.some(dropped)}"
         elif unused := live.modules.keys() - self.kept_drivers:
             yield f"drops the Module of driver {text.some(unused)}"
-        planned, written = standing.assignment(), live.rules.assignment
-        if written and (planned.default, planned.by_type) != (written.default, written.by_type):
-            untried = planned.for_new_nodes - written.for_new_nodes - set(self._assigned.values())
-            doubt = f", though no node has built or tried {text.some(untried)}" if untried else ""
-            yield f"gives new nodes revision {text.some(planned.for_new_nodes)}{doubt}"
+        yield from problems.for_new_nodes(standing)

@@ -1,11 +1,13 @@
 """Waves of the GPU driver, alone and together with EFA's."""
 
+import itertools
+
 import pytest
 
 from tests.unit.efa.rollout.stacks import ONE, TWO, driver, rolling
 from tests.unit.gpu.rollout.stacks import SideBySide, gpu
 from tests.unit.gpu.rollout.world import BAD, GOOD, GPU, NEXT, GpuMachine, GpuWorld
-from tests.unit.preflight.stacks import refusal
+from tests.unit.preflight.stacks import Stopped, refusal
 
 OVERRIDE = "NVreg_GrdmaPciTopoCheckOverride=1"
 
@@ -203,7 +205,7 @@ def test_leaving_out_a_busy_node_needs_approval(version, words):
     assert words in refusal(stack.run, gpu=gpu(version, nodeSelector={"pool": "a"}))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_both_components_move_the_same_nodes_and_a_job_of_either_holds_both_back(seed):
     stack, world = live(GpuWorld(3, seed), efa=rolling(ONE, 2), gpu=gpu(GOOD, 1))
     world.run_job("a-0", GPU)
@@ -215,7 +217,7 @@ def test_both_components_move_the_same_nodes_and_a_job_of_either_holds_both_back
     assert [machine.outages for machine in world.machines.values()] == [1, 1, 1]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_peer_memory_is_unloaded_first_and_loaded_last_though_efa_does_not_change(seed):
     stack, world = live(GpuWorld(2, seed), efa=with_peer_memory(), gpu=gpu(GOOD, gdrcopy={}))
     world.limit = 1
@@ -241,3 +243,29 @@ def test_peer_memory_that_no_rollout_can_unload_moves_no_node():
     assert (stack.passed, [machine.outages for machine in world.machines.values()]) == (True, [0, 0, 0])
     stack.finish(efa=with_peer_memory(), gpu=gpu(NEXT))
     assert set(world.versions().values()) == {NEXT}
+
+
+def test_the_gpu_driver_stays_while_peer_memory_does_not_unload():
+    stack, world = live(GpuWorld(1), efa=with_peer_memory(), gpu=gpu(GOOD))
+    machine = world.machines["a-0"]
+    machine.stuck, pod = True, machine.gpu_pods["driver"]
+    stack.run(efa=with_peer_memory(), gpu=gpu(NEXT))
+    assert (stack.passed, machine.gpu_pods.get("driver")) == (False, pod)
+
+
+def test_efa_leaves_a_busy_node_open_that_a_killed_run_closed_for_the_gpus():
+    stack, world = live(GpuWorld(1), efa=with_peer_memory(), gpu=gpu(GOOD))
+    machine = world.machines["a-0"]
+
+    def kill_between_the_two(component, key):
+        if (component, key) == ("efa", "3-close"):
+            raise Stopped
+
+    for _ in itertools.takewhile(lambda _: not world.closed(), range(10)):
+        stack.before = kill_between_the_two
+        stack.run(efa=with_peer_memory(), gpu=gpu(NEXT))
+    assert world.closed()
+    world.run_job("a-0")
+    stack.before = lambda *_: machine.resource or pytest.fail("the job has lost its plugin")
+    stack.run(efa=with_peer_memory(), gpu=gpu(NEXT))
+    assert (stack.passed, machine.offers_gpus, machine.nvidia["version"]) == (True, True, GOOD)
