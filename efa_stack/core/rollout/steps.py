@@ -225,7 +225,9 @@ class Wave:
         members = fleet.members
         self._rules, self._nodes = standing.rules, frozenset(names)
         self._destinations = {
-            member.name: member.wanted for member in members if member.name in self._nodes and member.ready
+            member.name: member.wanted
+            for member in members
+            if member.name in self._nodes and member.ready and not member.jobs
         }
         self._changing_driver = self._held | {
             member.name for member in members if driver_of(member.revision) != driver_of(member.wanted)

@@ -31,8 +31,7 @@ _HELD_BY_PEER_MEMORY = Problem(
     GpuCause.MODULE_IN_USE,
     Severity.FATAL,
     "efa_nv_peermem holds the old driver, and only a rollout of EFA in this stack can unload it node by node",
-    "Run `pulumi config set --path efa-stack:efa.rollout.maxUnavailable 10%` with the GPU settings put back, and "
-    "`pulumi up`. Then change them again.",
+    "Run `pulumi config set --path efa-stack:efa.rollout.maxUnavailable 10%`, and then `efa-stack rollout`.",
 )
 
 

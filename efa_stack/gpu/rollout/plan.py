@@ -109,15 +109,19 @@ class Run:
 
     @functools.cached_property
     def _plain(self) -> dict[str, Plan]:
-        """By revision, the plan of a stack that has only that one and selects only its nodes."""
+        """By revision, the plan of a stack that has only that one."""
         return {revision: plan.plan(target, self._seen_by(revision)) for revision, target in self.targets.items()}
 
     def _seen_by(self, revision: str) -> Snapshot:
-        """The other revisions' DaemonSets remember the pools that have no nodes, and the images that have gone."""
+        """A revision serves the systems of all nodes in its mode, so that the first node of an empty pool has a driver.
+
+        The other revisions' DaemonSets remember the node groups that are at zero, and the images that have gone.
+        """
         view, live = self.view, self.view.live
 
         def if_its_own(node: Node) -> Node:
-            is_its_own = revision in (view.assigned.get(node.name), view.revisions.aim.of(node))
+            is_alike = self.targets[view.revisions.aim.of(node)].mode == self.targets[revision].mode
+            is_its_own = is_alike or view.assigned.get(node.name) == revision
             return node if is_its_own else dataclasses.replace(node, labels={**node.labels, labels.OPERANDS: "false"})
 
         by_plain_name = {name: ours for own in live.daemon_sets.values() for name, ours in own.items()}

@@ -98,7 +98,9 @@ def test_one_command_upgrades_both_drivers_of_a_busy_pool(start_cluster, new_sta
         machine = cluster.machine(name)
         changes = [f"{change.action} {change.module}" for change in machine.history[len(earlier) :]]
         in_order = [change for change in changes if change.endswith(("nvidia", "efa_nv_peermem"))]
-        assert in_order == ["unload efa_nv_peermem", "unload nvidia", "load nvidia", "load efa_nv_peermem"]
+        assert in_order == ["unload efa_nv_peermem", "unload nvidia", "load nvidia", "load efa_nv_peermem"], "\n".join(
+            map(str, machine.history[len(earlier) :])
+        )
         assert machine.driver not in (None, old_efa) and "gdrdrv" in machine.modules
     assert (advertised(cluster, GPU), advertised(cluster)) == (dict.fromkeys(before, 8), dict.fromkeys(before, 32))
     assert len(cluster.api.list("DaemonSet", "gpu-system")) == 3
@@ -134,7 +136,7 @@ def test_a_released_stack_takes_up_a_rollout_under_a_job_and_then_other_kinds_of
     cluster.add_nodes(
         {"name": "own", "instanceType": "g5.xlarge", "pci": GPUS, "options": {"gpu": {"hostDriver": True}}}
     )
-    cluster.until(lambda: advertised(cluster, GPU).get("own-0") == 8)
+    cluster.until(lambda: all(advertised(cluster, GPU).get(name) == 8 for name in ("p6e-0", "v100-0", "own-0")))
     cluster.cordon("g6-0")
     assert "Moves 1 node (g6-0)" in stack.up().output
     versions = {"p5-0": R595, "p5-1": R595, "g6-0": "610.57.04", "p6e-0": R580, "v100-0": R580, "own-0": None}

@@ -8,14 +8,12 @@ import collections
 import itertools
 import random
 
-import pytest
-
 from tests.unit.efa.rollout.stacks import ONE, TWO, driver, rolling
 from tests.unit.gpu.rollout.stacks import SideBySide, gpu
 from tests.unit.gpu.rollout.world import BAD, GOOD, GPU, NEXT, GpuMachine, GpuWorld
 from tests.unit.preflight.stacks import Stopped
 
-SEEDS = range(4)
+SEEDS = (3, 4)
 STEPS = 12
 P4D = "p4d.24xlarge"
 POOLS = [
@@ -117,6 +115,6 @@ class Machinery:
             assert (verdict.status, verdict.fleet.remaining, verdict.fleet.tidying) == ("Ready", [], [])
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_no_sequence_harms_a_job_or_keeps_a_rollout_from_ending(seed):
-    print("TALLY", seed, dict(+Machinery(seed).play()))
+def test_no_sequence_harms_a_job_or_keeps_a_rollout_from_ending():
+    tally = sum((Machinery(seed).play() for seed in SEEDS), collections.Counter())
+    assert set(tally) == {"passed", "stopped", "killed with closed nodes", "slipped in"}

@@ -159,6 +159,13 @@ def test_each_pool_has_its_own_driver_and_so_has_a_node_that_joins():
     assert stack.finish(gpu=gpu(NEXT, None, pools=MIXED)) == 0
 
 
+def test_the_first_node_of_an_empty_pool_has_its_driver_with_no_run():
+    _, world = live(GpuWorld(1), gpu=gpu(NEXT, pools=MIXED))
+    world.machines["p6e"] = GpuMachine("b", instance_type="p6e-gb200.36xlarge")
+    world.reconcile()
+    assert world.versions() == {"a-0": NEXT, "p6e": GOOD}
+
+
 def test_nodes_that_were_left_out_go_straight_to_their_pool():
     stack, _ = live(mixed_world(), gpu=gpu(NEXT, nodeSelector={"pool": "a"}))
     stack.run(gpu=gpu(NEXT, pools=MIXED))
