@@ -95,7 +95,7 @@ class Gpu(StandIn):
     def _host(self, machine: Machine) -> _Host:
         """The node's state, less what the pods that have stopped took with them."""
         host = self._hosts.setdefault(machine.boot_id, _Host())
-        running = {pod["metadata"]["uid"] for pod in self._pods_on(machine.name) if not objects.is_deleting(pod)}
+        running = self._running(machine)
         if host.toolkit and host.toolkit["metadata"]["uid"] not in running:
             host.toolkit = None
         if host.driver and host.driver["metadata"]["uid"] not in running:
@@ -104,6 +104,9 @@ class Gpu(StandIn):
                 machine.unload(_GDRDRV)
                 machine.unload(_MODULE)
         return host
+
+    def _running(self, machine: Machine) -> set[str]:
+        return {pod["metadata"]["uid"] for pod in self._pods_on(machine.name) if not objects.is_deleting(pod)}
 
     def _runtime_refusal(self, container: Container, host: _Host) -> Waiting | None:
         name = container.pod["spec"].get("runtimeClassName")
@@ -227,7 +230,8 @@ class Gpu(StandIn):
         if not host.driver:
             if fault := _lacks(container, "/run/nvidia", host_pid=True) or self._build_failure(container):
                 return fault
-            if not _shares_mounts(container):
+            # The kubelet may still be going through the containers of a pod that has just been deleted.
+            if not _shares_mounts(container) or container.pod["metadata"]["uid"] not in self._running(machine):
                 return _BLOCKED
             machine.load(_MODULE, Driver(container.image))
             # The precompiled images' script has no _store_driver_digest (gpu-driver-container, commit 06a208ca9747).

@@ -98,9 +98,7 @@ def test_one_command_upgrades_both_drivers_of_a_busy_pool(start_cluster, new_sta
         machine = cluster.machine(name)
         changes = [f"{change.action} {change.module}" for change in machine.history[len(earlier) :]]
         in_order = [change for change in changes if change.endswith(("nvidia", "efa_nv_peermem"))]
-        assert in_order == ["unload efa_nv_peermem", "unload nvidia", "load nvidia", "load efa_nv_peermem"], "\n".join(
-            map(str, machine.history[len(earlier) :])
-        )
+        assert in_order == ["unload efa_nv_peermem", "unload nvidia", "load nvidia", "load efa_nv_peermem"]
         assert machine.driver not in (None, old_efa) and "gdrdrv" in machine.modules
     assert (advertised(cluster, GPU), advertised(cluster)) == (dict.fromkeys(before, 8), dict.fromkeys(before, 32))
     assert len(cluster.api.list("DaemonSet", "gpu-system")) == 3
@@ -144,7 +142,7 @@ def test_a_released_stack_takes_up_a_rollout_under_a_job_and_then_other_kinds_of
     assert (is_alive(cluster, job), cluster.machine("p5-0").history, cordoned(cluster)) == (True, history, {"g6-0"})
     code, report = status(stack)
     assert (code, causes(report["gpu"]), report["gpu"]["rollout"]) == (0, {}, {"moved": 6, "remaining": 0})
-    assert stack.up("--refresh").steps == []
+    assert stack.up().steps == []
 
     configure(pools=[pool for pool in pools if pool["name"] != "p6e"])
     refused(cluster, stack.up, "GpuDirectBroken on p6e-0", "add to pools")
