@@ -26,7 +26,7 @@ def diagnose(settings: FecSettings, observed: Observation) -> Report:
     others = [
         *_cluster_problems(settings, observed),
         *_labeler_problems(observed),
-        *notes.advice(observed, assignments),
+        *notes.advice(settings, observed, assignments),
     ]
     unused = list(notes.unused_policies(settings, assignments.values()))
     if unused and not undiscovered(settings, observed):

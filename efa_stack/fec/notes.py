@@ -12,7 +12,7 @@ from efa_stack.fec.settings import FecSettings
 from efa_stack.fec.state import Observation
 
 
-def advice(observed: Observation, assignments: Mapping[str, Assignment]) -> Iterator[Problem]:
+def advice(settings: FecSettings, observed: Observation, assignments: Mapping[str, Assignment]) -> Iterator[Problem]:
     """Yield what does not hold a run back, and is likely not what the user meant."""
     yield from _labeler_notes(observed)
     for name, assignment in assignments.items():
@@ -24,10 +24,13 @@ def advice(observed: Observation, assignments: Mapping[str, Assignment]) -> Iter
         ]
         details = [f"no policy matches the {hardware.MODELS[card.device].name} at {card.address}" for card in spare]
         yield from _notes(FecCause.UNMATCHED_CARD, name, details, "Add a policy, if the card is to have VFs.")
-    if cardless := observed.inventory.cardless:
+    selected = {node.name for node in observed.inventory.nodes if node.has(settings.node_selector)}
+    if cardless := observed.inventory.cardless & selected:
         remedy = f"If the card was taken out, run `kubectl label node {min(cardless)} {hardware.LABEL}-`."
         detail = "the daemon lists no card"
-        yield Problem(FecCause.NO_CARDS, Severity.NOTE, detail, remedy, tuple(cardless), if_strict=Severity.FATAL)
+        yield Problem(
+            FecCause.NO_CARDS, Severity.NOTE, detail, remedy, tuple(sorted(cardless)), if_strict=Severity.FATAL
+        )
     yield from workloads.not_linux(observed.unlabelled, selector_key="nodeSelector")
 
 

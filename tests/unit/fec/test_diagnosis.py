@@ -96,6 +96,10 @@ def test_a_label_that_outlived_its_card_is_a_note():
     assert verdict(parse(), seen(config(cards=[]))) == (Status.NO_DEVICES, ["NoCards"])
 
 
+def test_a_node_that_is_not_selected_may_lose_its_card():
+    assert verdict(parse(nodeSelector={"site": "b"}), seen(config(cards=[]))) == (Status.NO_DEVICES, [])
+
+
 @pytest.mark.parametrize(
     ("vfs", "reason", "ages", "causes"),
     [
