@@ -13,4 +13,7 @@ def misfit(mode: str | None, daemon_image: str) -> Problem | None:
     if mode != "dpu" or daemon_image.partition("@")[0].rpartition("/")[2] != _BASELINE_NAME:
         return None
     detail = f"{daemon_image} does not start its CNI server on a card, so pods get devices but cannot attach"
-    return Problem(DpuCause.CNI_SERVER_ABSENT, Severity.FATAL, detail, "Set daemon.image to a build that starts it.")
+    remedy = "Set daemon.image to a build that starts it."
+    if daemon_image != BASELINE_IMAGE:
+        remedy += f" If this is one, give it another name or tag: {_BASELINE_NAME} is taken for a copy of the default."
+    return Problem(DpuCause.CNI_SERVER_ABSENT, Severity.FATAL, detail, remedy)

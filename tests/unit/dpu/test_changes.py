@@ -131,6 +131,10 @@ def test_a_daemon_that_lets_no_pod_attach_on_a_card_is_refused(daemon):
     assert "would end in CniServerAbsent" in Dpu().refusal(mode="dpu", daemon=daemon)
 
 
+def test_a_mended_build_under_the_defaults_name_is_told_how_to_pass():
+    assert "another name or tag" in Dpu().refusal(mode="dpu", daemon={"image": "example.com/origin-dpu-daemon:4.16"})
+
+
 def test_an_earlier_edition_that_already_has_that_daemon_fails_only_a_strict_status():
     live = Dpu()
     live.up(mode="dpu", edition=2)
