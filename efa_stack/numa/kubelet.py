@@ -16,8 +16,10 @@ POLICY, SCOPE = "topologyManagerPolicy", "topologyManagerScope"
 DEFAULTS = {POLICY: "none", SCOPE: "container"}
 DEFAULT_FILE = "/var/lib/kubelet/config.yaml"
 """kubeadm's."""
+DEFAULT_DROP_INS = "/etc/kubernetes/kubelet.conf.d"
+"""The directory that Kubernetes' documentation suggests for `--config-dir`."""
 EKS_FILES = ("/etc/kubernetes/kubelet/config.json", "/etc/kubernetes/kubelet/kubelet-config.json")
-"""Those of Amazon Linux 2023 and 2."""
+"""Those of Amazon Linux 2023 and 2. In 2023 the user's settings are a drop-in (amazon-eks-ami, nodeadm)."""
 OPEN_SHIFT_FILE = "/etc/kubernetes/kubelet.conf"
 
 

@@ -38,9 +38,21 @@ def _direct(file: str) -> Access:
     return Access(f"{mount['mountPath']}/{name}", mount, [manifests.host_path("host-kubelet", directory)], [])
 
 
+def _drop_ins(file: str) -> str:
+    """Return the directory that the kubelet's `--config-dir` most likely names. A pod cannot see that flag."""
+    if file == kubelet.DEFAULT_FILE:
+        return kubelet.DEFAULT_DROP_INS
+    # k3s and RKE2 keep all of their config in drop-ins.
+    directory = posixpath.dirname(file)
+    return directory if directory.endswith(".conf.d") else f"{file}.d"
+
+
 def _summarised(files: list[str]) -> Access:
+    places = [place for file in files for place in (file, _drop_ins(file))]
     # With no type, a directory that the node lacks is made empty, and does not hold the pod back.
-    directories = dict.fromkeys(map(posixpath.dirname, files))
+    directories = [*dict.fromkeys(map(posixpath.dirname, files))]
+    if kubelet.DEFAULT_DROP_INS in places and kubelet.DEFAULT_DROP_INS not in directories:
+        directories.append(kubelet.DEFAULT_DROP_INS)
     on_host = [manifests.host_path(f"host-kubelet-{index}", path) for index, path in enumerate(directories)]
     summary: Json = {"name": "kubelet-config", "emptyDir": {}}
     path = f"{_SUMMARY_DIRECTORY}/config.yaml"
@@ -49,7 +61,7 @@ def _summarised(files: list[str]) -> Access:
     code = "".join(line for line in script.splitlines(keepends=True) if line.strip() and not line.startswith("#"))
     reader = {
         "name": "read-kubelet-config",
-        "command": ["/bin/sh", "-c", code, "sh", path, *(f"/host{file}" for file in files)],
+        "command": ["/bin/sh", "-c", code, "sh", path, *(f"/host{place}" for place in places)],
         "volumeMounts": [
             manifests.mount(summary["name"], _SUMMARY_DIRECTORY),
             *(

@@ -72,7 +72,7 @@ class Kubelet(Section):
     config_file: HostFile | None = Field(
         None,
         description="The kubelet's config file on the nodes. Default: `/var/lib/kubelet/config.yaml`. From edition 3 "
-        "the files of EKS come first, and the drop-ins in `<file>.d` count too.",
+        "the files of EKS come first, and drop-ins count too.",
     )
     topology_manager_policy: Literal["none", "best-effort", "restricted", "single-numa-node"] | None = Field(
         None, description="The policy to publish, in place of reading that file."

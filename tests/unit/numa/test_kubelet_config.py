@@ -20,10 +20,13 @@ def read_on_a_node(root, files, **group):
     """Run the planned init container's command, with the node's files where its mounts would show them."""
     exporter = planned(settings({"poolName": "a", "nodeSelector": {}, **group}), PLAIN).manifest("exporter-a")
     [init] = exporter["spec"]["template"]["spec"]["initContainers"]
+    mounted = tuple(f"{mount['mountPath']}/" for mount in init["volumeMounts"])
     shell, flag, script, name, *paths = init["command"]
     result, *candidates = [root / path.removeprefix("/") for path in paths]
     result.parent.mkdir(parents=True)
     for path, text in files.items():
+        if not f"/host/{path}".startswith(mounted):
+            continue
         (root / "host" / path).parent.mkdir(parents=True, exist_ok=True)
         (root / "host" / path).write_text(text)
     done = subprocess.run([shell, flag, script, name, result, *candidates], capture_output=True, text=True, check=False)
@@ -58,9 +61,50 @@ def test_the_policy_is_the_one_that_the_kubelet_reads(tmp_path, files, policy, s
     assert read_on_a_node(tmp_path, files) == {POLICY: policy, SCOPE: scope}
 
 
+@pytest.mark.parametrize(
+    ("text", "policy"),
+    [
+        (f"{POLICY}: restricted  # was {POLICY}: none", "restricted"),
+        (f"maxPods: 110 # {POLICY}: restricted", "best-effort"),
+        (f"{POLICY}:\n  restricted\nmaxPods: 110", "restricted"),
+        (f'{{\r\n\t"{POLICY}":\t"restricted"\r\n}}', "restricted"),
+        (f"{{{POLICY}: restricted}}", "restricted"),
+        (f"{POLICY}: none\n{POLICY}: restricted", "restricted"),
+        (f'{POLICY}: ""', "none"),
+        (json.dumps({POLICY: None}), "none"),
+        (f"{POLICY}:\nport: 10250", "none"),
+        ("", "best-effort"),
+    ],
+    ids=repr,
+)
+def test_a_drop_in_is_read_as_yaml_would_be(tmp_path, text, policy):
+    files = {NODEADM: json.dumps({POLICY: "best-effort"}), f"{NODEADM}.d/50-a.conf": text}
+    assert read_on_a_node(tmp_path, files) == {POLICY: policy, SCOPE: "container"}
+
+
+def test_kubeadms_drop_ins_are_read_at_any_depth_and_in_the_kubelets_order(tmp_path):
+    drop_ins = {".a.conf": f"{SCOPE}: pod", "10.conf": f"{POLICY}: none", "20 b/1.conf": f"{POLICY}: restricted"}
+    files = {f"etc/kubernetes/kubelet.conf.d/{name}": text for name, text in drop_ins.items()}
+    assert read_on_a_node(tmp_path, files | {KUBEADM: "{}"}) == {POLICY: "restricted", SCOPE: "pod"}
+
+
+def test_a_stated_drop_in_brings_those_beside_it(tmp_path):
+    directory = "var/lib/rancher/k3s/agent/etc/kubelet.conf.d"
+    files = {f"{directory}/00-k3s-defaults.conf": "{}", f"{directory}/10-cli-config.conf": f"{POLICY}: restricted"}
+    stated = {"configFile": f"/{directory}/00-k3s-defaults.conf"}
+    assert read_on_a_node(tmp_path, files, kubelet=stated)[POLICY] == "restricted"
+
+
+def test_a_drop_in_that_links_out_of_the_mounts_is_not_passed_over(tmp_path):
+    link = tmp_path / "host" / f"{NODEADM}.d/50-a.conf"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(tmp_path / "not-mounted")
+    assert f"cannot read /{NODEADM}.d/50-a.conf" in read_on_a_node(tmp_path, {NODEADM: "{}"})
+
+
 def test_a_stated_file_is_the_only_one_that_counts(tmp_path):
     message = read_on_a_node(tmp_path, {KUBEADM: "{}"}, kubelet={"configFile": "/etc/k0s/kubelet.yaml"})
-    assert "/etc/k0s/kubelet.yaml: set the group's kubelet.configFile" in message
+    assert "at /etc/k0s/kubelet.yaml: set the group's kubelet.configFile" in message
 
 
 def rendered(**contents):
