@@ -154,4 +154,4 @@ rules:
   verbs: [create, delete, get, list, patch, watch]
 - apiGroups: [topology.node.k8s.io]
   resources: [noderesourcetopologies]
-  verbs: [create, get, list, patch, update, watch]
+  verbs: [create, delete, get, list, patch, update, watch]

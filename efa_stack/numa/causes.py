@@ -18,6 +18,8 @@ class NumaCause(Cause):
     """Two KubeletConfigs give a pool different values, and its nodes run only the last. Keep one."""
     NOT_PUBLISHED = "NotPublished"
     """The exporter runs, and has not published the node. Read the exporter's log."""
+    POLICY_CHANGING = "PolicyChanging"
+    """A pool is rebooting into another topology policy. Run `pulumi up` once it has updated. (note)"""
     POLICY_PENDING = "PolicyPending"
     """A pool's MachineConfig or SELinux type is not yet what its group needs. Run `pulumi up` while the pool is not
     paused."""

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects
+from efa_stack.core import editions, errors, objects
+from efa_stack.core import rights as shared_rights
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate
 from efa_stack.core.report import Report
@@ -19,6 +20,8 @@ def prepare(settings: NumaSettings, site: Site[NumaSettings]) -> Prepared:
     if settings.paused:
         return _paused(site)
     reader = site.reader
+    if site.edition >= editions.THIRD and not site.preview:
+        errors.refuse(shared_rights.missing(reader.context, reader.denied(rights.FROM_EDITION_3)))
     layout = snapshot.layout(reader, settings)
     faults: list[errors.Fault] = []
     chosen: list[groups.Group] = []
@@ -27,7 +30,7 @@ def prepare(settings: NumaSettings, site: Site[NumaSettings]) -> Prepared:
     state = snapshot.read(reader, site.owns, layout, chosen)
     errors.refuse([*guards.faults(settings, state), *faults])
 
-    planned = plan.plan(settings, chosen, state)
+    planned = plan.plan(settings, chosen, state, site.edition)
     deployed = lookups.before_change(reader, state.daemon_sets, planned.daemon_sets)
     errors.refuse(guards.foreseen_faults(settings, chosen, layout, deployed, planned.daemon_sets))
     planned = deployed.with_allowances(planned, plan.blocked(chosen, state, deployed))
@@ -92,7 +95,7 @@ def _paused(site: Site[NumaSettings]) -> Prepared:
     if previous is None:
         raise errors.Refusal(guards.nothing_to_pause())
     state = snapshot.read(reader, site.owns, snapshot.layout(reader, previous), ())
-    common = snapshot.existing(reader, plan.common_objects(previous, state))
+    common = snapshot.existing(reader, plan.common_objects(previous, state, site.edition))
     planned = plan.paused(common, snapshot.configs(reader, site.owns, previous.namespace), state)
     return Prepared(planned, outputs=_outputs(paused=True), frozen=True)
 

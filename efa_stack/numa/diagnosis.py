@@ -16,7 +16,6 @@ from efa_stack.core.workloads import Workload
 from efa_stack.numa import conditions, fitness, guards, hand_over, kubelet, names, notes, outputs
 from efa_stack.numa.causes import NumaCause
 from efa_stack.numa.groups import Group
-from efa_stack.numa.rendered import Rendered
 from efa_stack.numa.selinux import SelinuxType
 from efa_stack.numa.settings import NumaSettings
 from efa_stack.numa.state import Observation
@@ -70,7 +69,7 @@ class _Diagnosis:
         others = [
             *self._rivals(),
             *self._pool_problems(),
-            *self._removals(),
+            *filter(None, (pools.problem(pools.Rollout(pool, False)) for pool in self.observed.leaving_policy)),
             *notes.advice(self.settings, self.groups, self.observed),
             *itertools.chain(*holdups.values()),
         ]
@@ -226,15 +225,6 @@ class _Diagnosis:
                 yield from filter(
                     None, [pools.problem(pools.Rollout(group.pool, group.name in self.observed.rolled_out))]
                 )
-
-    def _removals(self) -> Iterator[Problem]:
-        """Yield the pools that are rebooting out of our SELinux policy."""
-        layout = self.observed.layout
-        for pool in layout.pools:
-            ours = {name.removeprefix(names.POLICY) for name in pool.sources if name.startswith(names.POLICY)}
-            has_policy = layout.rendered.get(pool.name, Rendered()).has_selinux_policy
-            if ours and has_policy and not (ours & self.observed.policies or pool.paused):
-                yield from filter(None, [pools.problem(pools.Rollout(pool, False))])
 
 
 def _is_locked_out(problem: Problem | None) -> bool:

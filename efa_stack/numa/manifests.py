@@ -3,7 +3,7 @@
 The operator's NetworkPolicies are not among them: they assume an API server on port 6443.
 """
 
-from efa_stack.core import manifests, objects
+from efa_stack.core import editions, manifests, objects
 from efa_stack.core.objects import Api, Json
 from efa_stack.numa import names, topology
 from efa_stack.numa.selinux import SelinuxType
@@ -18,14 +18,17 @@ CLUSTER_RULES = [
     manifests.rule(topology.TOPOLOGIES, "create", "update", "patch", "get", "list"),
     manifests.rule(objects.NODES, "list", "watch"),
 ]
+OWNER_RULE = manifests.rule(topology.TOPOLOGIES, "delete")
+"""OpenShift lets only one who may delete an object give it an owner (kubernetes, plugin/pkg/admission/gc)."""
 
 
 def role(namespace: str) -> Json:
     return manifests.new(objects.ROLES, names.ACCOUNT, namespace, rules=POD_RULES)
 
 
-def cluster_role() -> Json:
-    return manifests.new(objects.CLUSTER_ROLES, names.ACCOUNT, rules=CLUSTER_RULES)
+def cluster_role(edition: int) -> Json:
+    rules = CLUSTER_RULES if edition < editions.THIRD else [*CLUSTER_RULES, OWNER_RULE]
+    return manifests.new(objects.CLUSTER_ROLES, names.ACCOUNT, rules=rules)
 
 
 def binding(api: Api, namespace: str) -> Json:

@@ -31,6 +31,9 @@ def advice(settings: NumaSettings, groups: Sequence[Group], observed: Observatio
     what = "the kubelet config of these has changed since the last run"
     for note in _on_groups(NumaCause.CONFIG_OUTDATED, outdated, what, "Run `pulumi up`."):
         yield dataclasses.replace(note, if_strict=Severity.FATAL)
+    moving = [group for group in groups if _is_changing_policy(group, observed)]
+    what = "the nodes of these are moving to another topology policy, and the old one is still published"
+    yield from _on_groups(NumaCause.POLICY_CHANGING, moving, what, "Run `pulumi up` once the pool has updated.")
 
     for index, count in collections.Counter(group.index for group in groups).items():
         if count > 1 and not settings.multiple_pools_per_group:
@@ -72,6 +75,11 @@ def _is_outdated(settings: NumaSettings, group: Group, observed: Observation) ->
     workload = observed.exporters.get(group.name)
     live = manifests.pod_annotation(workload.daemon_set if workload else None, exporter.CONFIG_HASH)
     return live not in (None, exporter.config_hash(settings, group))
+
+
+def _is_changing_policy(group: Group, observed: Observation) -> bool:
+    incoming = observed.incoming.get(group.name)
+    return incoming is not None and incoming.kubelet not in (None, group.kubelet)
 
 
 def _on_groups(cause: Cause, groups: Sequence[Group], what: str, remedy: str) -> list[Problem]:

@@ -3,8 +3,8 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from efa_stack.core import editions, objects, pools
 from efa_stack.core import manifests as shared
-from efa_stack.core import objects, pools
 from efa_stack.core.deployed import Deployed
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Plan
@@ -19,8 +19,8 @@ CRD = "crd"
 CONFIG, POLICY, ROLLOUT, EXPORTER = "config-", "policy-", "rollout-", "exporter-"
 
 
-def plan(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot) -> Plan:
-    common = common_objects(settings, snapshot)
+def plan(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot, edition: int = editions.NEWEST) -> Plan:
+    common = common_objects(settings, snapshot, edition)
     declared = [*common, *policies(settings, groups, snapshot).values()]
     gated = {group.name for group in awaited(settings, groups)}
     for group in groups:
@@ -36,12 +36,12 @@ def plan(settings: NumaSettings, groups: Sequence[Group], snapshot: Snapshot) ->
     return Plan(tuple(declared), tuple(_warnings(settings, groups, snapshot)))
 
 
-def common_objects(settings: NumaSettings, snapshot: Snapshot) -> list[Declared]:
+def common_objects(settings: NumaSettings, snapshot: Snapshot, edition: int = editions.NEWEST) -> list[Declared]:
     namespace = settings.namespace
     declared = [
         Declared("account", shared.service_account(names.ACCOUNT, namespace)),
         Declared("role", manifests.role(namespace)),
-        Declared("cluster-role", manifests.cluster_role()),
+        Declared("cluster-role", manifests.cluster_role(edition)),
         Declared("binding", manifests.binding(objects.ROLE_BINDINGS, namespace), after=("role",)),
         Declared("cluster-binding", manifests.binding(objects.CLUSTER_ROLE_BINDINGS, namespace), ("cluster-role",)),
     ]

@@ -7,6 +7,8 @@ from efa_stack.numa.settings import NumaSettings
 
 WIDEST = NumaSettings.model_validate({"nodeGroups": [{"poolName": "worker"}], "allowReboot": ["worker"]})
 """Settings that need every right, for the shipped ClusterRoles."""
+FROM_EDITION_3 = rights.to(topology.TOPOLOGIES, "delete")
+"""To grant `manifests.OWNER_RULE`. The first release's roles lack it, so it is asked for once the edition is known."""
 
 
 def needed(settings: NumaSettings, platform: Platform) -> list[rights.Right]:

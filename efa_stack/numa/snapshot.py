@@ -29,7 +29,9 @@ def layout(reader: Reader, settings: NumaSettings) -> Layout:
     if bare.release and reader.serves(pools.POOLS):
         kubelets = reader.items(kubelet.KUBELET_CONFIGS, kubelet.KubeletConfig.parse)
         live_pools = lookups.machine_pools(reader)
-        return dataclasses.replace(bare, pools=live_pools, kubelets=kubelets, rendered=_rendered(reader, live_pools))
+        # A new pool has no status yet.
+        rendered = _rendered(reader, {pool.name: pool.rendered or pool.newest_rendered for pool in live_pools})
+        return dataclasses.replace(bare, pools=live_pools, kubelets=kubelets, rendered=rendered)
     return bare
 
 
@@ -89,6 +91,7 @@ def observe(reader: Reader, settings: NumaSettings, known: Layout, chosen: Seque
     marked = policies(reader, is_marked, known)
     configs = {pool: config for pool, config in marked.items() if selinux.installs_policy(config)}
     progress = lookups.rollouts(reader, configs.values()) if configs else []
+    moving = [group.pool for group in chosen if group.pool and group.pool.newest_rendered != group.pool.rendered]
     daemon_sets = lookups.daemon_sets(reader)
     at_home = [live for live in daemon_sets if live["metadata"]["namespace"] == settings.namespace]
     ours = _by_pool(filter(is_marked, at_home), objects.DAEMON_SETS)
@@ -99,6 +102,8 @@ def observe(reader: Reader, settings: NumaSettings, known: Layout, chosen: Seque
         published=_published(reader),
         policies=frozenset(configs),
         rolled_out=frozenset(rollout.pool.name for rollout in progress if rollout.has_config),
+        leaving_policy=[pool for pool in known.pools if _is_leaving_policy(reader, known, pool, configs)],
+        incoming=_rendered(reader, {pool.name: pool.newest_rendered for pool in moving}),
         others=_publishers(reader, [live for live in daemon_sets if not is_marked(live)], chosen),
     )
 
@@ -140,14 +145,22 @@ def _foreign_topologies(reader: Reader) -> list[str]:
     )
 
 
-def _rendered(reader: Reader, live_pools: Iterable[pools.Pool]) -> dict[str, Rendered]:
+def _rendered(reader: Reader, name_by_pool: Mapping[str, str]) -> dict[str, Rendered]:
     by_pool = {}
-    for pool in live_pools:
-        # A new pool has no status yet.
-        name = pool.rendered or pool.newest_rendered
+    for pool, name in name_by_pool.items():
         if name and (config := reader.get(pools.MACHINE_CONFIGS, name)):
-            by_pool[pool.name] = Rendered.parse(config)
+            by_pool[pool] = Rendered.parse(config)
     return by_pool
+
+
+def _is_leaving_policy(reader: Reader, known: Layout, pool: pools.Pool, installing: Iterable[str]) -> bool:
+    """`installing` are the pools for which we give the policy. Anyone else can give it too, even under our names."""
+    if pool.paused or not known.rendered.get(pool.name, Rendered()).has_selinux_policy:
+        return False
+    served = {name.removeprefix(names.POLICY) for name in pool.sources if name.startswith(names.POLICY)}
+    if not served or served.intersection(installing):
+        return False
+    return not any(selinux.installs_policy(reader.get(pools.MACHINE_CONFIGS, name)) for name in sorted(pool.sources))
 
 
 def _publishers(reader: Reader, daemon_sets: Sequence[Json], chosen: Sequence[Group]) -> Publishers:

@@ -87,4 +87,8 @@ class Observation:
     """The pools that have a MachineConfig of ours with the SELinux policy in it."""
     rolled_out: frozenset[str] = frozenset()
     """The pools whose nodes run one."""
+    leaving_policy: Sequence[Pool] = ()
+    """The pools that are rebooting out of the SELinux policy."""
+    incoming: Mapping[str, Rendered] = dataclasses.field(default_factory=dict)
+    """By pool, the config that its nodes are moving to."""
     others: Publishers = dataclasses.field(default_factory=Publishers)

@@ -55,7 +55,9 @@ def plan(here: Situation, request: Request) -> ComponentPlan:
     previous = history.last_settings(here, request, before)
     edition = history.edition_of(here, request, standing, before)
     held = {entry.key for entry in here.last.of(request.key)}
-    site = Site(here.reader, standing.owns, previous, edition, here.stack.protect, held, here.convoy)
+    site = Site(
+        here.reader, standing.owns, previous, edition, here.stack.protect, held, here.convoy, here.stack.preview
+    )
     if not request.settings.enabled:
         return ComponentPlan(request, standing, site, _check_removal(here, request, standing, site))
 

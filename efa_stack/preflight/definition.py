@@ -34,6 +34,7 @@ class Site(Generic[S]):
     """The keys of the component's resources in the state."""
     convoy: Convoy = dataclasses.field(default_factory=Convoy, compare=False)
     """The run's, which all its components share."""
+    preview: bool = False
 
 
 @frozen.dataclass

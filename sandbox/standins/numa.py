@@ -215,12 +215,27 @@ class Numa(StandIn):
         answer = self.api.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", review)
         return bool(answer["status"]["allowed"])
 
+    def _live_topology(self, node: str) -> Object | None:
+        try:
+            return dict(self.api.request("GET", f"/apis/{_GROUP}/v1alpha2/noderesourcetopologies/{node}"))
+        except ApiError:
+            return None
+
     def _publish(self, container: Container) -> bool:
         node = container.machine.name
         metadata: Object = {"name": node}
+        live = self._live_topology(node)
+        owners = before = dig(live, "metadata.ownerReferences")
         if _flags(container).get("add-nrt-owner") != "false":
             uid = dig(self.cache.get("Node", node), "metadata.uid")
-            metadata["ownerReferences"] = [{"apiVersion": "v1", "kind": "Node", "name": node, "uid": uid}]
+            owners = [{"apiVersion": "v1", "kind": "Node", "name": node, "uid": uid}]
+        # OpenShift turns on the admission plugin OwnerReferencesPermissionEnforcement.
+        deletion = {"group": _GROUP, "resource": "noderesourcetopologies", "verb": "delete"}
+        if self.spec.openshift and live and owners != before and not self._may(container.pod, deletion):
+            self.world.log(self.name, "cannot set an ownerRef on a resource you can't delete")
+            return False
+        if owners:
+            metadata["ownerReferences"] = owners
         published = {
             "apiVersion": f"{_GROUP}/v1alpha2",
             "kind": "NodeResourceTopology",

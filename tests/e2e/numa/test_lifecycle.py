@@ -73,7 +73,7 @@ def deployer(cluster, path, numa):
     needed = rights.needed(NumaSettings.model_validate(numa), Platform(frozenset({SCCS.api_version})))
     rules = [
         {"apiGroups": [right.group], "resources": [right.resource], "verbs": [right.verb]}
-        for right in {*needed, *of_every_component(NAMESPACE)}
+        for right in {*needed, *rights.FROM_EDITION_3, *of_every_component(NAMESPACE)}
     ]
     rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": "deployer"}}
     cluster.api.create(rbac | {"kind": "ClusterRole", "rules": rules})

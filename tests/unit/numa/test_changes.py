@@ -3,7 +3,10 @@
 import pytest
 import yaml
 
+from efa_stack.cluster.reader import Reader
 from efa_stack.core.report import Status
+from efa_stack.core.rights import Right
+from efa_stack.numa import selinux
 from tests.unit.live import deleted
 from tests.unit.numa.live import Numa, group
 from tests.unit.numa.worlds import CUSTOM
@@ -142,6 +145,23 @@ def test_a_policy_that_is_no_longer_needed_is_waited_out_and_then_deleted_with_n
     assert deleted(pooled.up(nodeGroups=[POOL])) == {f"MachineConfig {name}"}
 
 
+@pytest.mark.parametrize("name", ["51-numaresourcesoperator-a", "99-theirs"])
+def test_a_policy_that_someone_else_gives_is_not_waited_out(pooled, name):
+    pooled.world.api.put(new("MachineConfig", name, spec={"config": {"storage": {"files": [{"path": selinux.FILE}]}}}))
+    pooled.world.render("a", {selinux.FILE: "(block rte)"}, ["51-numaresourcesoperator-a", name])
+    assert (pooled.status().status, pooled.causes()) == (Status.READY, {})
+
+
+@pytest.mark.parametrize(("policy", "causes"), [("restricted", ["PolicyChanging"]), ("none", [])])
+def test_a_run_while_the_pool_reboots_into_another_policy_says_to_run_again(pooled, policy, causes):
+    pooled.world.render("a", {"/etc/kubernetes/kubelet.conf": "{}"})
+    file = {"path": "/etc/kubernetes/kubelet.conf", "contents": {"source": f"data:,topologyManagerPolicy: {policy}"}}
+    pooled.world.api.put(new("MachineConfig", "rendered-next", spec={"config": {"storage": {"files": [file]}}}))
+    pooled.world.get("MachineConfigPool", "a")["spec"]["configuration"] = {"name": "rendered-next"}
+    pooled.up(nodeGroups=[POOL])
+    assert (published_policy(pooled), list(pooled.causes())) == ("none", causes)
+
+
 def published_policy(live):
     config = live.world.get("ConfigMap", "numaresourcesoperator-a", "numa-system")["data"]["config.yaml"]
     return yaml.safe_load(config)["kubelet"]["topologyManagerPolicy"]
@@ -183,6 +203,17 @@ def test_a_topology_goes_with_its_node_from_edition_3(edition, flag):
     warnings = live.up(edition=edition).warnings
     assert flag in live.world.daemon_set(live.rolls)["spec"]["template"]["spec"]["containers"][0]["args"]
     assert ["deleted with the node" in warnings, "drop-ins" in warnings] == [edition == 2] * 2
+    verbs = {verb for rule in live.world.get("ClusterRole", "rte")["rules"] for verb in rule["verbs"]}
+    assert ("delete" in verbs) == (edition == 3)
+
+
+def test_only_a_run_in_edition_3_needs_the_right_to_delete_topologies(monkeypatch):
+    live = Numa()
+    lacking = Right("topology.node.k8s.io", "noderesourcetopologies", "delete")
+    monkeypatch.setattr(Reader, "denied", lambda _, rights: [right for right in rights if right == lacking])
+    assert live.preview().objects
+    assert live.up(edition=2).written
+    assert "delete noderesourcetopologies" in live.refusal(edition=3)
 
 
 def test_another_stacks_machine_config_is_neither_guarded_nor_deleted(pooled):
