@@ -1,5 +1,6 @@
 """Kubernetes objects as plain dicts, and the APIs that serve them."""
 
+import datetime
 import hashlib
 import json
 from typing import Any
@@ -82,3 +83,8 @@ def describe(obj: Json) -> str:
 def is_true(obj: Json, condition: str) -> bool:
     conditions = dig(obj, "status", "conditions", default=[])
     return any(entry["type"] == condition and entry["status"] == "True" for entry in conditions)
+
+
+def seconds_of(timestamp: str | None) -> float:
+    """Return one of the API's times in seconds since the epoch, and 0 for none."""
+    return datetime.datetime.fromisoformat(timestamp).timestamp() if timestamp else 0

@@ -1,7 +1,6 @@
 """Pods, reduced to what a diagnosis needs."""
 
 import dataclasses
-import datetime
 from collections.abc import Iterable, Mapping
 
 from efa_stack.core import frozen, objects
@@ -87,7 +86,7 @@ class Pod:
             phase=dig(raw, "status", "phase", default="Pending"),
             ready=objects.is_true(raw, "Ready"),
             ready_since=_ready_since(raw),
-            created_at=_seconds(metadata.get("creationTimestamp")),
+            created_at=objects.seconds_of(metadata.get("creationTimestamp")),
             restarted_at=_restarted_at(raw),
             terminating="deletionTimestamp" in metadata,
             labels=dig(metadata, "labels", default={}),
@@ -114,7 +113,7 @@ def _controller(metadata: Json) -> str:
 def _ready_since(raw: Json) -> float:
     for condition in dig(raw, "status", "conditions", default=[]):
         if condition["type"] == "Ready" and condition.get("lastTransitionTime"):
-            return _seconds(condition["lastTransitionTime"])
+            return objects.seconds_of(condition["lastTransitionTime"])
     return 0
 
 
@@ -128,11 +127,7 @@ def _restarted_at(raw: Json) -> float:
     ended_by_itself = ("Error", "OOMKilled") if init else ("Error", "OOMKilled", "Completed")
     if not first.get("restartCount") or dig(first, "lastState", "terminated", "reason") in ended_by_itself:
         return 0
-    return _seconds(state.get("startedAt")) or _ready_since(raw)
-
-
-def _seconds(time: str | None) -> float:
-    return datetime.datetime.fromisoformat(time).timestamp() if time else 0
+    return objects.seconds_of(state.get("startedAt")) or _ready_since(raw)
 
 
 def _target_node(spec: Json) -> str:

@@ -1,6 +1,5 @@
 """The SriovFecNodeConfig: the daemon makes it and lists the cards in its status, and we write its spec."""
 
-import datetime
 from collections.abc import Sequence
 from typing import Any
 
@@ -58,8 +57,8 @@ class NodeConfig:
             replaced=dig(metadata, "annotations", REPLACED),
             cards=sorted(cards, key=lambda card: card.address),
             condition=condition,
-            reported_at=_seconds(condition.get("lastTransitionTime")),
-            written_at=max((_seconds(entry.get("time")) for entry in writes), default=0),
+            reported_at=objects.seconds_of(condition.get("lastTransitionTime")),
+            written_at=max((objects.seconds_of(entry.get("time")) for entry in writes), default=0),
         )
 
     @property
@@ -99,10 +98,6 @@ class NodeConfig:
         manifest = manifests.new(API, self.name, namespace, spec=spec or self.spec)
         manifest["metadata"]["annotations"] = {REPLACED: f"{self.uid}/{self.generation}" if spec else self.replaced}
         return manifest
-
-
-def _seconds(time: str | None) -> float:
-    return datetime.datetime.fromisoformat(time).timestamp() if time else 0
 
 
 def _meaning(spec: Json) -> object:

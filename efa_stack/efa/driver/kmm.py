@@ -1,7 +1,6 @@
 """Kernel Module Management as we read it: its features, and what a Module means for a node."""
 
 import dataclasses
-import datetime
 import re
 from collections.abc import Mapping
 
@@ -106,7 +105,7 @@ class NodeDriver:
             Load.parse(wanted) if wanted else None,
             Load.parse(loaded["config"]) if loaded.get("config") else None,
             loaded.get("bootId", ""),
-            datetime.datetime.fromisoformat(time).timestamp() if (time := loaded.get("lastTransitionTime")) else 0,
+            objects.seconds_of(loaded.get("lastTransitionTime")),
         )
 
     def on(self, node: Node) -> Load | None:
