@@ -88,7 +88,7 @@ def test_the_example_from_first_preview_to_destroy(start_cluster, new_stack):
     assert left[:2] == [f"VFs are left on acc100-{number} {FIRST} (2 VFs)." for number in (0, 1)]
     stack.destroy()
     assert marked(cluster, CRD) == {}
-    gone = [(each.kind, each.name) for each in cluster.deletions]
+    gone = [(entry.kind, entry.name) for entry in cluster.deletions]
     daemons = [at for at, (kind, name) in enumerate(gone) if name.startswith("sriov-fec-daemonset")]
     assert max(daemons) < min(at for at, (kind, _) in enumerate(gone) if kind == CONFIG)
 
@@ -114,8 +114,12 @@ def test_faulty_nodes_do_not_stop_the_others_and_drift_is_mended(start_cluster, 
     cluster.api.patch(CONFIG, "good-1", {"spec": {"physicalFunctions": []}}, NAMESPACE)
     cluster.until(lambda: reported(cluster, "good-0") and "good-1" not in advertised(cluster, ACC100_VFS))
     code, report = status(stack)
-    found = causes(report["fec"])
-    assert (code, found["SpecNotWritten"], found["ConfigurationFailed"]) == (1, ["good-0", "good-1"], [bare])
+    nodes_by_cause = causes(report["fec"])
+    assert (code, nodes_by_cause["SpecNotWritten"], nodes_by_cause["ConfigurationFailed"]) == (
+        1,
+        ["good-0", "good-1"],
+        [bare],
+    )
 
     for name in (bare, "arm-0"):
         cluster.remove_node(name)
@@ -196,9 +200,9 @@ def test_beside_the_operator_only_the_specs_are_written(start_cluster, new_stack
     assert advertised(cluster, ACC100_VFS) == advertised(cluster, ACC200_VFS) == {}
     assert stack.outputs()["fec"]["afterDestroy"] == ["No VFs are left."]
     stack.destroy()
-    assert [each["spec"] for each in cluster.api.list(CONFIG)] == [
+    assert [entry["spec"] for entry in cluster.api.list(CONFIG)] == [
         {"physicalFunctions": [], "drainSkip": True},
         {"physicalFunctions": [], "drainSkip": False},
     ]
-    assert CONFIG not in {each.kind for each in cluster.deletions}
+    assert CONFIG not in {entry.kind for entry in cluster.deletions}
     assert len(cluster.api.list("DaemonSet", NAMESPACE)) == 3

@@ -22,17 +22,17 @@ MICROSHIFT = Snapshot(Platform(frozenset({"v1", objects.SCCS.api_version})))
 OPENSHIFT = dataclasses.replace(MICROSHIFT, has_cluster_version=True)
 
 
-def parse(**given):
-    return settings.parse(DpuSettings, given, KEY)
+def parse(**options):
+    return settings.parse(DpuSettings, options, KEY)
 
 
-def template(key, snapshot=KUBERNETES, **given):
-    return plan.plan(parse(mode="host", **given), snapshot).manifest(key)["spec"]["template"]
+def template(key, snapshot=KUBERNETES, **options):
+    return plan.plan(parse(mode="host", **options), snapshot).manifest(key)["spec"]["template"]
 
 
-def running(given, count=8, **pod):
+def running(wanted, count=8, **pod):
     """Return what is seen of one node whose pods have started."""
-    planned = {step.key: step.manifest for step in plan.plan(given, KUBERNETES).objects}
+    planned = {step.key: step.manifest for step in plan.plan(wanted, KUBERNETES).objects}
 
     def workload(daemon_set):
         name, annotations = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["metadata"]["annotations"]
@@ -40,14 +40,14 @@ def running(given, count=8, **pod):
             "ns", name, daemon_set, {"a": Pod("ns", name, "a", annotations=annotations, **pod)}, read_at=NOW
         )
 
-    node = Node("a", allocatable={given.resource: str(count)})
+    node = Node("a", allocatable={wanted.resource: str(count)})
     return Observation(
         [node], workload(planned["daemon"]), workload(planned["plugin"]) if "plugin" in planned else None
     )
 
 
 @pytest.mark.parametrize(
-    ("given", "message"),
+    ("options", "message"),
     [
         ({}, "efa-stack:dpu.mode: is required"),
         ({"mode": "Host"}, "efa-stack:dpu.mode: must be 'host' or 'dpu'"),
@@ -56,9 +56,9 @@ def running(given, count=8, **pod):
         ({"mode": "host", "devicePlugin": {"vendors": []}}, "efa-stack:dpu.devicePlugin.vendors: "),
     ],
 )
-def test_bad_settings_name_their_key(given, message):
+def test_bad_settings_name_their_key(options, message):
     with pytest.raises(errors.Refusal) as refusal:
-        parse(**given)
+        parse(**options)
     assert str(refusal.value).startswith(message)
 
 
@@ -67,8 +67,8 @@ def test_switching_off_needs_no_mode():
 
 
 def test_the_record_loads_again():
-    given = parse(mode="host", nodeSelector={"dpu": True}, devicePlugin={"vendors": [8086]})
-    assert record.Content.of(given).load(DpuSettings) == given == parse(mode="host")
+    wanted = parse(mode="host", nodeSelector={"dpu": True}, devicePlugin={"vendors": [8086]})
+    assert record.Content.of(wanted).load(DpuSettings) == wanted == parse(mode="host")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_plain_kubernetes_gets_no_grants():
 
 
 @pytest.mark.parametrize(
-    ("snapshot", "given", "root"),
+    ("snapshot", "stated", "root"),
     [
         (OPENSHIFT, None, "/var/lib/cni"),
         (MICROSHIFT, None, "/opt/cni"),
@@ -94,9 +94,9 @@ def test_plain_kubernetes_gets_no_grants():
         (MICROSHIFT, "/run/cni", "/run/cni"),
     ],
 )
-def test_the_cni_root_follows_the_platform(snapshot, given, root):
+def test_the_cni_root_follows_the_platform(snapshot, stated, root):
     volumes = {
-        each["name"]: each["hostPath"] for each in template("daemon", snapshot, cniRoot=given)["spec"]["volumes"]
+        volume["name"]: volume["hostPath"] for volume in template("daemon", snapshot, cniRoot=stated)["spec"]["volumes"]
     }
     assert (volumes["cni-dir"], volumes["cni-bin"]) == ({"path": root}, {"path": f"{root}/bin", "type": "Directory"})
 
@@ -104,7 +104,7 @@ def test_the_cni_root_follows_the_platform(snapshot, given, root):
 def test_a_change_of_the_plugins_config_rolls_only_the_plugin():
     other = {"devicePlugin": {"devices": ["1889"]}}
     assert template("daemon", **other) == template("daemon")
-    before, after = (template("plugin", **given)["metadata"]["annotations"] for given in ({}, other))
+    before, after = (template("plugin", **options)["metadata"]["annotations"] for options in ({}, other))
     assert before[CONFIG_HASH] != after[CONFIG_HASH]
 
 
@@ -145,9 +145,9 @@ def test_a_missing_multus_and_a_live_operator_are_refused_together():
     ],
 )
 def test_the_verdict(mode, count, changes, status, causes):
-    given = parse(mode=mode, daemon={"image": "example.com/dpu-daemon"})
-    found = diagnosis.diagnose(given, dataclasses.replace(running(given, count), **changes))
-    assert (found.status, [problem.cause for problem in found.problems]) == (status, causes)
+    wanted = parse(mode=mode, daemon={"image": "example.com/dpu-daemon"})
+    report = diagnosis.diagnose(wanted, dataclasses.replace(running(wanted, count), **changes))
+    assert (report.status, [problem.cause for problem in report.problems]) == (status, causes)
 
 
 def test_a_card_with_the_default_image_is_not_ready():
@@ -167,7 +167,7 @@ def test_a_pod_is_given_discovery_seconds_to_find_its_devices(mode, seconds, out
 
 
 def test_a_daemon_that_never_starts_points_to_the_cni_root():
-    given = parse(mode="host")
-    found = diagnosis.diagnose(given, running(given, ready=False, reason="ContainerCreating"))
-    assert found.pending
-    assert "cniRoot" in found.problems[0].remedy
+    wanted = parse(mode="host")
+    report = diagnosis.diagnose(wanted, running(wanted, ready=False, reason="ContainerCreating"))
+    assert report.pending
+    assert "cniRoot" in report.problems[0].remedy

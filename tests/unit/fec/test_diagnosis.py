@@ -22,40 +22,40 @@ def workload(names, **pod):
     return Workload("ns", "workload", {"metadata": {"generation": 1}}, pods, read_at=NOW)
 
 
-def seen(*configs, advertised=2, **changes):
-    names = [each.name for each in configs]
+def observed(*configs, advertised=2, **changes):
+    names = [live.name for live in configs]
     nodes = [node(name, allocatable={ACC100_VFS: str(advertised)}) for name in names]
     running = workload(names)
     return dataclasses.replace(Observation(inventory(*configs, nodes=nodes), running, running, running), **changes)
 
 
-def verdict(given, observation):
-    found = diagnosis.diagnose(given, observation)
-    return found.status, [problem.cause for problem in found.problems]
+def verdict(wanted, observation):
+    report = diagnosis.diagnose(wanted, observation)
+    return report.status, [problem.cause for problem in report.problems]
 
 
 def test_an_applied_and_advertised_node_is_ready():
-    found = diagnosis.diagnose(ONE, seen(applied(ONE)))
-    assert (found.status, found.problems, found.outputs["resources"]) == (Status.READY, (), {ACC100_VFS: 2})
-    assert found.outputs["afterDestroy"][0] == "VFs are left on a 0000:af:00.0 (2 VFs)."
+    report = diagnosis.diagnose(ONE, observed(applied(ONE)))
+    assert (report.status, report.problems, report.outputs["resources"]) == (Status.READY, (), {ACC100_VFS: 2})
+    assert report.outputs["afterDestroy"][0] == "VFs are left on a 0000:af:00.0 (2 VFs)."
 
 
 @pytest.mark.parametrize(
     ("observation", "cause"),
     [
-        (seen(applied(ONE, observed=1)), "Configuring"),
-        (seen(applied(ONE, reason="InProgress")), "Configuring"),
-        (seen(applied(ONE, vfs=0)), "VfsLost"),
-        (seen(applied(ONE, reason="Failed", observed=1)), "ConfigurationFailed"),
-        (seen(config(cards=[card(vfs=2)])), "SpecNotWritten"),
-        (seen(config(cards=[card(device="57c0")])), "PolicyDoesNotFit"),
-        (seen(dataclasses.replace(config(cards=[]), condition={})), "NoInventory"),
-        (seen(applied(ONE), advertised=0), "VfsNotAdvertised"),
-        (seen(applied(ONE), advertised=16), "VfsNotAdvertised"),
-        (seen(applied(ONE), daemon=workload("a", ready=False, reason="CrashLoopBackOff")), "CrashLoop"),
-        (seen(applied(ONE), plugin=workload("a", ready=False, reason="ErrImagePull")), "ImagePullFailed"),
-        (seen(applied(ONE), labeler=Workload("ns", "labeler", None)), "ObjectMissing"),
-        (seen(applied(ONE), upstream=Upstream(policies=["SriovFecClusterConfig ns/x"])), "OperatorConflict"),
+        (observed(applied(ONE, observed=1)), "Configuring"),
+        (observed(applied(ONE, reason="InProgress")), "Configuring"),
+        (observed(applied(ONE, vfs=0)), "VfsLost"),
+        (observed(applied(ONE, reason="Failed", observed=1)), "ConfigurationFailed"),
+        (observed(config(cards=[card(vfs=2)])), "SpecNotWritten"),
+        (observed(config(cards=[card(device="57c0")])), "PolicyDoesNotFit"),
+        (observed(dataclasses.replace(config(cards=[]), condition={})), "NoInventory"),
+        (observed(applied(ONE), advertised=0), "VfsNotAdvertised"),
+        (observed(applied(ONE), advertised=16), "VfsNotAdvertised"),
+        (observed(applied(ONE), daemon=workload("a", ready=False, reason="CrashLoopBackOff")), "CrashLoop"),
+        (observed(applied(ONE), plugin=workload("a", ready=False, reason="ErrImagePull")), "ImagePullFailed"),
+        (observed(applied(ONE), labeler=Workload("ns", "labeler", None)), "ObjectMissing"),
+        (observed(applied(ONE), upstream=Upstream(policies=["SriovFecClusterConfig ns/x"])), "OperatorConflict"),
     ],
 )
 def test_the_first_broken_link_is_named(observation, cause):
@@ -67,14 +67,17 @@ def test_the_first_broken_link_is_named(observation, cause):
     [(applied(ONE, "b", reason="InProgress"), Severity.WAITING), (applied(ONE, "b"), Severity.FATAL)],
 )
 def test_a_hopeless_node_ends_the_wait_only_when_the_others_are_done(other, outlook):
-    found = diagnosis.diagnose(ONE, seen(config(cards=[card(device="57c0")]), other))
-    assert (found.status, found.outlook) == (Status.PENDING, outlook)
+    report = diagnosis.diagnose(ONE, observed(config(cards=[card(device="57c0")]), other))
+    assert (report.status, report.outlook) == (Status.PENDING, outlook)
 
 
 def test_spare_cards_unused_policies_and_ties_are_notes():
     elsewhere = parse(policy(queues=acc200(), acceleratorSelector={"deviceID": "57c0"}))
-    assert verdict(elsewhere, seen(config(), advertised=0)) == (Status.READY, ["UnmatchedCard", "UnusedPolicy"])
-    assert verdict(parse(policy("q"), policy()), seen(applied(ONE))) == (Status.READY, ["PriorityTie", "UnusedPolicy"])
+    assert verdict(elsewhere, observed(config(), advertised=0)) == (Status.READY, ["UnmatchedCard", "UnusedPolicy"])
+    assert verdict(parse(policy("q"), policy()), observed(applied(ONE))) == (
+        Status.READY,
+        ["PriorityTie", "UnusedPolicy"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,17 +90,17 @@ def test_spare_cards_unused_policies_and_ties_are_notes():
     ],
 )
 def test_no_devices_needs_the_labeler_to_have_looked(labeler, taints, expected):
-    observation = seen(labeler=labeler, unlabelled=[Node("w", taints=taints)])
+    observation = observed(labeler=labeler, unlabelled=[Node("w", taints=taints)])
     assert verdict(parse(), observation) == expected
     assert bool(diagnosis.undiscovered(parse(), observation)) == (expected[0] is Status.PENDING)
 
 
 def test_a_label_that_outlived_its_card_is_a_note():
-    assert verdict(parse(), seen(config(cards=[]))) == (Status.NO_DEVICES, ["NoCards"])
+    assert verdict(parse(), observed(config(cards=[]))) == (Status.NO_DEVICES, ["NoCards"])
 
 
 def test_a_node_that_is_not_selected_may_lose_its_card():
-    assert verdict(parse(nodeSelector={"site": "b"}), seen(config(cards=[]))) == (Status.NO_DEVICES, [])
+    assert verdict(parse(nodeSelector={"site": "b"}), observed(config(cards=[]))) == (Status.NO_DEVICES, [])
 
 
 @pytest.mark.parametrize(
@@ -116,17 +119,17 @@ def test_a_node_that_is_not_selected_may_lose_its_card():
 def test_a_daemon_that_repeats_an_applied_spec_is_told_from_one_that_has_cause_to(vfs, reason, ages, causes):
     reported_at, started_at, written_at = (NOW - age for age in ages)
     live = dataclasses.replace(applied(ONE, vfs=vfs, reason=reason), reported_at=reported_at, written_at=written_at)
-    assert verdict(ONE, seen(live, daemon=workload("a", ready_since=started_at)))[1] == causes
+    assert verdict(ONE, observed(live, daemon=workload("a", ready_since=started_at)))[1] == causes
 
 
 def test_only_a_vfio_card_has_a_process_that_can_die():
     wanted = parse(policy(driver="igb_uio"))
-    assert verdict(wanted, seen(dataclasses.replace(applied(wanted), reported_at=NOW))) == (Status.READY, [])
+    assert verdict(wanted, observed(dataclasses.replace(applied(wanted), reported_at=NOW))) == (Status.READY, [])
 
 
 def test_the_cure_for_lost_vfs_is_the_daemons_pod_and_says_what_it_sets_off():
     wanted = parse(policy(drainSkip=False))
-    [problem] = diagnosis.diagnose(wanted, seen(applied(wanted, vfs=0))).problems
+    [problem] = diagnosis.diagnose(wanted, observed(applied(wanted, vfs=0))).problems
     assert "`kubectl -n ns delete pod pod-a`. That drains the node and resets" in problem.remedy
 
 
@@ -142,5 +145,5 @@ def test_the_times_of_a_config_are_those_of_its_condition_and_of_the_last_write_
 @pytest.mark.parametrize(("image", "is_named"), [(ONE.daemon.image, True), ("example.com/daemon", False)])
 def test_a_failed_pull_from_red_hat_names_the_login(image, is_named):
     daemon = workload("a", ready=False, reason="ErrImagePull", image=image)
-    [problem] = diagnosis.diagnose(ONE, seen(applied(ONE), daemon=daemon)).problems
+    [problem] = diagnosis.diagnose(ONE, observed(applied(ONE), daemon=daemon)).problems
     assert ("needs a Red Hat login" in problem.remedy) == is_named

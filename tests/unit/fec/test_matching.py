@@ -54,19 +54,19 @@ def test_only_selected_nodes_with_cards_are_assigned():
     labels = {"site": "x"}
     nodes = [node("a", labels | {"du": ""}), node("b", labels), node("c"), node("new", labels), node("bare", labels)]
     configs = [config("a"), config("b"), config("c"), config("unlabelled"), config("bare", cards=[])]
-    found = matching.assign(
+    assignments = matching.assign(
         parse(policy(nodeSelector={"du": ""}), nodeSelector=labels), inventory(*configs, nodes=nodes)
     )
-    assert {each.node.name: winners(each) for each in found} == {"a": ["p"], "b": []}
+    assert {assignment.node.name: winners(assignment) for assignment in assignments} == {"a": ["p"], "b": []}
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(strategies.lists(strategies.integers(-2, 2), min_size=1, max_size=5))
 def test_the_highest_priority_wins_and_then_the_later(priorities):
-    found = assigned(parse(*(policy(f"p{at}", priority=each) for at, each in enumerate(priorities))))
-    best = [at for at, each in enumerate(priorities) if each == max(priorities)]
-    assert winners(found) == [f"p{best[-1]}"]
-    assert bool(found.ties) == (len(best) > 1)
+    assignment = assigned(parse(*(policy(f"p{at}", priority=priority) for at, priority in enumerate(priorities))))
+    best = [at for at, priority in enumerate(priorities) if priority == max(priorities)]
+    assert winners(assignment) == [f"p{best[-1]}"]
+    assert bool(assignment.ties) == (len(best) > 1)
 
 
 def test_items_are_sorted_by_address():
@@ -88,8 +88,8 @@ def test_the_drain_is_skipped_if_any_winner_says_so(first, second, skips):
 
 @pytest.mark.parametrize("skips", [True, False])
 def test_a_node_that_loses_its_policy_is_emptied_and_keeps_drain_skip(skips):
-    [found] = matching.assign(parse(), inventory(applied(parse(policy(drainSkip=skips)))))
-    assert (found.needs_write, found.spec) == (True, {"physicalFunctions": [], "drainSkip": skips})
+    [assignment] = matching.assign(parse(), inventory(applied(parse(policy(drainSkip=skips)))))
+    assert (assignment.needs_write, assignment.spec) == (True, {"physicalFunctions": [], "drainSkip": skips})
 
 
 def test_an_untouched_node_without_winners_is_not_written():
@@ -117,13 +117,13 @@ def test_a_spec_that_is_only_spelt_differently_is_not_written():
     ],
 )
 def test_a_policy_that_does_not_suit_the_card_is_not_written(chosen, device, words):
-    found = assigned(parse(chosen), card(device=device))
-    [misfit] = found.misfits
+    assignment = assigned(parse(chosen), card(device=device))
+    [misfit] = assignment.misfits
     assert words in misfit
-    assert not found.needs_write
+    assert not assignment.needs_write
 
 
 @pytest.mark.parametrize("skips", [True, False])
 def test_a_lone_node_must_skip_the_drain(skips):
-    [found] = matching.assign(parse(policy(drainSkip=skips)), inventory(config(), single_node=True))
-    assert found.needs_write is skips
+    [assignment] = matching.assign(parse(policy(drainSkip=skips)), inventory(config(), single_node=True))
+    assert assignment.needs_write is skips

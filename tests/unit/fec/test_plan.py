@@ -15,12 +15,12 @@ BESIDE_OPERATOR = Upstream([ONE.namespace])
 RUNNING = {manifests.DAEMON: {}}
 
 
-def planned(given, live, **more):
-    return plan.plan(given, Snapshot(KUBERNETES, live, **more), matching.assign(given, live))
+def planned(wanted, live, **more):
+    return plan.plan(wanted, Snapshot(KUBERNETES, live, **more), matching.assign(wanted, live))
 
 
-def patches(given, live):
-    return {step.key: step.manifest for step in planned(given, live).objects if step.patch}
+def patches(wanted, live):
+    return {step.key: step.manifest for step in planned(wanted, live).objects if step.patch}
 
 
 def test_the_run_after_a_write_plans_the_same_patch():
@@ -29,7 +29,7 @@ def test_the_run_after_a_write_plans_the_same_patch():
 
 def test_a_config_made_anew_gets_a_patch_that_pulumi_sees_as_changed():
     before, after = (
-        patches(ONE, inventory(each))["node-a"] for each in (config(), dataclasses.replace(config(), uid="new"))
+        patches(ONE, inventory(live))["node-a"] for live in (config(), dataclasses.replace(config(), uid="new"))
     )
     assert before["spec"] == after["spec"]
     assert before["metadata"] != after["metadata"]
@@ -52,10 +52,12 @@ def test_the_crd_is_ours_only_if_nobody_else_made_it_and_then_outlives_the_daemo
 
 
 def test_beside_the_operator_only_specs_are_planned():
-    given = parse(policy(), daemon={"image": "example.com/daemon"})
-    found = planned(given, inventory(config()), upstream=BESIDE_OPERATOR)
-    assert [step.key for step in found.objects] == ["node-a"]
-    assert found.warnings == ("efa-stack:fec: sriov-fec-operator runs the workloads, so these have no effect: daemon.",)
+    wanted = parse(policy(), daemon={"image": "example.com/daemon"})
+    result = planned(wanted, inventory(config()), upstream=BESIDE_OPERATOR)
+    assert [step.key for step in result.objects] == ["node-a"]
+    assert result.warnings == (
+        "efa-stack:fec: sriov-fec-operator runs the workloads, so these have no effect: daemon.",
+    )
 
 
 def test_a_preview_warns_of_ties_misfits_and_unknown_nodes():
@@ -87,7 +89,7 @@ def test_our_crd_accepts_and_keeps_what_upstreams_does():
 
     ours, theirs = node_config.crd(), operator.definitions(ClusterSpec())[0]
     assert (ours["metadata"]["name"], ours["spec"]["scope"]) == (theirs["metadata"]["name"], theirs["spec"]["scope"])
-    [mine], [served] = ([each for each in crd["spec"]["versions"] if each["served"]] for crd in (ours, theirs))
+    [mine], [served] = ([version for version in crd["spec"]["versions"] if version["served"]] for crd in (ours, theirs))
     assert (mine["name"], mine["subresources"]) == (served["name"], served["subresources"])
     assert_covers(mine["schema"]["openAPIV3Schema"], served["schema"]["openAPIV3Schema"])
 

@@ -40,13 +40,13 @@ def refusal(*policies):
     ],
 )
 def test_bad_queues_are_refused(queues, message):
-    found = refusal(policy(queues=queues))
-    assert found.startswith("efa-stack:fec.policies[0].physicalFunction")
-    assert message in found
+    refused = refusal(policy(queues=queues))
+    assert refused.startswith("efa-stack:fec.policies[0].physicalFunction")
+    assert message in refused
 
 
 @pytest.mark.parametrize(
-    ("given", "message"),
+    ("bad", "message"),
     [
         (policy(driver="my-vfio-pci"), "pfDriver: must be"),
         (policy(queues=n3000(), vfs=0), "vfAmount: must be greater"),
@@ -58,13 +58,13 @@ def test_bad_queues_are_refused(queues, message):
         (policy(name=None), "name: is required"),
     ],
 )
-def test_a_bad_policy_is_refused(given, message):
-    assert message in refusal(given)
+def test_a_bad_policy_is_refused(bad, message):
+    assert message in refusal(bad)
 
 
 def test_violations_are_reported_together():
-    found = refusal(policy(queues=acc100(4, uplink5G=groups(3))), policy("q", n3000(flrTimeout=1)))
-    assert all(words in found for words in ("numVfBundles is 4", "sum to 9", "policies[1]"))
+    refused = refusal(policy(queues=acc100(4, uplink5G=groups(3))), policy("q", n3000(flrTimeout=1)))
+    assert all(words in refused for words in ("numVfBundles is 4", "sum to 9", "policies[1]"))
 
 
 def test_names_differ():
@@ -73,11 +73,11 @@ def test_names_differ():
 
 def test_what_upstream_accepts_loads_again_from_the_record():
     selector = {"vendorID": 8086, "deviceID": "", "pciAddress": "0000:AF:00.0", "maxVirtualFunctions": 0}
-    given = parse(
+    parsed = parse(
         policy("a", acc100(pfMode=False, maxQueueSize=1024), acceleratorSelector=selector, priority=-1),
         policy("b", acc200(fftLut=TABLE), nodeSelector={"node-role.kubernetes.io/worker": ""}),
         policy("c", acc200(fftLut={"fftUrl": "", "fftChecksum": ""}), drainSkip=False),
         policy("d", n3000(networkType="FPGA_LTE", flrTimeout=610)),
     )
-    assert given.policies[0].accelerator_selector.pci_address == "0000:af:00.0"
-    assert record.Content.of(given).load(FecSettings) == given
+    assert parsed.policies[0].accelerator_selector.pci_address == "0000:af:00.0"
+    assert record.Content.of(parsed).load(FecSettings) == parsed

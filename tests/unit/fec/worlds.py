@@ -26,8 +26,8 @@ def acc200(bundles=2, **changes):
     return {"acc200": acc100(bundles, **{"qfft": groups(8), **changes})["acc100"]}
 
 
-def link(each=4):
-    return {"bandwidth": 3, "loadBalance": 128, "queues": {f"vf{number}": each for number in range(8)}}
+def link(per_vf=4):
+    return {"bandwidth": 3, "loadBalance": 128, "queues": {f"vf{number}": per_vf for number in range(8)}}
 
 
 def n3000(**changes):
@@ -56,9 +56,9 @@ def config(name="a", cards=None, spec=None, reason=None, observed=None, ours=Tru
     generation, reason = (2, reason or "Succeeded") if spec else (1, "NotRequested")
     condition = {"type": "Configured", "status": str(reason == "Succeeded"), "reason": reason, "message": "why"}
     inventory = [
-        {"pciAddress": each.address, "vendorID": each.vendor, "deviceID": each.device, "driver": each.driver}
-        | {"maxVirtualFunctions": each.most_vfs, "virtualFunctions": [{}] * each.vfs}
-        for each in ([card()] if cards is None else cards)
+        {"pciAddress": listed.address, "vendorID": listed.vendor, "deviceID": listed.device, "driver": listed.driver}
+        | {"maxVirtualFunctions": listed.most_vfs, "virtualFunctions": [{}] * listed.vfs}
+        for listed in ([card()] if cards is None else cards)
     ]
     annotations = {node_config.REPLACED: f"uid-{name}/1"} if spec and ours else {}
     return NodeConfig.parse(
@@ -74,15 +74,15 @@ def config(name="a", cards=None, spec=None, reason=None, observed=None, ours=Tru
 
 
 def inventory(*configs, nodes=None, **more):
-    nodes = [node(each.name) for each in configs] if nodes is None else nodes
-    return Inventory(nodes, {each.name: each for each in configs}, **more)
+    nodes = [node(live.name) for live in configs] if nodes is None else nodes
+    return Inventory(nodes, {live.name: live for live in configs}, **more)
 
 
-def assigned(given, *cards):
-    [found] = matching.assign(given, inventory(config(cards=cards or None)))
-    return found
+def assigned(wanted, *cards):
+    [assignment] = matching.assign(wanted, inventory(config(cards=cards or None)))
+    return assignment
 
 
-def applied(given, name="a", vfs=2, **more):
+def applied(wanted, name="a", vfs=2, **more):
     """Return the config of a node with one ACC100, once the policies have been written."""
-    return config(name, [card(vfs=vfs)], assigned(given).spec, **more)
+    return config(name, [card(vfs=vfs)], assigned(wanted).spec, **more)

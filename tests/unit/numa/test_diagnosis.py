@@ -24,10 +24,10 @@ def published(*names):
     return {name: Topology(name) for name in names}
 
 
-def diagnose(wanted, nodes, exporters, layout=None, **seen):
+def diagnose(wanted, nodes, exporters, layout=None, **observed):
     layout = layout or open_shift()
-    seen = {"published": published(*(member.name for member in nodes))} | seen
-    return diagnosis.diagnose(wanted, groups.resolve(wanted, layout), Observation(layout, nodes, exporters, **seen))
+    observed = {"published": published(*(member.name for member in nodes))} | observed
+    return diagnosis.diagnose(wanted, groups.resolve(wanted, layout), Observation(layout, nodes, exporters, **observed))
 
 
 def causes(report):
@@ -35,13 +35,17 @@ def causes(report):
 
 
 def reasons(report):
-    return {kind: each["reason"] for kind, each in report.outputs["conditions"].items() if each["status"] == "True"}
+    return {
+        kind: condition["reason"]
+        for kind, condition in report.outputs["conditions"].items()
+        if condition["status"] == "True"
+    }
 
 
 def test_a_healthy_pool_is_available():
     report = diagnose(GPU, [A], {"gpu": workload(GPU, "gpu", a={})}, published=published("a", "gone"))
     assert (report.status, report.problems, report.outputs["nodes"]) == (Status.READY, (), {"selected": 1, "ready": 1})
-    assert {kind: each["status"] for kind, each in report.outputs["conditions"].items()} == {
+    assert {kind: condition["status"] for kind, condition in report.outputs["conditions"].items()} == {
         "Available": "True",
         "Upgradeable": "True",
         "Progressing": "False",

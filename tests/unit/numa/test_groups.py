@@ -9,7 +9,7 @@ COMPUTE = {"machineConfigPoolSelector": {"matchLabels": {"tier": "compute"}}}
 
 
 @pytest.mark.parametrize(
-    ("given", "layout", "expected"),
+    ("chosen", "layout", "expected"),
     [
         (["gpus"], open_shift(), "nodeGroups[0]: there is no MachineConfigPool gpus\n    The pools are gpu, worker."),
         ([{"machineConfigPoolSelector": {"matchLabels": {"a": "b"}}}], open_shift(), "matches no MachineConfigPool"),
@@ -27,9 +27,9 @@ COMPUTE = {"machineConfigPoolSelector": {"matchLabels": {"tier": "compute"}}}
         ([{"nodeSelector": {}} | CUSTOM], PLAIN, "needs OpenShift"),
     ],
 )
-def test_a_group_that_does_not_fit_the_cluster_is_refused(given, layout, expected):
+def test_a_group_that_does_not_fit_the_cluster_is_refused(chosen, layout, expected):
     with pytest.raises(errors.Refusal) as refusal:
-        groups.resolve(settings(*given), layout)
+        groups.resolve(settings(*chosen), layout)
     assert expected in str(refusal.value)
 
 
@@ -41,9 +41,9 @@ def test_the_faults_of_all_groups_come_together():
 
 @pytest.mark.parametrize("group", [COMPUTE, {"machineConfigPoolSelector": {}}])
 def test_a_selector_gives_one_group_for_each_pool_in_any_order(group):
-    found = groups.resolve(settings(group), open_shift(pool("worker"), pool("gpu")))
-    assert [each.name for each in found] == ["gpu", "worker"]
-    assert found == groups.resolve(settings(group), open_shift(pool("gpu"), pool("worker")))
+    resolved = groups.resolve(settings(group), open_shift(pool("worker"), pool("gpu")))
+    assert [member.name for member in resolved] == ["gpu", "worker"]
+    assert resolved == groups.resolve(settings(group), open_shift(pool("gpu"), pool("worker")))
 
 
 def test_worker_leaves_a_custom_pools_nodes_only_to_that_pools_own_group():
@@ -63,8 +63,8 @@ def test_worker_leaves_a_custom_pools_nodes_only_to_that_pools_own_group():
     ],
 )
 def test_the_custom_policy_is_used_only_where_needed(version, annotation, policy):
-    given = {"poolName": "gpu", "annotations": dict.fromkeys(CUSTOM["annotations"], annotation)}
-    assert groups.resolve(settings(given), open_shift(version=version))[0].selinux_type is policy
+    entry = {"poolName": "gpu", "annotations": dict.fromkeys(CUSTOM["annotations"], annotation)}
+    assert groups.resolve(settings(entry), open_shift(version=version))[0].selinux_type is policy
 
 
 @pytest.mark.parametrize(("edition", "gpu"), [(2, ("restricted", "pod")), (3, ("none", "pod"))])
@@ -74,8 +74,8 @@ def test_a_kubelet_config_serves_every_pool_that_it_matches_until_a_later_one_re
         source("no selector", None, topologyManagerPolicy="best-effort"),
         source("scope", {"matchLabels": {"pool": "gpu"}}, topologyManagerScope="pod"),
     ]
-    found = groups.resolve(settings("worker", "gpu"), open_shift(kubelets=sources), edition)
-    assert [(*group.kubelet.values(), group.disagreement) for group in found] == [
+    resolved = groups.resolve(settings("worker", "gpu"), open_shift(kubelets=sources), edition)
+    assert [(*group.kubelet.values(), group.disagreement) for group in resolved] == [
         ("restricted", "container", ""),
         (*gpu, "topologyManagerPolicy is none in scope, restricted in all"),
     ]

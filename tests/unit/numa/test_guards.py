@@ -14,7 +14,7 @@ def policy(name, version=(4, 20)):
 
 
 @pytest.mark.parametrize(
-    ("given", "snapshot", "expected"),
+    ("options", "snapshot", "expected"),
     [
         ({}, {}, []),
         ({}, {"others": Publishers(["nro"], ["its/own"])}, ["NUMAResourcesOperator nro"]),
@@ -25,8 +25,8 @@ def policy(name, version=(4, 20)):
         ({"installCrd": False}, {"crd": topology.crd()}, []),
     ],
 )
-def test_what_stops_a_run(given, snapshot, expected):
-    assert [fault.where for fault in guards.faults(settings(**given), Snapshot(open_shift(), **snapshot))] == expected
+def test_what_stops_a_run(options, snapshot, expected):
+    assert [fault.where for fault in guards.faults(settings(**options), Snapshot(open_shift(), **snapshot))] == expected
 
 
 @pytest.mark.parametrize(

@@ -96,12 +96,12 @@ def test_a_stated_policy_needs_no_file_of_the_node():
 
 
 def test_the_config_has_both_kubelet_values_and_the_excludes_that_can_match():
-    found = planned(settings("gpu", podExcludes=[{"namespace": "a*", "name": "*"}, {"name": "b"}]))
-    assert yaml.safe_load(found.manifest("config-gpu")["data"]["config.yaml"]) == {
+    result = planned(settings("gpu", podExcludes=[{"namespace": "a*", "name": "*"}, {"name": "b"}]))
+    assert yaml.safe_load(result.manifest("config-gpu")["data"]["config.yaml"]) == {
         "kubelet": {"topologyManagerPolicy": "none", "topologyManagerScope": "container"},
         "podExclude": [{"namespacePattern": "a*", "namePattern": "*"}],
     }
-    assert ["podExcludes[1] matches no pod" in warning for warning in found.warnings] == [True]
+    assert ["podExcludes[1] matches no pod" in warning for warning in result.warnings] == [True]
 
 
 def test_a_kubelet_config_changes_only_its_own_pool():
@@ -114,10 +114,10 @@ def test_a_kubelet_config_changes_only_its_own_pool():
 
 
 def test_only_its_own_exporter_waits_for_a_pool():
-    found = steps(settings("worker", GPU_CUSTOM))
-    assert {"policy-gpu", "rollout-gpu"} <= set(found["exporter-gpu"].after)
-    assert not any(key.endswith("-gpu") for key in found["exporter-worker"].after)
-    assert [SelinuxType.of(found[f"exporter-{name}"].manifest) for name in ("worker", "gpu")] == [
+    by_key = steps(settings("worker", GPU_CUSTOM))
+    assert {"policy-gpu", "rollout-gpu"} <= set(by_key["exporter-gpu"].after)
+    assert not any(key.endswith("-gpu") for key in by_key["exporter-worker"].after)
+    assert [SelinuxType.of(by_key[f"exporter-{name}"].manifest) for name in ("worker", "gpu")] == [
         SelinuxType.BUILT_IN,
         SelinuxType.CUSTOM,
     ]
@@ -130,18 +130,18 @@ def test_a_run_that_does_not_wait_deletes_a_policy_at_once():
 
 
 def test_a_paused_pool_gets_no_policy_and_is_not_waited_for():
-    found = steps(settings(GPU_CUSTOM), open_shift(pool("gpu", paused=True)))
-    assert "policy-gpu" not in found
-    assert set(found["exporter-gpu"].after) <= found.keys()
+    by_key = steps(settings(GPU_CUSTOM), open_shift(pool("gpu", paused=True)))
+    assert "policy-gpu" not in by_key
+    assert set(by_key["exporter-gpu"].after) <= by_key.keys()
 
 
 @pytest.mark.parametrize("groups", [[GPU_CUSTOM], ["gpu"], []], ids=["new content", "not needed", "dropped"])
 def test_a_paused_pool_keeps_its_policy_and_its_selinux_type(groups):
     old = steps(settings("gpu"), open_shift(version=(4, 17)))
     live = {"policies": {"gpu": old["policy-gpu"].manifest}, "exporters": {"gpu": old["exporter-gpu"].manifest}}
-    found = steps(settings(*groups), open_shift(pool("gpu", paused=True)), **live)
-    assert (found["policy-gpu"].keep, found["policy-gpu"].manifest) == (True, old["policy-gpu"].manifest)
-    assert [SelinuxType.of(step.manifest) for key, step in found.items() if key == "exporter-gpu"] == [
+    by_key = steps(settings(*groups), open_shift(pool("gpu", paused=True)), **live)
+    assert (by_key["policy-gpu"].keep, by_key["policy-gpu"].manifest) == (True, old["policy-gpu"].manifest)
+    assert [SelinuxType.of(step.manifest) for key, step in by_key.items() if key == "exporter-gpu"] == [
         SelinuxType.CUSTOM
     ] * len(groups)
 
@@ -178,26 +178,28 @@ def test_a_paused_plan_keeps_what_is_live_in_the_same_order_and_makes_nothing():
         open_shift(), exporters={"gpu": live["exporter-gpu"].manifest}, policies={"gpu": live["policy-gpu"].manifest}
     )
     existing = [step for step in plan.common_objects(wanted, snapshot) if step.key != "role"]
-    found = plan.paused(existing, {"gpu": live["config-gpu"].manifest}, snapshot).objects
-    assert all(step.keep for step in found)
-    assert {step.key: set(step.after) for step in found} == {
+    kept = plan.paused(existing, {"gpu": live["config-gpu"].manifest}, snapshot).objects
+    assert all(step.keep for step in kept)
+    assert {step.key: set(step.after) for step in kept} == {
         key: set(step.after) - {"role", "rollout-gpu"} for key, step in live.items() if key != "role"
     }
 
 
 def fields_of(schema, path=""):
     """Return the type of every field that a schema keeps, and whether it is required."""
-    found = {}
+    fields = {}
     for name, field in schema.get("items", schema).get("properties", {}).items():
         if f"{path}{name}" not in ("apiVersion", "kind", "metadata"):
-            found[f"{path}{name}"] = (field.get("type"), name in schema.get("items", schema).get("required", []))
-            found |= fields_of(field, f"{path}{name}.")
-    return found
+            fields[f"{path}{name}"] = (field.get("type"), name in schema.get("items", schema).get("required", []))
+            fields |= fields_of(field, f"{path}{name}.")
+    return fields
 
 
 def shape(crd):
     versions = crd["spec"]["versions"]
-    return {each["name"]: (each["storage"], fields_of(each["schema"]["openAPIV3Schema"])) for each in versions}
+    return {
+        version["name"]: (version["storage"], fields_of(version["schema"]["openAPIV3Schema"])) for version in versions
+    }
 
 
 def test_our_crd_keeps_and_requires_what_the_upstream_one_does():

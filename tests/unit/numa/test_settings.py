@@ -11,9 +11,9 @@ def selecting(**expression):
     return {"machineConfigPoolSelector": {"matchExpressions": [{"key": "a"} | expression]}}
 
 
-def fault(given):
+def fault(raw):
     with pytest.raises(errors.Refusal) as refusal:
-        settings.parse(NumaSettings, given, "numa")
+        settings.parse(NumaSettings, raw, "numa")
     return str(refusal.value)
 
 
@@ -74,18 +74,18 @@ def test_a_whole_operator_spec_survives_the_record():
             {"machineConfigPoolSelector": {}},
         ],
     }
-    given = settings.parse(NumaSettings, spec, "numa")
-    assert record.Content.of(given).load(NumaSettings) == given
+    parsed = settings.parse(NumaSettings, spec, "numa")
+    assert record.Content.of(parsed).load(NumaSettings) == parsed
     approved = settings.parse(NumaSettings, spec | {"allowReboot": "gpu", "paused": True}, "numa")
-    assert record.Content.of(approved) == record.Content.of(given)
+    assert record.Content.of(approved) == record.Content.of(parsed)
 
 
 @pytest.mark.parametrize(
-    ("given", "go"),
+    ("period", "go"),
     [("90s", "1m30s"), ("1h", "1h0m0s"), ("1.5s", "1.5s"), (".5s", "500ms"), ("1500us", "1.5ms"), ("+10s", "10s")],
 )
-def test_a_period_takes_gos_form(given, go):
-    assert durations.positive(given) == go
+def test_a_period_takes_gos_form(period, go):
+    assert durations.positive(period) == go
 
 
 @hypothesis.given(strategies.integers(1, 2**63 - 1))

@@ -27,8 +27,8 @@ def pool(name, **fields):
     return dataclasses.replace(made, **fields)
 
 
-def open_shift(*given, version=(4, 20), kubelets=()):
-    return Layout(Release(version, hosted=False), True, given or [pool("worker"), pool("gpu")], kubelets)
+def open_shift(*live_pools, version=(4, 20), kubelets=()):
+    return Layout(Release(version, hosted=False), True, live_pools or [pool("worker"), pool("gpu")], kubelets)
 
 
 def source(name, selector, created="2026-01-01T00:00:00Z", **values):
@@ -38,8 +38,8 @@ def source(name, selector, created="2026-01-01T00:00:00Z", **values):
 
 def settings(*node_groups, **more):
     """A group may be the name of a pool."""
-    given = [{"poolName": group} if isinstance(group, str) else group for group in node_groups]
-    return NumaSettings.model_validate({"nodeGroups": given, **more})
+    entries = [{"poolName": group} if isinstance(group, str) else group for group in node_groups]
+    return NumaSettings.model_validate({"nodeGroups": entries, **more})
 
 
 def planned(wanted, layout=None, **snapshot):
