@@ -43,14 +43,14 @@ class Reads:
         """`diagnose` judges the nodes, and notes what it could not read."""
         workload = self._workload(asked)
         holders = diagnosis = allocated = None
-        resource_slices = self._slices(workload)
+        fleet = self._attempt("the nodes, and so what they offer and their zones", self._reader.cached().nodes)
+        resource_slices = None if fleet is None else self._slices(workload)
         published = None if resource_slices is None else claimable.devices(resource_slices)
         classes = None
         if workload.has_claims or (published and published[claimable.EFA]):
             classes = self._by_name("the DeviceClasses", claimable.CLASSES)
         if workload.has_claims:
             workload = workload.with_claims(self._catalog(workload, classes, resource_slices or ()))
-        fleet = self._attempt("the nodes, and so what they offer and their zones", self._reader.cached().nodes)
         if fleet is not None:
             fleet = claimable.counted(fleet, published or {})
             wanted = {name for each in workload.examined if each.is_waiting for name in members.efa_of(each.requests)}
