@@ -20,7 +20,7 @@ ATTEMPTS = 10
 
 def check_rights(reader: Reader) -> None:
     if denied := rights.missing(reader.context, reader.denied(RIGHTS)):
-        remedy = "Bind the ClusterRole efa-stack-efa-rollout to this user."
+        remedy = "Bind the ClusterRole efa-stack-efa-rollout to this user. `efa-stack roles efa-rollout` prints it."
         raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
 
 

@@ -56,7 +56,9 @@ def of_fleet(
 ) -> Verdict:
     needed = pods.rights_in(options.namespace or settings.namespace)
     if denied := rights.missing(reader.context, reader.denied(needed)):
-        remedy = "Bind the ClusterRole efa-stack-efa-verify-nccl to this user."
+        remedy = (
+            "Bind the ClusterRole efa-stack-efa-verify-nccl to this user. `efa-stack roles efa-verify-nccl` prints it."
+        )
         raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
     run, found = traffic_test.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
     run = dataclasses.replace(run, tolerations=[*run.tolerations, {"key": pods.GPU, "operator": "Exists"}])

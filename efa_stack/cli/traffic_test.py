@@ -103,9 +103,8 @@ def prepare(
 
 def _check_rights_in(reader: Reader, settings: EfaSettings, namespace: str) -> None:
     if denied := rights.missing(reader.context, reader.denied(traffic.rights_in(namespace))):
-        raise errors.Refusal(
-            dataclasses.replace(denied[0], remedy="Bind the ClusterRole efa-stack-efa-verify to this user.")
-        )
+        remedy = "Bind the ClusterRole efa-stack-efa-verify to this user. `efa-stack roles efa-verify` prints it."
+        raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
     if target.Target.on(reader.platform, settings).uses_dra:
         traffic_claims.check_rights(reader, namespace)
 

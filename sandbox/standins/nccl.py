@@ -12,6 +12,7 @@ from sandbox.standins.base import StandIn
 from sandbox.standins.containers import Container, Exited, Outcome, Running
 from sandbox.standins.objects import dig
 from sandbox.standins.pingpong import efa_devices_of
+from sandbox.standins.world import World
 
 _UNITS = {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}
 _EFA_GIGABYTES, _TCP_GIGABYTES = 450.0, 3.0
@@ -23,6 +24,10 @@ _OUT_OF_TIME = "efa-stack: the all-reduce did not end in 300 s"
 
 class Nccl(StandIn):
     name = "nccl"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._device_counts: dict[str, int] = {}
 
     def run_container(self, container: Container) -> Outcome | None:
         if not re.search(r"\bmpirun\b.*\ball_reduce_perf -b", container.command_line, re.DOTALL):
@@ -54,13 +59,18 @@ class Nccl(StandIn):
         address = _told_address(pod)
         return next((each for each in self.api.list("Pod") if address and each["status"].get("podIP") == address), None)
 
+    def _efa_devices(self, pod: Object) -> int:
+        """A pod loses its claim when it ends, which may be before its peer's outcome is asked for."""
+        uid = pod["metadata"]["uid"]
+        if not self._device_counts.get(uid):
+            self._device_counts[uid] = efa_devices_of(pod, self.api)
+        return self._device_counts[uid]
+
     def _fault(self, pod: Object) -> str | None:
         return self.world.machines[pod["spec"]["nodeName"]].group.options.get("nccl")
 
     def _network(self, pod: Object) -> str:
-        return (
-            "Libfabric" if efa_devices_of(pod, self.api) and self._fault(pod) not in ("tcp", "noPlugin") else "Socket"
-        )
+        return "Libfabric" if self._efa_devices(pod) and self._fault(pod) not in ("tcp", "noPlugin") else "Socket"
 
     def _lines_of_nccl(self, pod: Object) -> list[str]:
         if {"name": "NCCL_DEBUG", "value": "INFO"} not in pod["spec"]["containers"][0].get("env", []):
@@ -69,10 +79,10 @@ class Nccl(StandIn):
         lines = []
         if fault == "noPlugin":
             lines.append("NET/Plugin: Could not find: libnccl-net.so")
-        elif not efa_devices_of(pod, self.api):
+        elif not self._efa_devices(pod):
             lines.append("NET/OFI No eligible providers were found")
         elif network == "Libfabric":
-            found = efa_devices_of(pod, self.api)
+            found = self._efa_devices(pod)
             lines.append(f"NET/OFI Selected provider is efa, fabric is efa-direct (found {found} nics)")
         suffix = "/GDRDMA" if network == "Libfabric" and fault != "noGpuDirect" else ""
         lines += [f"Using network {network}", f"Channel 00/0 : 0[0] -> 8[0] [send] via NET/{network}/0{suffix}"]

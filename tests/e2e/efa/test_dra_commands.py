@@ -110,7 +110,8 @@ def test_the_commands_see_claims_and_leave_their_holders_alone(start_cluster, ne
     assert cluster.api.get("Node", "dead-0")["spec"]["unschedulable"]
 
     code, report = ask("verify", "--nccl", "--node", "dra-1", "--node", "plugin-0")
-    assert (code, [log["efaDevices"] for log in report["allReduce"]["logs"]]) == (0, [32, 32])
+    assert (code, report["problems"]) == (0, [])
+    assert [log["efaDevices"] for log in report["allReduce"]["logs"]] == [32, 32]
     assert of_the_test("Pod") == of_the_test("ResourceClaim") == []
 
     flags = ["verify", "--node", "dead-0", "--node", "dra-1", "--all-devices", *user]
