@@ -41,8 +41,8 @@ class Shared(Cause):
     """The node offers fewer devices than it has. Read the plugin's log and `dmesg`, then delete the plugin's pod.
     (waits)"""
     NOT_APPLIED = "NotApplied"
-    """A DaemonSet or the alerts differ from the settings, after an unfinished run or an edit. Run `pulumi up
-    --refresh`."""
+    """A DaemonSet, DRA's class or rights, or the alerts differ from the settings, after an unfinished run or an edit.
+    Run `pulumi up --refresh`."""
     NOT_CHECKED = "NotChecked"
     """You may not list ResourceSlices, or `all` stands for no known number on this instance type. Apply the current
     roles, or give a number. (note)"""

@@ -109,8 +109,8 @@ class Chain:
 
     def _publishing_problem(self, node: Node) -> Problem | None:
         """The driver's pod is ready once the kubelet knows it, whatever has become of its slice."""
-        if self.observed.lacks_device_class:
-            return workloads.missing(f"DeviceClass {DRA.resource}")
+        if self.observed.dra_drift:
+            return self.observed.dra_drift
         if self.observed.neighbours.dra_nodes is None:
             return Problem(Shared.NOT_CHECKED, Severity.FATAL, neighbours.CANNOT_LIST_SLICES, neighbours.GRANT_SLICES)
         attached, published = labels.attached(node), self._published(node)

@@ -34,7 +34,7 @@ def faults_of_the_nodes(reads: snapshot.CostlyReads, planned: Json, previous: Ef
     changes_pods = placement.changes_pods(state.daemon_set, planned)
     faults: list[errors.Fault] = []
     if state.daemon_set and plugin.flavor_of(state.daemon_set) is not target.flavor:
-        faults += dra_guards.crossing_faults(target, reads.plugin)
+        faults += dra_guards.crossing_faults(target, reads.plugin, reads.nodes, reads.neighbours)
     newcomers = guards.newcomers(target, reads.fleet, planned) if changes_pods else []
     # A pod outlives a later NoSchedule taint, and what its node advertises is then our own.
     if arrivals := [node for node in newcomers if node.name not in reads.plugin.pods]:

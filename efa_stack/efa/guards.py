@@ -1,6 +1,7 @@
 """What stops a run before any write."""
 
 import collections
+import dataclasses
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from efa_stack.core import approval, errors, foresight, nfd, placement, pools, text
@@ -111,7 +112,16 @@ def doubts(target: Target, fleet: Fleet) -> Iterator[str]:
 def withdrawal(fleet: Fleet, planned: Json | None) -> list[Disturbance]:
     """A job whose node has lost the plugin cannot start another pod there."""
     plugin = fleet.plugin
-    return placement.withdrawal(plugin.daemon_set, planned, fleet.nodes, plugin.pods, what="the EFA plugin")
+    what, advice = loss_of(plugin.daemon_set)
+    losses = placement.withdrawal(plugin.daemon_set, planned, fleet.nodes, plugin.pods, what=what)
+    return [dataclasses.replace(loss, advice=advice) for loss in losses]
+
+
+def loss_of(live: Json | None) -> tuple[str, str]:
+    """Return what a node loses with this DaemonSet's pod, and what to know before approving that."""
+    if live and flavor_of(live) is DRA:
+        return DRA.title, dra_guards.STRANDS_CLAIMS
+    return "the EFA plugin", ""
 
 
 def new_driver_check(fleet: Fleet, planned: Json, drivers: Mapping[str, NodeDriver]) -> list[Disturbance]:

@@ -12,10 +12,11 @@ from efa_stack.core import editions, marks, nodes, objects, pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.report import Report
+from efa_stack.core.report import Problem, Report
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import hardware, labels, neighbours, rights, state, target, tuning
-from efa_stack.efa.dra import slices
+from efa_stack.efa.dra import drift, slices
+from efa_stack.efa.dra import manifests as dra_manifests
 from efa_stack.efa.driver import snapshot as driver_snapshot
 from efa_stack.efa.driver.kmm import NodeDriver
 from efa_stack.efa.driver.state import Usage
@@ -147,7 +148,7 @@ def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) ->
     with concurrent.futures.ThreadPoolExecutor() as pool:
         plugin = pool.submit(lookups.workload, reader, wanted.settings.namespace, wanted.plugin_name)
         kmm_status = pool.submit(driver_snapshot.observe, reader, driver, partial=partial) if driver.uses_kmm else None
-        around = surroundings(reader, wanted, [wanted.plugin_name], detailed=detailed)
+        around = surroundings(reader, wanted, [wanted], detailed=detailed)
     reasons = None
     if kmm_status:
         witnesses = witnesses_of_reboots(wanted, plugin.result())
@@ -155,12 +156,16 @@ def observe(reader: Reader, wanted: Target, *, detailed: bool, partial: bool) ->
     return dataclasses.replace(around, plugin=plugin.result(), driver=reasons)
 
 
-def surroundings(reader: Reader, wanted: Target, plugin_names: Collection[str], *, detailed: bool) -> Observation:
-    """Read all but our drivers and plugins. The jobs come last, so none that is there for the nodes is missed."""
-    settings = wanted.settings
+def surroundings(reader: Reader, wanted: Target, deployed: Sequence[Target], *, detailed: bool) -> Observation:
+    """Read all but our drivers and plugins. The jobs come last, so none that is there for the nodes is missed.
+
+    `deployed` has a target for each DaemonSet, so DRA is looked after until its last node has left it.
+    """
+    settings, plugin_names = wanted.settings, [each.plugin_name for each in deployed]
+    with_dra = any(each.flavor is target.DRA for each in deployed)
     with concurrent.futures.ThreadPoolExecutor() as pool:
         installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
-        others = pool.submit(other_plugins, reader, settings.namespace, plugin_names, with_dra=wanted.uses_dra)
+        others = pool.submit(other_plugins, reader, settings.namespace, plugin_names, with_dra=with_dra)
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         usual = pool.submit(_usual_types_without_efa, reader, settings)
         without_efa = {node.name: node for node in [*_unscanned_workers(reader, settings), *usual.result()]}
@@ -176,7 +181,7 @@ def surroundings(reader: Reader, wanted: Target, plugin_names: Collection[str], 
         nfd=installation.result(),
         neighbours=others.result(),
         rollouts=lookups.rollouts(reader, [config]) if config else (),
-        lacks_device_class=wanted.uses_dra and _device_class(reader) is None,
+        dra_drift=_dra_drift(reader, wanted) if with_dra else None,
         holders=holders(reader) if detailed else None,
     )
 
@@ -241,6 +246,11 @@ def other_plugins(reader: Reader, namespace: str, our_names: Collection[str], *,
         published=slices.by_node(resource_slices or ()),
         leaking_gpu_plugins=list(filter(neighbours.leaks_devices, daemon_sets)),
     )
+
+
+def _dra_drift(reader: Reader, wanted: Target) -> Problem | None:
+    declared = dra_manifests.shared(wanted)
+    return drift.problem(declared, lookups.each_live(reader, declared))
 
 
 def _device_class(reader: Reader) -> Json | None:

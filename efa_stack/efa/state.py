@@ -9,6 +9,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
 from efa_stack.core.pods import Pod
+from efa_stack.core.report import Problem
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import tuning
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
@@ -62,6 +63,7 @@ class Observation:
     nfd: Installation = WORKING
     neighbours: Neighbours = dataclasses.field(default_factory=Neighbours)
     rollouts: Sequence[pools.Rollout] = ()
-    lacks_device_class: bool = False
+    dra_drift: Problem | None = None
+    """Why no claim can count on any node that runs dranet."""
     holders: Sequence[Pod] | None = None
     """Read only for `efa-stack status`."""

@@ -1,10 +1,12 @@
 """What stops a run that asks for DRA or leaves it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from efa_stack.core import errors, marks, objects
+from efa_stack.core.nodes import Node
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import neighbours, plugin, pools
+from efa_stack.efa.neighbours import Neighbours
 from efa_stack.efa.settings import KEY
 from efa_stack.efa.state import Snapshot
 from efa_stack.efa.target import DRA, Target
@@ -13,6 +15,9 @@ _FLAVOR_KEY = f"{KEY}.devicePlugin.flavor"
 UNTRIED_ON_OPEN_SHIFT = (
     f"{KEY}: nobody has reported the DRA driver working on OpenShift. It needs NRI to be on in CRI-O. "
     "Try it on a pool of two nodes first, and run `efa-stack verify` there."
+)
+STRANDS_CLAIMS = (
+    "Without the DRA driver the kubelet cannot release a claim, so a pod that has one there will stay Terminating."
 )
 
 
@@ -32,15 +37,20 @@ def faults(base: Target, snapshot: Snapshot) -> Iterator[errors.Fault]:
         yield errors.Fault(objects.describe(live), "exists and belongs to another installation of dranet", remedy)
 
 
-def crossing_faults(target: Target, live: Workload) -> Iterator[errors.Fault]:
+def crossing_faults(
+    target: Target, live: Workload, nodes: Iterable[Node], others: Neighbours
+) -> Iterator[errors.Fault]:
     """In place, one would start while the node still shows the other's devices: a slice stays for 30 seconds.
 
-    A DaemonSet that works nowhere leaves nothing behind, so a first attempt that failed can be taken back.
+    A DaemonSet that works nowhere and has left nothing behind is a first attempt that failed, and can be taken back.
     """
-    if not live.daemon_set or not any(pod.ready for pod in live.pods.values()):
+    if not live.daemon_set:
         return
     before = plugin.flavor_of(live.daemon_set)
-    if (before is DRA) != (target.flavor is DRA):
+    advertising = {node.name for node in nodes if node.advertises(before.resource)}
+    offering = (others.dra_nodes or ()) if before is DRA else advertising
+    has_worked = any(pod.ready or node in offering for node, pod in live.pods.items())
+    if has_worked and (before is DRA) != (target.flavor is DRA):
         what = f"cannot change from {before.name} to {target.flavor.name} on all nodes at once"
         remedy = (
             "A device plugin and the DRA driver must never share a node, so each node has to be idle and lose one "

@@ -8,6 +8,7 @@ from efa_stack.efa.target import Target
 
 CONTAINER = "dranet"
 _PORT = 9177
+_ROLE, _BINDING = "dra-role", "dra-binding"
 
 # AWS's chart goes by the product's name, which the pci.ids in dranet v1.2.0 has only for efa0 to efa3. Of Amazon's
 # network cards, EFA is the one that has no interface, and the one that has RDMA.
@@ -67,8 +68,8 @@ def pod(target: Target) -> Json:
     }
 
 
-def declared(target: Target, account: str) -> list[Declared]:
-    """Return what all of a stack's DaemonSets of dranet share. `account` is the key of their ServiceAccount."""
+def shared(target: Target) -> dict[str, Json]:
+    """Return, by key, what all of a stack's DaemonSets of dranet share on any platform."""
     name, namespace = f"{target.settings.name}-efa-dra", target.settings.namespace
     binding = manifests.binding(
         objects.CLUSTER_ROLE_BINDINGS,
@@ -79,12 +80,18 @@ def declared(target: Target, account: str) -> list[Declared]:
         account=target.plugin_account,
     )
     selectors = [{"cel": {"expression": _SELECTOR}}]
+    return {
+        _ROLE: manifests.new(objects.CLUSTER_ROLES, name, rules=list(access.RULES)),
+        _BINDING: binding,
+        "device-class": manifests.new(objects.DEVICE_CLASSES, slices.DEVICE_CLASS, spec={"selectors": selectors}),
+    }
+
+
+def declared(target: Target, account: str) -> list[Declared]:
+    """`account` is the key of dranet's ServiceAccount."""
     steps = [
-        Declared("dra-role", manifests.new(objects.CLUSTER_ROLES, name, rules=list(access.RULES))),
-        Declared("dra-binding", binding, after=(account, "dra-role")),
-        Declared(
-            "device-class", manifests.new(objects.DEVICE_CLASSES, slices.DEVICE_CLASS, spec={"selectors": selectors})
-        ),
+        Declared(key, manifest, after=(account, _ROLE) if key == _BINDING else ())
+        for key, manifest in shared(target).items()
     ]
     if target.open_shift:
         steps.append(Declared("dra-scc", _scc(target), after=(account,)))

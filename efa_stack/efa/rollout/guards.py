@@ -205,7 +205,9 @@ def _withdrawal(view: View, revision: str, planned: Json | None) -> list[Disturb
         if is_served and not keeps(planned, view.as_assigned(node)):
             lost.add(node.name)
     identity = placement.identity(workload.daemon_set, planned)
-    return [Disturbance(f"takes the EFA plugin off {text.nodes(lost)}", lost, identity, manner="")] if lost else []
+    what, advice = guards.loss_of(workload.daemon_set)
+    effect = f"takes {what} off {text.nodes(lost)}"
+    return [Disturbance(effect, lost, identity, manner="", advice=advice)] if lost else []
 
 
 def _of_a_driver(

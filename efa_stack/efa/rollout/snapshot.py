@@ -101,7 +101,7 @@ def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) ->
     with concurrent.futures.ThreadPoolExecutor() as pool:
         reading_plugins = pool.submit(lambda: {name: _plugin(reader, target, live) for name, target in every.items()})
         reading_kmm = pool.submit(_kmm, reader, revisions, live)
-        around = snapshot.surroundings(reader, revisions.base, [t.plugin_name for t in every.values()], detailed=False)
+        around = snapshot.surroundings(reader, revisions.base, list(every.values()), detailed=False)
     plugins, statuses = reading_plugins.result(), reading_kmm.result()
     for name, status in statuses.items():
         witnesses: dict[str, Pod] = {}

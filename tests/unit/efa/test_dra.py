@@ -13,7 +13,7 @@ from efa_stack.efa.settings import EfaSettings
 from tests.unit.efa.live import HOST, Cluster, refusal
 from tests.unit.efa.worlds import node
 
-CLASS = "efa.networking.k8s.aws"
+CLASS, ROLE = "efa.networking.k8s.aws", "aws-efa-dra"
 DRA = {"driver": HOST, "devicePlugin": {"flavor": "dra"}}
 AWS = {"driver": HOST, "devicePlugin": {"flavor": "aws"}}
 THEIR_DRANET = {"containers": [{"image": "registry.k8s.io/networking/dranet:v1.4.0"}]}
@@ -107,9 +107,34 @@ def test_a_slice_that_has_outlived_its_pod_proves_nothing(cluster):
     assert list(cluster.problems()) == ["a"]
 
 
-def test_no_node_is_ready_without_the_class(cluster):
-    cluster.delete("DeviceClass", CLASS)
-    assert {problem.detail for problem in cluster.problems().values()} == {f"DeviceClass {CLASS} does not exist"}
+@pytest.mark.parametrize(
+    ("kind", "name"), [("DeviceClass", CLASS), ("ClusterRole", ROLE), ("ClusterRoleBinding", ROLE)]
+)
+def test_no_node_is_ready_without_what_claims_rely_on(cluster, kind, name):
+    cluster.delete(kind, name)
+    assert [problem.detail for problem in cluster.problems().values()] == [f"{kind} {name} does not exist"] * 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "edit"),
+    [
+        ("DeviceClass", CLASS, lambda live: live["spec"]["selectors"].append({"cel": {"expression": "false"}})),
+        ("DeviceClass", CLASS, lambda live: live["spec"].clear()),
+        ("ClusterRole", ROLE, lambda live: live["rules"].pop(1)),
+        ("ClusterRole", ROLE, lambda live: live.update(rules=None)),
+        ("ClusterRoleBinding", ROLE, lambda live: live["subjects"][0].update(name="another")),
+    ],
+)
+def test_nor_after_an_edit_that_can_stop_a_claim(cluster, kind, name, edit):
+    edit(cluster.get(kind, name))
+    found = [(problem.cause, problem.detail.partition(",")[0]) for problem in cluster.problems().values()]
+    assert found == [("NotApplied", f"{kind} {name} has been edited")] * 2
+
+
+def test_an_edit_that_takes_nothing_away_is_let_pass(cluster):
+    cluster.get("DeviceClass", CLASS)["spec"]["extendedResourceName"] = "example.com/efa"
+    cluster.get("ClusterRole", ROLE)["rules"].append({"apiGroups": [""], "resources": ["pods"], "verbs": ["get"]})
+    assert cluster.problems() == {}
 
 
 def test_slices_that_cannot_be_read_are_not_taken_for_none(cluster):
@@ -178,6 +203,13 @@ def test_a_claim_holds_back_a_removal_and_shows_in_status(cluster, bound):
     assert cluster.observe(detailed=True).lists["podsHoldingDevices"] == ["ml/train on a"]
 
 
+def test_whoever_approves_a_removal_is_told_that_the_claims_pod_will_not_end(cluster):
+    cluster.claim("a")
+    said = refusal(cluster.switch_off)
+    assert "takes the DRA driver off 2 nodes" in said
+    assert "will stay Terminating" in said
+
+
 def test_a_claim_is_a_job_after_its_slice_has_gone(cluster):
     cluster.claim("a")
     cluster.delete("ResourceSlice", "a")
@@ -215,6 +247,19 @@ def test_neither_way_between_a_plugin_and_dra_is_open_without_a_rollout(cluster)
 def test_a_first_attempt_that_never_ran_can_be_taken_back(empty):
     empty.up(pods_on=(), **DRA)
     assert CLASS not in str(empty.prepare(**AWS).plan.objects)
+
+
+@pytest.mark.parametrize(("before", "after"), [(DRA, AWS), (AWS, DRA)])
+def test_pods_that_are_down_are_no_way_around_while_their_node_shows_the_devices(empty, before, after):
+    empty.up(pods_on=(), **before)
+    empty.run_pods(empty.plugin, "a")
+    empty.get("Pod", "aws-efa-device-plugin-a")["status"]["conditions"] = []
+    empty.prepare(**after)
+    if before is DRA:
+        empty.publish("a", efas())
+    else:
+        empty.add_nodes(replace(empty.nodes["a"], allocatable={"vpc.amazonaws.com/efa": "4"}))
+    assert "on all nodes at once" in refusal(empty.prepare, **after)
 
 
 def test_deleting_the_daemon_set_is_no_way_around(cluster):

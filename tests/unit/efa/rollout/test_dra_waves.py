@@ -121,6 +121,16 @@ def test_a_node_with_a_claim_gets_dra_back_when_the_rules_are_lost():
     assert world.on_dra() == ["a-0"]
 
 
+def test_the_last_node_on_dra_is_looked_after_though_the_settings_have_left_it():
+    stack, world = started(DRA)
+    world.claim("a-0")
+    stack.finish(PLUGIN)
+    with pytest.raises(errors.Refusal, match=r"(?s)takes the DRA driver off 1 node \(a-0\).*will stay Terminating"):
+        stack.preflight({"efa": PLUGIN | {"enabled": False}})
+    world.delete(key_of(world.get("DeviceClass", CLASS)))
+    assert ("ObjectMissing", ("a-0",)) in [(problem.cause, problem.nodes) for problem in stack.status().problems]
+
+
 def test_a_pool_alone_moves_and_the_run_says_what_its_workloads_must_do():
     stack, world = started(PLUGIN)
     pooled = PLUGIN | {"pools": [{"name": "new", "nodes": ["a-2"], "devicePlugin": {"flavor": "dra"}}]}
