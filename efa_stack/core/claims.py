@@ -18,19 +18,21 @@ class Claim:
     devices: frozenset[ClaimedDevice] = frozenset()
     pods: tuple[str, ...] = ()
     """The names of those that it is reserved for, bound or not."""
+    monitored: frozenset[ClaimedDevice] = frozenset()
+    """Those that it has with admin access. They stay free for a job, and are not among `devices`."""
 
     @classmethod
     def parse(cls, raw: Json) -> "Claim":
         allocation = dig(raw, "status", "allocation")
-        # Admin access is for monitoring, and leaves the device free for a job.
-        results = [entry for entry in dig(allocation, "devices", "results", default=[]) if not entry.get("adminAccess")]
+        results = dig(allocation, "devices", "results", default=[])
         consumers = dig(raw, "status", "reservedFor", default=[])
         return cls(
             namespace=raw["metadata"]["namespace"],
             name=raw["metadata"]["name"],
             node=_node(allocation) or next((entry["pool"] for entry in results), ""),
-            devices=frozenset(ClaimedDevice(entry["driver"], entry["device"]) for entry in results),
+            devices=_devices(entry for entry in results if not entry.get("adminAccess")),
             pods=tuple(entry["name"] for entry in consumers if entry["resource"] == "pods"),
+            monitored=_devices(entry for entry in results if entry.get("adminAccess")),
         )
 
 
@@ -45,17 +47,25 @@ def with_claimed_devices(bound: Iterable[Pod], claims: Iterable[Claim]) -> list[
     that names it (kubernetes/kubernetes v1.34, pkg/scheduler/framework/plugins/dynamicresources). Both are jobs.
     """
     held: dict[tuple[str, str, str], set[ClaimedDevice]] = collections.defaultdict(set)
+    monitored: dict[tuple[str, str, str], set[ClaimedDevice]] = collections.defaultdict(set)
     for claim in claims:
+        for name in claim.pods if claim.monitored else ():
+            monitored[claim.namespace, name, claim.node] |= claim.monitored
         if claim.devices:
             for name in claim.pods or [f"claim/{claim.name}"]:
                 held[claim.namespace, name, claim.node] |= claim.devices
     pods = []
     for pod in bound:
-        devices = held.pop((pod.namespace, pod.name, pod.node), None)
-        pods.append(dataclasses.replace(pod, claimed=frozenset(devices)) if devices else pod)
+        key = pod.namespace, pod.name, pod.node
+        claimed, watched = frozenset(held.pop(key, ())), frozenset(monitored.get(key, ()))
+        pods.append(dataclasses.replace(pod, claimed=claimed, monitored=watched) if claimed or watched else pod)
     for (namespace, name, node), devices in held.items():
         pods.append(Pod(namespace, name, node, "Pending", ready=False, has_claims=True, claimed=frozenset(devices)))
     return pods
+
+
+def _devices(results: Iterable[Json]) -> frozenset[ClaimedDevice]:
+    return frozenset(ClaimedDevice(entry["driver"], entry["device"]) for entry in results)
 
 
 def _node(allocation: Json | None) -> str:

@@ -57,6 +57,8 @@ class Pod:
     has_empty_dir: bool = False
     claimed: frozenset[ClaimedDevice] = frozenset()
     """What its ResourceClaims hold. The pod itself does not say, so only `core.claims` fills this in."""
+    monitored: frozenset[ClaimedDevice] = frozenset()
+    """Likewise what they give it with admin access, which leaves a device free for a job."""
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -97,6 +99,7 @@ class Pod:
             controller=_controller(metadata),
             has_empty_dir=any("emptyDir" in volume for volume in dig(spec, "volumes", default=[])),
             claimed=frozenset(),
+            monitored=frozenset(),
             **_trouble(dig(raw, "status", default={})),
         )
 

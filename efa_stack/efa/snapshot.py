@@ -125,6 +125,8 @@ def holders(reader: Reader) -> list[Pod]:
 
 
 def holding_efa(reader: Reader, pods: Sequence[Pod]) -> list[Pod]:
+    """A monitor counts too: it can keep the kernel driver from unloading, and cannot end without dranet."""
+    pods = [dataclasses.replace(pod, claimed=pod.claimed | pod.monitored) if pod.monitored else pod for pod in pods]
     is_blind = any(pod.has_claims and not pod.claimed for pod in pods) and bool(reader.denied(rights.FOR_CLAIMS))
     if is_blind or any(pod.holds([slices.DRIVER]) for pod in pods):
         published = slices.by_node(lookups.resource_slices(reader, slices.DRIVER) or ())

@@ -11,7 +11,7 @@ from sandbox.standins.dranet import inventory
 from tests.e2e.efa.clusters import P4D, efa
 from tests.e2e.efa.fleets import IBM, end, on
 from tests.e2e.pins import assert_pinned, example_stack
-from tests.e2e.support import CLUSTERS, ROOT, advertised, changed, grant, marked, refused, status
+from tests.e2e.support import CLUSTERS, ROOT, advertised, changed, failed, grant, marked, refused, status
 
 API, CLASS, GPU = "resource.k8s.io/v1", "efa.networking.k8s.aws", "gpu.nvidia.com"
 DRA = {"flavor": "dra"}
@@ -79,6 +79,9 @@ def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
     assert published(cluster) == {"p5-0": 32, "p5-1": 32}
     assert_pinned("dra", stack.resources())
     assert changed(stack.up("--refresh")) == {}
+    cluster.api.patch("ClusterRole", "aws-efa-dra", {"rules": []})
+    failed(stack, "efa", "NotApplied")
+    stack.up("--refresh")
 
     waiting = claim_among_other_devices(cluster)
     for node in ("p5-0", "p5-1"):

@@ -38,8 +38,8 @@ class DraCluster(Cluster):
         spec = {"driver": "dra.net", "nodeName": on, "pool": {"name": on, "generation": generation}}
         self.add("ResourceSlice", name or on, spec=spec | {"devices": devices})
 
-    def claim(self, on, name="efa-0", *, driver="dra.net", bound=True):
-        allocation = {"devices": {"results": [{"driver": driver, "pool": on, "device": name}]}}
+    def claim(self, on, name="efa-0", *, driver="dra.net", bound=True, **result):
+        allocation = {"devices": {"results": [{"driver": driver, "pool": on, "device": name, **result}]}}
         status = {"allocation": allocation, "reservedFor": [{"resource": "pods", "name": "train"}]}
         self.add("ResourceClaim", "train-efa", {"namespace": "ml"}, status=status)
         if bound:
@@ -208,6 +208,14 @@ def test_whoever_approves_a_removal_is_told_that_the_claims_pod_will_not_end(clu
     said = refusal(cluster.switch_off)
     assert "takes the DRA driver off 2 nodes" in said
     assert "will stay Terminating" in said
+
+
+@pytest.mark.parametrize(
+    ("claimed", "jobs"), [({}, ["ml/train on a"]), ({"bound": False}, []), ({"driver": "gpu.nvidia.com"}, [])]
+)
+def test_admin_access_to_efa_is_a_job_once_its_pod_is_on_the_node(cluster, claimed, jobs):
+    cluster.claim("a", adminAccess=True, **claimed)
+    assert cluster.observe(detailed=True).lists["podsHoldingDevices"] == jobs
 
 
 def test_a_claim_is_a_job_after_its_slice_has_gone(cluster):
