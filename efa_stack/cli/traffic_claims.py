@@ -8,7 +8,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects, rights, text
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
-from efa_stack.core.pods import Pod
+from efa_stack.core.pods import ON_A_NODE, Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa import claimable
 from efa_stack.efa.dra import slices
@@ -47,7 +47,7 @@ def equipped(
 
 def efa_users(reader: Reader) -> list[Pod]:
     """The claims are read after the pods, so that of each pod that runs is among them."""
-    suspects = reader.items(objects.PODS, users.Suspect.parse, fields=users.RUNNING)
+    suspects = reader.items(objects.PODS, users.Suspect.parse, fields=ON_A_NODE)
     allocated = lookups.allocated_claims(reader) if reader.platform.serves_group(claims.API.group) else None
     published = lookups.resource_slices(reader, slices.DRIVER) if allocated else None
     return users.among(suspects, allocated, slices.by_node(published or ()))

@@ -12,7 +12,7 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import claims, deployed, nfd, nodes, objects, placement, pools, record, report
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Release
-from efa_stack.core.pods import Pod
+from efa_stack.core.pods import ON_A_NODE, Pod
 from efa_stack.core.workloads import Workload
 
 # Enough names for a message, and few enough that polling a large cluster in mid-scan stays cheap.
@@ -187,8 +187,7 @@ def holders(reader: Reader, prefixes: Collection[str]) -> list[Pod]:
 
 def device_holders(reader: Reader) -> list[Pod]:
     """Like `holders`, for devices of any kind. An allocated ResourceClaim counts too, if the user may list those."""
-    running = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
-    bound = reader.items(objects.PODS, Pod.parse, fields=running, only=_holds_devices)
+    bound = reader.items(objects.PODS, Pod.parse, fields=ON_A_NODE, only=_holds_devices)
     return claims.with_claimed_devices(bound, allocated_claims(reader) or ())
 
 

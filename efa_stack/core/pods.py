@@ -16,6 +16,8 @@ _JOB_LABELS = (
     "kueue.x-k8s.io/pod-group-name",
     "scheduling.x-k8s.io/pod-group",
 )
+ON_A_NODE = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
+"""The field selector of the pods that are bound and have not ended, and so can hold devices."""
 _UNDER_WAY = ("", "PodInitializing", "ContainerCreating")
 
 

@@ -157,6 +157,7 @@ class Member:
     references: tuple[Reference, ...] = ()
     claims: tuple[Claimed, ...] | None = None
     """None until they have been read. From then on, their devices are among the containers' `amounts`."""
+    uid: str = ""
 
     @classmethod
     def parse(cls, raw: Json) -> "Member":
@@ -182,6 +183,7 @@ class Member:
             ending=_ending(raw) if pod.phase == "Failed" else "",
             uses_host_network=bool(spec.get("hostNetwork")),
             references=Reference.all_of(raw),
+            uid=raw["metadata"].get("uid", ""),
         )
 
     def with_claims(self, catalog: Catalog) -> "Member":

@@ -40,7 +40,11 @@ SUSPICIONS = (
 
 def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
     node = evidence.node_of(member)
-    found = [*_of_its_state(member), *_of_its_restarts(member, evidence.read_at), *_without_efa(member, node, evidence)]
+    found = [
+        *_of_its_state(member, evidence),
+        *_of_its_restarts(member, evidence.read_at),
+        *_without_efa(member, node, evidence),
+    ]
     for container in member.lasting:
         found += _of_a_container(container, node, evidence)
     if node:
@@ -52,7 +56,7 @@ def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
         yield dataclasses.replace(finding, pods=(member.name,), nodes=(member.node,) if member.node else ())
 
 
-def _of_its_state(member: Member) -> Iterator[Finding]:
+def _of_its_state(member: Member, evidence: Evidence) -> Iterator[Finding]:
     pod = member.pod
     describe = f"`kubectl -n {pod.namespace} describe pod {pod.name}` has its events."
     if member.ending:
@@ -64,7 +68,9 @@ def _of_its_state(member: Member) -> Iterator[Finding]:
         else:
             yield Finding(RunningCause.POD_FAILED, "it has failed", describe, quote=member.ending)
         return
-    quote = text.clip(": ".join(filter(None, [pod.reason, redaction.redact(pod.message)])))
+    # An event outlasts its cause, so it speaks only while the pod has got no further.
+    said = pod.message or (evidence.unprepared.get(member.uid, "") if pod.reason == "ContainerCreating" else "")
+    quote = text.clip(": ".join(filter(None, [pod.reason, redaction.redact(said)])))
     if pod.phase == "Pending" and member.uses_host_network and claimable.EFA in member.claimed:
         # kubernetes-sigs/dranet, pkg/driver/nri_hooks.go, runPodSandbox.
         detail = "it has a claim for EFA and uses the host's network, and the DRA driver starts no such pod"

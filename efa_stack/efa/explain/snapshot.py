@@ -61,12 +61,17 @@ class Reads:
             if not all(member.has_ended for member in workload.examined) or not workload.examined:
                 diagnosis = self._attempt("the nodes' own diagnosis", lambda: diagnose(self._attempts))
         nodes = None if fleet is None else {node.name: node for node in fleet}
-        read_logs = self._logs(workload)
+        read_logs, unprepared = self._logs(workload), self._unprepared(workload)
         unread = [f"{entry.what}: {text.clip(entry.reason)}" for entry in self._attempts.unread]
         evidence = Evidence(workload, nodes, holders, diagnosis, read_logs, unread, time.time())
         served = {dig(raw, "spec", "extendedResourceName") for raw in (classes or {}).values()} - {None}
         return dataclasses.replace(
-            evidence, published=published, classes=classes, served_by_class=served, allocated=allocated
+            evidence,
+            published=published,
+            classes=classes,
+            served_by_class=served,
+            allocated=allocated,
+            unprepared=unprepared,
         )
 
     def _served(self, versions: Sequence[Api]) -> Api | None:
@@ -138,24 +143,33 @@ class Reads:
         return self._attempt("the Job itself", read)
 
     def _with_refusals(self, jobs: Sequence[Job], own: Sequence[Member], namespace: str) -> list[Job]:
-        def read() -> list[Json]:
-            return self._reader.items(objects.EVENTS, dict, namespace=namespace, fields="reason=FailedCreate")
-
         if all(job.active(own) >= job.wanted for job in jobs):
             return list(jobs)
-        events = self._attempt("the events that say why pods are missing", read) or []
-        events.sort(key=lambda event: event.get("lastTimestamp") or "")
-        latest = {event["involvedObject"].get("uid"): event.get("message", "") for event in events}
+        latest = self._latest_events("FailedCreate", namespace, "why pods are missing")
         return [dataclasses.replace(job, refusal=latest.get(job.uid, "")) for job in jobs]
+
+    def _unprepared(self, workload: Workload) -> dict[str, str]:
+        """The pod's own status says only ContainerCreating (kubernetes/kubernetes v1.34, pkg/kubelet/kubelet.go)."""
+        if not any(each.node and each.pod.has_claims and each.pod.phase == "Pending" for each in workload.examined):
+            return {}
+        return self._latest_events("FailedPrepareDynamicResources", workload.subject.namespace, "why a claim fails")
+
+    def _latest_events(self, reason: str, namespace: str, says: str) -> dict[str, str]:
+        """Return the last message by the UID of its object."""
+
+        def read() -> list[Json]:
+            return self._reader.items(objects.EVENTS, dict, namespace=namespace, fields=f"reason={reason}")
+
+        events = self._attempt(f"the events that say {says}", read) or []
+        events.sort(key=lambda event: event.get("lastTimestamp") or "")
+        return {event["involvedObject"].get("uid"): event.get("message", "") for event in events}
 
     def _holders(self) -> list[Member]:
         def if_holding(raw: Json) -> Member | None:
             pod = pods.Pod.parse(raw)
             return Member.parse(raw) if pod.has_claims or any(map(members.is_efa, pod.devices)) else None
 
-        return self._reader.items(
-            objects.PODS, if_holding, fields="status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
-        )
+        return self._reader.items(objects.PODS, if_holding, fields=pods.ON_A_NODE)
 
     def _logs(self, workload: Workload) -> list[Log]:
         chosen = nccl.worth_reading(workload)[: nccl.MOST_LOGS]

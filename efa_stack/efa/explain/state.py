@@ -184,6 +184,8 @@ class Evidence:
     """The extended resources for which a DeviceClass stands in."""
     allocated: Sequence[Claim] | None = None
     """The claims of all namespaces that hold devices."""
+    unprepared: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """By a pod's UID, why its kubelet last failed to prepare its claims."""
 
     def knows_offers_of(self, resource: str) -> bool:
         return self.nodes is not None and (self.published is not None or resource not in claimable.RESOURCES)

@@ -10,7 +10,6 @@ from efa_stack.core.pods import Pod
 from efa_stack.efa import target
 from efa_stack.efa.dra import slices
 
-RUNNING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
 _DEVICES = "/dev/infiniband"
 
 

@@ -81,7 +81,11 @@ def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
     assert changed(stack.up("--refresh")) == {}
     cluster.api.patch("ClusterRole", "aws-efa-dra", {"rules": []})
     failed(stack, "efa", "NotApplied")
+    stuck = cluster.run_claim_job("p5-0", wait=False)
+    cluster.until(lambda: "FailedPrepareDynamicResources" in str(cluster.api.list("Event", "jobs")))
+    assert "resourceclaims" in stack.cli("explain", f"jobs/{stuck['metadata']['name']}", check=False).stdout
     stack.up("--refresh")
+    end(cluster, stuck)
 
     waiting = claim_among_other_devices(cluster)
     for node in ("p5-0", "p5-1"):

@@ -235,6 +235,23 @@ def test_peers_and_logs_are_held_against_the_claimed_devices(scene):
     assert "1/4 for q" in answer["PeersUnequal"]["detail"]
 
 
+@pytest.mark.parametrize(
+    ("reason", "is_its_event", "quote"),
+    [
+        ("ContainerCreating", True, "ContainerCreating: DRA driver dra.net is not registered"),
+        ("ContainerCreating", False, "ContainerCreating"),
+        ("ImagePullBackOff", True, "ImagePullBackOff"),
+    ],
+)
+def test_the_kubelets_reason_for_not_preparing_a_claim_is_quoted(scene, reason, is_its_event, quote):
+    scene.claim("c", request(4), on="a", efa=4, pods=["p"])
+    waiting = [{"name": "main", "ready": False, "state": {"waiting": {"reason": reason}}}]
+    pod = scene.claimant("p", on="a", status={"phase": "Pending", "containerStatuses": waiting})
+    about = {"name": "p", "uid": pod["metadata"]["uid"] if is_its_event else "an-earlier-pod"}
+    scene.api.put(new("Event", "p.1", "ml", involvedObject=about, message="DRA driver dra.net is not registered"))
+    assert scene.explain()["NotStarted"]["quote"] == quote
+
+
 def test_a_pod_on_the_hosts_network_does_not_start(scene):
     scene.claim("c", request(4), on="a", efa=4, pods=["p"])
     scene.claimant("p", on="a", hostNetwork=True, status={"phase": "Pending", "containerStatuses": []})
