@@ -70,12 +70,12 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
                     numbers.append(path if where in secret_keys else f"{path} as {number}")
 
     stack = StackSettings()
-    given: dict[str, object] = {key: values.get(f"{NAMESPACE}:{key}") for key in _stack_keys()}
-    given["pullSecrets"] = None
+    stack_values: dict[str, object] = {key: values.get(f"{NAMESPACE}:{key}") for key in _stack_keys()}
+    stack_values["pullSecrets"] = None
     with errors.collect(faults):
-        given["pullSecrets"] = _logins(values.get(logins.KEY), is_secret=logins.KEY in secret_keys)
+        stack_values["pullSecrets"] = _logins(values.get(logins.KEY), is_secret=logins.KEY in secret_keys)
     try:
-        stack = settings.parse(StackSettings, given, NAMESPACE)
+        stack = settings.parse(StackSettings, stack_values, NAMESPACE)
     except errors.Refusal as refusal:
         faults += [dataclasses.replace(fault, where=fault.where.replace(".", ":")) for fault in refusal.faults]
 
@@ -87,9 +87,9 @@ def load(values: Mapping[str, str], secret_keys: Collection[str] = ()) -> StackC
 def _logins(document: str | None, *, is_secret: bool) -> logins.PullSecrets | None:
     if not document:
         return None
-    given = settings.decoded(document, logins.KEY)
-    parsed = logins.parse(given)
-    errors.refuse([] if is_secret else logins.clear_text_faults(given))
+    written = settings.decoded(document, logins.KEY)
+    parsed = logins.parse(written)
+    errors.refuse([] if is_secret else logins.clear_text_faults(written))
     return parsed
 
 

@@ -27,28 +27,28 @@ async def main() -> None:
     signal.signal(signal.SIGINT, _interrupted)
     with failures.as_the_whole_program():
         values, secret_keys = pulumi.runtime.get_config_env(), pulumi.runtime.get_config_secret_keys_env()
-        given = config.load(values, secret_keys)
-        for warning in [*given.warnings, *misplaced(values, pulumi.get_project())]:
+        configured = config.load(values, secret_keys)
+        for warning in [*configured.warnings, *misplaced(values, pulumi.get_project())]:
             pulumi.log.warn(warning)
         if logins.KEY in secret_keys:
             # Pulumi calls a key secret if any value under it is.
             errors.refuse(logins.clear_text_faults(dig(_stack_file(), "config", logins.KEY)))
         secrets = _secrets(values, secret_keys)
         cluster = Cluster(
-            context=given.context,
-            kubeconfig=given.kubeconfig,
-            pull_secrets=given.stack.pull_secrets,
-            protect=given.stack.protect,
-            cluster_id=given.stack.cluster_id,
-            edition=given.stack.edition,
+            context=configured.context,
+            kubeconfig=configured.kubeconfig,
+            pull_secrets=configured.stack.pull_secrets,
+            protect=configured.stack.protect,
+            cluster_id=configured.stack.cluster_id,
+            edition=configured.stack.edition,
             _secrets=secrets.values(),
             _from_config=True,
         )
         # The definitions take a while to import. In a thread, they let the provider start meanwhile.
-        definitions = await asyncio.to_thread(lambda: {key: catalog.definition(key) for key in given.components})
+        definitions = await asyncio.to_thread(lambda: {key: catalog.definition(key) for key in configured.components})
         requests = [
             Request(definitions[key], key, settings, secrets.get(f"{config.NAMESPACE}:{key}", Secrets()))
-            for key, settings in given.components.items()
+            for key, settings in configured.components.items()
         ]
         await declare(cluster, requests)
 

@@ -66,11 +66,12 @@ def of(
     if with_efa and not served:
         return Needs([Need("Nothing", "EKS Auto Mode brings the driver and the plugin of every EFA node.")])
     settings = PrerequisitesSettings().decided(list(Prerequisite))
-    found = attempts.read("NFD's and KMM's installations", lambda: snapshot.read(reader, settings))
-    of_nfd = _nfd(found, found.nfd, served) if found and found.nfd else _unknown("NFD")
+    installations = attempts.read("NFD's and KMM's installations", lambda: snapshot.read(reader, settings))
+    of_nfd = _nfd(installations, installations.nfd, served) if installations and installations.nfd else _unknown("NFD")
     of_kmm = Need("KMM", "not needed: off OpenShift, the node image brings the driver.", "NotNeeded")
     if reader.platform.open_shift:
-        of_kmm = (found and attempts.read("KMM's version", lambda: _kmm(reader, found))) or _unknown("KMM")
+        known = attempts.read("KMM's version", lambda: _kmm(reader, installations)) if installations else None
+        of_kmm = known or _unknown("KMM")
 
     items = [of_nfd, of_kmm]
     if not with_efa:
@@ -100,8 +101,10 @@ def _unknown(what: str) -> Need:
     return Need(what, f"could not be read. {prerequisites.KEY} installs it only if it is missing.", "Unknown")
 
 
-def _nfd(found: Snapshot, installed: NfdState, served: Sequence[Host]) -> Need:
-    problems = [problem for problem in nfd_chain.problems(installed, found.read_at) if problem.severity > Severity.NOTE]
+def _nfd(installations: Snapshot, installed: NfdState, served: Sequence[Host]) -> Need:
+    problems = [
+        problem for problem in nfd_chain.problems(installed, installations.read_at) if problem.severity > Severity.NOTE
+    ]
     version = installed.operator.release if installed.operator else ""
     if installed.worker and not version:
         image = placement.pod_spec(installed.worker)["containers"][0]["image"]
@@ -109,7 +112,7 @@ def _nfd(found: Snapshot, installed: NfdState, served: Sequence[Host]) -> Need:
     if problems and problems[0].cause == InstallCause.NOT_INSTALLED:
         if installed.operator and installed.operator.evidence:
             return Need("NFD", f"its operator has not been told to start it. {prerequisites.KEY} does.", "Missing")
-        return _missing("NFD", found, installed.operator)
+        return _missing("NFD", installations, installed.operator)
     if problems:
         return _unfit("NFD", problems[0], version)
     detail = f"{version or 'an unknown version'} runs, and is used as it is."
@@ -121,12 +124,12 @@ def _nfd(found: Snapshot, installed: NfdState, served: Sequence[Host]) -> Need:
     return Need("NFD", detail, "Present", version)
 
 
-def _kmm(reader: Reader, found: Snapshot) -> Need:
-    operator = found.kmm
+def _kmm(reader: Reader, installations: Snapshot) -> Need:
+    operator = installations.kmm
     assert operator
     if operator.evidence is None:
-        return _missing("KMM", found, operator)
-    if problem := operator_chain.problem(operator, found.read_at):
+        return _missing("KMM", installations, operator)
+    if problem := operator_chain.problem(operator, installations.read_at):
         return _unfit("KMM", problem, operator.release)
     features = kmm_snapshot.features(reader)
     if features is None:
@@ -147,8 +150,8 @@ def _by_its_schema(features: kmm.Features) -> str:
     return next((version for version, has_its_field in newest_first.items() if has_its_field), "2.0")
 
 
-def _missing(what: str, found: Snapshot, operator: Operator | None) -> Need:
-    for fault in guards.faults(found.platform, [operator] if operator else []):
+def _missing(what: str, installations: Snapshot, operator: Operator | None) -> Need:
+    for fault in guards.faults(installations.platform, [operator] if operator else []):
         remedy = operator.group_remedy if operator and operator.group_misfit else "Install it by hand."
         return Need(what, f"missing, and efa-stack {fault.what}. {remedy}", "Unfit")
     source = "Red Hat's operator" if operator else NFD_IMAGE.rpartition(":")[2]

@@ -60,9 +60,9 @@ def of_fleet(
             "Bind the ClusterRole efa-stack-efa-verify-nccl to this user. `efa-stack roles efa-verify-nccl` prints it."
         )
         raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
-    run, found = traffic_test.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
+    run, fleet = traffic_test.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
     run = dataclasses.replace(run, tolerations=[*run.tolerations, {"key": pods.GPU, "operator": "Exists"}])
-    candidates = pairing.select(found, lookups.device_holders(reader), run, named)
+    candidates = pairing.select(fleet, lookups.device_holders(reader), run, named)
 
     problems = list(candidates.left_out)
     lost: set[str] = set()
@@ -80,7 +80,7 @@ def of_fleet(
         session.stop_if_signalled()
     if decisive is None:
         problems += candidates.alone(lost)
-    return Verdict(decisive, report.grouped(problems), len(set(named)) or len(found))
+    return Verdict(decisive, report.grouped(problems), len(set(named)) or len(fleet))
 
 
 class _Session(traffic_session.Session):

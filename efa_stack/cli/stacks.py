@@ -38,8 +38,8 @@ class Stack:
             if context := self.value(_CONTEXT):
                 return context, override or self._kubeconfig(self.value(_KUBECONFIG), printed_by)
             if kubeconfigs.is_text(value := self.value(_KUBECONFIG)):
-                given = kubeconfigs.parse(value, _KUBECONFIG, printed_by)
-                return given.context(_KUBECONFIG), override or given
+                kubeconfig = kubeconfigs.parse(value, _KUBECONFIG, printed_by)
+                return kubeconfig.context(_KUBECONFIG), override or kubeconfig
         cluster, provider = self._last_provider()
         context = self._revealed(provider, "context")
         printed_by = kubeconfigs.from_output(cluster, self._name)

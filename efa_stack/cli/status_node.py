@@ -108,8 +108,8 @@ def _is_about(name: str, entry: str) -> bool:
 def _node(reader: Reader, name: str) -> Node:
     # A list, as the shipped roles may not `get` a node.
     named = Query(objects.NODES).narrowed_to(name, None).fields
-    if name and name.isprintable() and (found := reader.items(objects.NODES, Node.parse, fields=named)):
-        return found[0]
+    if name and name.isprintable() and (matches := reader.items(objects.NODES, Node.parse, fields=named)):
+        return matches[0]
     names, typed = reader.names(objects.NODES), name.lower().removeprefix("node/")
     # A node's name is often a host name with a domain that nobody types.
     nearest = sorted((known for known in names if typed and typed in known), key=len)[:_NEAREST]

@@ -39,8 +39,8 @@ def document(overview: Overview, quotes: Quotes) -> Json:
     components = {component.key: _of_one_node(component, quotes) for component in overview.components}
     if status_node.EFA in components:
         components[status_node.EFA]["chain"] = [
-            compact({"link": each.link, "state": each.state, "detail": each.detail, "cause": each.cause or None})
-            for each in overview.chain
+            compact({"link": step.link, "state": step.state, "detail": step.detail, "cause": step.cause or None})
+            for step in overview.chain
         ]
     return {"node": overview.name, "status": overview.status, "components": components}
 

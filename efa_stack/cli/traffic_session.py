@@ -87,8 +87,8 @@ class Session:
 
     def explain(self, skip: Problem) -> Problem:
         """Look at the node whose pod was refused or removed. The right to list nodes is the one that we have."""
-        found = self._reader.items(objects.NODES, Node.parse, fields=f"metadata.name={skip.nodes[0]}")
-        return traffic.in_hindsight(skip, next(iter(found), None))
+        matches = self._reader.items(objects.NODES, Node.parse, fields=f"metadata.name={skip.nodes[0]}")
+        return traffic.in_hindsight(skip, next(iter(matches), None))
 
     def stop_if_signalled(self) -> None:
         if self._received:

@@ -41,7 +41,9 @@ class Options:
 
 
 def installed_settings(reader: Reader) -> EfaSettings | None:
-    return next((found for _, _, found in installed.components(reader) if isinstance(found, EfaSettings)), None)
+    return next(
+        (settings for _, _, settings in installed.components(reader) if isinstance(settings, EfaSettings)), None
+    )
 
 
 def check_rights(reader: Reader, options: Options) -> None:
@@ -53,8 +55,8 @@ def check_rights(reader: Reader, options: Options) -> None:
 def of_fleet(
     reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
 ) -> verdict.Verdict:
-    run, found = prepare(reader, settings, options, past_cordons=bool(named))
-    selection = traffic.select(found, traffic_claims.efa_users(reader), run, named=named, every=every)
+    run, fleet = prepare(reader, settings, options, past_cordons=bool(named))
+    selection = traffic.select(fleet, traffic_claims.efa_users(reader), run, named=named, every=every)
     selection = dataclasses.replace(selection, min_bandwidth=options.min_bandwidth or 0)
     if options.all_devices:
         selection = traffic.with_each_device(selection, run)
@@ -65,8 +67,8 @@ def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Pro
     """Return the faults of a wave's nodes, and a note for those that could not be tested."""
     if (settings := installed_settings(reader)) is None:
         raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
-    run, found = prepare(reader, settings, options, past_cordons=True)
-    selection = traffic.select_wave(found, traffic_claims.efa_users(reader), run, wave)
+    run, fleet = prepare(reader, settings, options, past_cordons=True)
+    selection = traffic.select_wave(fleet, traffic_claims.efa_users(reader), run, wave)
     return verdict.reach(selection, traffic_rounds.play(reader, run, selection)).about(wave)
 
 
@@ -96,9 +98,9 @@ def prepare(
         other_resources=target.HELD,
     )
     _check_rights_in(reader, settings, namespace)
-    run, found = traffic_claims.equipped(reader, run, reader.nodes(nodes.selector(wanted.node_selector)), claimed)
+    run, fleet = traffic_claims.equipped(reader, run, reader.nodes(nodes.selector(wanted.node_selector)), claimed)
     traffic_session.Session(reader, run).remove_abandoned()
-    return run, found
+    return run, fleet
 
 
 def _check_rights_in(reader: Reader, settings: EfaSettings, namespace: str) -> None:

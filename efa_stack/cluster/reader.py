@@ -116,12 +116,12 @@ class Reader:
             alone = Query(api).narrowed_to(name, namespace)
             if self._may_lag and (mirrored := self._mirrors.read(alone, dict)) is not None:
                 return next(iter(mirrored), None)
-            found: Json = self.connection.request("GET", listing.path(api, namespace, name))
+            live: Json = self.connection.request("GET", listing.path(api, namespace, name))
         except transport.Rejected as rejected:
             if rejected.status == 404:
                 return None
             raise
-        return found
+        return live
 
     def items(
         self,

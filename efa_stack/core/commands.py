@@ -30,15 +30,18 @@ class Destination:
 
     def complete_with_ours(self, message: str) -> str:
         """Like `complete`, and for `efa-stack` too, which takes the same flags for a cluster as kubectl."""
-        flags = self.complete("`kubectl `").removeprefix("`kubectl ")
-        return re.sub(r"(`efa-stack [^`]*)`", lambda command: command[1] + flags, self.complete(message))
+        flags = "".join(f" {flag} {value}" for flag, value in self._cluster_flags().items() if value)
+        return re.sub(r"(`efa-stack [^`]*)`", lambda command: f"{command[1]}{flags}`", self.complete(message))
+
+    def _cluster_flags(self) -> dict[str, str | None]:
+        file = kubeconfigs.as_argument(self.kubeconfig) if self.kubeconfig else None
+        return {"--context": self.context and shlex.quote(self.context), "--kubeconfig": file}
 
     def _completed(self, match: re.Match[str]) -> str:
         if match[1].startswith("pulumi"):
             wanted = {"--stack": self.stack and shlex.quote(self.stack)}
         else:
-            file = kubeconfigs.as_argument(self.kubeconfig) if self.kubeconfig else None
-            wanted = {"--context": self.context and shlex.quote(self.context), "--kubeconfig": file}
+            wanted = self._cluster_flags()
         # Flags go before a pipe, and before the arguments of a command that runs in a pod.
         own, *rest = re.split(r"( \| | -- )", match[2], maxsplit=1)
         flags = [f" {flag} {value}" for flag, value in wanted.items() if value and flag not in own]

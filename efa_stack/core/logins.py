@@ -63,16 +63,16 @@ class _Stack(settings.Section):
     pull_secrets: PullSecrets = Field(default_factory=dict)
 
 
-def parse(given: object) -> PullSecrets:
+def parse(written: object) -> PullSecrets:
     try:
-        return settings.parse(_Stack, {"pullSecrets": given}, "").pull_secrets
+        return settings.parse(_Stack, {"pullSecrets": written}, "").pull_secrets
     except errors.Refusal as refusal:
-        raise errors.Refusal(*(_as_written(fault, given) for fault in refusal.faults)) from None
+        raise errors.Refusal(*(_as_written(fault, written) for fault in refusal.faults)) from None
 
 
-def _as_written(fault: errors.Fault, given: object) -> errors.Fault:
+def _as_written(fault: errors.Fault, written: object) -> errors.Fault:
     where = f"efa-stack:{fault.where.removeprefix('.')}"
-    for name, entry in given.items() if isinstance(given, Mapping) else ():
+    for name, entry in written.items() if isinstance(written, Mapping) else ():
         if isinstance(entry, Mapping):
             where = where.replace(f"{KEY}.{name}[0]", f"{KEY}.{name}")
     is_missing = where.endswith(".password") and fault.what == "is required"

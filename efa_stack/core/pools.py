@@ -60,9 +60,10 @@ class Pool:
             conditions[kind] for kind in ("RenderDegraded", "NodeDegraded", "Degraded") if objects.is_true(raw, kind)
         ]
         rendered = dig(status, "configuration", "name", default="")
+        newest = dig(spec, "configuration", "name", default=rendered)
         machines = status.get("machineCount", 0)
         # Just after a change, the counts and `Updated` are still those of the config before.
-        is_stale = dig(spec, "configuration", "name", default=rendered) != rendered and objects.is_true(raw, "Updated")
+        is_stale = newest != rendered and objects.is_true(raw, "Updated")
         updated = 0 if is_stale else status.get("updatedMachineCount", 0)
         return cls(
             name=raw["metadata"]["name"],
@@ -72,13 +73,11 @@ class Pool:
             paused=spec.get("paused", False),
             machines=machines,
             updated_machines=updated,
-            settled=machines == updated
-            and dig(spec, "configuration", "name", default=rendered) == rendered
-            and dig(conditions, "Updated", "status") != "False",
+            settled=machines == updated and newest == rendered and dig(conditions, "Updated", "status") != "False",
             rendered=rendered,
             sources=frozenset(source["name"] for source in dig(status, "configuration", "source", default=[])),
             degraded=(faults[0].get("message") or faults[0]["type"]) if faults else "",
-            newest_rendered=dig(spec, "configuration", "name", default=rendered),
+            newest_rendered=newest,
             uid=raw["metadata"].get("uid", ""),
             generation=raw["metadata"].get("generation", 0),
         )

@@ -98,10 +98,10 @@ def hosts_in(message: str) -> set[str]:
 
 def credentials_in(name: str, value: str) -> set[str]:
     """Return what must not show anywhere of a variable or setting, as a program may print it with no name beside it."""
-    found = {part for url in _URL.findall(value) for part in _credentials_of_url(url)}
+    credentials = {part for url in _URL.findall(value) for part in _credentials_of_url(url)}
     if _NAMES_A_CREDENTIAL.search(name) and not _NAMES_ITS_PLACE.search(name):
-        found.add(value.strip())
-    return {part for part in found if len(part) >= _SHORTEST_CREDENTIAL}
+        credentials.add(value.strip())
+    return {part for part in credentials if len(part) >= _SHORTEST_CREDENTIAL}
 
 
 def _credentials_of_url(url: str) -> Iterator[str]:

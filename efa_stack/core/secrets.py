@@ -39,14 +39,16 @@ class Secrets:
     """The secret settings that the record needs all the same."""
 
     @classmethod
-    def within(cls, given: object, stored: object) -> "Secrets":
+    def within(cls, decrypted: object, stored: object) -> "Secrets":
         """Find them from a secret key's value as the program gets it, and as the stack file has it.
 
         A value that comes from elsewhere, such as an ESC environment, does not show which of its parts are secret.
         All its text is then taken for secret, apart from the structural settings.
         """
         encrypted = {_camel(path[:-1]) for path, _ in _leaves(stored) if path[-1:] == ("secure",)} - {()}
-        texts = {_camel(path): leaf.strip() for path, leaf in _leaves(given) if isinstance(leaf, str) and leaf.strip()}
+        texts = {
+            _camel(path): leaf.strip() for path, leaf in _leaves(decrypted) if isinstance(leaf, str) and leaf.strip()
+        }
         secret = encrypted & texts.keys()
         hidden = {path for path in secret or texts if _STRUCTURAL.isdisjoint(path)}
         exposed = sorted(".".join(map(str, path)) for path in secret - hidden)

@@ -12,7 +12,7 @@ def way_back(name: str) -> str:
     return f"To put it back, run `kubectl uncordon {name}` and `kubectl annotate node {name} {nodes.FAULT_MARK}-`."
 
 
-def problems(found: Iterable[Node]) -> list[Problem]:
+def problems(fleet: Iterable[Node]) -> list[Problem]:
     return [
         Problem(
             EfaCause.CORDONED_BY_VERIFY,
@@ -23,12 +23,12 @@ def problems(found: Iterable[Node]) -> list[Problem]:
             (node.name,),
             if_strict=Severity.STUCK,
         )
-        for node in found
+        for node in fleet
         if node.fault
     ]
 
 
-def lists(found: Iterable[Node]) -> dict[str, list[str]]:
+def lists(fleet: Iterable[Node]) -> dict[str, list[str]]:
     """A problem gives the reason of one node, and this of each."""
-    reasons = sorted(f"{node.name}: {text.clip(node.fault)}" for node in found if node.fault)
+    reasons = sorted(f"{node.name}: {text.clip(node.fault)}" for node in fleet if node.fault)
     return {"nodesCordonedByVerify": reasons} if reasons else {}

@@ -48,11 +48,11 @@ def groundwork(targets: Sequence[Target], snapshot: Snapshot) -> list[Declared]:
         Declared(RULE, labels.RULE.manifest(snapshot.nfd.api, settings.name, settings.namespace)),
         Declared("plugin-account", shared.service_account(target.plugin_account, settings.namespace)),
     ]
-    if target.open_shift and (plugins := [each for each in targets if each.flavor is not DRA]):
+    if target.open_shift and (plugins := [of_pool for of_pool in targets if of_pool.flavor is not DRA]):
         # The SCC is every plugin's, and AWS's needs more than IBM's.
-        neediest = max(plugins, key=lambda each: each.flavor is AWS)
+        neediest = max(plugins, key=lambda of_pool: of_pool.flavor is AWS)
         declared.append(Declared("scc", plugin.scc(neediest), after=("plugin-account",)))
-    if with_dra := next((each for each in targets if each.flavor is DRA), None):
+    if with_dra := next((of_pool for of_pool in targets if of_pool.flavor is DRA), None):
         declared += dra.declared(with_dra, "plugin-account")
     return declared
 
@@ -64,8 +64,8 @@ def warnings(target: Target, snapshot: Snapshot) -> Iterator[str]:
     if not snapshot.may_list_slices:
         yield f"{KEY}: {neighbours.CANNOT_LIST_SLICES}. {neighbours.GRANT_SLICES}"
     written = target.settings.driver.model_dump(exclude_defaults=True, exclude={"mode"})
-    ignored = [f"driver.{key}" for key in written] + ["awsEfaInstallerVer"] * bool(
-        target.settings.aws_efa_installer_ver
-    )
-    if ignored and not any(each.driver.uses_kmm for each in pools.targets(target).values()):
+    ignored = [f"driver.{key}" for key in written]
+    if target.settings.aws_efa_installer_ver:
+        ignored.append("awsEfaInstallerVer")
+    if ignored and not any(of_pool.driver.uses_kmm for of_pool in pools.targets(target).values()):
         yield f"{KEY}: driver mode host uses the node's own driver, so these have no effect: {', '.join(ignored)}."

@@ -38,23 +38,23 @@ class Access:
             value: pulumi.Input[str] = pulumi.Output.secret(self.kubeconfig.text)
         else:
             value = _as_our_reads_expand(self.kubeconfig or "")
-        given = {"context": self.context, "kubeconfig": value}
+        arguments = {"context": self.context, "kubeconfig": value}
         if self.sources is None:
-            return given
+            return arguments
         if not self.is_known:
-            return dict.fromkeys(given, self.sources.apply(str))
+            return dict.fromkeys(arguments, self.sources.apply(str))
         # Whether a source is secret says nothing of the context's name, which the commands read from the state.
         public = pulumi.Output.unsecret(self.sources)
-        return given | {"kubeconfig": public.apply(lambda _: value)}
+        return arguments | {"kubeconfig": public.apply(lambda _: value)}
 
 
 def settle(context: Any, kubeconfig: Any, printed_by: str) -> Access:
-    name, given = inputs.resolve(context, "kubernetes:context"), inputs.resolve(kubeconfig, _WHERE)
+    name, source = inputs.resolve(context, "kubernetes:context"), inputs.resolve(kubeconfig, _WHERE)
     is_plain = all(isinstance(value, str | os.PathLike | None) for value in (context, kubeconfig))
     sources = None if is_plain else pulumi.Output.all(context, kubeconfig)
-    if not (name.is_known and given.is_known):
+    if not (name.is_known and source.is_known):
         return Access("", None, sources, is_known=False)
-    file = _path_or_text(given.value, printed_by)
+    file = _path_or_text(source.value, printed_by)
     secrets = {name.value} if name.is_secret else set()
     if isinstance(file, kubeconfigs.Text):
         return Access(name.value or file.context(_WHERE), file, sources, secrets=frozenset(secrets))
@@ -64,7 +64,7 @@ def settle(context: Any, kubeconfig: Any, printed_by: str) -> Access:
         what = "is required unless the kubeconfig is given as text, so that a run never depends on the current context"
         raise errors.Refusal(errors.Fault("kubernetes:context", what))
     return Access(
-        name.value, file, sources, secrets=frozenset(secrets | ({file} if file and given.is_secret else set()))
+        name.value, file, sources, secrets=frozenset(secrets | ({file} if file and source.is_secret else set()))
     )
 
 
@@ -72,17 +72,17 @@ def _path_or_text(value: object, printed_by: str) -> kubeconfigs.Kubeconfig:
     if value is None:
         return None
     # pulumi-eks gives `kubeconfig` as a map, and `kubeconfigJson` as text.
-    given = json.dumps(value) if isinstance(value, Mapping) else str(value)
-    if os.path.isfile(os.path.expanduser(given)):  # noqa: PTH111, PTH113 (a text is too long for Path)
-        return given
+    written = json.dumps(value) if isinstance(value, Mapping) else str(value)
+    if os.path.isfile(os.path.expanduser(written)):  # noqa: PTH111, PTH113 (a text is too long for Path)
+        return written
     # The provider would take anything else for a file's contents, and keep it in the state in clear.
-    if not kubeconfigs.is_text(given):
+    if not kubeconfigs.is_text(written):
         remedy = (
             "Give one file's path, or a kubeconfig's text with its line breaks and not in base64. "
             "For several files, leave this unset and list them in $KUBECONFIG."
         )
         raise errors.Refusal(errors.Fault(_WHERE, "is not the path of a file", remedy))
-    return kubeconfigs.parse(given, _WHERE, printed_by)
+    return kubeconfigs.parse(written, _WHERE, printed_by)
 
 
 def _as_our_reads_expand(path: str) -> str:

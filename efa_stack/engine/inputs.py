@@ -16,11 +16,11 @@ class Resolved:
     is_secret: bool = False
 
 
-def resolve(given: Any, where: str) -> Resolved:
+def resolve(argument: Any, where: str) -> Resolved:
     """Block until the resources behind a value are made. Only in a preview can it be unknown."""
-    if given is None or isinstance(given, str):
-        return Resolved(given)
-    output = pulumi.Output.from_input(given)
+    if argument is None or isinstance(argument, str):
+        return Resolved(argument)
+    output = pulumi.Output.from_input(argument)
 
     async def settled() -> Resolved:
         return Resolved(await output.future(), await output.is_known(), await output.is_secret())

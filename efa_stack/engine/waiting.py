@@ -40,8 +40,8 @@ async def wait(
     patience, shown = Patience(seconds, clock.now()), ""
 
     async def look() -> Outcome:
-        found = await asyncio.to_thread(_look, probe)
-        return Outcome(found, patience.why_give_up(found.outlook, clock.now()) if found.pending else "")
+        verdict = await asyncio.to_thread(_look, probe)
+        return Outcome(verdict, patience.why_give_up(verdict.outlook, clock.now()) if verdict.pending else "")
 
     # Another wait may have mirrors already, which need not show this run's writes yet.
     reader.recheck()

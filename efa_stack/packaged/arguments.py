@@ -43,9 +43,9 @@ _SECTIONS: dict[str, Any] = {key: _section(key) for key in catalog.KEYS}
 Arguments = pydantic.create_model("Arguments", __base__=Common, **_SECTIONS)
 
 
-def unknown(name: str, given: Resolved) -> list[str]:
+def unknown(name: str, resolved: Resolved) -> list[str]:
     """Return the settings that are unknown, and without which nothing can be planned."""
-    paths = (path for path in given.unknown if not _can_wait(path))
+    paths = (path for path in resolved.unknown if not _can_wait(path))
     return [text.printable(".".join([name, *map(str, path)])) for path in paths]
 
 
@@ -54,21 +54,21 @@ def _can_wait(path: tuple[str | int, ...]) -> bool:
     return path[0] in ("context", *LEFT_TO_THE_CLUSTER) and path != ("pullSecrets",)
 
 
-def parse(name: str, given: Resolved) -> Common:
+def parse(name: str, resolved: Resolved) -> Common:
     """Return the arguments, or raise one refusal with all their faults."""
-    faults = _relative_path_faults(name, given)
+    faults = _relative_path_faults(name, resolved)
     with errors.collect(faults):
-        parsed = settings.parse(Arguments, _checked_here(given), name)
+        parsed = settings.parse(Arguments, _checked_here(resolved), name)
     errors.refuse(faults)
     return parsed
 
 
-def _relative_path_faults(name: str, given: Resolved) -> list[errors.Fault]:
+def _relative_path_faults(name: str, resolved: Resolved) -> list[errors.Fault]:
     """Pulumi 3.125 runs us in our own folder, so our checks would read another file than the writes go by."""
     if not Path("PulumiPlugin.yaml").is_file():
         return []
-    if "kubeconfig" in given.values:
-        where, paths = f"{name}.kubeconfig", [given.values["kubeconfig"]]
+    if "kubeconfig" in resolved.values:
+        where, paths = f"{name}.kubeconfig", [resolved.values["kubeconfig"]]
     else:
         where, paths = "$KUBECONFIG", os.environ.get("KUBECONFIG", "").split(os.pathsep)
     files = [path for path in paths if path and isinstance(path, str) and not kubeconfigs.is_text(path)]
@@ -78,14 +78,14 @@ def _relative_path_faults(name: str, given: Resolved) -> list[errors.Fault]:
     return [errors.Fault(where, what, "Give the file's absolute path.")]
 
 
-def warnings(name: str, given: Resolved, from_stack_config: Callable[[str], object]) -> Iterator[str]:
+def warnings(name: str, resolved: Resolved, from_stack_config: Callable[[str], object]) -> Iterator[str]:
     """For arguments that `parse` accepts, but that may not be what their author meant."""
-    if numbers := settings.numbers_for_text(Arguments, json.dumps(_checked_here(given)), name):
+    if numbers := settings.numbers_for_text(Arguments, json.dumps(_checked_here(resolved)), name):
         yield f"Text arrived as a number: {text.some(numbers, 10)}. YAML turns 0123 into 83 and 2.0 into 2: quote it."
     for key in settings.keys(Arguments):
-        if from_stack_config(f"{config.NAMESPACE}:{key}") is not None and key not in given.values:
+        if from_stack_config(f"{config.NAMESPACE}:{key}") is not None and key not in resolved.values:
             yield f"{config.NAMESPACE}:{key} is in the stack's config, which {name} does not read. Give it as `{key}`."
 
 
-def _checked_here(given: Resolved) -> dict[str, object]:
-    return {key: value for key, value in given.values.items() if key not in LEFT_TO_THE_CLUSTER}
+def _checked_here(resolved: Resolved) -> dict[str, object]:
+    return {key: value for key, value in resolved.values.items() if key not in LEFT_TO_THE_CLUSTER}

@@ -33,9 +33,9 @@ class EfaStack(stack.Stack):
             return self.outputs.get(f"{self.name}Id", pulumi.UNKNOWN)
         return self.outputs.get(key, {})
 
-    async def run(self, given: pulumi.Inputs) -> None:
+    async def run(self, properties: pulumi.Inputs) -> None:
         settings.set_root_resource(self)
-        resolved = await inputs.resolve(given)
+        resolved = await inputs.resolve(properties)
         if unknown := arguments.unknown(self.name, resolved):
             await self._put_off(unknown)
             return
@@ -67,13 +67,13 @@ class EfaStack(stack.Stack):
         return ID in await asyncio.to_thread(monitor.Monitor().last_outputs, urn)
 
     async def _declare(self, resolved: inputs.Resolved) -> None:
-        given = arguments.parse(self.name, resolved)
+        parsed = arguments.parse(self.name, resolved)
         for warning in arguments.warnings(self.name, resolved, pulumi.runtime.get_config):
             pulumi.log.warn(warning, resource=self)
         # Names that start with ours follow an alias of ours, and keep two of these in one stack apart.
         requests = [
             Request(catalog.definition(key), f"{self.name}-{key}", section, resolved.secrets(key))
-            for key, section in given.components().items()
+            for key, section in parsed.components().items()
         ]
         children = pulumi.ResourceOptions(parent=self)
         kubeconfig = resolved.passed_on("kubeconfig")
@@ -84,11 +84,11 @@ class EfaStack(stack.Stack):
             self.name,
             context=resolved.passed_on("context"),
             kubeconfig=kubeconfig,
-            platform=given.platform,
+            platform=parsed.platform,
             pull_secrets=resolved.passed_on("pullSecrets"),
-            protect=given.protect,
-            cluster_id=given.cluster_id,
-            edition=given.edition,
+            protect=parsed.protect,
+            cluster_id=parsed.cluster_id,
+            edition=parsed.edition,
             opts=children,
             _secrets=[request.secrets for request in requests],
         )

@@ -19,7 +19,7 @@ def spared(declared: Declared, live: Json | None) -> Declared:
     declared = dataclasses.replace(declared, kept_annotations=tuple(kept))
     if declared.manifest["kind"] != objects.DAEMON_SETS.kind or rolling.spares_pods(declared.manifest):
         return declared
-    templates = {manifests.pod_annotation(version, manifests.TEMPLATE_HASH) for version in (live, declared.manifest)}
+    templates = {manifests.template_hash(version) for version in (live, declared.manifest)}
     is_rolling = len(templates) > 1 or (rolling.allowance_of(live) is not None and rolling.is_unfinished(live))
     if is_rolling:
         return declared

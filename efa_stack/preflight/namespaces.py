@@ -4,7 +4,7 @@ import concurrent.futures
 import dataclasses
 from collections.abc import Callable, Collection, Sequence
 
-from efa_stack.cluster import transport
+from efa_stack.cluster import lookups, transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, manifests, marks, objects, text
 from efa_stack.core.objects import Api, Json, dig
@@ -87,14 +87,11 @@ def _contents(reader: Reader, namespace: str, apis: Sequence[Api]) -> tuple[list
     def list_kind(api: Api) -> list[Json] | None:
         # The pods of DaemonSets are many, and their DaemonSets speak for them.
         labels = "!pod-template-generation" if api == objects.PODS else ""
-        try:
-            return reader.items(
+        return lookups.if_permitted(
+            lambda: reader.items(
                 api, lambda raw: raw | {"kind": api.kind}, namespace=namespace, labels=labels, metadata_only=True
             )
-        except transport.Rejected as rejected:
-            if rejected.status != 403:
-                raise
-            return None
+        )
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         listed = dict(zip(apis, pool.map(list_kind, apis), strict=True))

@@ -62,16 +62,12 @@ def content_of(
     replacing = {}
     for step in prepared.plan.objects:
         if step.manifest["kind"] == objects.DAEMON_SETS.kind:
-            path, wanted = objects.path_of(step.manifest), _template(step.manifest)
+            path, wanted = objects.path_of(step.manifest), manifests.template_hash(step.manifest)
             # Only new settings note a template, or the run after each change would change the record again.
-            old = before.replacing.get(path) if before and is_as_before else _template(live[step.key])
+            old = before.replacing.get(path) if before and is_as_before else manifests.template_hash(live[step.key])
             if old and old != wanted:
                 replacing[path] = old
     return dataclasses.replace(content, edition=edition, cluster_urn=here.stack.cluster_urn, replacing=replacing)
-
-
-def _template(daemon_set: Json | None) -> str | None:
-    return manifests.pod_annotation(daemon_set, manifests.TEMPLATE_HASH)
 
 
 def differ(request: Request, live: record.Content, planned: record.Content) -> bool:

@@ -19,10 +19,10 @@ def expected(snapshot: Snapshot, release: Release | None, missing: Iterable[Json
     """
     apis: list[Api] = []
     expected_objects = [(objects.NAMESPACES, obj) for obj in missing if obj["kind"] == objects.NAMESPACES.kind]
-    if found := snapshot.nfd:
-        is_there = found.worker or (found.operator and found.operator.is_ready)
+    if nfd_state := snapshot.nfd:
+        is_there = nfd_state.worker or (nfd_state.operator and nfd_state.operator.is_ready)
         if not (is_there and any(map(snapshot.platform.serves, RULES))):
-            apis += [_rules_on_open_shift(release), INSTANCES] if found.operator else [nfd_crds.RULES]
+            apis += [_rules_on_open_shift(release), INSTANCES] if nfd_state.operator else [nfd_crds.RULES]
         expected_objects.append((objects.DAEMON_SETS, running_worker()))
     # OLM makes the ClusterServiceVersion before the CRDs, and replaces those that an earlier KMM has left.
     if (kmm := snapshot.kmm) and not ((kmm.version or kmm.controller) and snapshot.platform.serves(kmm_apis.MODULES)):

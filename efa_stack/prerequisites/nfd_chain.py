@@ -88,17 +88,17 @@ def _master(state: NfdState, master: Json) -> Problem:
     starting = Problem(
         InstallCause.NFD_STARTING, Severity.WAITING, "it is not ready yet", f"If this lasts, see {describe}."
     )
-    found = max(of_pods, key=lambda problem: problem.severity, default=starting)
+    worst = max(of_pods, key=lambda problem: problem.severity, default=starting)
     for condition in dig(master, "status", "conditions", default=[]):
         if (condition["type"], condition["status"]) == ("ReplicaFailure", "True"):
             remedy = "Exempt its namespace from the quota or admission policy that the message names."
-            found = Problem(Shared.POD_REFUSED, Severity.STUCK, text.clip(condition.get("message", "")), remedy)
-    if found.cause == Shared.POD_UNSCHEDULABLE and marks.owner_of(master):
+            worst = Problem(Shared.POD_REFUSED, Severity.STUCK, text.clip(condition.get("message", "")), remedy)
+    if worst.cause == Shared.POD_UNSCHEDULABLE and marks.owner_of(master):
         remedy = f"Add an untainted node, or add a node's taints to {KEY}.nfd.masterTolerations."
-        found = dataclasses.replace(found, remedy=remedy)
+        worst = dataclasses.replace(worst, remedy=remedy)
     if not state.is_ours and dig(master, "status", "availableReplicas"):
-        found = dataclasses.replace(found, severity=Severity.NOTE)
-    return dataclasses.replace(found, detail=f"NFD's master: {found.detail}")
+        worst = dataclasses.replace(worst, severity=Severity.NOTE)
+    return dataclasses.replace(worst, detail=f"NFD's master: {worst.detail}")
 
 
 def _workers(state: NfdState, workload: Workload, now: float) -> Iterator[Problem]:
@@ -111,12 +111,12 @@ def _workers(state: NfdState, workload: Workload, now: float) -> Iterator[Proble
     for pod in current:
         if pod.ready and pod.node not in unlabelled:
             continue
-        found = _unlabelled(workload) if pod.ready else _of_pod(state, pod)
-        is_on_its_way = found.cause in (Shared.POD_STARTING, InstallCause.NFD_STARTING)
+        problem = _unlabelled(workload) if pod.ready else _of_pod(state, pod)
+        is_on_its_way = problem.cause in (Shared.POD_STARTING, InstallCause.NFD_STARTING)
         is_overdue = now - pod.created_at > POD_START_SECONDS
         if any_works and (is_overdue or not is_on_its_way):
-            found = dataclasses.replace(found, severity=Severity.NOTE)
-        yield dataclasses.replace(found, detail=f"NFD's worker: {found.detail}", nodes=(pod.node,))
+            problem = dataclasses.replace(problem, severity=Severity.NOTE)
+        yield dataclasses.replace(problem, detail=f"NFD's worker: {problem.detail}", nodes=(pod.node,))
     desired = dig(workload.daemon_set, "status", "desiredNumberScheduled", default=0)
     if not current or len(workload.pods) < desired:
         no_pod = workload.no_pod()

@@ -5,9 +5,8 @@ outlast their cause by some seconds, so none of them ends a wait at once.
 """
 
 import dataclasses
-import datetime
 
-from efa_stack.core import report, text, workloads
+from efa_stack.core import objects, report, text, workloads
 from efa_stack.core.causes import Shared
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
@@ -27,8 +26,8 @@ def problem(operator: Operator, now: float) -> Problem | None:
         return None
     if operator.evidence is None:
         return not_installed(operator.package.title)
-    found = _unfit_group(operator) or _not_running(operator) or _not_applied(operator, now)
-    return dataclasses.replace(found, detail=f"{operator.package.title}: {found.detail}")
+    broken = _unfit_group(operator) or _not_running(operator) or _not_applied(operator, now)
+    return dataclasses.replace(broken, detail=f"{operator.package.title}: {broken.detail}")
 
 
 def not_installed(what: str) -> Problem:
@@ -68,8 +67,8 @@ def _not_running(operator: Operator) -> Problem | None:
     if installed is None:
         return None
     of_pods = [pod_problem(pod) for pod in operator.pods if not (pod.ready or pod.terminating)]
-    if named := [found for found in of_pods if found.cause != Shared.POD_STARTING]:
-        return max(named, key=lambda found: found.severity)
+    if named := [trouble for trouble in of_pods if trouble.cause != Shared.POD_STARTING]:
+        return max(named, key=lambda trouble: trouble.severity)
     if dig(operator.install_plan, "status", "phase") == "Failed":
         return _failed_plan(operator, operator.install_plan)
     name, status = installed["metadata"]["name"], dig(installed, "status", default={})
@@ -92,9 +91,9 @@ def _not_applied(operator: Operator, now: float) -> Problem:
         return Problem(InstallCause.OPERATOR_REMOVED, Severity.STUCK, detail, _start_over(operator))
     conditions = dig(subscription, "status", "conditions", default=[])
     raised = {condition["type"]: condition for condition in conditions if condition["status"] == "True"}
-    if found := _of_the_plan(operator, raised) or _of_the_catalog(operator, raised):
-        return found
-    created = datetime.datetime.fromisoformat(subscription["metadata"]["creationTimestamp"]).timestamp()
+    if obstacle := _of_the_plan(operator, raised) or _of_the_catalog(operator, raised):
+        return obstacle
+    created = objects.seconds_of(subscription["metadata"]["creationTimestamp"])
     if not subscription.get("status") and now - created > report.STUCK_SECONDS:
         remedy = f"See that OLM's catalog-operator runs: {_OLM_PODS}."
         return Problem(InstallCause.OLM_SILENT, Severity.STUCK, "OLM has not picked up its Subscription", remedy)

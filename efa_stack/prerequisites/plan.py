@@ -27,7 +27,7 @@ def subscriptions(snapshot: Snapshot, owns: Owns) -> list[Operator]:
     candidates = [snapshot.kmm]
     if (nfd := snapshot.nfd) and nfd.operator and (nfd.operator.evidence or _needs_an_operator(nfd, owns)):
         candidates.insert(0, nfd.operator)
-    return [found for found in candidates if found and (found.evidence is None or owns(found.evidence))]
+    return [operator for operator in candidates if operator and (operator.evidence is None or owns(operator.evidence))]
 
 
 def _needs_an_operator(nfd: NfdState, owns: Owns) -> bool:
@@ -50,15 +50,17 @@ def candidates(
 
 
 def installs_pinned_nfd(nfd: NfdState, owns: Owns) -> bool:
-    found = nfd.worker or nfd.master
-    return nfd.operator is None and not nfd.has_only_labels and (found is None or owns(found))
+    workload = nfd.worker or nfd.master
+    return nfd.operator is None and not nfd.has_only_labels and (workload is None or owns(workload))
 
 
 def plan(parts: Sequence[Declared], live: Mapping[str, Json | None], owns: Owns) -> Plan:
     """`live` has the object of each part by its key."""
     ours = [step for step in parts if (obj := live[step.key]) is None or owns(obj)]
     keys = {OPERATOR_READY, *(step.key for step in ours)}
-    return Plan(tuple(dataclasses.replace(step, after=tuple(filter(keys.__contains__, step.after))) for step in ours))
+    return Plan(
+        tuple(dataclasses.replace(step, after=tuple(key for key in step.after if key in keys)) for step in ours)
+    )
 
 
 def _operator(

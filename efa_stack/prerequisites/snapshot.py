@@ -36,8 +36,12 @@ def operator(reader: Reader, package: Package) -> Operator:
     subscriptions = _objects(reader, olm.SUBSCRIPTIONS, lambda raw: dig(raw, "spec", "name") == package.name)
     subscription = max(subscriptions, key=lambda raw: bool(dig(raw, "status", "installedCSV")), default=None)
     version = _version(reader, package, subscription)
-    found = Operator(package, subscription, version, None if subscription or version else _controller(reader, package))
-    return _with_reasons(reader, dataclasses.replace(found, groups=_objects(reader, olm.GROUPS, bool, found.namespace)))
+    installed = Operator(
+        package, subscription, version, None if subscription or version else _controller(reader, package)
+    )
+    return _with_reasons(
+        reader, dataclasses.replace(installed, groups=_objects(reader, olm.GROUPS, bool, installed.namespace))
+    )
 
 
 def _version(reader: Reader, package: Package, subscription: Json | None) -> Json | None:
@@ -59,16 +63,16 @@ def _controller(reader: Reader, package: Package) -> Json | None:
     return None
 
 
-def _with_reasons(reader: Reader, found: Operator) -> Operator:
-    if found.is_ready or not found.evidence:
-        return found
-    plan_name = dig(found.subscription, "status", "installPlanRef", "name")
-    names = [deployment["name"] for deployment in found.deployments] or found.package.controllers
+def _with_reasons(reader: Reader, installed: Operator) -> Operator:
+    if installed.is_ready or not installed.evidence:
+        return installed
+    plan_name = dig(installed.subscription, "status", "installPlanRef", "name")
+    names = [deployment["name"] for deployment in installed.deployments] or installed.package.controllers
     prefixes = tuple(f"{name}-" for name in names)
-    pods = reader.items(objects.PODS, Pod.parse, namespace=found.namespace)
+    pods = reader.items(objects.PODS, Pod.parse, namespace=installed.namespace)
     return dataclasses.replace(
-        found,
-        install_plan=reader.get(olm.INSTALL_PLANS, plan_name, found.namespace) if plan_name else None,
+        installed,
+        install_plan=reader.get(olm.INSTALL_PLANS, plan_name, installed.namespace) if plan_name else None,
         pods=[pod for pod in pods if pod.name.startswith(prefixes)],
     )
 
@@ -78,29 +82,33 @@ def _nfd(reader: Reader) -> NfdState:
     workers.sort(key=lambda daemon_set: not marks.owner_of(daemon_set))
     namespace = workers[0]["metadata"]["namespace"] if workers else None
     masters = _objects(reader, objects.DEPLOYMENTS, lambda raw: nfd.runs(raw, nfd.MASTER), namespace)
-    found = NfdState(workers, next(iter(masters), None), takes_rules=bool(workers) and _has_come(reader, state.RULES))
+    nfd_state = NfdState(
+        workers, next(iter(masters), None), takes_rules=bool(workers) and _has_come(reader, state.RULES)
+    )
     if reader.platform.open_shift:
         its_operator = operator(reader, olm.NFD)
-        found = dataclasses.replace(found, operator=its_operator, instance=_instance(reader, its_operator))
-    if not (found.worker or found.master) and _may_run_unseen(reader, found):
-        return dataclasses.replace(found, has_only_labels=lookups.has_labels_of_nfd(reader))
-    if found.master and not workloads.has_rolled_out(found.master):
-        selector = nodes.selector(dig(found.master, "spec", "selector", "matchLabels", default={}))
-        pods = reader.items(objects.PODS, Pod.parse, namespace=found.master["metadata"]["namespace"], labels=selector)
-        found = dataclasses.replace(found, master_pods=pods)
-    if found.worker and found.is_ours:
+        nfd_state = dataclasses.replace(nfd_state, operator=its_operator, instance=_instance(reader, its_operator))
+    if not (nfd_state.worker or nfd_state.master) and _may_run_unseen(reader, nfd_state):
+        return dataclasses.replace(nfd_state, has_only_labels=lookups.has_labels_of_nfd(reader))
+    if nfd_state.master and not workloads.has_rolled_out(nfd_state.master):
+        selector = nodes.selector(dig(nfd_state.master, "spec", "selector", "matchLabels", default={}))
+        pods = reader.items(
+            objects.PODS, Pod.parse, namespace=nfd_state.master["metadata"]["namespace"], labels=selector
+        )
+        nfd_state = dataclasses.replace(nfd_state, master_pods=pods)
+    if nfd_state.worker and nfd_state.is_ours:
         selector = f"!{nfd.KNOWN},{nodes.OPERATING_SYSTEM}=linux"
         unlabelled = reader.nodes(selector, keep=lambda node: node.ready, most=lookups.UNSCANNED_SAMPLE)
-        found = dataclasses.replace(found, unlabelled=unlabelled)
-    if found.worker and (found.unlabelled or not workloads.has_rolled_out(found.worker)):
-        found = dataclasses.replace(found, worker_pods=lookups.workload_of(reader, found.worker))
-    return found
+        nfd_state = dataclasses.replace(nfd_state, unlabelled=unlabelled)
+    if nfd_state.worker and (nfd_state.unlabelled or not workloads.has_rolled_out(nfd_state.worker)):
+        nfd_state = dataclasses.replace(nfd_state, worker_pods=lookups.workload_of(reader, nfd_state.worker))
+    return nfd_state
 
 
-def _may_run_unseen(reader: Reader, found: NfdState) -> bool:
+def _may_run_unseen(reader: Reader, nfd_state: NfdState) -> bool:
     """Tell whether someone else has set up an NFD, of which no workload has been recognised."""
-    if found.operator:
-        return bool(found.operator.evidence and found.instance) and not found.is_ours
+    if nfd_state.operator:
+        return bool(nfd_state.operator.evidence and nfd_state.instance) and not nfd_state.is_ours
     definition = reader.get(objects.CRDS, f"{nfd_crds.RULES.plural}.{nfd_crds.RULES.group}")
     return definition is not None and not marks.owner_of(definition)
 

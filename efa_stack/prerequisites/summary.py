@@ -17,8 +17,8 @@ def of_a_first_run(snapshot: Snapshot, planned: Plan) -> str:
     elif worker := manifests.get("nfd-worker"):
         image = placement.pod_spec(worker)["containers"][0]["image"]
         sentences.append(f"NFD will run {image} in namespace {worker['metadata']['namespace']}.")
-    elif nfd and (found := nfd.worker or nfd.master or nfd.instance):
-        sentences.append(f"Found NFD's {objects.describe(found)}, which is used as it is.")
+    elif nfd and (evidence := nfd.worker or nfd.master or nfd.instance):
+        sentences.append(f"Found NFD's {objects.describe(evidence)}, which is used as it is.")
     elif nfd and nfd.has_only_labels:
         sentences.append("Found NFD's CRDs and labels, so none is installed.")
     if manifests:

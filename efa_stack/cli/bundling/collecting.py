@@ -99,22 +99,22 @@ def collect(source: Source, nodes: Sequence[Json]) -> Collected:
     drivers = set(map(_name, [*modules, *image_configs]))
     namespaces = _namespaces(source, [*records, *modules, *sorted(workloads, key=lambda raw: not _is_ours(raw))])
 
-    found = [*records, *workloads, *modules, *image_configs]
-    found += source.matching(objects.NAMESPACES, lambda raw: _is_ours(raw) or raw["metadata"]["name"] in namespaces)
+    gathered = [*records, *workloads, *modules, *image_configs]
+    gathered += source.matching(objects.NAMESPACES, lambda raw: _is_ours(raw) or raw["metadata"]["name"] in namespaces)
     builds: list[Json] = []
     for namespace in sorted({namespace for namespace, _ in drivers}.intersection(namespaces)):
-        found += source.matching(kmm_apis.BUILD_CONFIGS, lambda raw: _name(raw) in drivers, namespace)
+        gathered += source.matching(kmm_apis.BUILD_CONFIGS, lambda raw: _name(raw) in drivers, namespace)
         builds += source.matching(kmm.BUILDS, lambda raw: _is_made_for(drivers, raw), namespace)
-    for namespace in sorted({_name(raw)[0] for raw in found if _is_ours(raw)}.intersection(namespaces)):
-        found += [raw for api in _MARKED_IN_A_NAMESPACE for raw in source.matching(api, _is_ours, namespace)]
-    found += [raw for api in _MARKED for raw in source.matching(api, _is_ours)]
-    found += [raw for api in _OF_THE_CLUSTER for raw in source.matching(api, bool)]
-    found += [*builds, *_of_the_nodes(source, places, drivers), *dra.collect(source, places)]
+    for namespace in sorted({_name(raw)[0] for raw in gathered if _is_ours(raw)}.intersection(namespaces)):
+        gathered += [raw for api in _MARKED_IN_A_NAMESPACE for raw in source.matching(api, _is_ours, namespace)]
+    gathered += [raw for api in _MARKED for raw in source.matching(api, _is_ours)]
+    gathered += [raw for api in _OF_THE_CLUSTER for raw in source.matching(api, bool)]
+    gathered += [*builds, *_of_the_nodes(source, places, drivers), *dra.collect(source, places)]
 
     makers = _Makers([*workloads, *builds], drivers, places)
     pods = [pod for namespace in namespaces for pod in source.best(objects.PODS, makers.rank, MOST_PODS, namespace)]
     pods.sort(key=lambda pod: tuple(makers.rank(pod) or ()))
-    distinct = {(raw["apiVersion"], objects.describe(raw)): raw for raw in [*found, *pods]}
+    distinct = {(raw["apiVersion"], objects.describe(raw)): raw for raw in [*gathered, *pods]}
     events = _events(source, namespaces, [*nodes, *distinct.values()])
     return Collected(list(distinct.values()), pods, events, {name for _, name in drivers})
 

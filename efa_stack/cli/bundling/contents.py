@@ -59,7 +59,11 @@ def _files(source: Source) -> Iterator[_File]:
     collected = collecting.collect(source, nodes)
     # All of them first: any may hold a credential that another file repeats.
     sifted = [sieve.harmless(raw) for raw in [*collected.objects, *nodes]]
-    events = {namespace: list(map(sieve.harmless, found)) for namespace, found in collected.events.items() if found}
+    events = {
+        namespace: list(map(sieve.harmless, of_namespace))
+        for namespace, of_namespace in collected.events.items()
+        if of_namespace
+    }
 
     quotes = status_logs.read(source.reader, whole) if whole else {}
     if whole:
@@ -71,8 +75,8 @@ def _files(source: Source) -> Iterator[_File]:
         kind = ".".join(filter(None, [obj["kind"], obj["apiVersion"].rpartition("/")[0]]))
         place = filter(None, [obj["metadata"].get("namespace"), f"{obj['metadata']['name']}.yaml"])
         yield ["objects", kind, *place], _yaml(sieve.redacted(obj))
-    for namespace, found in events.items():
-        yield ["events", f"{namespace}.yaml"], _yaml(sieve.redacted(found))
+    for namespace, of_namespace in events.items():
+        yield ["events", f"{namespace}.yaml"], _yaml(sieve.redacted(of_namespace))
     for log, content in pod_logs.read(source, collected, nodes).items():
         yield ["logs", log.namespace, log.pod, f"{log.container}{'.previous' if log.previous else ''}.log"], content
     if whole:

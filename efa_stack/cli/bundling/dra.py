@@ -53,7 +53,7 @@ def _reduced(claim: Json) -> Json:
         kept = _only(option, "deviceClassName", "allocationMode", "count", "adminAccess")
         return kept | {"selectorCount": len(option.get("selectors", []))}
 
-    requests = [{"name": each["name"], "alternatives": list(map(wish, _options(each)))} for each in _requests(claim)]
+    requests = [{"name": entry["name"], "alternatives": list(map(wish, _options(entry)))} for entry in _requests(claim)]
     results = dig(claim, "status", "allocation", "devices", "results", default=[])
     return {
         **_only(claim, "apiVersion", "kind"),
@@ -61,7 +61,7 @@ def _reduced(claim: Json) -> Json:
         "requests": requests,
         "constraints": dig(claim, "spec", "devices", "constraints", default=[]),
         "allocated": [_only(result, "request", "driver", "pool", "device", "adminAccess") for result in results],
-        "reservedFor": [_only(each, "resource", "name") for each in dig(claim, "status", "reservedFor", default=[])],
+        "reservedFor": [_only(entry, "resource", "name") for entry in dig(claim, "status", "reservedFor", default=[])],
     }
 
 

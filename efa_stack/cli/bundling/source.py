@@ -43,7 +43,7 @@ class Source:
     ) -> list[Json]:
         """List a kind page by page, and return the objects of the lowest ranks. A kind that is not served has none."""
         kept: dict[str, tuple[tuple[float, ...], Json]] = {}
-        seen: set[str] = set()
+        paths: set[str] = set()
 
         def lowest() -> list[str]:
             return sorted(kept, key=lambda path: (kept[path][0], path))
@@ -54,7 +54,7 @@ class Source:
                 place = rank(raw)
             if place is None:
                 return
-            seen.add(objects.path_of(raw))
+            paths.add(objects.path_of(raw))
             # The items of a list have no kind.
             kept[objects.path_of(raw)] = tuple(place), {"apiVersion": api.api_version, "kind": api.kind} | raw
             if len(kept) > 2 * most:
@@ -75,8 +75,8 @@ class Source:
         except errors.Refusal as refusal:
             self._outages = self._outages | {api} if isinstance(refusal, transport.Unavailable) else set()
             self.gaps.unread[_reason(refusal)].append(what)
-        if len(seen) > most:
-            self.gaps.left_out["those that matter most are kept"].append(f"{len(seen) - most} of {len(seen)} {what}")
+        if len(paths) > most:
+            self.gaps.left_out["those that matter most are kept"].append(f"{len(paths) - most} of {len(paths)} {what}")
         return [kept[path][1] for path in lowest()[:most]]
 
 

@@ -67,7 +67,7 @@ def _check_series(monitoring: Monitoring, place: home.Home, needs: exporter.Need
         return [f"{ALERTS_KEY}: {gap}" for gap in gaps]
     # Another product's copy, which this Prometheus need not scrape, may be all that fills a gap.
     namespace = place.prometheus["metadata"]["namespace"]
-    beside = [each for each in monitoring.exporters or () if each["metadata"]["namespace"] == namespace]
+    beside = [workload for workload in monitoring.exporters or () if workload["metadata"]["namespace"] == namespace]
     unless = f"unless Prometheus {objects.path_of(place.prometheus)} scrapes another one too"
     return [f"{ALERTS_KEY}: {unless}, {gap}" for gap in exporter.gaps(beside, needs)] if beside else []
 

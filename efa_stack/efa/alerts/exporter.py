@@ -106,8 +106,10 @@ def gaps(workloads: Sequence[Json], needs: Needs) -> list[errors.Fault]:
             f"its allowlist or denylist of metrics must let these pass, and it must not have --{_ONLY_CUSTOM}."
         )
         faults.append(errors.Fault(where, f"does not export {', '.join(metrics)}, which the alerts need", remedy))
-    of_nodes = [each for each in instances if each.has_metric("kube_node_labels", needs.namespace)] or instances
-    if keys := [key for key in needs.node_labels if not any(each.has_label(key) for each in of_nodes)]:
+    of_nodes = [
+        instance for instance in instances if instance.has_metric("kube_node_labels", needs.namespace)
+    ] or instances
+    if keys := [key for key in needs.node_labels if not any(instance.has_label(key) for instance in of_nodes)]:
         # A second entry for nodes replaces the first, so the remedy keeps what is there.
         remedy = how_to_allow([*of_nodes[0].node_labels, *keys])
         if "*" in of_nodes[0].label_lists:

@@ -14,14 +14,14 @@ class Flags:
     @classmethod
     def of(cls, workload: Json, program: str) -> "Flags":
         containers = placement.pod_spec(workload)["containers"]
-        own = next((each for each in containers if program in each["name"]), containers[0])
+        own = next((container for container in containers if program in container["name"]), containers[0])
         words = [*dig(own, "command", default=[]), *dig(own, "args", default=[])]
-        given: dict[str, list[str]] = {}
+        by_flag: dict[str, list[str]] = {}
         for word, following in zip(words, [*words[1:], ""], strict=False):
             flag, has_value, value = word.partition("=")
             if flag.startswith("-"):
-                given.setdefault(flag.lstrip("-"), []).append(value if has_value else following)
-        return cls(given)
+                by_flag.setdefault(flag.lstrip("-"), []).append(value if has_value else following)
+        return cls(by_flag)
 
     @property
     def are_hidden(self) -> bool:

@@ -85,11 +85,11 @@ def _on_open_shift(settings: EfaSettings, options: Alerts, monitoring: Monitorin
     if monitoring.rule_api is None:
         raise _unevaluated("this OpenShift serves no AlertingRule", "OpenShift has that kind from 4.14.")
     path = f"{state.OPEN_SHIFT_MONITORING}/{state.OPEN_SHIFT_PROMETHEUS}"
-    for key, given, only in [
+    for key, written, only in [
         ("prometheus", options.prometheus, path),
         ("namespace", options.namespace, state.OPEN_SHIFT_MONITORING),
     ]:
-        if given not in (None, only):
+        if written not in (None, only):
             raise errors.Refusal(errors.Fault(f"{ALERTS_KEY}.{key}", f"can only be {only} on OpenShift", "Remove it."))
     if idle := _why_idle(monitoring.prometheuses[0]) if monitoring.prometheuses else "does not exist":
         raise _unevaluated(f"Prometheus {path} {idle}", "`oc describe clusteroperator monitoring` may say why.")

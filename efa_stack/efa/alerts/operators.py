@@ -31,8 +31,10 @@ class Operator:
 def of(prometheus: Json, deployments: Sequence[Json] | None) -> list[Operator]:
     """Return those that may run this Prometheus, or none if the cluster does not show them."""
     operators = [
-        Operator(objects.path_of(each), dig(each, "spec", "replicas") == 0, Flags.of(each, state.OPERATOR))
-        for each in deployments or ()
+        Operator(
+            objects.path_of(deployment), dig(deployment, "spec", "replicas") == 0, Flags.of(deployment, state.OPERATOR)
+        )
+        for deployment in deployments or ()
     ]
     if any(operator.flags.are_hidden for operator in operators):
         return []

@@ -39,5 +39,5 @@ def _exporters(reader: Reader) -> list[Json]:
 def _operators(reader: Reader) -> list[Json]:
     by_path: dict[str, Json] = {}
     for label in state.OPERATOR_LABELS:
-        by_path |= {objects.path_of(each): each for each in reader.items(objects.DEPLOYMENTS, dict, labels=label)}
+        by_path |= {objects.path_of(raw): raw for raw in reader.items(objects.DEPLOYMENTS, dict, labels=label)}
     return list(by_path.values())

@@ -77,8 +77,8 @@ def _unserved(survey: Survey, plugins: Sequence[Plugin], host: Host) -> Problem:
     node = host.node
     if survey.daemon_sets is None:
         detail = "it offers no EFA, and the DaemonSets that would show why could not be read"
-        found = Problem(Shared.NOT_ADVERTISED, Severity.STUCK, detail, "Run this as a user who may list them.")
-        return _may_use_dra() if survey.published is None else found
+        unserved = Problem(Shared.NOT_ADVERTISED, Severity.STUCK, detail, "Run this as a user who may list them.")
+        return _may_use_dra() if survey.published is None else unserved
     for plugin in plugins:
         if placement.matches(plugin.daemon_set, node):
             return _no_pod(plugin, node)
@@ -182,12 +182,12 @@ def _of_the_pod(plugins: Sequence[Plugin], host: Host) -> Problem | None:
             return deletion
         if not plugin.workload or (pod := plugin.workload.pods[node.name]).ready:
             continue
-        found = workloads.pod_problem(pod, node, image_key=f"the image of DaemonSet {plugin.path}")
-        if found.cause == Shared.CRASH_LOOP and plugin.is_aws_plugin and not host.offered:
+        problem = workloads.pod_problem(pod, node, image_key=f"the image of DaemonSet {plugin.path}")
+        if problem.cause == Shared.CRASH_LOOP and plugin.is_aws_plugin and not host.offered:
             lacking = "driver" if host.at_least else "interface attached, or no driver"
-            remedy = f"{found.remedy} If it finds no valid EFA devices, the node has no {lacking}."
-            found = dataclasses.replace(found, remedy=remedy)
-        return dataclasses.replace(found, detail=found.detail.removesuffix(": "))
+            remedy = f"{problem.remedy} If it finds no valid EFA devices, the node has no {lacking}."
+            problem = dataclasses.replace(problem, remedy=remedy)
+        return dataclasses.replace(problem, detail=problem.detail.removesuffix(": "))
     drivers = [plugin for plugin in plugins if plugin.is_dra]
     if host.published and drivers and not host.plugins:
         detail = f"its ResourceSlice is left over, as DaemonSet {drivers[0].path} has no pod on the node"

@@ -42,7 +42,7 @@ class Attempts:
             self.unread.append(Unread(what, "it was not asked for, as the API server had stopped answering"))
             return None
         try:
-            found = read()
+            answer = read()
         except errors.Refusal as refusal:
             self._unanswered = self._unanswered + 1 if isinstance(refusal, transport.Unavailable) else 0
             is_forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
@@ -51,7 +51,7 @@ class Attempts:
             self.unread.append(Unread(what, f"{heading} {'; '.join(items)}".rstrip(), is_forbidden, fault.remedy))
             return None
         self._unanswered = 0
-        return found
+        return answer
 
 
 def read(reader: Reader, attempts: Attempts | None = None, *, is_ours: bool) -> Survey:

@@ -188,10 +188,10 @@ class KernelDriver:
         for index, override in enumerate(driver.overrides):
             yield from self._source_faults(f"{self.key}.overrides[{index}]", override, override.series)
 
-    def _source_faults(self, where: str, given: Source, series: str | None) -> Iterator[errors.Fault]:
+    def _source_faults(self, where: str, written: Source, series: str | None) -> Iterator[errors.Fault]:
         source = self._source(series)
         tagged = _has_tag(source.image or "")
-        if self.mode == "build" and _has_tag(given.image or ""):
+        if self.mode == "build" and _has_tag(written.image or ""):
             what = "must have no tag or digest in mode build"
             yield errors.Fault(f"{where}.image", what, "Give the repository. The tag names the kernel and the inputs.")
         if not source.installer_sha256 and not tagged:

@@ -56,9 +56,11 @@ class Candidates:
         if lasting := self.impossible():
             return lasting if self._unknown_name() else [*lasting, *self._offering_too_few()]
         held = self._held(self.allowed, "the nodes")
-        found = [*held, *self._offering_too_few(), *self._renamed(), *self._kept_off()]
-        found += [finding.as_note() if found else finding for finding in self._ruled_out(is_alone=not found)]
-        return found or [self._none_usable()]
+        obstacles = [*held, *self._offering_too_few(), *self._renamed(), *self._kept_off()]
+        obstacles += [
+            finding.as_note() if obstacles else finding for finding in self._ruled_out(is_alone=not obstacles)
+        ]
+        return obstacles or [self._none_usable()]
 
     def impossible(self) -> list[Finding]:
         """Return what no change of the pod's placement, of other jobs or of a node's health would mend."""

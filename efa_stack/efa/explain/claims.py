@@ -84,18 +84,20 @@ class Claimed:
     @property
     def is_known(self) -> bool:
         """Whether it is known if it gives EFA devices."""
-        return bool(self.node) or (self.is_described and all(each.resource is not None for each in self.requests))
+        return bool(self.node) or (self.is_described and all(request.resource is not None for request in self.requests))
 
     @property
     def takes_all(self) -> bool:
-        return not self.node and any(each.count is None and each.resource == claimable.EFA for each in self.requests)
+        return not self.node and any(
+            request.count is None and request.resource == claimable.EFA for request in self.requests
+        )
 
     def amounts(self, request: str = "") -> collections.Counter[str]:
         """Return what it has, or else the least that it will take: in all, or for one request."""
         if self.node:
             named = [(name, resource, 1) for name, resource in self.given]
         else:
-            named = [(each.name, each.resource or "", each.count or 1) for each in self.requests]
+            named = [(entry.name, entry.resource or "", entry.count or 1) for entry in self.requests]
         counted: collections.Counter[str] = collections.Counter()
         for name, resource, count in named:
             if resource and request in ("", name):
@@ -126,8 +128,8 @@ class Catalog:
             # By now, the claim of a pod that has ended may hold other devices for another pod.
             node = "" if has_ended else Claim.parse(raw).node
             results = dig(raw, "status", "allocation", "devices", "results", default=[]) if node else []
-            given = tuple((entry["request"].partition("/")[0], self._resource_of(entry, node)) for entry in results)
-            return Claimed(reference, True, True, *self._wishes(raw["spec"]), node, given)
+            granted = tuple((entry["request"].partition("/")[0], self._resource_of(entry, node)) for entry in results)
+            return Claimed(reference, True, True, *self._wishes(raw["spec"]), node, granted)
         if not reference.template:
             return Claimed(reference, exists=False, is_described=False)
         if self.templates is None:

@@ -29,7 +29,7 @@ class Explanation:
 
 def explain(evidence: Evidence) -> Explanation:
     workload = evidence.workload
-    found = [
+    unmerged = [
         *(finding for job in workload.jobs for finding in jobs.findings(job, evidence)),
         *pending.findings([member for member in workload.examined if member.is_waiting], evidence),
         *(finding for log in evidence.logs for finding in nccl.findings(log, evidence)),
@@ -43,7 +43,7 @@ def explain(evidence: Evidence) -> Explanation:
     return Explanation(
         workload.subject,
         dict(sorted(phases.items())),
-        [_held_against_logs(finding, evidence) for finding in findings.merged(found)],
+        [_held_against_logs(finding, evidence) for finding in findings.merged(unmerged)],
         evidence.logs,
         [*evidence.unread, *peers.not_checked(evidence), *_not_checked(evidence)],
     )

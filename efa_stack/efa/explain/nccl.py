@@ -53,7 +53,9 @@ def _has_failed(member: Member) -> bool:
 
 def _speakers(member: Member) -> list[Container]:
     """An init container that the pod is stuck in may be a test of the network."""
-    eligible = [each for each in member.containers if not each.is_init or each.name == member.pod.container]
+    eligible = [
+        candidate for candidate in member.containers if not candidate.is_init or candidate.name == member.pod.container
+    ]
     with_devices = [container for container in eligible if container.accelerators or container.efa]
     return with_devices or [container for container in member.lasting if container.name == member.main]
 

@@ -27,19 +27,19 @@ def findings(waiting: Sequence[Member], evidence: Evidence) -> Iterator[Finding]
         # The scheduler tried the youngest last, unless it has not come to it.
         member = max(alike, key=lambda member: (bool(member.refusal), member.pod.created_at))
         if index < MOST_SHAPES:
-            found = _of_a_pod(member, evidence)
+            of_pod = _of_a_pod(member, evidence)
         else:
             detail = f"the pods differ in too many ways, so only {MOST_SHAPES} kinds were held against the nodes"
-            found = [Finding(PendingCause.UNDETERMINED, detail, "Ask about one of these pods by its name.")]
+            of_pod = [Finding(PendingCause.UNDETERMINED, detail, "Ask about one of these pods by its name.")]
         quote = f"{text.clip(member.scheduler)}: {text.clip(member.refusal, 1000)}" if member.refusal else ""
-        for finding in found:
+        for finding in of_pod:
             yield dataclasses.replace(finding, pods=tuple(member.name for member in alike), quote=quote)
 
 
 def _claims(member: Member) -> list[object]:
     if member.claims is None:
         return list(map(str, member.references))
-    return [[str(each.reference), each.exists, each.node, repr(each.requests)] for each in member.claims]
+    return [[str(claim.reference), claim.exists, claim.node, repr(claim.requests)] for claim in member.claims]
 
 
 def foreseen(member: Member, evidence: Evidence) -> Iterator[Finding]:
@@ -76,21 +76,21 @@ def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
     if served := [resource for resource in resources if resource in evidence.served_by_class]:
         return [_undetermined(f"a DeviceClass may serve its limit for {served[0]}, which is not examined")]
     held_against = [Candidates(member, resource, evidence) for resource in resources]
-    if blocked := [each for each in held_against if not each.fitting]:
-        return [finding for each in blocked for finding in _without_room(each)]
+    if blocked := [candidates for candidates in held_against if not candidates.fitting]:
+        return [finding for candidates in blocked for finding in _without_room(candidates)]
     return _with_room_elsewhere(held_against[0]) or [_with_room(held_against[0], evidence)]
 
 
 def _without_room(nodes: Candidates) -> list[Finding]:
-    found, tally = nodes.obstacles(), Tally.parse(nodes.member.refusal)
+    obstacles, tally = nodes.obstacles(), Tally.parse(nodes.member.refusal)
     # Waiting for devices, or tolerating a taint, would not be enough.
     usable = [node for node in nodes.large if node.name in nodes.selected]
     pages = _without_huge_pages(nodes.member, usable, nodes.evidence)
     if nodes.allowed and tally and not tally.short_of(nodes.resource):
         # Had it come as far as counting devices on these nodes, it would say so. A missing volume stops it sooner.
         why = "the scheduler stops at something else, though the devices are in use too"
-        return [_not_efa(nodes.member, why), *pages, *(finding.as_note() for finding in found)]
-    return [*found, *pages]
+        return [_not_efa(nodes.member, why), *pages, *(finding.as_note() for finding in obstacles)]
+    return [*obstacles, *pages]
 
 
 def _without_huge_pages(member: Member, usable: Sequence[Node], evidence: Evidence) -> list[Finding]:

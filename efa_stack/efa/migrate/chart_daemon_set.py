@@ -111,7 +111,7 @@ def choose(documents: Sequence[Json], choice: chart.Choice) -> Json | None:
 def read(raw: Json) -> chart.Plugin:
     daemon_set = settings.parse(_DaemonSet, raw, "DaemonSet")
     template, pod = daemon_set.spec.template, daemon_set.spec.template.spec
-    container = next(each for each in pod.containers if each.name == chart.NAME)
+    container = next(candidate for candidate in pod.containers if candidate.name == chart.NAME)
     lost: Lost = []
     selector = _selector(pod, lost)
     chart_fields.container(container.resources, container.security_context, lost)

@@ -46,8 +46,8 @@ def dropped(where: str, instead: str) -> errors.Fault:
     return errors.Fault(text.clip(where), f"is not carried over: {instead}")
 
 
-def tolerations(given: Iterable[settings.Toleration]) -> list[Json]:
-    return [toleration.model_dump(exclude_defaults=True) for toleration in dict.fromkeys(given)]
+def tolerations(tolerated: Iterable[settings.Toleration]) -> list[Json]:
+    return [toleration.model_dump(exclude_defaults=True) for toleration in dict.fromkeys(tolerated)]
 
 
 def max_unavailable(strategy: Strategy, lost: Lost) -> int | str:

@@ -55,11 +55,13 @@ def among(documents: Sequence[Json], where: str) -> Json | None:
     """Return the chart's values, which a parent chart holds under the chart's name."""
     bare = [raw for raw in documents if "kind" not in raw]
     nested = [raw[chart.NAME] or {} for raw in bare if chart.NAME in raw]
-    found = nested or [raw for raw in bare if raw.keys() & settings.keys(_Values)]
-    if len(found) > 1:
-        what = f"has {len(found)} documents of values"
+    candidates = nested or [raw for raw in bare if raw.keys() & settings.keys(_Values)]
+    if len(candidates) > 1:
+        what = f"has {len(candidates)} documents of values"
         raise errors.Refusal(errors.Fault(where, what, "`helm get values --all` prints them merged."))
-    return found[0] if found else {} if list(documents) == [{}] else None
+    if candidates:
+        return candidates[0]
+    return {} if list(documents) == [{}] else None
 
 
 def read(raw: Json, live_image: str | None = None) -> chart.Plugin:

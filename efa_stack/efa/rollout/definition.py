@@ -201,7 +201,9 @@ def _holding_gpu_driver(revisions: Revisions, live: Live) -> set[str]:
 def _holds_gpu_driver(holders: Collection[str], now: Standing, node: str) -> bool:
     """One that is about to be loaded would take hold of the old GPU driver too."""
     member = next((member for member in now.fleet.members if member.name == node), None)
-    return member is not None and any(driver_of(each) in holders for each in (now.assigned[node], member.wanted))
+    return member is not None and any(
+        driver_of(revision) in holders for revision in (now.assigned[node], member.wanted)
+    )
 
 
 def _unfit(run: Run, look: Callable[[], View]) -> list[Problem]:
@@ -212,11 +214,11 @@ def _unfit(run: Run, look: Callable[[], View]) -> list[Problem]:
 
 
 def _unbuilt(reader: Reader, revisions: Revisions, movers: Mapping[str, Sequence[Node]]) -> list[Problem]:
-    found = []
+    unbuilt = []
     for name, nodes in movers.items():
         driver = revisions.wanted_drivers[name]
-        found += driver_diagnosis.unbuilt(driver, driver_snapshot.images_ahead(reader, driver), nodes)
-    return found
+        unbuilt += driver_diagnosis.unbuilt(driver, driver_snapshot.images_ahead(reader, driver), nodes)
+    return unbuilt
 
 
 def _is_built(movers: Mapping[str, Sequence[Node]], now: Standing, member: Member) -> bool:

@@ -61,7 +61,7 @@ def foresee(run: Run, view: View, drivers: Mapping[str, DriverSnapshot]) -> Iter
 
 def hopeless_moves(run: Run, view: View) -> Iterator[errors.Fault]:
     """A node that cannot work where it is going would stop the rollout, whatever share the wait can spare."""
-    found: list[Problem] = []
+    hopeless: list[Problem] = []
     for member in view.standing.fleet.remaining:
         target, driver_id = run.revisions.wanted[member.wanted], driver_of(member.wanted)
         node = view.standing.nodes[member.name]
@@ -71,8 +71,8 @@ def hopeless_moves(run: Run, view: View) -> Iterator[errors.Fault]:
         elif driver_of(member.revision) != HOST:
             problem = problem or fitness.too_old_for_device(target.driver, node)
         if problem and member.ready:
-            found.append(dataclasses.replace(problem, nodes=(member.name,)))
-    for problem in report.grouped(found):
+            hopeless.append(dataclasses.replace(problem, nodes=(member.name,)))
+    for problem in report.grouped(hopeless):
         what = f"would end in {problem.cause} once {text.some(problem.nodes)} had moved: {problem.detail}"
         yield errors.Fault(KEY, what, f"{problem.remedy} A pool can give these nodes other settings.")
 
@@ -131,12 +131,12 @@ def disturbances(
     new_recipes: Mapping[str, str],
 ) -> list[Disturbance]:
     """Return what the step to these Modules and DaemonSets does to the nodes, each on the revision that it keeps."""
-    found = _emptying(view) if daemon_sets else []
+    effects = _emptying(view) if daemon_sets else []
     for revision in view.seen.plugins:
-        found += _of_a_plugin(view, revision, daemon_sets.get(revision), unscanned)
+        effects += _of_a_plugin(view, revision, daemon_sets.get(revision), unscanned)
     for name in view.seen.drivers:
-        found += _of_a_driver(view, name, modules.get(name), new_recipes.get(name, ""), unscanned)
-    return found
+        effects += _of_a_driver(view, name, modules.get(name), new_recipes.get(name, ""), unscanned)
+    return effects
 
 
 def moves_to_host(view: View) -> list[Disturbance]:
@@ -178,20 +178,20 @@ def _emptying(view: View) -> list[Disturbance]:
 def _of_a_plugin(view: View, revision: str, planned: Json | None, unscanned: Sequence[Node]) -> list[Disturbance]:
     workload = view.seen.plugins[revision]
     live = workload.daemon_set
-    found = _withdrawal(view, revision, planned) if live and _changes_pods(live, planned) else []
+    effects = _withdrawal(view, revision, planned) if live and _changes_pods(live, planned) else []
     if planned is None:
-        return found
+        return effects
     target, fleet = view.revisions.target(revision, view.seen.live), _fleet(view, revision, unscanned)
     status = view.seen.drivers.get(driver_of(revision))
     if live and status and plugin.requires_our_driver(planned) and not plugin.requires_our_driver(live):
-        found += guards.new_driver_check(fleet, planned, status.nodes)
+        effects += guards.new_driver_check(fleet, planned, status.nodes)
     if live and rolling.resumes(live, planned) and not rolling.spares_pods(planned):
-        found += guards.new_flavor(target, fleet, planned)
+        effects += guards.new_flavor(target, fleet, planned)
     arrivals = [
         node for node in fleet.nodes if node.name not in workload.pods and not (live and _is_labelled(view, node))
     ]
     arriving = Fleet(workload, arrivals, () if live else fleet.unscanned)
-    return [*found, *guards.first_plugin(target, arriving, view.seen.around.holders or ())]
+    return [*effects, *guards.first_plugin(target, arriving, view.seen.around.holders or ())]
 
 
 def _withdrawal(view: View, revision: str, planned: Json | None) -> list[Disturbance]:
@@ -219,11 +219,11 @@ def _of_a_driver(
     bound = [node for node in unscanned if node.name in busy and driver_of(view.revisions.aim.of(node)) == driver_id]
     usage = Usage(status.nodes, frozenset(node.name for node in bound if not labels.is_auto_mode(node)))
     nodes = list(map(view.as_assigned, view.seen.around.nodes))
-    found = driver_guards.reload(driver_guards.Change(live, planned, nodes, new_recipe), usage)
+    effects = driver_guards.reload(driver_guards.Change(live, planned, nodes, new_recipe), usage)
     if live and planned and not view.seen.live.ignores_the_labels:
         arrivals = [node for node in nodes if not _is_labelled(view, node)]
-        found += driver_guards.reload(driver_guards.Change(None, planned, arrivals), Usage(status.nodes))
-    return found
+        effects += driver_guards.reload(driver_guards.Change(None, planned, arrivals), Usage(status.nodes))
+    return effects
 
 
 def _is_labelled(view: View, assigned: Node) -> bool:

@@ -52,7 +52,7 @@ def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable
         listing = pool.submit(snapshot.catalog_object, reader, settings)
         rule_objects = dict(zip(keys.ALL, pool.map(rule, keys.ALL), strict=True))
     return Live(
-        catalog=Catalog.parse(found) if (found := listing.result()) else None,
+        catalog=Catalog.parse(config_map) if (config_map := listing.result()) else None,
         rule_objects=rule_objects,
         modules=dict(_by_driver(base, filter(owns, of_kmm.result()))),
         daemon_sets=dict(_by_revision(base, filter(owns, daemon_sets.result()))),
@@ -92,8 +92,10 @@ def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Drive
 def dockerfiles(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Json]:
     """Return those of the drivers that the settings no longer want."""
     old = {name: revisions.driver(name, live) for name in live.modules.keys() - revisions.wanted_drivers.keys()}
-    found = {name: reader.get(objects.CONFIG_MAPS, each.dockerfile_name, each.namespace) for name, each in old.items()}
-    return {name: dockerfile for name, dockerfile in found.items() if dockerfile and is_marked(dockerfile)}
+    by_driver = {
+        name: reader.get(objects.CONFIG_MAPS, driver.dockerfile_name, driver.namespace) for name, driver in old.items()
+    }
+    return {name: dockerfile for name, dockerfile in by_driver.items() if dockerfile and is_marked(dockerfile)}
 
 
 def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) -> Seen:

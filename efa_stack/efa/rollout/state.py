@@ -47,7 +47,7 @@ class Live:
         selectors = [placement.pod_spec(self.daemon_sets[self.first]).get("nodeSelector", {})] if self.first else []
         if FIRST in self.modules:
             selectors.append(dig(self.modules[FIRST], "spec", "selector", default={}))
-        return any({labels.REVISIONS.revision, labels.REVISIONS.driver}.isdisjoint(each) for each in selectors)
+        return any({labels.REVISIONS.revision, labels.REVISIONS.driver}.isdisjoint(selector) for selector in selectors)
 
     def had_secrets(self, revision: str) -> bool:
         parts = self.daemon_sets.get(revision), self.modules.get(driver_of(revision))

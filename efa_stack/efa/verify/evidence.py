@@ -61,11 +61,13 @@ class Evidence:
                 for end in reading.about:
                     every[end].append(reading)
         # Two instance types may be slow together, or unable to talk, with no fault of either.
-        self._of_end = {end: [one for one in found if one.pair.is_alike] or found for end, found in every.items()}
+        self._of_end = {
+            end: [one for one in measured if one.pair.is_alike] or measured for end, measured in every.items()
+        }
         bests = {
             end: best
-            for end, found in self._of_end.items()
-            if found[0].pair.is_alike and (best := max(reading.speed for reading in found))
+            for end, measured in self._of_end.items()
+            if measured[0].pair.is_alike and (best := max(reading.speed for reading in measured))
         }
         self.standards = speeds.Standards(
             [(self.nodes[end.node].instance_type, end.position, best) for end, best in bests.items()],
@@ -73,7 +75,7 @@ class Evidence:
         )
         self.measured = collections.Counter(self.nodes[name].instance_type for name in {end.node for end in bests})
         """How many nodes of each instance type count towards its median."""
-        self._cleared = {end for end, found in self._of_end.items() if any(map(self.is_good, found))}
+        self._cleared = {end for end, measured in self._of_end.items() if any(map(self.is_good, measured))}
 
         self.own_problems = [result.own_problem for result in results if result.own_problem]
         self.tested = {end.node for end in self._of_end}

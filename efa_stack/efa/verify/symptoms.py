@@ -91,7 +91,9 @@ def judge(
             return problem
     if len(sides) == 2 and last.code == 0 and not last.says(_TABLE):
         return _unmeasured(sides)
-    failed = [side for side in sides if side.phase == "Failed"] or [last] * last.ended
+    failed = [side for side in sides if side.phase == "Failed"]
+    if not failed and last.ended:
+        failed = [last]
     if not failed:
         overdue = last.age > start_seconds + exchange_seconds + pingpong.EXCHANGE_SECONDS
         return failure(TrafficCause.TEST_FAILED, "the pods did not end in time", sides) if overdue else None

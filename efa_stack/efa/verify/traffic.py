@@ -108,10 +108,10 @@ class Selection:
 
 
 def select(
-    found: Iterable[Node], holders: Iterable[Pod], run: pingpong.Run, *, named: Collection[str] = (), every: bool
+    fleet: Iterable[Node], holders: Iterable[Pod], run: pingpong.Run, *, named: Collection[str] = (), every: bool
 ) -> Selection:
     """Sort the EFA nodes, or the named ones, into those that can be tested now and the rest."""
-    by_name = {node.name: node for node in found}
+    by_name = {node.name: node for node in fleet}
     remedy = "`efa-stack status` lists the nodes."
     errors.refuse(
         errors.Fault("--node", f"{name} is not an EFA node of this stack", remedy)
@@ -146,17 +146,17 @@ def with_each_device(selection: Selection, run: pingpong.Run) -> Selection:
     return dataclasses.replace(selection, free=free, left_out=[*selection.left_out, *short], devices=devices)
 
 
-def select_wave(found: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run, wave: Collection[str]) -> Selection:
+def select_wave(fleet: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run, wave: Collection[str]) -> Selection:
     """Select what is left of a wave. It may be a single node, so any other that is free can be a partner."""
     busy = {pod.node for pod in holders}
-    others = [node for node in found if node.name not in wave and node.name not in busy]
+    others = [node for node in fleet if node.name not in wave and node.name not in busy]
     spare = [
         node for node in others if not _hindrance(node, (), run, is_named=Cordon.of(node) is Cordon.OURS, every=False)
     ]
-    members = [node for node in found if node.name in wave and not node.fault]
+    members = [node for node in fleet if node.name in wave and not node.fault]
     selection = select(members, holders, run, named=[node.name for node in members], every=True)
     # A fault from before the rollout says nothing against it.
-    known_bad = [_known_bad(node) for node in found if node.name in wave and node.fault]
+    known_bad = [_known_bad(node) for node in fleet if node.name in wave and node.fault]
     return dataclasses.replace(selection, left_out=[*selection.left_out, *known_bad], spare=spare)
 
 

@@ -73,9 +73,9 @@ class Verdict:
 
 def reach(selection: traffic.Selection, results: Sequence[traffic.Result]) -> Verdict:
     known = Evidence(selection, results)
-    found = [findings.of(known, name) for name in sorted(known.suspects)]
-    faulty = sorted((one for one in found if not one.doubt), key=lambda one: one.megabytes_per_second)
-    suspects = [one for one in found if one.doubt]
+    of_suspects = [findings.of(known, name) for name in sorted(known.suspects)]
+    faulty = sorted((one for one in of_suspects if not one.doubt), key=lambda one: one.megabytes_per_second)
+    suspects = [one for one in of_suspects if one.doubt]
     # A node that a job takes after it has passed was not skipped.
     own = [one for one in known.own_problems if one.severity > Severity.NOTE or one.nodes[0] not in known.passed]
     problems = [*own, *(finding.problem for finding in [*faulty, *suspects]), *_of_pairs(known)]

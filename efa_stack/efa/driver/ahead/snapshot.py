@@ -53,7 +53,7 @@ def observe(
         signed=state.signed_images(records, configs),
         overwritten=records.overwritten,
         partial=partial,
-        built_by_module=frozenset(image for image, found in module_states.items() if found == "Exists"),
+        built_by_module=frozenset(image for image, image_state in module_states.items() if image_state == "Exists"),
     )
 
 

@@ -82,8 +82,8 @@ class Config:
 
 
 def signed_images(records: signing.Records, configs: Sequence[Config]) -> frozenset[str]:
-    found = {config.image for config in configs if config.has(FOUND_SIGNED)}
-    return (records.signed | found) - records.overwritten
+    already_signed = {config.image for config in configs if config.has(FOUND_SIGNED)}
+    return (records.signed | already_signed) - records.overwritten
 
 
 @frozen.dataclass

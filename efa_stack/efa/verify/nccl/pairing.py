@@ -35,7 +35,7 @@ class Candidates:
         return [[node for node in group if node.name not in lost] for group in self.groups]
 
 
-def select(found: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, named: Collection[str]) -> Candidates:
+def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, named: Collection[str]) -> Candidates:
     """`holders` are the pods that hold a device of any kind."""
     of_efa, of_gpus = [], collections.defaultdict(list)
     for pod in holders:
@@ -44,7 +44,7 @@ def select(found: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, nam
         # The scheduler does not count a claim against what we request, and it may be for a GPU.
         elif pod.holds([pods.GPU_VENDOR]) or pod.has_claims:
             of_gpus[pod.node].append(str(pod))
-    selection = traffic.with_each_device(traffic.select(found, of_efa, run, named=named, every=False), run)
+    selection = traffic.with_each_device(traffic.select(fleet, of_efa, run, named=named, every=False), run)
     left_out, groups = list(selection.left_out), collections.defaultdict(list)
     for node in sorted(selection.free, key=lambda node: -pods.gpus_of(node)):
         if problem := _hindrance(node, of_gpus[node.name], run):

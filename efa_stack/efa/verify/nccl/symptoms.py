@@ -117,7 +117,8 @@ def judge(evidence: Evidence, min_bandwidth: float | None = None) -> Problem | N
     if sign is None:
         return None
     remedy = _REMEDIES[sign.cause].format(launcher=evidence.launcher.node.name, worker=evidence.worker.node.name)
-    return Problem(sign.cause, Severity.FATAL, sign.detail, remedy, tuple(each.node.name for each in sign.witnesses))
+    names = tuple(witness.node.name for witness in sign.witnesses)
+    return Problem(sign.cause, Severity.FATAL, sign.detail, remedy, names)
 
 
 def _signs(evidence: Evidence, min_bandwidth: float | None) -> Iterator[_Sign]:
@@ -163,7 +164,7 @@ def _cut_short(evidence: Evidence) -> Iterator[_Sign]:
     launcher = evidence.launcher
     yield from _on_nodes(evidence, TrafficCause.POD_STOPPED, _killed)
     yield from _on_pair(evidence, TrafficCause.NO_CONTROL_CONNECTION, _quoting(_NOT_MET))
-    yield from _on_nodes(evidence, NcclCause.GPU_FAILED, lambda each: launcher.quote(f"{each.pod}{_CUDA_FAILED}"))
+    yield from _on_nodes(evidence, NcclCause.GPU_FAILED, lambda rank: launcher.quote(f"{rank.pod}{_CUDA_FAILED}"))
     yield from _on_pair(evidence, NcclCause.GPU_FAILED, _quoting(_TOO_FEW_GPUS))
     yield from _on_pair(evidence, TrafficCause.POD_STOPPED, _quoting(_RANK_KILLED))
     if not evidence.table.rows and not any(witness.quote(_ANSWERED_BEFORE) for witness in evidence.both):
@@ -174,7 +175,7 @@ def _cut_short(evidence: Evidence) -> Iterator[_Sign]:
         yield dataclasses.replace(sign, detail=f"{sign.detail}; {progress}")
     failed = [witness for witness in evidence.both if witness.side.phase == "Failed"]
     if not failed:
-        yield from _on_nodes(evidence, NcclCause.HUNG, lambda each: "" if each.side.ended else "the pod did not end")
+        yield from _on_nodes(evidence, NcclCause.HUNG, lambda rank: "" if rank.side.ended else "the pod did not end")
     yield from _on_pair(evidence, TrafficCause.TEST_FAILED, _quoting(_NCCL_FAILED))
     endings = "; ".join(f"on {witness.node.name}, {witness.side.words}" for witness in failed)
     yield _Sign(TrafficCause.TEST_FAILED, endings, evidence.both)
@@ -223,10 +224,10 @@ def _gap_in_log(witness: Witness) -> str:
 
 
 def _missed_devices(witness: Witness) -> str:
-    found = witness.reading.nics
-    if found.value is None or found.value >= witness.devices:
+    nics = witness.reading.nics
+    if nics.value is None or nics.value >= witness.devices:
         return ""
-    return f"NCCL found {found.value} of the {witness.devices} EFA devices that the pod holds: {found.line}"
+    return f"NCCL found {nics.value} of the {witness.devices} EFA devices that the pod holds: {nics.line}"
 
 
 def _through_host_memory(witness: Witness) -> str:
