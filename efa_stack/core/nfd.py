@@ -82,7 +82,7 @@ def scan_label_of(live_rule: Json | None) -> str:
 def runs(workload: Json, program: str) -> bool:
     """Tell whether a DaemonSet or Deployment runs one of NFD's programs, whatever a chart has named it."""
     containers = placement.pod_spec(workload)["containers"]
-    # NFD's image has no entry point, so the first argument can stand for the command.
+    # NFD's image has no entry point (its Dockerfile, OpenShift 4.22), so the first argument can stand for the command.
     return any(
         program in " ".join(container.get("command") or container.get("args", [])[:1]) for container in containers
     )

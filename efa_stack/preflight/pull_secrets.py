@@ -68,7 +68,10 @@ def _names(value: object) -> Iterator[str]:
 
 
 def _users(reader: Reader, secret: Ref) -> list[str]:
-    """A pod outlives its template. KMM unloads a driver with the Secret that it was loaded with."""
+    """A pod outlives its template. KMM unloads a driver with the Secret that it was loaded with.
+
+    It notes that Secret in the node's status (internal/controllers/nmc_reconciler.go, 2.7).
+    """
 
     def pod(raw: Json) -> str | None:
         return f"pod {raw['metadata']['name']}" if secret.name in _names(raw["spec"]) else None

@@ -58,7 +58,10 @@ def module(driver: KernelDriver, features: kmm.Features, mappings: object) -> Js
 
 
 def tolerations(driver: KernelDriver) -> list[Json]:
-    """KMM unloads the driver from a node with a taint that the Module does not tolerate, a mere cordon included."""
+    """KMM unloads the driver from a node with a taint that the Module does not tolerate, a mere cordon included.
+
+    See IsNodeSchedulable in internal/node/node.go, 2.7.
+    """
     return [*(entry.manifest() for entry in driver.tolerations), *nodes.tolerate_transient_taints()]
 
 
@@ -96,7 +99,8 @@ def making(driver: KernelDriver, image: DriverImage, architecture: str) -> Json:
     if driver.mode != "build":
         return {}
     arguments = recipe.build_args(image.recipe) | _proxy_arguments(driver)
-    # `build` stands here only: KMM drops a mapping's build selector when the container has a `build` too.
+    # `build` stands here only: KMM drops a mapping's build selector when the container has a `build` too
+    # (internal/module/kernelmapper.go, 2.7: getRelevantBuild).
     fields: Json = {
         "build": {
             "dockerfileConfigMap": {"name": driver.dockerfile_name},

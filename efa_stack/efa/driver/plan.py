@@ -33,7 +33,10 @@ def declared(
 
 
 def accounts(driver: KernelDriver) -> list[Declared]:
-    """KMM needs the account and its grant to unload the driver, so they must outlive the Module."""
+    """KMM needs the account and its grant to unload the driver, so they must outlive the Module.
+
+    Its workers run under that account (internal/pod/workerpodmanager.go, 2.7).
+    """
     account = Declared("loader-account", manifests.service_account(driver.loader_account, driver.namespace))
     grant = manifests.privileged_grant(driver.loader_account, driver.namespace)
     return [account, Declared("loader-grant", grant, after=(account.key,))] if driver.open_shift else [account]

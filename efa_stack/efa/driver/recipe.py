@@ -39,7 +39,8 @@ class Recipe:
 
 def dockerfile(recipe: Recipe) -> str:
     """Return the Dockerfile, which depends on the two images and on `peer_memory` alone."""
-    # KMM looks for a Driver Toolkit whenever the text names its argument, and builds nothing if it finds none.
+    # KMM looks for a Driver Toolkit whenever the text names its argument, and builds nothing if it finds none
+    # (internal/buildsign/resource/common.go, 2.7).
     toolkit_argument = [] if recipe.builder_image else [TOOLKIT_ARGUMENT]
     lines = [
         *toolkit_argument,

@@ -11,7 +11,8 @@ SETS_OFF_A_LOAD = (
     "KMM then replaces the driver with no check for jobs, so first see that `efa-stack status` lists no pod that holds "
     "devices."
 )
-# KMM's controllers keep controller-runtime's default back-off, which ends at 1,000 s.
+# KMM's controllers keep controller-runtime's default back-off, which ends at 1,000 s
+# (controller-runtime 0.20, pkg/controller/controller.go, in KMM 2.7).
 RETRIES_BY_ITSELF = "KMM tries again by itself within 17 minutes."
 
 

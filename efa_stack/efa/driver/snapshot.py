@@ -19,19 +19,22 @@ from efa_stack.efa.driver.source import KernelDriver
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
 
 
-def read(
-    reader: Reader, driver: KernelDriver, *, with_revisions: bool = False, like: DriverSnapshot | None = None
-) -> DriverSnapshot:
-    """Our Module is read even if the settings want none: a run that drops it is guarded too.
-
-    `like` has the Module, and what the drivers of one selector share, if the caller has read those already.
-    """
-    module = like.module if like else _marked_module(reader, driver)
-    features = None
-    if module or driver.uses_kmm:
-        features = like.features if like and like.features else images.features(reader)
+def read(reader: Reader, driver: KernelDriver) -> DriverSnapshot:
+    """Our Module is read even if the settings want none: a run that drops it is guarded too."""
+    module = _marked_module(reader, driver)
+    begun = DriverSnapshot(images.features(reader) if module or driver.uses_kmm else None, module=module)
     if not driver.uses_kmm:
-        return DriverSnapshot(features, module=module)
+        return begun
+    return _completed(reader, driver, begun, builds_ahead=bool(driver.settings.prebuild))
+
+
+def read_revision(reader: Reader, driver: KernelDriver, begun: DriverSnapshot) -> DriverSnapshot:
+    """For a revision that KMM loads. `begun` has its Module, and the features and series that all revisions share."""
+    return _completed(reader, driver, begun, builds_ahead=True)
+
+
+def _completed(reader: Reader, driver: KernelDriver, begun: DriverSnapshot, *, builds_ahead: bool) -> DriverSnapshot:
+    module, features = begun.module, begun.features
     unsigned = signing.Unsigned()
     if features and features.signs_in_place and signing.is_used_by(module):
         # In this order, a signature that fails between the two reads is seen in one of them.
@@ -40,13 +43,13 @@ def read(
     dockerfile = _dockerfile(reader, driver) if module else None
     ahead = AheadSnapshot()
     signs_ahead = dig(dockerfile, "metadata", "annotations", SIGNS_AHEAD)
-    if features and features.image_states and (with_revisions or driver.settings.prebuild or signs_ahead):
+    if features and features.image_states and (builds_ahead or signs_ahead):
         ahead = ahead_snapshot.read(reader, driver, features)
     given_up = {config.image for config in ahead.unsigned if not config.is_of(driver)}
     return DriverSnapshot(
         features=features,
         # These only predict the mappings that the survey decides on later, so the server's cache will do.
-        series=like.series if like and like.series else series(reader.cached(), driver),
+        series=begun.series or series(reader.cached(), driver),
         module=module,
         dockerfile=dig(dockerfile, "data", "dockerfile"),
         unsigned=dataclasses.replace(unsigned, others=unsigned.others | given_up),

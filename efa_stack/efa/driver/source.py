@@ -12,7 +12,7 @@ from efa_stack.efa.driver import installers, kernels, kmm, recipe
 from efa_stack.efa.settings import KEY, Driver, Source
 
 INTERNAL_REGISTRY = "image-registry.openshift-image-registry.svc:5000"
-# KMM's webhook allows 41 from 2.7 on. Its node labels hold both names.
+# KMM's webhook allows 41 from 2.7 on (internal/webhook/module.go). Its node labels hold both names.
 MAX_MODULE_AND_NAMESPACE = 40
 
 

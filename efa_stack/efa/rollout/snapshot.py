@@ -84,7 +84,7 @@ def drivers(reader: Reader, revisions: Revisions, live: Live) -> dict[str, Drive
 
         def read(name: str) -> DriverSnapshot:
             known = DriverSnapshot(features.result(), series=series, module=live.modules.get(name))
-            return driver_snapshot.read(reader, in_kmm[name], with_revisions=True, like=known)
+            return driver_snapshot.read_revision(reader, in_kmm[name], known)
 
         return dict(zip(in_kmm, pool.map(read, in_kmm), strict=True))
 

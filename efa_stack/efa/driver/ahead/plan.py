@@ -99,8 +99,9 @@ def _steps(driver: KernelDriver, snapshot: DriverSnapshot, order: _Order) -> lis
     entry = _entry(driver, order)
     if own:
         entry["build"]["dockerfileConfigMap"] = {"name": name}
-    # KMM does not watch the Dockerfile. A changed entry makes it look, and then replace a failed build, on any release
-    # and without forgetting that a signature is due. The Dockerfile does not use the argument.
+    # KMM does not watch the Dockerfile (internal/controllers/mbsc_reconciler.go, 2.7). A changed entry makes it look,
+    # and then replace a failed build, on any release and without forgetting that a signature is due. The Dockerfile
+    # does not use the argument.
     entry["build"]["buildArgs"].append({"name": "EFA_STACK_ATTEMPT", "value": objects.digest(text)})
     after = (own[0].key if own else DOCKERFILE,)
     return [*own, Declared(key, _config(driver, snapshot, order, entry), after=after)]

@@ -28,8 +28,9 @@ class Revision:
             node_selector={"revision": "r1"},
         )
 
-    def read(self, **options):
-        return snapshot.read(self.cluster.reader(), self.driver, with_revisions=True, **options)
+    def read(self, begun=None):
+        reader = self.cluster.reader()
+        return snapshot.read_revision(reader, self.driver, begun or snapshot.read(reader, self.driver))
 
     def planned(self, *movers):
         steps = plan.declared(self.driver, self.read(), "survey", movers)
@@ -152,7 +153,7 @@ def test_a_second_revision_shares_the_reads_of_the_nodes_and_of_kmms_schema():
     first = snapshot.read(revision.cluster.reader(), revision.cluster.target().driver)
     revision.cluster.paths.clear()
 
-    second = revision.read(like=first)
+    second = revision.read(first)
 
     assert (second.features, second.series) == (first.features, first.series)
     assert [path for path in revision.cluster.paths if path.endswith(("/nodes", "/modules.kmm.sigs.x-k8s.io"))] == []
