@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from efa_stack.core import objects
 from efa_stack.core.objects import Api, Json
 
+POD = "efa-stack/pod"
+"""The label by which a DaemonSet of EFA or the GPUs selects its pods."""
+COMPONENT = "app.kubernetes.io/component"
 TEMPLATE_HASH = "efa-stack/template"
 """A pod annotation that tells a pod of the current template from an older one."""
 CONFIG_HASH = "efa-stack/config"
@@ -160,3 +163,12 @@ def node_affinity(expressions: Sequence[Json]) -> Json:
     """Return an `affinity` that requires all the expressions of a node."""
     required = {"nodeSelectorTerms": [{"matchExpressions": list(expressions)}]}
     return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}} if expressions else {}
+
+
+def apart_from(pods: Json) -> Json:
+    """Return an `affinity` by which the scheduler lets no pod that the LabelSelector picks share the node.
+
+    It covers the pod's own namespace, and holds whichever of the two comes first.
+    """
+    term = {"labelSelector": pods, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}

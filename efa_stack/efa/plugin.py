@@ -36,6 +36,17 @@ until all_there "$1" "$2"; do echo "waiting for the EFA driver"; sleep 2; done
 # before it starts the pod, after a reboot too, and a container cannot restart while its mount's source is gone.
 _OUR_DRIVER = manifests.host_path("driver-version", "/sys/bus/pci/drivers/efa/module/version", "File")
 
+# A node that joins as the default flavour changes has no wave to keep a plugin and dranet apart. Of our pods, only
+# the GPUs' name a component.
+_APART_FROM_PLUGINS = manifests.apart_from(
+    {
+        "matchExpressions": [
+            {"key": manifests.POD, "operator": "Exists"},
+            {"key": manifests.COMPONENT, "operator": "DoesNotExist"},
+        ]
+    }
+)
+
 
 def scc(target: Target) -> Json:
     return manifests.scc(
@@ -61,7 +72,7 @@ def daemon_set(target: Target, live: Json | None) -> Json:
         "priorityClassName": "system-node-critical",
         "imagePullSecrets": manifests.references(settings.image_pull_secrets),
         "nodeSelector": target.node_selector | ({target.driver.ready_label: ""} if target.driver.uses_kmm else {}),
-        "affinity": manifests.node_affinity(required),
+        "affinity": manifests.node_affinity(required) | (_APART_FROM_PLUGINS if target.flavor is DRA else {}),
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
         **{IBM: _ibm_pod, AWS: _aws_pod, DRA: dra.pod}[target.flavor](target),
     }
@@ -71,7 +82,7 @@ def daemon_set(target: Target, live: Json | None) -> Json:
         target.plugin_name,
         settings.namespace,
         # A selector cannot change, and a DaemonSet adopted from ocp-efa-operator has that operator's.
-        selector=objects.dig(live, "spec", "selector", "matchLabels") or {"efa-stack/pod": target.plugin_name},
+        selector=objects.dig(live, "spec", "selector", "matchLabels") or {manifests.POD: target.plugin_name},
         annotations={manifests.REQUIRED_SCC: target.scc_name} if target.open_shift else {},
         pod=pod,
         strategy=manifests.rolling(settings.device_plugin.max_unavailable),

@@ -5,9 +5,10 @@ import re
 from collections.abc import Collection, Iterator
 
 from efa_stack.core import objects, placement, text
+from efa_stack.core.manifests import COMPONENT
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.plan import Declared, Plan
-from efa_stack.gpu import access, builds, driver, manifests, pods, precompiled, systems, third_edition, variants
+from efa_stack.gpu import access, builds, driver, manifests, precompiled, systems, third_edition, variants
 from efa_stack.gpu.settings import DRIVER_IMAGE, KEY
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, PLUGIN, RULE_NAME, TOOLKIT, Part, Target
@@ -149,7 +150,7 @@ def _cluster_warnings(snapshot: Snapshot) -> Iterator[str]:
         yield f"Deployment {path} is NVIDIA's GPU Operator. It would fight this stack once it is given a ClusterPolicy."
     for daemon_set in snapshot.other_daemon_sets:
         images = " ".join(container["image"] for container in placement.pod_spec(daemon_set)["containers"])
-        is_driver = dig(daemon_set, "metadata", "labels", pods.COMPONENT) == DRIVER.name
+        is_driver = dig(daemon_set, "metadata", "labels", COMPONENT) == DRIVER.name
         if is_driver or _OTHER_PLUGIN.search(images):
             yield (
                 f"{objects.describe(daemon_set)} runs another NVIDIA {'driver' if is_driver else 'device plugin'}. "

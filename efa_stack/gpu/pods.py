@@ -10,7 +10,6 @@ from efa_stack.gpu import labels
 from efa_stack.gpu.target import DRIVERS, PARTS, PLUGIN, Part, Target
 
 PART = "efa-stack/gpu-part"
-COMPONENT = "app.kubernetes.io/component"
 
 CREATED = "DirectoryOrCreate"
 FROM_HOST = "HostToContainer"
@@ -103,7 +102,7 @@ def daemon_set(
         "tolerations": [toleration.manifest() for toleration in settings.tolerations],
     }
     # The driver manager finds the pods that it must wait for by `app`.
-    shared = {PART: part.key, COMPONENT: part.name, "app": f"{part.name}-daemonset", **(extra_labels or {})}
+    shared = {PART: part.key, manifests.COMPONENT: part.name, "app": f"{part.name}-daemonset", **(extra_labels or {})}
     annotations = {
         manifests.CONFIG_HASH: config,
         "kubectl.kubernetes.io/default-container": pod["containers"][0]["name"],
@@ -111,7 +110,7 @@ def daemon_set(
     manifest = manifests.daemon_set(
         name,
         settings.namespace,
-        selector={"efa-stack/pod": name},
+        selector={manifests.POD: name},
         labels=shared,
         annotations=annotations | ({manifests.REQUIRED_SCC: part.cluster_name} if target.open_shift else {}),
         pod=pod | placement,
@@ -124,9 +123,8 @@ def daemon_set(
 
 
 def _one_driver_per_node() -> Json:
-    drivers = {"key": COMPONENT, "operator": "In", "values": [part.name for part in DRIVERS]}
-    term = {"labelSelector": {"matchExpressions": [drivers]}, "topologyKey": "kubernetes.io/hostname"}
-    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    drivers = {"key": manifests.COMPONENT, "operator": "In", "values": [part.name for part in DRIVERS]}
+    return manifests.apart_from({"matchExpressions": [drivers]})
 
 
 def part_of(daemon_set: Json) -> Part | None:

@@ -71,14 +71,13 @@ def daemon_set(settings: NumaSettings, group: Group, selinux_type: SelinuxType |
     # shell that is process 1 would ignore it, and hold up every drain for the grace period.
     sleep = "trap 'exit 0' TERM; while true; do sleep 3600 & wait; done"
     shared_pool = {"name": _SHARED_POOL, "command": ["/bin/sh", "-c", sleep]}
-    alone = {"labelSelector": {"matchLabels": names.POD_LABELS}, "topologyKey": "kubernetes.io/hostname"}
     pod = {
         "serviceAccountName": names.ACCOUNT,
         "priorityClassName": "system-node-critical",
         "imagePullSecrets": manifests.references(settings.image_pull_secrets),
         "nodeSelector": dig(group.selector, "matchLabels"),
         "affinity": manifests.node_affinity(dig(group.selector, "matchExpressions", default=[]))
-        | {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [alone]}},
+        | manifests.apart_from({"matchLabels": names.POD_LABELS}),
         "tolerations": [toleration.manifest() for toleration in group.entry.config.tolerations],
         "readinessGates": [{"conditionType": gate} for gate in ("PodresourcesFetched", "NodeTopologyUpdated")],
         "initContainers": init_containers,

@@ -65,6 +65,27 @@ def run_example(cluster, name):
     return pod, roots
 
 
+def replace_dranet_beside_a_plugin(cluster, node):
+    """The new pod must wait for a plugin's pod, and not for one of the GPU component."""
+
+    def bystander(name, labels):
+        spec = {"nodeName": node, "containers": [{"name": name, "image": "example.com/pause:1"}]}
+        metadata = {"name": name, "namespace": "efa-system", "labels": {"efa-stack/pod": name} | labels}
+        return cluster.api.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+
+    def dranets():
+        return [
+            pod for pod in cluster.api.list("Pod", "efa-system") if pod["spec"]["containers"][0]["name"] == "dranet"
+        ]
+
+    plugin, of_gpus = bystander("plugin", {}), bystander("gpus", {"app.kubernetes.io/component": "nvidia-driver"})
+    end(cluster, next(pod for pod in dranets() if pod["spec"]["nodeName"] == node))
+    cluster.until(lambda: any("anti-affinity" in str(pod["status"]) for pod in dranets()))
+    end(cluster, plugin)
+    cluster.until(lambda: all(pod["status"]["phase"] == "Running" for pod in dranets()))
+    end(cluster, of_gpus)
+
+
 def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
     cluster = start_cluster(CLUSTERS / "dra.yaml")
     stack = example_stack(new_stack, cluster, "dra")
@@ -79,6 +100,7 @@ def test_the_examples_from_the_first_run_to_destroy(start_cluster, new_stack):
     assert published(cluster) == {"p5-0": 32, "p5-1": 32}
     assert_pinned("dra", stack.resources())
     assert changed(stack.up("--refresh")) == {}
+    replace_dranet_beside_a_plugin(cluster, "p5-1")
     cluster.api.patch("ClusterRole", "aws-efa-dra", {"rules": []})
     failed(stack, "efa", "NotApplied")
     stuck = cluster.run_claim_job("p5-0", wait=False)
