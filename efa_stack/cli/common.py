@@ -40,7 +40,7 @@ def connect(stack: str | None, context: str | None, kubeconfig: str | None) -> R
         raise errors.Refusal(errors.Fault("--context", "cannot be given with --stack", "Give one of the two."))
     if context:
         return Reader.connect(context, kubeconfig)
-    source = stacks.Stack(stack)
+    source = stacks.PulumiStack(stack)
     reader = Reader.connect(*source.access(kubeconfig))
     _confirm_cluster(reader, source.cluster_ids())
     return reader

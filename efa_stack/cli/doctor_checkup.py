@@ -17,8 +17,8 @@ from efa_stack.efa import labels
 from efa_stack.efa.doctor import diagnosis, hosts, plugins, snapshot
 from efa_stack.efa.doctor.causes import DoctorCause
 from efa_stack.efa.doctor.hosts import Host
-from efa_stack.efa.doctor.plugins import Installer, Plugin
-from efa_stack.efa.doctor.state import Survey, Unread
+from efa_stack.efa.doctor.plugins import InstalledBy, Plugin
+from efa_stack.efa.doctor.state import FailedRead, Survey
 
 RIGHTS = (
     *snapshot.RIGHTS,
@@ -71,7 +71,7 @@ class Checkup:
     finding: Finding
     needs: Needs | None
     """None where efa-stack runs EFA, or the nodes could not be read."""
-    unread: Sequence[Unread]
+    unread: Sequence[FailedRead]
     denied: Sequence[rights.Right]
 
     @property
@@ -115,7 +115,7 @@ def read(reader: Reader, stack: str | None = None) -> Checkup:
 
 
 def _looks_ours(serving: Sequence[Plugin], fleet: Sequence[Host]) -> bool:
-    has_our_plugin = any(plugin.installer is Installer.OURS for plugin in serving)
+    has_our_plugin = any(plugin.installer is InstalledBy.OURS for plugin in serving)
     return has_our_plugin or any(labels.SCAN in host.node.labels for host in fleet)
 
 

@@ -12,7 +12,7 @@ from efa_stack.core.report import Problem
 from efa_stack.efa.explain import nccl
 from efa_stack.efa.explain.diagnosis import Explanation
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.state import Log
+from efa_stack.efa.explain.state import ReadLog
 from efa_stack.efa.explain.subject import Kind
 
 MOST_OF_A_CAUSE = 3
@@ -47,7 +47,7 @@ def _finding_document(finding: Finding, destination: Destination) -> Json:
     }
 
 
-def _log_document(log: Log) -> Json:
+def _log_document(log: ReadLog) -> Json:
     reading = log.reading
     return {
         "pod": log.pod,

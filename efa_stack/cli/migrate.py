@@ -59,7 +59,7 @@ def migrate(
     else:
         where = "standard input" if file == "-" else file
         reader, documents = None, dumps.objects_in(_read(file, where), where)
-    destination = printing.Destination(project or _project_name(), stack, context, path)
+    destination = printing.NewStack(project or _project_name(), stack, context, path)
 
     imported = None
     if not (migration.has_driver(documents) or operator_namespace or keep_driver):
@@ -91,7 +91,7 @@ def _from_operator(
     driver: migration.EfaDriver,
     documents: list[Json],
     namespace: str | None,
-    destination: printing.Destination,
+    destination: printing.NewStack,
     *,
     keep_driver: bool,
 ) -> printing.Imported:

@@ -8,15 +8,15 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors
 from efa_stack.core.objects import Json
 from efa_stack.efa.migrate import chart, chart_daemon_set, chart_values
-from efa_stack.efa.migrate.printing import Destination, Imported
+from efa_stack.efa.migrate.printing import Imported, NewStack
 
 
-def from_cluster(reader: Reader, choice: chart.Choice, destination: Destination) -> Imported | None:
+def from_cluster(reader: Reader, choice: chart.Choice, destination: NewStack) -> Imported | None:
     live = chart_daemon_set.choose(lookups.daemon_sets(reader), choice)
     return chart.convert(_fitted(chart_daemon_set.read(live), reader, live), destination) if live else None
 
 
-def from_file(documents: Sequence[Json], choice: chart.Choice, destination: Destination) -> Imported | None:
+def from_file(documents: Sequence[Json], choice: chart.Choice, destination: NewStack) -> Imported | None:
     if saved := chart_daemon_set.choose(documents, choice):
         plugin = chart_daemon_set.read(saved)
         return chart.convert(dataclasses.replace(plugin, namespace=plugin.namespace or choice.namespace), destination)
@@ -38,5 +38,5 @@ def from_file(documents: Sequence[Json], choice: chart.Choice, destination: Dest
     return chart.convert(_fitted(plugin, reader, live), destination)
 
 
-def _fitted(plugin: chart.Plugin, reader: Reader, live: Json) -> chart.Plugin:
+def _fitted(plugin: chart.ChartPlugin, reader: Reader, live: Json) -> chart.ChartPlugin:
     return chart.fitted(plugin, reader.nodes(), lookups.workload_of(reader, live).pods)

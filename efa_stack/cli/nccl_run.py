@@ -83,7 +83,7 @@ def of_fleet(
     return Verdict(decisive, report.grouped(problems), len(set(named)) or len(fleet))
 
 
-class _Session(traffic_session.Session):
+class _Session(traffic_session.PodSession):
     def introduce(self, pod: Json, peer_address: str) -> None:
         """If the pod has changed since it was read, nothing is written, and the next poll comes back here."""
         if not dig(pod, "metadata", "annotations", pods.PEER):

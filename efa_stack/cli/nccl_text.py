@@ -7,7 +7,7 @@ import typer
 from efa_stack.core import text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Severity
-from efa_stack.efa.nccl_log import GpuDirect, Transport
+from efa_stack.efa.nccl_log import Fabric, GpuDirect
 from efa_stack.efa.verify import traffic
 from efa_stack.efa.verify.nccl import pods
 from efa_stack.efa.verify.nccl.evidence import Witness
@@ -59,7 +59,7 @@ def _facts(attempt: Attempt) -> Json:
         "gpus": 2 * pods.gpus_of(attempt.launcher),
         "bytes": largest.size if largest else None,
         "busGigabytesPerSecond": largest.bus_bandwidth if largest else None,
-        "transport": evidence.transport if evidence else Transport.UNKNOWN,
+        "transport": evidence.transport if evidence else Fabric.UNKNOWN,
         "gpuDirect": evidence.gpu_direct if evidence else GpuDirect.UNKNOWN,
         "logs": [_of_log(witness) for witness in evidence.both] if evidence else [],
     }

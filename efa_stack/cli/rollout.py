@@ -37,7 +37,7 @@ def rollout(
     reader = common.connect(identity.reference, None, None)
     cordoning.check_rights(reader)
     # Without a rollout, the first run would change every node at once, which this command's user does not expect.
-    if not (_asks_for_a_rollout(stacks.Stack(identity.reference)) or rollout_world.read(reader, identity).fleets):
+    if not (_asks_for_a_rollout(stacks.PulumiStack(identity.reference)) or rollout_world.read(reader, identity).fleets):
         raise rollout_world.no_rollout(identity)
     if verify:
         traffic_test.check_rights(reader, test)
@@ -47,7 +47,7 @@ def rollout(
         raise typer.Exit(rollout_loop.Loop(world, received, seconds=timeout, verify=verify).run())
 
 
-def _asks_for_a_rollout(source: stacks.Stack) -> bool:
+def _asks_for_a_rollout(source: stacks.PulumiStack) -> bool:
     for key in catalog.KEYS:
         where = f"{config.NAMESPACE}:{key}"
         if document := source.value(where):

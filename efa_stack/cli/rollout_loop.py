@@ -17,7 +17,7 @@ RETRY_PAUSES = (5, 15, 60, 120, 300, 300, 300, 300, 300)
 """Between runs that leave the same work to do. With `wait.readySeconds: 0`, they must outlast a driver's build."""
 
 
-class Run(Protocol):
+class Process(Protocol):
     def wait(self, seconds: float) -> int | None: ...
 
     def cancel(self) -> None: ...
@@ -37,7 +37,7 @@ class World(Protocol):
 
     def lift_all_cordons(self) -> None: ...
 
-    def start_up(self) -> Run: ...
+    def start_up(self) -> Process: ...
 
     def verify(self, nodes: Collection[str]) -> Sequence[Problem]:
         """Return what the traffic test says of these nodes. A note is for one that it could not test."""
@@ -150,7 +150,7 @@ class Loop:
         if exit_code:
             raise Stopped(f"`pulumi up` failed with exit code {exit_code}, so no further node moves")
 
-    def _wind_down(self, run: Run) -> None:
+    def _wind_down(self, run: Process) -> None:
         """Cancel the run once it has no node closed: those would stay out of service, and a job's without a plugin."""
         heard, is_cancelled = len(self._received), False
         rollout_text.say("Stopping. `pulumi up` is cancelled once it has no node closed, or at the next signal.")

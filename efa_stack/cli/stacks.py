@@ -21,7 +21,7 @@ _CONTEXT = "kubernetes:context"
 _KUBECONFIG = "kubernetes:kubeconfig"
 
 
-class Stack:
+class PulumiStack:
     """The named stack, or the selected one."""
 
     def __init__(self, name: str | None) -> None:

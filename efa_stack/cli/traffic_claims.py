@@ -25,24 +25,24 @@ def check_rights(reader: Reader, namespace: str) -> None:
 
 
 def equipped(
-    reader: Reader, run: pingpong.Run, found: Sequence[Node], resources: Collection[str]
+    reader: Reader, run: pingpong.Run, fleet: Sequence[Node], resources: Collection[str]
 ) -> tuple[pingpong.Run, list[Node]]:
     """Return the run and the nodes with what DRA drivers publish of these `claimable.RESOURCES`."""
     answers = [lookups.resource_slices(reader, claimable.DRIVERS[name]) for name in resources]
     run = dataclasses.replace(run, sees_slices=None not in answers)
-    found = claimable.counted(found, claimable.devices([raw for answer in answers for raw in answer or ()]))
-    if not (needed := [name for name in resources if any(node.advertises(name) for node in found)]):
-        return run, found
+    fleet = claimable.counted(fleet, claimable.devices([raw for answer in answers for raw in answer or ()]))
+    if not (needed := [name for name in resources if any(node.advertises(name) for node in fleet)]):
+        return run, fleet
     if denied := reader.denied(claims.rights_in(run.namespace)):
         lacking = text.some(f"{right.verb} {right.resource}" for right in denied)
         obstacles = dict.fromkeys(needed, _not_tested(f"this user may not {lacking}", _GRANT))
-        return dataclasses.replace(run, unclaimable=obstacles), found
+        return dataclasses.replace(run, unclaimable=obstacles), fleet
     obstacles = {
         name: _not_tested(f"there is no DeviceClass {name}", "Install the DRA driver again, which brings it.")
         for name in needed
         if not (reader.platform.serves(objects.DEVICE_CLASSES) and reader.get(objects.DEVICE_CLASSES, name))
     }
-    return dataclasses.replace(run, makes_claims=len(obstacles) < len(needed), unclaimable=obstacles), found
+    return dataclasses.replace(run, makes_claims=len(obstacles) < len(needed), unclaimable=obstacles), fleet
 
 
 def efa_users(reader: Reader) -> list[Pod]:

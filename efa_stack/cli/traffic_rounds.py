@@ -26,7 +26,7 @@ def play(reader: Reader, run: pingpong.Run, selection: traffic.Selection) -> lis
     return results
 
 
-def _round(session: traffic_session.Session, trials: Sequence["_Trial"]) -> list[traffic.Result]:
+def _round(session: traffic_session.PodSession, trials: Sequence["_Trial"]) -> list[traffic.Result]:
     for trial in trials:
         trial.start()
     while waiting := [trial for trial in trials if trial.outcome is None]:
@@ -40,14 +40,14 @@ def _round(session: traffic_session.Session, trials: Sequence["_Trial"]) -> list
 class _Trial:
     """One pair under way. The times are from the monotonic clock."""
 
-    session: traffic_session.Session
+    session: traffic_session.PodSession
     run: pingpong.Run
     pair: traffic.Pair
     device_counts: Mapping[str, int]
     """Empty unless each device is tested."""
     created: dict[str, float] = dataclasses.field(default_factory=dict)
     first_end: float | None = None
-    outcome: symptoms.Measurement | devices.Survey | Problem | None = None
+    outcome: symptoms.Measurement | devices.DeviceSurvey | Problem | None = None
 
     @property
     def exchanges(self) -> int:

@@ -24,15 +24,15 @@ _CLASS_ATTEMPTS = 10
 
 
 @contextlib.contextmanager
-def opened(reader: Reader, run: pingpong.Run) -> Iterator["Session"]:
+def opened(reader: Reader, run: pingpong.Run) -> Iterator["PodSession"]:
     """While it is open, a signal cuts short no request and no clean-up. It ends the command at the next step."""
     with signals.deferred() as received:
-        session = Session(reader, run, received)
+        session = PodSession(reader, run, received)
         yield session
         session.stop_if_signalled()
 
 
-class Session:
+class PodSession:
     """Runs any pods that have the run's label, as those of `Run.pod_around` do."""
 
     def __init__(self, reader: Reader, run: pingpong.Run, received: Sequence[int] = ()) -> None:

@@ -99,7 +99,7 @@ def prepare(
     )
     _check_rights_in(reader, settings, namespace)
     run, fleet = traffic_claims.equipped(reader, run, reader.nodes(nodes.selector(wanted.node_selector)), claimed)
-    traffic_session.Session(reader, run).remove_abandoned()
+    traffic_session.PodSession(reader, run).remove_abandoned()
     return run, fleet
 
 

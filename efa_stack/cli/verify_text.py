@@ -14,7 +14,7 @@ from efa_stack.core.commands import Destination
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Severity
 from efa_stack.efa.verify import pingpong, traffic
-from efa_stack.efa.verify.devices import Survey
+from efa_stack.efa.verify.devices import DeviceSurvey
 from efa_stack.efa.verify.findings import Finding
 from efa_stack.efa.verify.verdict import Exchange, Row, Verdict
 
@@ -55,7 +55,7 @@ def _finding_document(finding: Finding) -> Json:
 def _pair_document(row: Row) -> Json:
     pair, outcome = row.result.pair, row.result.outcome
     document = {"server": pair.server.name, "client": pair.client.name, "zone": traffic.zone(pair.server)}
-    if not isinstance(outcome, Survey):
+    if not isinstance(outcome, DeviceSurvey):
         return document | _exchange_document(row.worst)
     devices = [
         {"server": link.server.name, "client": link.client.name} | _exchange_document(exchange)
@@ -97,7 +97,7 @@ def _result(row: Row) -> str:
     problem, measurement = row.worst.problem, row.worst.measurement
     parts = [problem.cause if problem else "", f"{measurement.megabytes_per_second:.0f} MB/s" if measurement else ""]
     shown = ", ".join(filter(None, parts))
-    is_survey = isinstance(row.result.outcome, Survey)
+    is_survey = isinstance(row.result.outcome, DeviceSurvey)
     return f"{shown} (the worst of {text.count(len(row.exchanges), 'device')})" if is_survey else shown
 
 

@@ -14,7 +14,7 @@ class Unread:
 
 
 @frozen.dataclass
-class Content:
+class Excerpt:
     text: str
     """It is its author's: nothing in it is escaped."""
     is_cut: bool = False
@@ -35,7 +35,7 @@ def read(
     most_bytes: int,
     last_lines: int | None = None,
     previous: bool = False,
-) -> Content | Unread:
+) -> Excerpt | Unread:
     """Return the start of the log, or of its last lines."""
     # The kubelet does not say whether it stopped at the limit, so one byte more is asked for.
     query = {"container": container, "limitBytes": str(most_bytes + 1), "previous": str(previous).lower()}
@@ -49,4 +49,4 @@ def read(
         forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
         return Unread("; ".join(fault.what for fault in refusal.faults), forbidden)
     data = answer.encode(errors="surrogateescape")
-    return Content(data[:most_bytes].decode(errors="replace"), is_cut=len(data) > most_bytes)
+    return Excerpt(data[:most_bytes].decode(errors="replace"), is_cut=len(data) > most_bytes)

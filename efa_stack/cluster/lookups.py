@@ -191,11 +191,13 @@ def device_holders(reader: Reader) -> list[Pod]:
     return claims.with_claimed_devices(bound, allocated_claims(reader) or ())
 
 
-def allocated_claims(reader: Reader) -> list[claims.Claim] | None:
+def allocated_claims(reader: Reader) -> list[claims.ResourceClaim] | None:
     """Return those of every namespace, or None if the user may not list them."""
     for api in objects.RESOURCE_CLAIMS:
         if reader.serves(api):
-            return if_permitted(functools.partial(reader.items, api, claims.Claim.parse, only=claims.is_allocated))
+            return if_permitted(
+                functools.partial(reader.items, api, claims.ResourceClaim.parse, only=claims.is_allocated)
+            )
     return []
 
 

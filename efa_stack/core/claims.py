@@ -10,7 +10,7 @@ from efa_stack.core.pods import ClaimedDevice, Pod
 
 
 @frozen.dataclass
-class Claim:
+class ResourceClaim:
     namespace: str
     name: str
     node: str = ""
@@ -22,7 +22,7 @@ class Claim:
     """Those that it has with admin access. They stay free for a job, and are not among `devices`."""
 
     @classmethod
-    def parse(cls, raw: Json) -> "Claim":
+    def parse(cls, raw: Json) -> "ResourceClaim":
         allocation = dig(raw, "status", "allocation")
         results = dig(allocation, "devices", "results", default=[])
         consumers = dig(raw, "status", "reservedFor", default=[])
@@ -40,7 +40,7 @@ def is_allocated(raw: Json) -> bool:
     return dig(raw, "status", "allocation") is not None
 
 
-def with_claimed_devices(bound: Iterable[Pod], claims: Iterable[Claim]) -> list[Pod]:
+def with_claimed_devices(bound: Iterable[Pod], claims: Iterable[ResourceClaim]) -> list[Pod]:
     """Return the pods with what their claims hold, and a Pending one for each holder that is not among them.
 
     The scheduler allocates a claim before it binds the pod, and gives a claim that is still allocated to the next pod

@@ -19,7 +19,7 @@ from efa_stack.efa.interfaces import Interfaces
 from efa_stack.efa.neighbours import Neighbours, Rival
 from efa_stack.efa.plugin import flavor_of
 from efa_stack.efa.settings import KEY, EfaSettings
-from efa_stack.efa.state import Fleet, Snapshot
+from efa_stack.efa.state import NodesBefore, Snapshot
 from efa_stack.efa.target import DRA, HELD, IBM, RESOURCES, Target
 from efa_stack.efa.tuning import Machines
 
@@ -44,7 +44,7 @@ def cluster_faults(target: Target, snapshot: Snapshot) -> Iterator[errors.Fault]
         yield errors.Fault(f"EfaDriver {name}", "ocp-efa-operator manages EFA on this cluster", remedy)
 
 
-def newcomers(target: Target, fleet: Fleet, planned: Json) -> list[Node]:
+def newcomers(target: Target, fleet: NodesBefore, planned: Json) -> list[Node]:
     """Return the nodes that this run may give our plugin for the first time."""
     # KMM's label comes and goes with no run.
     ignoring = [target.driver.ready_label]
@@ -91,7 +91,7 @@ def _forecast(target: Target, fleet: Sequence[Node]) -> foresight.Forecast:
     return foresight.Forecast(states, target.settings.wait)
 
 
-def doubts(target: Target, fleet: Fleet) -> Iterator[str]:
+def doubts(target: Target, fleet: NodesBefore) -> Iterator[str]:
     """Warn of what will be fatal if the nodes are as their types suggest, which only the run can find out."""
     served = [node for node in fleet.nodes if target.serves(node)]
     likely = [node for node in fleet.unscanned if node.is_linux and hardware.can_have_efa(node)]
@@ -109,7 +109,7 @@ def doubts(target: Target, fleet: Fleet) -> Iterator[str]:
         )
 
 
-def withdrawal(fleet: Fleet, planned: Json | None) -> list[Disturbance]:
+def withdrawal(fleet: NodesBefore, planned: Json | None) -> list[Disturbance]:
     """A job whose node has lost the plugin cannot start another pod there."""
     plugin = fleet.plugin
     what, advice = loss_of(plugin.daemon_set)
@@ -124,7 +124,7 @@ def loss_of(live: Json | None) -> tuple[str, str]:
     return "the EFA plugin", ""
 
 
-def new_driver_check(fleet: Fleet, planned: Json, drivers: Mapping[str, NodeDriver]) -> list[Disturbance]:
+def new_driver_check(fleet: NodesBefore, planned: Json, drivers: Mapping[str, NodeDriver]) -> list[Disturbance]:
     """A plugin that starts to wait for our driver leaves the nodes that are not known to run it."""
 
     def runs_ours(node: Node) -> bool:
@@ -138,7 +138,7 @@ def new_driver_check(fleet: Fleet, planned: Json, drivers: Mapping[str, NodeDriv
     return [Disturbance(effect, doubtful, identity, manner="")] if doubtful else []
 
 
-def emptying(target: Target, fleet: Fleet, module: Json | None) -> list[Disturbance]:
+def emptying(target: Target, fleet: NodesBefore, module: Json | None) -> list[Disturbance]:
     """`module` is the live one, which still shows the selection if the DaemonSet has been deleted."""
     live = fleet.plugin.daemon_set
 
@@ -152,7 +152,7 @@ def emptying(target: Target, fleet: Fleet, module: Json | None) -> list[Disturba
     return placement.emptying(before, after, identity, noun="EFA node")
 
 
-def new_flavor(target: Target, fleet: Fleet, planned: Json) -> list[Disturbance]:
+def new_flavor(target: Target, fleet: NodesBefore, planned: Json) -> list[Disturbance]:
     live = fleet.plugin.daemon_set
     renamed = [node for node in fleet.nodes if target.serves(node)]
     old = flavor_of(live) if live else target.other_flavor
@@ -163,7 +163,7 @@ def new_flavor(target: Target, fleet: Fleet, planned: Json) -> list[Disturbance]
     return _renaming(target, old.resource, {node.name for node in renamed}, placement.identity(live, planned))
 
 
-def first_plugin(target: Target, fleet: Fleet, holders: Iterable[Pod]) -> list[Disturbance]:
+def first_plugin(target: Target, fleet: NodesBefore, holders: Iterable[Pod]) -> list[Disturbance]:
     """Like `new_flavor` with no DaemonSet of ours: jobs outlive the plugin that gave them their devices."""
     served = {node.name for node in fleet.nodes if target.serves(node)}
     served |= {node.name for node in fleet.unscanned if not labels.is_auto_mode(node)}

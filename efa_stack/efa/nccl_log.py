@@ -15,7 +15,7 @@ from efa_stack.core import frozen, text
 T = TypeVar("T")
 
 
-class Transport(enum.StrEnum):
+class Fabric(enum.StrEnum):
     EFA = "EFA"
     TCP = "TCP"
     """NCCL's own sockets, or libfabric's."""
@@ -71,7 +71,7 @@ class Shown(Generic[T]):
 
 @frozen.dataclass
 class Reading:
-    transport: Shown[Transport] = Shown(Transport.UNKNOWN)
+    transport: Shown[Fabric] = Shown(Fabric.UNKNOWN)
     gpu_direct: Shown[GpuDirect] = Shown(GpuDirect.UNKNOWN)
     """Of the channels over EFA."""
     nics: Shown[int | None] = Shown(None)
@@ -153,25 +153,25 @@ class _Host:
             self.networks.setdefault(match[1], line)
         elif match := _PROVIDER.match(line.message):
             self.providers.setdefault(match[1], line)
-            if match[2] and _of_provider(match[1]) is Transport.EFA:
+            if match[2] and _of_provider(match[1]) is Fabric.EFA:
                 self.nics.setdefault(int(match[2]), line)
         elif match := _NODES.match(line.message):
             self.nodes.setdefault(int(match[1]), line)
         elif failure := next((kind for kind, pattern in _FAILURES.items() if pattern.match(line.message)), None):
             self.failures.setdefault(failure, line)
 
-    def transports(self) -> dict[Transport, _Line]:
+    def transports(self) -> dict[Fabric, _Line]:
         providers = {_of_provider(name): line for name, line in self.providers.items()}
         if not self.networks:
             # The plugin names its provider before it is sure to start.
             return {} if self.failures.keys() & {Failure.PLUGIN_FAILED, Failure.NO_NETWORK} else providers
-        used: dict[Transport, _Line] = {}
+        used: dict[Fabric, _Line] = {}
         for name, line in self.networks.items():
             if name in _LIBFABRIC:
                 # On AWS the plugin takes no provider but EFA unless FI_PROVIDER tells it to (src/platform-aws.cpp).
-                used = (providers or {Transport.EFA: line}) | used
+                used = (providers or {Fabric.EFA: line}) | used
             else:
-                used.setdefault(Transport.TCP if name == "Socket" else Transport.OTHER, line)
+                used.setdefault(Fabric.TCP if name == "Socket" else Fabric.OTHER, line)
         return used
 
 
@@ -183,7 +183,7 @@ def read(log: str, *, cut: bool = False) -> Reading:
     for line in _lines(log):
         hosts.setdefault(line.host, _Host()).note(line)
 
-    transports: dict[Transport, _Line] = {}
+    transports: dict[Fabric, _Line] = {}
     gpu_direct: dict[bool, _Line] = {}
     nics: dict[int, _Line] = {}
     nodes: dict[int, _Line] = {}
@@ -191,12 +191,12 @@ def read(log: str, *, cut: bool = False) -> Reading:
     for host in hosts.values():
         used = host.transports()
         transports = used | transports
-        if Transport.EFA in used:
+        if Fabric.EFA in used:
             gpu_direct = host.gpu_direct | gpu_direct
         nics.update(host.nics)
         nodes.update(host.nodes)
         for failure, line in host.failures.items():
-            if failure not in _PASSING or set(used) != {Transport.EFA}:
+            if failure not in _PASSING or set(used) != {Fabric.EFA}:
                 failures.setdefault(failure, line)
     return Reading(
         transport=_transport(transports),
@@ -221,19 +221,19 @@ def _lines(log: str) -> Iterator[_Line]:
         yield _Line(_LINE_END.split(before)[-1], mark[1], _LINE_END.split(after, maxsplit=1)[0].rstrip())
 
 
-def _of_provider(name: str) -> Transport:
+def _of_provider(name: str) -> Fabric:
     """A layered provider is named as in "tcp;ofi_rxm"."""
     core = name.partition(";")[0]
     if core.startswith("efa"):
-        return Transport.EFA
-    return Transport.TCP if core in ("tcp", "sockets", "net") else Transport.OTHER
+        return Fabric.EFA
+    return Fabric.TCP if core in ("tcp", "sockets", "net") else Fabric.OTHER
 
 
-def _transport(lines: Mapping[Transport, _Line]) -> Shown[Transport]:
-    for transport in (Transport.TCP, Transport.OTHER):
+def _transport(lines: Mapping[Fabric, _Line]) -> Shown[Fabric]:
+    for transport in (Fabric.TCP, Fabric.OTHER):
         if transport in lines:
-            return lines[transport].shows(Transport.MIXED if Transport.EFA in lines else transport)
-    return lines[Transport.EFA].shows(Transport.EFA) if lines else Shown(Transport.UNKNOWN)
+            return lines[transport].shows(Fabric.MIXED if Fabric.EFA in lines else transport)
+    return lines[Fabric.EFA].shows(Fabric.EFA) if lines else Shown(Fabric.UNKNOWN)
 
 
 def _gpu_direct(lines: Mapping[bool, _Line]) -> Shown[GpuDirect]:

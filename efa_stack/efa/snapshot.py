@@ -23,7 +23,7 @@ from efa_stack.efa.driver.state import Usage
 from efa_stack.efa.neighbours import Neighbours
 from efa_stack.efa.rollout import catalog
 from efa_stack.efa.settings import EfaSettings
-from efa_stack.efa.state import Fleet, Observation, Snapshot
+from efa_stack.efa.state import NodesBefore, Observation, Snapshot
 from efa_stack.efa.target import Target
 
 # Proxies in front of an API server, such as nginx, refuse a request line of more than 8 KiB.
@@ -74,10 +74,10 @@ class CostlyReads:
         return Workload(self.target.settings.namespace, self.target.plugin_name, None)
 
     @functools.cached_property
-    def fleet(self) -> Fleet:
+    def fleet(self) -> NodesBefore:
         # In this order, a node that gets its label between the two reads is seen twice rather than not at all.
         unscanned = self.unscanned
-        return Fleet(self.plugin, self.nodes, unscanned)
+        return NodesBefore(self.plugin, self.nodes, unscanned)
 
     @functools.cached_property
     def unscanned(self) -> list[Node]:

@@ -38,7 +38,7 @@ class Snapshot:
 
 
 @frozen.dataclass
-class Fleet:
+class NodesBefore:
     """The nodes before a run that changes the plugin."""
 
     plugin: Workload

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from efa_stack.core import text
 from efa_stack.core.nodes import Node
 from efa_stack.efa import hardware, labels, pools
-from efa_stack.efa.state import Fleet
+from efa_stack.efa.state import NodesBefore
 from efa_stack.efa.target import DRA, Target
 
 
-def of_a_first_run(target: Target, fleet: Fleet) -> str:
+def of_a_first_run(target: Target, fleet: NodesBefore) -> str:
     candidates = {node.name: node for node in fleet.unscanned if node.is_linux and hardware.can_have_efa(node)}
     candidates |= {node.name: node for node in fleet.nodes if node.has(target.node_selector)}
     ours = [node for node in candidates.values() if not labels.is_auto_mode(node)]

@@ -19,7 +19,7 @@ from efa_stack.preflight.stack import Stack
 
 
 @frozen.dataclass
-class Options:
+class ClusterOptions:
     access: Access
     protect: bool
     cluster_id: str | None
@@ -33,7 +33,7 @@ class Options:
 
 
 class Binding:
-    def __init__(self, cluster: pulumi.ComponentResource, options: Options, monitor: Monitor) -> None:
+    def __init__(self, cluster: pulumi.ComponentResource, options: ClusterOptions, monitor: Monitor) -> None:
         self._cluster, self._options, self._monitor = cluster, options, monitor
         self.stack = self._describe_stack()
         self.stored: pulumi.Output[None] | None = None

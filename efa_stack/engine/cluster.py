@@ -51,13 +51,13 @@ class Cluster(pulumi.ComponentResource):
 
                 data = registries.settle(pull_secrets)
 
-            options = binding.Options(way, protect, cluster_id, edition, hidden, _from_config, data)
+            options = binding.ClusterOptions(way, protect, cluster_id, edition, hidden, _from_config, data)
             if way.is_known:
                 self._session = session.Session(self, options)
             else:
                 from efa_stack.engine import put_off
 
-                self._session = put_off.Session(self, options, platform)
+                self._session = put_off.PutOffSession(self, options, platform)
 
     @property
     def provider(self) -> pulumi.ProviderResource:

@@ -10,22 +10,22 @@ from efa_stack.core import errors, frozen
 
 
 @frozen.dataclass
-class Resolved:
+class Awaited:
     value: Any = dataclasses.field(repr=False)
     is_known: bool = True
     is_secret: bool = False
 
 
-def resolve(argument: Any, where: str) -> Resolved:
+def resolve(argument: Any, where: str) -> Awaited:
     """Block until the resources behind a value are made. Only in a preview can it be unknown."""
     if argument is None or isinstance(argument, str):
-        return Resolved(argument)
+        return Awaited(argument)
     output = pulumi.Output.from_input(argument)
 
-    async def settled() -> Resolved:
-        return Resolved(await output.future(), await output.is_known(), await output.is_secret())
+    async def settled() -> Awaited:
+        return Awaited(await output.future(), await output.is_known(), await output.is_secret())
 
-    resolved: Resolved = sync_await._sync_await(settled())
+    resolved: Awaited = sync_await._sync_await(settled())
     if not (resolved.is_known or pulumi.runtime.is_dry_run()):
         what = "is unknown in this update, so nothing can be checked"
         remedy = "Mend the resource that it comes from, or run without `--target` and `--exclude`."

@@ -20,8 +20,10 @@ _NOTICE = (
 )
 
 
-class Session(session.Session):
-    def __init__(self, cluster: pulumi.ComponentResource, options: binding.Options, platform: str | None) -> None:
+class PutOffSession(session.Session):
+    def __init__(
+        self, cluster: pulumi.ComponentResource, options: binding.ClusterOptions, platform: str | None
+    ) -> None:
         super().__init__(cluster, options)
         self._platform, self._deletes = platform, Deletes()
         self._requests: list[Request] = []

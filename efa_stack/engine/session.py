@@ -14,7 +14,7 @@ from efa_stack.core import errors, prerequisites, text
 from efa_stack.core.plan import Declared
 from efa_stack.core.secrets import Secrets
 from efa_stack.engine import failures, monitor, resources
-from efa_stack.engine.binding import Binding, Options
+from efa_stack.engine.binding import Binding, ClusterOptions
 from efa_stack.preflight import deletes, last_state, run, situation
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.deletes import Deletes
@@ -24,7 +24,7 @@ from efa_stack.preflight.stack import Request
 
 
 class Session:
-    def __init__(self, cluster: pulumi.ComponentResource, options: Options) -> None:
+    def __init__(self, cluster: pulumi.ComponentResource, options: ClusterOptions) -> None:
         self._cluster, self._options = cluster, options
         engine = monitor.Monitor()
         self._binding = Binding(cluster, options, engine)

@@ -16,7 +16,7 @@ from efa_stack.preflight.stack import Request
 
 
 @frozen.dataclass
-class Outcome:
+class Decisions:
     plans: Sequence[ComponentPlan]
     deletes: Deletes
 
@@ -75,7 +75,7 @@ def finish(
     requests: Sequence[Request],
     earlier: Sequence[ComponentPlan],
     definition_of: Callable[[str], Definition[Any]],
-) -> Outcome:
+) -> Decisions:
     """Plan the last components, and switch off those that the state holds and the program no longer asks for."""
     asked = {request.key for request in [*requests, *(planned.request for planned in earlier)]}
     removals = []
@@ -84,7 +84,7 @@ def finish(
         name = min(here.last.owners.get(key) or [f"//{key}"]).split("/", 2)[2]
         removals.append(Request(definition, name, definition.settings.model_validate({"enabled": False})))
     plans = plan(knowing_all(here, requests), [*requests, *removals], earlier)
-    return Outcome(plans, deletes.plan(here, [*earlier, *plans]))
+    return Decisions(plans, deletes.plan(here, [*earlier, *plans]))
 
 
 def knowing_all(here: Situation, requests: Iterable[Request]) -> Situation:

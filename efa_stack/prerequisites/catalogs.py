@@ -13,25 +13,25 @@ LIST_CATALOGS = f"`kubectl -n {MARKETPLACE} get catalogsources,pods`"
 
 
 @frozen.dataclass
-class Source:
+class Origin:
     catalog: str
     channel: str
 
 
 def choose(
     package: Package, catalog: str | None, channel: str | None, live: Json | None, offers: Callable[[], Sequence[Offer]]
-) -> Source:
+) -> Origin:
     """A live Subscription keeps what the settings leave open, so that a catalog which is down moves nothing."""
     catalog = catalog or dig(live, "spec", "source")
     if catalog and catalog == dig(live, "spec", "source") and channel in (None, dig(live, "spec", "channel")):
-        return Source(catalog, dig(live, "spec", "channel"))
+        return Origin(catalog, dig(live, "spec", "channel"))
     offer = _offer(package, catalog, [offer for offer in offers() if offer.package == package.name])
     if channel and channel not in offer.channels:
         what = f"is not a channel of {package.name} in catalog {offer.catalog}"
         remedy = f"It has {text.printable(text.some(offer.channels, 10))}."
         raise errors.Refusal(errors.Fault(f"{KEY}.{package.key}.channel", what, remedy))
     preferred = [channel, dig(live, "spec", "channel"), DEFAULT_CHANNEL]
-    return Source(offer.catalog, next((name for name in preferred if name in offer.channels), offer.default_channel))
+    return Origin(offer.catalog, next((name for name in preferred if name in offer.channels), offer.default_channel))
 
 
 def _offer(package: Package, catalog: str | None, offers: Sequence[Offer]) -> Offer:

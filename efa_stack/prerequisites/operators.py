@@ -5,7 +5,7 @@ import re
 from efa_stack.core import manifests, objects
 from efa_stack.core.objects import Json, dig
 from efa_stack.prerequisites import olm, state
-from efa_stack.prerequisites.catalogs import Source
+from efa_stack.prerequisites.catalogs import Origin
 from efa_stack.prerequisites.olm import Operator, Package
 
 INSTANCE = "nfd-instance"
@@ -28,7 +28,7 @@ def group(package: Package) -> Json:
     )
 
 
-def subscription(package: Package, source: Source, approval: str) -> Json:
+def subscription(package: Package, source: Origin, approval: str) -> Json:
     spec = {
         "name": package.name,
         "channel": source.channel,

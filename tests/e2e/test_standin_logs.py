@@ -24,7 +24,7 @@ def test_the_api_server_serves_logs_and_dials_no_address_of_a_node(start_cluster
 
     def read(pod, container="main", reader=admin, most_bytes=1000, **options):
         answer = logs.read(reader, "default", pod, container, most_bytes=most_bytes, **options)
-        return answer.text if isinstance(answer, logs.Content) else answer
+        return answer.text if isinstance(answer, logs.Excerpt) else answer
 
     # This comes first: no other address is tried until it is shown that the server does not dial this one.
     start_pod(cluster, "elsewhere", "n-1")

@@ -3,7 +3,7 @@
 import collections
 from collections.abc import Mapping
 
-from efa_stack.cli.bundling.source import Rank, Source
+from efa_stack.cli.bundling.source import Fetcher, Rank
 from efa_stack.cli.overview import Overview
 from efa_stack.core import objects
 from efa_stack.core.nodes import Node
@@ -16,7 +16,7 @@ _BROKEN, _NOTED, _WORKING, _MAY_HAVE_EFA = range(4)
 _WORKING_SAMPLE = 2
 
 
-def nodes(source: Source, overview: Overview | None) -> list[Json]:
+def nodes(source: Fetcher, overview: Overview | None) -> list[Json]:
     """Return them with the broken ones first."""
     ranks = _by_the_diagnosis(overview) if overview else {}
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from efa_stack.cli import status_logs
 from efa_stack.cli.bundling import dra
-from efa_stack.cli.bundling.source import Rank, Source
+from efa_stack.cli.bundling.source import Fetcher, Rank
 from efa_stack.core import frozen, kmm_apis, marks, nfd, objects, pools, record, rights
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
@@ -84,7 +84,7 @@ class Collected:
     module_names: Collection[str]
 
 
-def collect(source: Source, nodes: Sequence[Json]) -> Collected:
+def collect(source: Fetcher, nodes: Sequence[Json]) -> Collected:
     places = {node["metadata"]["name"]: place for place, node in enumerate(nodes)}
     records = source.matching(objects.CONFIG_MAPS, bool, labels=record.LABEL)
     workloads = [
@@ -143,14 +143,14 @@ def _is_made_for(drivers: Collection[_Name], raw: Json) -> bool:
     return any((_name(raw)[0], labels.get(label)) in drivers for label in (kmm.MODULE_LABEL, work.PULLER_LABEL))
 
 
-def _namespaces(source: Source, residents: Iterable[Json]) -> list[str]:
+def _namespaces(source: Fetcher, residents: Iterable[Json]) -> list[str]:
     names = list(dict.fromkeys(_name(raw)[0] for raw in residents))
     for name in names[_MOST_NAMESPACES:]:
         source.gaps.left_out[f"a bundle looks into {_MOST_NAMESPACES} namespaces"].append(f"the pods in {name}")
     return names[:_MOST_NAMESPACES]
 
 
-def _of_the_nodes(source: Source, names: Collection[str], drivers: Collection[_Name]) -> list[Json]:
+def _of_the_nodes(source: Fetcher, names: Collection[str], drivers: Collection[_Name]) -> list[Json]:
     def is_of_a_node(raw: Json) -> bool:
         return raw["metadata"]["name"] in names
 
@@ -197,7 +197,7 @@ class _Makers:
         return owner["uid"] in self._kinds
 
 
-def _events(source: Source, namespaces: Iterable[str], subjects: Iterable[Json]) -> dict[str, list[Json]]:
+def _events(source: Fetcher, namespaces: Iterable[str], subjects: Iterable[Json]) -> dict[str, list[Json]]:
     known = {(raw["kind"], *_name(raw)) for raw in subjects}
 
     def rank(event: Json) -> Rank:

@@ -12,7 +12,7 @@ from efa_stack.cli import overview, status_logs, status_node, status_text
 from efa_stack.cli.bundling import choice, collecting, gaps, pod_logs
 from efa_stack.cli.bundling.archive import Archive
 from efa_stack.cli.bundling.fields import Sieve
-from efa_stack.cli.bundling.source import Source
+from efa_stack.cli.bundling.source import Fetcher
 from efa_stack.cli.overview import Overview
 from efa_stack.cli.status_logs import Quotes
 from efa_stack.cluster.reader import Reader
@@ -32,7 +32,7 @@ _File = tuple[Sequence[str], str]
 
 def fill(archive: Archive, reader: Reader) -> Json:
     """Return the index, which says what is missing."""
-    source = Source(reader, Sieve(), gaps.Gaps())
+    source = Fetcher(reader, Sieve(), gaps.Gaps())
     for path, content in _files(source):
         if not archive.add(path, content, spare=_ROOM_FOR_THE_INDEX):
             source.gaps.left_out["they do not fit into --max-size"].append("/".join(path))
@@ -51,7 +51,7 @@ def fill(archive: Archive, reader: Reader) -> Json:
     return index
 
 
-def _files(source: Source) -> Iterator[_File]:
+def _files(source: Fetcher) -> Iterator[_File]:
     """Yield them in the order of their worth, as the last may not fit."""
     sieve = source.sieve
     whole = _diagnosis(source)
@@ -83,13 +83,13 @@ def _files(source: Source) -> Iterator[_File]:
         yield ["status.json"], json.dumps(sieve.redacted(status_text.document(whole, quotes), clipped=True), indent=1)
 
 
-def _diagnosis(source: Source) -> Overview | None:
+def _diagnosis(source: Fetcher) -> Overview | None:
     with source.gaps.noting("the diagnosis"):
         return overview.read(source.reader, strict=False)
     return None
 
 
-def _chain(source: Source, whole: Overview, node: Json) -> str:
+def _chain(source: Fetcher, whole: Overview, node: Json) -> str:
     with source.gaps.noting(f"the chain of {node['metadata']['name']}"):
         return _text(status_node.narrowed(whole, Node.parse(node), source.reader), {})
     return ""

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping
 
-from efa_stack.cli.bundling.source import MOST_OF_A_KIND, Rank, Source
+from efa_stack.cli.bundling.source import MOST_OF_A_KIND, Fetcher, Rank
 from efa_stack.core import objects
-from efa_stack.core.claims import Claim
+from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.dra import slices
 
@@ -13,7 +13,7 @@ _SLICES, _CLAIMS = objects.RESOURCE_SLICES[0], objects.RESOURCE_CLAIMS[0]
 LISTED = (_SLICES, objects.DEVICE_CLASSES, _CLAIMS)
 
 
-def collect(source: Source, places: Mapping[str, int]) -> list[Json]:
+def collect(source: Fetcher, places: Mapping[str, int]) -> list[Json]:
     """`places` ranks the bundle's nodes. With none, as for a user who may not list them, every node counts."""
 
     def of_node(name: str) -> Rank:
@@ -27,7 +27,7 @@ def collect(source: Source, places: Mapping[str, int]) -> list[Json]:
     names = {slices.DEVICE_CLASS, *(raw["metadata"]["name"] for raw in classes)}
 
     def of_claim(raw: Json) -> Rank:
-        claim = Claim.parse(raw)
+        claim = ResourceClaim.parse(raw)
         if any(device.driver == slices.DRIVER for device in claim.devices):
             return of_node(claim.node)
         asked = {option["deviceClassName"] for request in _requests(raw) for option in _options(request)}

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from efa_stack.cli import status_logs
 from efa_stack.cli.bundling.collecting import Collected
-from efa_stack.cli.bundling.source import Source
+from efa_stack.cli.bundling.source import Fetcher
 from efa_stack.cluster import logs
 from efa_stack.core import frozen, objects, text
 from efa_stack.core.objects import Json, dig
@@ -36,7 +36,7 @@ class Wanted:
         return f"the {'previous ' if self.previous else ''}log of {self.namespace}/{self.pod}/{self.container}"
 
 
-def read(source: Source, collected: Collected, nodes: Sequence[Json]) -> dict[Wanted, str]:
+def read(source: Fetcher, collected: Collected, nodes: Sequence[Json]) -> dict[Wanted, str]:
     """Return them redacted, so call this once every object has been through the sieve."""
     gaps = source.gaps
     wanted: list[Wanted] = []
@@ -51,7 +51,7 @@ def read(source: Source, collected: Collected, nodes: Sequence[Json]) -> dict[Wa
                 gaps.left_out[f"a bundle has {MOST_LOGS} logs, those of failing pods first"].append(str(log))
     deadline = time.monotonic() + _SECONDS
 
-    def fetch(log: Wanted) -> logs.Content | logs.Unread:
+    def fetch(log: Wanted) -> logs.Excerpt | logs.Unread:
         if source.is_down or time.monotonic() > deadline:
             return logs.Unread("the API server or the nodes had stopped answering")
         where = log.namespace, log.pod, log.container
@@ -79,7 +79,7 @@ def _logs_of(pod: Json) -> Iterator[Wanted]:
                 yield Wanted(*where, status["name"], previous=True)
 
 
-def _tidied(source: Source, log: Wanted, content: logs.Content, module_names: Collection[str]) -> str:
+def _tidied(source: Fetcher, log: Wanted, content: logs.Excerpt, module_names: Collection[str]) -> str:
     lines = content.whole_lines.split("\n")
     if content.is_cut:
         source.gaps.left_out["its last lines are too long to read"].append(f"the end of {log}")

@@ -18,7 +18,7 @@ Rank = Sequence[float] | None
 """The lowest are kept. None is for an object that does not belong in a bundle."""
 
 
-class Source:
+class Fetcher:
     def __init__(self, reader: Reader, sieve: Sieve, gaps: Gaps) -> None:
         self.reader, self.sieve, self.gaps = reader, sieve, gaps
         self._outages: set[Api] = set()

@@ -49,7 +49,9 @@ def plan(target: Target, options: Alerts, site: Site[EfaSettings], *, has_revisi
     return Plan((Declared(KEY, place.manifest(rules.rules(queries, options))),), tuple(warnings))
 
 
-def _check_series(monitoring: Monitoring, place: home.Home, needs: exporter.Needs, *, is_first: bool) -> list[str]:
+def _check_series(
+    monitoring: Monitoring, place: home.Home, needs: exporter.NeededSeries, *, is_first: bool
+) -> list[str]:
     """Once the rules are there, EfaAlertsBlind tells of a gap, which then holds up no change of the driver."""
     # OpenShift exports every node label (openshift/cluster-monitoring-operator, assets/kube-state-metrics/).
     if monitoring.is_open_shift:

@@ -30,7 +30,7 @@ def how_to_allow(keys: Iterable[str]) -> str:
 
 
 @frozen.dataclass
-class Needs:
+class NeededSeries:
     metrics: Sequence[str]
     node_labels: Sequence[str]
     namespace: str
@@ -93,7 +93,7 @@ def why_unknown(workloads: Sequence[Json] | None) -> str:
     return ""
 
 
-def gaps(workloads: Sequence[Json], needs: Needs) -> list[errors.Fault]:
+def gaps(workloads: Sequence[Json], needs: NeededSeries) -> list[errors.Fault]:
     """Return what none of them exports. Shards divide the work, so one for each need is enough."""
     where = f"{state.EXPORTER} ({text.some(map(objects.path_of, workloads))})"
     instances = [_Instance.parse(workload) for workload in workloads if dig(workload, "spec", "replicas") != 0]

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from efa_stack.core import errors, frozen, manifests, nodes, objects, text
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.efa.alerts import operators, state
-from efa_stack.efa.alerts.operators import Operator
+from efa_stack.efa.alerts.operators import PrometheusOperator
 from efa_stack.efa.alerts.state import Monitoring
 from efa_stack.efa.settings import ALERTS_KEY, Alerts, EfaSettings
 
@@ -125,7 +125,7 @@ def _why_idle(prometheus: Json) -> str:
 
 def _with(
     prometheus: Json,
-    run_by: Sequence[Operator],
+    run_by: Sequence[PrometheusOperator],
     settings: EfaSettings,
     options: Alerts,
     namespaces: Mapping[str, Mapping[str, str]],

@@ -12,7 +12,7 @@ from efa_stack.efa.alerts.flags import Flags
 
 
 @frozen.dataclass
-class Operator:
+class PrometheusOperator:
     path: str
     is_stopped: bool
     flags: Flags
@@ -28,10 +28,10 @@ class Operator:
         return self.reads_rules_in(namespace)
 
 
-def of(prometheus: Json, deployments: Sequence[Json] | None) -> list[Operator]:
+def of(prometheus: Json, deployments: Sequence[Json] | None) -> list[PrometheusOperator]:
     """Return those that may run this Prometheus, or none if the cluster does not show them."""
     operators = [
-        Operator(
+        PrometheusOperator(
             objects.path_of(deployment), dig(deployment, "spec", "replicas") == 0, Flags.of(deployment, state.OPERATOR)
         )
         for deployment in deployments or ()

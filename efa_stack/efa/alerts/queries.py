@@ -79,7 +79,7 @@ class Queries:
         return [key for key in self._empty_labels if not key.startswith(_ROLE)]
 
     @property
-    def needs(self) -> exporter.Needs:
+    def needs(self) -> exporter.NeededSeries:
         metrics = ["kube_node_labels", "kube_node_status_allocatable", "kube_node_status_condition"]
         metrics += ["kube_pod_info", "kube_pod_status_ready"]
         keys = [key for key, value in self.target.node_selector.items() if value]
@@ -91,7 +91,7 @@ class Queries:
         if self.has_revisions:
             metrics += ["kube_node_spec_unschedulable", "kube_pod_status_phase"]
             keys += [*_REVISION_LABELS, CORDON_MARK]
-        return exporter.Needs(metrics, sorted(set(keys)), self.target.settings.namespace)
+        return exporter.NeededSeries(metrics, sorted(set(keys)), self.target.settings.namespace)
 
     def mismatch(self) -> str:
         """Its value is what the node offers. One that never offered any has no series to take that from."""

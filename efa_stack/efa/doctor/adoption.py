@@ -6,7 +6,7 @@ from efa_stack.core import objects, text
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels
 from efa_stack.efa.doctor.hosts import Host
-from efa_stack.efa.doctor.plugins import Installer, Plugin
+from efa_stack.efa.doctor.plugins import InstalledBy, Plugin
 from efa_stack.efa.doctor.state import Survey
 from efa_stack.efa.target import AWS, DRA
 
@@ -15,7 +15,7 @@ _PRINTS = "prints the config, and the commands that hand it over under running j
 
 def can_be_imported(survey: Survey, plugins: Sequence[Plugin]) -> bool:
     return bool(survey.operators) or any(
-        plugin.is_aws_plugin and plugin.installer is not Installer.OURS for plugin in plugins
+        plugin.is_aws_plugin and plugin.installer is not InstalledBy.OURS for plugin in plugins
     )
 
 
@@ -24,16 +24,16 @@ def hand_over(survey: Survey, plugins: Sequence[Plugin], hosts: Sequence[Host], 
     if survey.operators:
         yield f"ocp-efa-operator manages EFA. `{importing}` {_PRINTS}."
     for plugin in plugins:
-        if plugin.installer is Installer.OURS:
+        if plugin.installer is InstalledBy.OURS:
             yield f"DaemonSet {plugin.path} has been handed to a stack. Run `pulumi up` there."
-        elif plugin.installer is Installer.ADD_ON and plugin.is_aws_plugin:
+        elif plugin.installer is InstalledBy.ADD_ON and plugin.is_aws_plugin:
             yield (
                 f"EKS would restore its add-on, so release it first with `aws eks delete-addon --preserve`, giving "
                 f"--cluster-name and --addon-name. Then `{importing}` {_PRINTS}."
             )
         elif plugin.is_aws_plugin:
             yield f"AWS's plugin runs already. `{importing}` {_PRINTS}."
-        elif not (plugin.is_dra or (plugin.installer is Installer.OPERATOR and survey.operators)):
+        elif not (plugin.is_dra or (plugin.installer is InstalledBy.OPERATOR and survey.operators)):
             yield f"Remove DaemonSet {plugin.path}, or keep clear of its nodes with nodeSelector."
     if any(host.published and not labels.is_auto_mode(host.node) for host in hosts):
         yield (

@@ -16,7 +16,7 @@ from efa_stack.efa import labels, neighbours
 from efa_stack.efa.causes import EfaCause
 from efa_stack.efa.doctor.causes import DoctorCause
 from efa_stack.efa.doctor.hosts import Host
-from efa_stack.efa.doctor.plugins import Installer, Plugin
+from efa_stack.efa.doctor.plugins import InstalledBy, Plugin
 from efa_stack.efa.doctor.state import Survey
 from efa_stack.efa.driver import installers, kmm
 from efa_stack.efa.driver.causes import DriverCause
@@ -107,7 +107,7 @@ def _is_left_out_by_choice(plugin: Plugin, node: Node) -> bool:
         return term | {"matchExpressions": [rule for rule in term.get("matchExpressions", []) if not lists_types(rule)]}
 
     terms = map(but_for_the_type, placement.node_terms(plugin.daemon_set))
-    return plugin.installer is not Installer.OPERATOR and not any(placement.meets(term, node) for term in terms)
+    return plugin.installer is not InstalledBy.OPERATOR and not any(placement.meets(term, node) for term in terms)
 
 
 def _deletion(plugin: Plugin) -> Problem | None:
@@ -121,7 +121,7 @@ def _no_pod(plugin: Plugin, node: Node) -> Problem:
         return deletion
     if taint := workloads.taint_problem(node, placement.tolerations(plugin.daemon_set)):
         remedy = f"Add it to the tolerations of DaemonSet {plugin.path}, where that is installed from."
-        if plugin.installer is Installer.OPERATOR:
+        if plugin.installer is InstalledBy.OPERATOR:
             remedy = "ocp-efa-operator has no setting for tolerations. Remove the taint, or hand over to efa-stack."
         return dataclasses.replace(taint, remedy=remedy)
     absent = (plugin.workload or workloads.Workload(plugin.namespace, plugin.name, None)).no_pod()
@@ -133,7 +133,7 @@ def _no_pod(plugin: Plugin, node: Node) -> Problem:
 
 
 def _outside_the_affinity(plugin: Plugin, host: Host) -> Problem:
-    if plugin.installer is Installer.OPERATOR:
+    if plugin.installer is InstalledBy.OPERATOR:
         detail = "ocp-efa-operator's plugin waits for a label that NFD has not given the node"
         remedy = (
             "Its rule knows only the first generation of EFA, that of p4d. On later types, hand over to efa-stack. "

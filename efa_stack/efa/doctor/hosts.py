@@ -8,7 +8,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels, neighbours
 from efa_stack.efa.doctor.plugins import Plugin
-from efa_stack.efa.doctor.state import Attached, Listed, Published, Survey
+from efa_stack.efa.doctor.state import Attached, CountedNode, PublishedCount, Survey
 
 AUTO_MODE = "EKS Auto Mode"
 UNKNOWN = "unknown"
@@ -24,7 +24,7 @@ class Host:
     """The devices that it is known to have."""
     offers: Mapping[str, int]
     """By resource."""
-    published: Published | None
+    published: PublishedCount | None
     plugins: Sequence[Plugin]
     """Those that have a pod here, or should have one if their pods could not be read."""
     module: Json | None
@@ -80,7 +80,7 @@ def of(survey: Survey, plugins: Sequence[Plugin]) -> list[Host]:
     return sorted(kept, key=lambda host: host.node.name)
 
 
-def _host(survey: Survey, plugins: Sequence[Plugin], listed: Listed) -> Host:
+def _host(survey: Survey, plugins: Sequence[Plugin], listed: CountedNode) -> Host:
     node = listed.node
     offers, published = neighbours.offers(node), (survey.published or {}).get(node.name)
     # ocp-efa-operator's rule gives this label too, with no count.

@@ -13,7 +13,7 @@ _HELM_RELEASE = "meta.helm.sh/release-name"
 _EKS_FIELD_MANAGER = "eks"
 
 
-class Installer(enum.StrEnum):
+class InstalledBy(enum.StrEnum):
     OURS = "efa-stack"
     OPERATOR = "ocp-efa-operator"
     ADD_ON = "EKS add-on"
@@ -26,7 +26,7 @@ class Plugin:
     daemon_set: Json
     workload: Workload | None
     """None if its pods could not be read."""
-    installer: Installer
+    installer: InstalledBy
     is_dra: bool
 
     @property
@@ -54,16 +54,16 @@ class Plugin:
     def title(self) -> str:
         """Short enough for a table."""
         if self.is_dra:
-            return "efa-stack, DRA" if self.installer is Installer.OURS else "DRA driver"
-        if self.installer is Installer.HELM:
+            return "efa-stack, DRA" if self.installer is InstalledBy.OURS else "DRA driver"
+        if self.installer is InstalledBy.HELM:
             return "AWS's chart" if self.is_aws_plugin else "Helm chart"
-        if self.installer is Installer.OTHER:
+        if self.installer is InstalledBy.OTHER:
             return "AWS's plugin" if self.is_aws_plugin else "other plugin"
         return str(self.installer)
 
     def describe(self) -> str:
         release = dig(self.daemon_set, "metadata", "annotations", _HELM_RELEASE)
-        of_helm = f" of Helm release {release}" if self.installer is Installer.HELM and release else ""
+        of_helm = f" of Helm release {release}" if self.installer is InstalledBy.HELM and release else ""
         return text.clip(f"{self.title}: DaemonSet {self.path}{of_helm}, {self.image.rpartition('/')[2]}")
 
 
@@ -74,15 +74,17 @@ def of(survey: Survey) -> list[Plugin]:
     ]
 
 
-def _installer(daemon_set: Json) -> Installer:
+def _installer(daemon_set: Json) -> InstalledBy:
     metadata = daemon_set["metadata"]
     labels = dig(metadata, "labels", default={})
     managed_by = labels.get("app.kubernetes.io/managed-by", "").lower()
     if marks.owner_of(daemon_set):
-        return Installer.OURS
+        return InstalledBy.OURS
     if OPERATOR_LABEL in labels:
-        return Installer.OPERATOR
+        return InstalledBy.OPERATOR
     # Before Helm, as an add-on that is made from a chart keeps the chart's labels.
     if _EKS_FIELD_MANAGER in [managed_by, *(entry.get("manager") for entry in metadata.get("managedFields", []))]:
-        return Installer.ADD_ON
-    return Installer.HELM if managed_by == "helm" or dig(metadata, "annotations", _HELM_RELEASE) else Installer.OTHER
+        return InstalledBy.ADD_ON
+    return (
+        InstalledBy.HELM if managed_by == "helm" or dig(metadata, "annotations", _HELM_RELEASE) else InstalledBy.OTHER
+    )

@@ -11,7 +11,7 @@ from efa_stack.core import errors, kmm_apis, objects, rights
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import claimable, hardware, neighbours
 from efa_stack.efa.doctor import state
-from efa_stack.efa.doctor.state import Attached, Listed, Published, Survey, Unread
+from efa_stack.efa.doctor.state import Attached, CountedNode, FailedRead, PublishedCount, Survey
 from efa_stack.efa.dra import slices
 from efa_stack.efa.state import EFA_DRIVERS
 
@@ -34,12 +34,12 @@ class Attempts:
     """Reads that may fail, and an account of those that did."""
 
     def __init__(self) -> None:
-        self.unread: list[Unread] = []
+        self.unread: list[FailedRead] = []
         self._unanswered = 0
 
     def read(self, what: str, read: Callable[[], T]) -> T | None:
         if self._unanswered == _MOST_UNANSWERED_IN_A_ROW:
-            self.unread.append(Unread(what, "it was not asked for, as the API server had stopped answering"))
+            self.unread.append(FailedRead(what, "it was not asked for, as the API server had stopped answering"))
             return None
         try:
             answer = read()
@@ -48,7 +48,7 @@ class Attempts:
             is_forbidden = isinstance(refusal, transport.Rejected) and refusal.status == http.HTTPStatus.FORBIDDEN
             fault = refusal.faults[0]
             heading, *items = map(str.strip, fault.what.split("\n"))
-            self.unread.append(Unread(what, f"{heading} {'; '.join(items)}".rstrip(), is_forbidden, fault.remedy))
+            self.unread.append(FailedRead(what, f"{heading} {'; '.join(items)}".rstrip(), is_forbidden, fault.remedy))
             return None
         self._unanswered = 0
         return answer
@@ -57,7 +57,7 @@ class Attempts:
 def read(reader: Reader, attempts: Attempts | None = None, *, is_ours: bool) -> Survey:
     """On a cluster of ours, the reads that only the verdict needs are left out."""
     attempts = attempts or Attempts()
-    nodes = attempts.read("Nodes", lambda: reader.items(objects.NODES, Listed.parse))
+    nodes = attempts.read("Nodes", lambda: reader.items(objects.NODES, CountedNode.parse))
     daemon_sets = attempts.read("DaemonSets", lambda: lookups.daemon_sets(reader))
     serving = [raw for raw in daemon_sets or () if neighbours.is_efa_plugin(raw) or neighbours.is_dra_driver(raw)]
     workloads = {}
@@ -88,10 +88,10 @@ def read(reader: Reader, attempts: Attempts | None = None, *, is_ours: bool) -> 
     )
 
 
-def _published(reader: Reader) -> dict[str, Published]:
+def _published(reader: Reader) -> dict[str, PublishedCount]:
     api = next(filter(reader.platform.serves, objects.RESOURCE_SLICES), None)
     by_node = slices.by_node(reader.items(api, dict, fields=f"spec.driver={slices.DRIVER}") if api else ())
-    counted = {node: Published(len(efa.usable | efa.unbound), len(efa.usable)) for node, efa in by_node.items()}
+    counted = {node: PublishedCount(len(efa.usable | efa.unbound), len(efa.usable)) for node, efa in by_node.items()}
     return {node: devices for node, devices in counted.items() if devices.listed}
 
 
@@ -107,7 +107,7 @@ def _efa_modules(reader: Reader) -> list[Json]:
     return reader.items(kmm_apis.MODULES, if_efa) if reader.serves(kmm_apis.MODULES) else []
 
 
-def _is_in_doubt(listed: Listed) -> bool:
+def _is_in_doubt(listed: CountedNode) -> bool:
     node = listed.node
     may_have_efa = node.is_linux and (hardware.can_have_efa(node) or listed.is_of_unknown_kind)
     offers_all = hardware.MOST_INTERFACES.get(node.instance_type) in neighbours.offers(node).values()

@@ -16,7 +16,7 @@ _NOT_EC2_COMPUTE_TYPES = ("fargate", "hybrid")
 
 
 @frozen.dataclass
-class Unread:
+class FailedRead:
     what: str
     reason: str
     is_forbidden: bool = False
@@ -47,7 +47,7 @@ class Attached:
 
 
 @frozen.dataclass
-class Published:
+class PublishedCount:
     """The EFA devices in a node's ResourceSlices."""
 
     listed: int
@@ -55,7 +55,7 @@ class Published:
 
 
 @frozen.dataclass
-class Listed:
+class CountedNode:
     """A node, and what its kubelet counts."""
 
     node: Node
@@ -71,7 +71,7 @@ class Listed:
         return not is_elsewhere and hardware.is_of_unknown_kind(self.node)
 
     @classmethod
-    def parse(cls, raw: Json) -> "Listed":
+    def parse(cls, raw: Json) -> "CountedNode":
         capacity = neighbours.offers(Node("", allocatable=dig(raw, "status", "capacity", default={})))
         return cls(Node.parse(raw), max(capacity.values(), default=0), dig(raw, "spec", "providerID", default=""))
 
@@ -81,13 +81,13 @@ class Survey:
     """None stands for what could not be read, and `unread` says why."""
 
     platform: Platform
-    nodes: Sequence[Listed] | None
+    nodes: Sequence[CountedNode] | None
     daemon_sets: Sequence[Json] | None
     """Those that run an EFA device plugin or the DRA driver."""
     workloads: Mapping[str, Workload]
     """Their pods, by the DaemonSet's path. One whose pods could not be read is absent."""
     leaking_gpu_plugins: Sequence[Json]
-    published: Mapping[str, Published] | None
+    published: Mapping[str, PublishedCount] | None
     device_classes: Sequence[Json] | None
     """Read only if a node publishes EFA devices."""
     modules: Sequence[Json] | None
@@ -96,4 +96,4 @@ class Survey:
     """The names of ocp-efa-operator's EfaDrivers."""
     scanned: Mapping[str, Attached]
     """What NFD's workers have found, on the nodes for which nothing else tells."""
-    unread: Sequence[Unread]
+    unread: Sequence[FailedRead]

@@ -13,7 +13,7 @@ from efa_stack.efa import claimable, hardware, labels, target
 from efa_stack.efa.explain import fitting, holdings, members
 from efa_stack.efa.explain.causes import PendingCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.members import TeamMember
 from efa_stack.efa.explain.state import Evidence
 
 
@@ -22,7 +22,7 @@ def names(group: Sequence[Node]) -> tuple[str, ...]:
 
 
 class Candidates:
-    def __init__(self, member: Member, resource: str, evidence: Evidence) -> None:
+    def __init__(self, member: TeamMember, resource: str, evidence: Evidence) -> None:
         self.member, self.resource, self.evidence = member, resource, evidence
         self.wanted = member.requests[resource]
         self.is_claimed = resource == claimable.EFA

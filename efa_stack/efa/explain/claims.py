@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core import frozen
-from efa_stack.core.claims import Claim
+from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import claimable
 from efa_stack.efa.dra import slices
@@ -45,7 +45,7 @@ class Reference:
 
 
 @frozen.dataclass
-class Request:
+class DeviceRequest:
     name: str
     classes: tuple[str, ...]
     """More than one for `firstAvailable`."""
@@ -63,7 +63,7 @@ class Constraint:
     requests: tuple[str, ...]
     """Empty is all."""
 
-    def binds(self, request: Request) -> bool:
+    def binds(self, request: DeviceRequest) -> bool:
         return not self.requests or request.name in self.requests
 
 
@@ -74,7 +74,7 @@ class Claimed:
     """Whether the claim does. Without it, the rest comes from the template."""
     is_described: bool = True
     """Whether the claim or its template exists."""
-    requests: tuple[Request, ...] = ()
+    requests: tuple[DeviceRequest, ...] = ()
     constraints: tuple[Constraint, ...] = ()
     node: str = ""
     """Where it is allocated."""
@@ -106,7 +106,7 @@ class Claimed:
 
 
 @frozen.dataclass
-class Catalog:
+class ClaimIndex:
     """The claims and templates of one namespace, and the cluster's classes. None could not be read."""
 
     claims: Mapping[str, Json] | None
@@ -126,7 +126,7 @@ class Catalog:
         # A claim that is being deleted stays with the pods that have it, and is given to no other.
         if raw and ("deletionTimestamp" not in raw["metadata"] or dig(raw, "status", "reservedFor")):
             # By now, the claim of a pod that has ended may hold other devices for another pod.
-            node = "" if has_ended else Claim.parse(raw).node
+            node = "" if has_ended else ResourceClaim.parse(raw).node
             results = dig(raw, "status", "allocation", "devices", "results", default=[]) if node else []
             granted = tuple((entry["request"].partition("/")[0], self._resource_of(entry, node)) for entry in results)
             return Claimed(reference, True, True, *self._wishes(raw["spec"]), node, granted)
@@ -142,7 +142,7 @@ class Catalog:
             return "" if result["device"] in self.published.get(node, slices.Published()).other_cards else claimable.EFA
         return claimable.GPU if result["driver"] == claimable.GPU else ""
 
-    def _wishes(self, spec: Json | None) -> tuple[tuple[Request, ...], tuple[Constraint, ...]]:
+    def _wishes(self, spec: Json | None) -> tuple[tuple[DeviceRequest, ...], tuple[Constraint, ...]]:
         constraints = tuple(
             Constraint(entry["matchAttribute"], tuple(entry.get("requests", ())))
             for entry in dig(spec, "devices", "constraints", default=[])
@@ -150,7 +150,7 @@ class Catalog:
         )
         return tuple(map(self._request, dig(spec, "devices", "requests", default=[]))), constraints
 
-    def _request(self, raw: Json) -> Request:
+    def _request(self, raw: Json) -> DeviceRequest:
         # v1beta1 has the fields of `exactly` in the request itself.
         options = raw.get("firstAvailable") or [raw.get("exactly", raw)]
         resources = set(map(self._resource_asked, options))
@@ -159,7 +159,7 @@ class Catalog:
         if len(options) > 1 or options[0].get("adminAccess"):
             resource = None if resources & {claimable.EFA, None} else ""
         counts = [None if option.get("allocationMode") == "All" else option.get("count", 1) for option in options]
-        return Request(
+        return DeviceRequest(
             name=raw["name"],
             classes=tuple(option["deviceClassName"] for option in options),
             resource=resource,

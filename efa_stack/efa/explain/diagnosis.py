@@ -9,9 +9,9 @@ from efa_stack.core.causes import Shared
 from efa_stack.efa.explain import findings, jobs, nccl, peers, pending, running
 from efa_stack.efa.explain.causes import PeerCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.state import Evidence, Log, Workload
+from efa_stack.efa.explain.state import Evidence, ReadLog, SubjectPods
 from efa_stack.efa.explain.subject import Kind, Subject
-from efa_stack.efa.nccl_log import Transport
+from efa_stack.efa.nccl_log import Fabric
 
 
 @frozen.dataclass
@@ -19,7 +19,7 @@ class Explanation:
     subject: Subject
     phases: dict[str, int]
     findings: Sequence[Finding]
-    logs: Sequence[Log]
+    logs: Sequence[ReadLog]
     not_checked: Sequence[str]
 
     @property
@@ -61,14 +61,14 @@ def _held_against_logs(finding: Finding, evidence: Evidence) -> Finding:
     return dataclasses.replace(finding, detail=f"{finding.detail}; the log shows that NCCL {how}", is_fault=False)
 
 
-def _speaks_of(log: Log, pods: Sequence[str], workload: Workload) -> bool:
+def _speaks_of(log: ReadLog, pods: Sequence[str], workload: SubjectPods) -> bool:
     """That other workers are on EFA says nothing of one that has not named its network."""
     authors = (workload.author(log, host) for host in log.reading.hosts)
     return not {author.name if author else log.pod for author in authors}.isdisjoint(pods)
 
 
-def _is_on_efa(log: Log) -> bool:
-    return log.reading.transport.value is Transport.EFA and not log.reading.failures
+def _is_on_efa(log: ReadLog) -> bool:
+    return log.reading.transport.value is Fabric.EFA and not log.reading.failures
 
 
 def _not_checked(evidence: Evidence) -> Iterator[str]:

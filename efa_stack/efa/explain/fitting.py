@@ -12,7 +12,7 @@ from efa_stack.core import frozen, nodes
 from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import claimable
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.members import TeamMember
 
 ZONE_KEYS = (nodes.ZONE, "topology.k8s.aws/zone-id", "failure-domain.beta.kubernetes.io/zone")
 CORDON = Taint("node.kubernetes.io/unschedulable", "NoSchedule")
@@ -26,7 +26,7 @@ _CONFINING = re.compile(
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
-def selects(member: Member, node: Node, *, ignoring: Collection[str] = ()) -> bool:
+def selects(member: TeamMember, node: Node, *, ignoring: Collection[str] = ()) -> bool:
     """Tell whether the node meets the pod's nodeSelector and node affinity, less the labels in `ignoring`."""
     selector = member.placement.get("nodeSelector", {})
     if not node.has({key: value for key, value in selector.items() if key not in ignoring}):
@@ -35,7 +35,7 @@ def selects(member: Member, node: Node, *, ignoring: Collection[str] = ()) -> bo
     return not terms or any(_meets(term, node, ignoring) for term in terms)
 
 
-def selection(member: Member) -> str:
+def selection(member: TeamMember) -> str:
     """Return the pod's nodeSelector and node affinity in words."""
     alternatives = [
         " and ".join(
@@ -50,7 +50,7 @@ def selection(member: Member) -> str:
     return " and ".join(f"{field} ({rules})" for field, rules in parts.items() if rules)
 
 
-def _node_terms(member: Member) -> list[Json]:
+def _node_terms(member: TeamMember) -> list[Json]:
     return list(dig(member.placement, "affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms", default=[]))
 
 
@@ -72,13 +72,13 @@ def _holds(rule: Json, labels: Mapping[str, str]) -> bool:
     return int(value) > int(bound) if rule["operator"] == "Gt" else int(value) < int(bound)
 
 
-def taints_against(member: Member, node: Node) -> list[Taint]:
+def taints_against(member: TeamMember, node: Node) -> list[Taint]:
     if node.unschedulable and CORDON not in node.taints:
         node = dataclasses.replace(node, taints=(CORDON, *node.taints))
     return node.untolerated(member.placement.get("tolerations", []))
 
 
-def domains(member: Member, neighbours: Sequence[Member], fleet: Mapping[str, Node]) -> dict[str, set[str]]:
+def domains(member: TeamMember, neighbours: Sequence[TeamMember], fleet: Mapping[str, Node]) -> dict[str, set[str]]:
     """Return, by topology key, the values to which its pod affinity ties the pod.
 
     It is empty where no matching pod is placed yet, or where a term reaches into other namespaces.

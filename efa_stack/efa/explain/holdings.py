@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from efa_stack.core import frozen
-from efa_stack.core.claims import Claim
+from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.pods import Pod
 from efa_stack.efa import claimable
 from efa_stack.efa.dra import slices
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.members import TeamMember
 
 
 @frozen.dataclass
@@ -17,13 +17,15 @@ class Holding:
     count: int
 
 
-def by_limits(pods: Iterable[Member], resource: str) -> Iterator[Holding]:
+def by_limits(pods: Iterable[TeamMember], resource: str) -> Iterator[Holding]:
     for member in pods:
         if member.node and not member.has_ended and resource in member.requests:
             yield Holding(member.node, member.pod, member.requests[resource])
 
 
-def by_claims(claims: Iterable[Claim], pods: Iterable[Member], published: claimable.Devices) -> Iterator[Holding]:
+def by_claims(
+    claims: Iterable[ResourceClaim], pods: Iterable[TeamMember], published: claimable.Devices
+) -> Iterator[Holding]:
     """A claim counts once however many pods share it, and also while no pod has it."""
     by_name = {(member.pod.namespace, member.name): member.pod for member in pods}
     for claim in claims:

@@ -12,7 +12,7 @@ from efa_stack.core import frozen, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.efa import claimable
-from efa_stack.efa.explain.claims import Catalog, Claimed, Reference
+from efa_stack.efa.explain.claims import Claimed, ClaimIndex, Reference
 
 HUGE_PAGES = "hugepages-2Mi"
 
@@ -134,7 +134,7 @@ class Container:
 
 
 @frozen.dataclass
-class Member:
+class TeamMember:
     pod: Pod
     node: str
     """Empty until it is bound."""
@@ -160,7 +160,7 @@ class Member:
     uid: str = ""
 
     @classmethod
-    def parse(cls, raw: Json) -> "Member":
+    def parse(cls, raw: Json) -> "TeamMember":
         spec, pod = raw["spec"], Pod.parse(raw)
         conditions = dig(raw, "status", "conditions", default=[])
         scheduled: Json = next((entry for entry in conditions if entry["type"] == "PodScheduled"), {})
@@ -186,7 +186,7 @@ class Member:
             uid=raw["metadata"].get("uid", ""),
         )
 
-    def with_claims(self, catalog: Catalog) -> "Member":
+    def with_claims(self, catalog: ClaimIndex) -> "TeamMember":
         claims = catalog.resolve(self.references, has_ended=self.has_ended) if self.references else None
         if claims is None:
             return self
@@ -219,7 +219,7 @@ class Member:
         return dict(sum((claimed.amounts() for claimed in self.claims or ()), collections.Counter[str]()))
 
     def held_by(self, containers: Iterable[Container]) -> dict[str, int]:
-        together = sum((collections.Counter(each.amounts) for each in containers), collections.Counter[str]())
+        together = sum((collections.Counter(container.amounts) for container in containers), collections.Counter[str]())
         return {resource: min(count, self.claimed.get(resource, count)) for resource, count in together.items()}
 
     @property

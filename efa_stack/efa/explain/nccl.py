@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from efa_stack.core import text
 from efa_stack.efa.explain.causes import LogCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.members import Container, Member
-from efa_stack.efa.explain.state import Evidence, Log, Workload
-from efa_stack.efa.nccl_log import Failure, GpuDirect, Transport
+from efa_stack.efa.explain.members import Container, TeamMember
+from efa_stack.efa.explain.state import Evidence, ReadLog, SubjectPods
+from efa_stack.efa.nccl_log import Fabric, Failure, GpuDirect
 
 MOST_LOGS = 4
 MOST_BYTES = 2 * 2**20
@@ -18,9 +18,9 @@ MOST_BYTES = 2 * 2**20
 # The types for which aws-ofi-nccl 1.21 insists on it (gdr_required in src/platform-aws.cpp).
 _WITH_GPU_DIRECT = re.compile(r"(ml\.)?(p[4-9](?!\.4xlarge)|g7e\.(12|24|48)xlarge)")
 _NOT_EFA = {
-    Transport.TCP: "NCCL fell back to TCP",
-    Transport.OTHER: "NCCL uses a network that is not EFA",
-    Transport.MIXED: "NCCL uses EFA for only some of its processes",
+    Fabric.TCP: "NCCL fell back to TCP",
+    Fabric.OTHER: "NCCL uses a network that is not EFA",
+    Fabric.MIXED: "NCCL uses EFA for only some of its processes",
 }
 _USE_THE_PLUGIN = "Use an image with aws-ofi-nccl and libfabric, both on LD_LIBRARY_PATH."
 _GIVE_IT_DEVICES = "See that the container asks for EFA, and that `fi_info -p efa` finds a device in it."
@@ -35,23 +35,23 @@ _REMEDIES = {
 }
 
 
-def worth_reading(workload: Workload) -> list[tuple[Member, Container]]:
+def worth_reading(workload: SubjectPods) -> list[tuple[TeamMember, Container]]:
     """Return the logs that may have NCCL's lines, the most telling first."""
     launchers = [member for member in workload.team if member.is_launcher]
     by_name = {member.name: member for member in [*launchers, *workload.placed]}
     ranked = sorted(by_name.values(), key=lambda member: (not member.is_launcher, not _has_failed(member), member.name))
-    firsts: dict[object, Member] = {}
+    firsts: dict[object, TeamMember] = {}
     for member in ranked:
         firsts.setdefault((member.is_launcher, member.pod.images, member.efa, member.accelerators), member)
     ordered = {member.name: member for member in [*firsts.values(), *ranked]}
     return [(member, container) for member in ordered.values() for container in _speakers(member) if container.has_run]
 
 
-def _has_failed(member: Member) -> bool:
+def _has_failed(member: TeamMember) -> bool:
     return bool(member.ending or member.pod.reason) or any(container.has_run_before for container in member.lasting)
 
 
-def _speakers(member: Member) -> list[Container]:
+def _speakers(member: TeamMember) -> list[Container]:
     """An init container that the pod is stuck in may be a test of the network."""
     eligible = [
         candidate for candidate in member.containers if not candidate.is_init or candidate.name == member.pod.container
@@ -60,12 +60,12 @@ def _speakers(member: Member) -> list[Container]:
     return with_devices or [container for container in member.lasting if container.name == member.main]
 
 
-def is_local(log: Log, workload: Workload) -> bool:
+def is_local(log: ReadLog, workload: SubjectPods) -> bool:
     """Tell whether NCCL stays on one node. Past the cut, a job with more nodes may make a wider communicator."""
     return log.reading.nodes.value == 1 and not (log.is_cut and workload.spans_nodes)
 
 
-def findings(log: Log, evidence: Evidence) -> Iterator[Finding]:
+def findings(log: ReadLog, evidence: Evidence) -> Iterator[Finding]:
     reading, author = log.reading, functools.partial(evidence.workload.author, log)
     is_fatal = any(failure.value in (Failure.NO_NETWORK, Failure.MEMORY_REGISTRATION) for failure in reading.failures)
     needs_network = is_fatal or not is_local(log, evidence.workload)
@@ -84,7 +84,7 @@ def findings(log: Log, evidence: Evidence) -> Iterator[Finding]:
             detail += ", which costs nothing while the job stays on one node"
         remedy = "With NCCL_NET=Libfabric, a job that cannot use EFA fails at once."
         yield shown(Finding(LogCause.NCCL_NOT_ON_EFA, detail, remedy), transport.line, transport.host)
-    elif transport.value is Transport.EFA:
+    elif transport.value is Fabric.EFA:
         detail, proof = "NCCL uses EFA", transport.line
         if gpu_direct.value is GpuDirect.ON:
             detail, proof = "NCCL uses EFA with GPUDirect", gpu_direct.line
@@ -114,7 +114,7 @@ def findings(log: Log, evidence: Evidence) -> Iterator[Finding]:
         yield shown(finding, failure.line, failure.host)
 
 
-def _held(member: Member | None, log: Log) -> int:
+def _held(member: TeamMember | None, log: ReadLog) -> int:
     if member is None:
         return 0
     if member.name == log.pod:
@@ -122,9 +122,9 @@ def _held(member: Member | None, log: Log) -> int:
     return min((container.efa for container in member.lasting if container.efa), default=0)
 
 
-def silence(log: Log) -> str:
+def silence(log: ReadLog) -> str:
     """Return why a log does not tell the transport, or nothing if it does."""
-    if log.reading.transport.value is not Transport.UNKNOWN:
+    if log.reading.transport.value is not Fabric.UNKNOWN:
         return ""
     if log.is_cut:
         return f"NCCL names no network, but with NCCL_DEBUG=INFO it may past the first {MOST_BYTES >> 20} MiB"

@@ -10,13 +10,13 @@ from efa_stack.core.rollout.labels import driver_of
 from efa_stack.efa import labels
 from efa_stack.efa.explain.causes import PeerCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.members import TeamMember
 from efa_stack.efa.explain.state import Evidence
 
 
 def findings(evidence: Evidence) -> Iterator[Finding]:
     workload = evidence.workload
-    teams: dict[str, list[Member]] = {}
+    teams: dict[str, list[TeamMember]] = {}
     for member in workload.team:
         teams.setdefault(member.team, []).append(member)
     teams.pop("", None)
@@ -42,7 +42,7 @@ def not_checked(evidence: Evidence) -> Iterator[str]:
         yield f"whether the peers run one version of the EFA driver, which nothing shows for {text.nodes(unknown)}"
 
 
-def _of_a_team(placed: Sequence[Member], evidence: Evidence) -> Iterator[Finding]:
+def _of_a_team(placed: Sequence[TeamMember], evidence: Evidence) -> Iterator[Finding]:
     users = [member for member in placed if member.efa or member.has_unknown_claims]
     if len(zones := _sorted_by(evidence.zone_of, users)) > 1:
         remedy = "EFA traffic does not cross zones. Pin the job to one, by nodeSelector or pod affinity."
@@ -68,38 +68,38 @@ def _of_a_team(placed: Sequence[Member], evidence: Evidence) -> Iterator[Finding
         yield _difference(PeerCause.PEERS_UNEQUAL, "differ in EFA devices for each GPU", shares, remedy)
 
 
-def _version(member: Member, evidence: Evidence) -> str:
+def _version(member: TeamMember, evidence: Evidence) -> str:
     """Where the diagnosis knows no version it gives an image's tag, which differs by kernel for one driver."""
     node = evidence.node_of(member)
     driver = str(evidence.facts(node).get("driver", "")) if node else ""
     return driver if re.fullmatch(r"host|\d+(\.\d+)+", driver) else ""
 
 
-def _is_driver_known(member: Member, evidence: Evidence) -> bool:
+def _is_driver_known(member: TeamMember, evidence: Evidence) -> bool:
     version = _version(member, evidence)
     return version != "host" and bool(version or _revision(member, evidence))
 
 
-def _own_drivers_kernel(member: Member, evidence: Evidence) -> str:
+def _own_drivers_kernel(member: TeamMember, evidence: Evidence) -> str:
     node = evidence.node_of(member)
     return node.kernel if node and not _is_driver_known(member, evidence) else ""
 
 
-def _revision(member: Member, evidence: Evidence) -> str:
+def _revision(member: TeamMember, evidence: Evidence) -> str:
     node = evidence.node_of(member)
     return driver_of(node.labels.get(labels.REVISIONS.revision, "")) if node else ""
 
 
-def _sorted_by(key: Callable[[Member], str], team: Sequence[Member]) -> dict[str, list[Member]]:
+def _sorted_by(key: Callable[[TeamMember], str], team: Sequence[TeamMember]) -> dict[str, list[TeamMember]]:
     """Return the largest group first. A pod of which it is not known is in none."""
-    groups: dict[str, list[Member]] = {}
+    groups: dict[str, list[TeamMember]] = {}
     for member in team:
         if value := key(member):
             groups.setdefault(value, []).append(member)
     return dict(sorted(groups.items(), key=lambda entry: (-len(entry[1]), entry[0])))
 
 
-def _difference(cause: Cause, how: str, groups: Mapping[str, Sequence[Member]], remedy: str) -> Finding:
+def _difference(cause: Cause, how: str, groups: Mapping[str, Sequence[TeamMember]], remedy: str) -> Finding:
     """It names the pods and nodes outside the largest group."""
     listed = [f"{value} for {text.some((member.name for member in group), 2)}" for value, group in groups.items()]
     odd = [member for group in list(groups.values())[1:] for member in group]

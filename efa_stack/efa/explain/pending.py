@@ -11,15 +11,15 @@ from efa_stack.efa.explain.candidates import Candidates
 from efa_stack.efa.explain.causes import PendingCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.fitting import Tally
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.members import TeamMember
 from efa_stack.efa.explain.state import Evidence
 
 MOST_SHAPES = 20
 """Each different request is held against every node. A job has a few, unless each pod is pinned to a node."""
 
 
-def findings(waiting: Sequence[Member], evidence: Evidence) -> Iterator[Finding]:
-    shapes: dict[str, list[Member]] = {}
+def findings(waiting: Sequence[TeamMember], evidence: Evidence) -> Iterator[Finding]:
+    shapes: dict[str, list[TeamMember]] = {}
     for member in waiting:
         shape = [member.requests, member.placement, member.gates, bool(member.nominated), _claims(member)]
         shapes.setdefault(objects.digest(shape), []).append(member)
@@ -36,13 +36,13 @@ def findings(waiting: Sequence[Member], evidence: Evidence) -> Iterator[Finding]
             yield dataclasses.replace(finding, pods=tuple(member.name for member in alike), quote=quote)
 
 
-def _claims(member: Member) -> list[object]:
+def _claims(member: TeamMember) -> list[object]:
     if member.claims is None:
         return list(map(str, member.references))
     return [[str(claim.reference), claim.exists, claim.node, repr(claim.requests)] for claim in member.claims]
 
 
-def foreseen(member: Member, evidence: Evidence) -> Iterator[Finding]:
+def foreseen(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
     """Yield what will stop a pod that is held back. Whatever admits it may yet change where it may go."""
     if of_claims := list(unallocatable.findings(member, evidence)):
         yield from of_claims
@@ -52,7 +52,7 @@ def foreseen(member: Member, evidence: Evidence) -> Iterator[Finding]:
             yield from Candidates(member, resource, evidence).impossible()
 
 
-def _of_a_pod(member: Member, evidence: Evidence) -> list[Finding]:
+def _of_a_pod(member: TeamMember, evidence: Evidence) -> list[Finding]:
     if member.gates:
         detail = f"the scheduler leaves it alone until these gates are removed: {text.some(member.gates)}"
         remedy = "The controller that set a gate removes it. Kueue does so when the queue has quota for the job."
@@ -93,7 +93,7 @@ def _without_room(nodes: Candidates) -> list[Finding]:
     return [*obstacles, *pages]
 
 
-def _without_huge_pages(member: Member, usable: Sequence[Node], evidence: Evidence) -> list[Finding]:
+def _without_huge_pages(member: TeamMember, usable: Sequence[Node], evidence: Evidence) -> list[Finding]:
     for name, wanted in member.requests.items():
         most = max((evidence.offers(node).get(name, 0) for node in usable), default=wanted)
         if name.startswith("hugepages-") and most < wanted:
@@ -142,7 +142,7 @@ def _with_room(nodes: Candidates, evidence: Evidence) -> Finding:
     return dataclasses.replace(_not_efa(member, why), nodes=room)
 
 
-def _asks_for_a_count_alone(member: Member) -> bool:
+def _asks_for_a_count_alone(member: TeamMember) -> bool:
     """The scheduler does not say which part of which claim it could not meet."""
     claims = member.claims or ()
     requests = [request for claimed in claims for request in claimed.requests]
@@ -150,7 +150,7 @@ def _asks_for_a_count_alone(member: Member) -> bool:
     return is_plain and not any(claimed.constraints for claimed in claims)
 
 
-def _by_the_scheduler_alone(member: Member, resources: Sequence[str]) -> Finding:
+def _by_the_scheduler_alone(member: TeamMember, resources: Sequence[str]) -> Finding:
     if not member.refusal:
         return _not_tried(member)
     if tally := Tally.parse(member.refusal):
@@ -167,13 +167,13 @@ def _by_the_scheduler_alone(member: Member, resources: Sequence[str]) -> Finding
     return _undetermined("the nodes could not be read, and the scheduler does not say that they lack EFA devices")
 
 
-def _not_efa(member: Member, why: str) -> Finding:
+def _not_efa(member: TeamMember, why: str) -> Finding:
     if not member.refusal:
         return _not_tried(member)
     return Finding(PendingCause.NOT_EFA, f"EFA is not the reason that it waits: {why}")
 
 
-def _not_tried(member: Member) -> Finding:
+def _not_tried(member: TeamMember) -> Finding:
     remedy = (
         f"If this lasts, see that it runs, and read `kubectl -n {member.pod.namespace} describe pod {member.name}`."
     )

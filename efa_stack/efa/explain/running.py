@@ -15,7 +15,7 @@ from efa_stack.efa.doctor.causes import DoctorCause
 from efa_stack.efa.explain import members
 from efa_stack.efa.explain.causes import ClaimCause, RunningCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.members import Container, Member
+from efa_stack.efa.explain.members import Container, TeamMember
 from efa_stack.efa.explain.state import Evidence
 
 _DEVICES = "/dev/infiniband"
@@ -38,25 +38,25 @@ SUSPICIONS = (
 """These foretell that NCCL will not use EFA, which its log can refute."""
 
 
-def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
+def findings(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
     node = evidence.node_of(member)
-    found = [
+    of_pod = [
         *_of_its_state(member, evidence),
         *_of_its_restarts(member, evidence.read_at),
         *_without_efa(member, node, evidence),
     ]
     for container in member.lasting:
-        found += _of_a_container(container, node, evidence)
+        of_pod += _of_a_container(container, node, evidence)
     if node:
-        found += () if member.has_unknown_claims else _of_its_share(member, node, evidence)
+        of_pod += () if member.has_unknown_claims else _of_its_share(member, node, evidence)
         # What is wrong with a node now says nothing of a pod that has ended.
         if not member.has_ended and member.uses_devices:
-            found += _of_its_node(member, node, evidence)
-    for finding in found:
+            of_pod += _of_its_node(member, node, evidence)
+    for finding in of_pod:
         yield dataclasses.replace(finding, pods=(member.name,), nodes=(member.node,) if member.node else ())
 
 
-def _of_its_state(member: Member, evidence: Evidence) -> Iterator[Finding]:
+def _of_its_state(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
     pod = member.pod
     describe = f"`kubectl -n {pod.namespace} describe pod {pod.name}` has its events."
     if member.ending:
@@ -82,7 +82,7 @@ def _of_its_state(member: Member, evidence: Evidence) -> Iterator[Finding]:
         yield Finding(RunningCause.CONTAINER_FAILING, f"container {pod.container} does not run", describe, quote=quote)
 
 
-def _of_its_restarts(member: Member, now: float) -> Iterator[Finding]:
+def _of_its_restarts(member: TeamMember, now: float) -> Iterator[Finding]:
     """A container that takes minutes to crash is Running for most of its crash loop."""
     for container in member.lasting if member.is_active else ():
         if crash := container.crash:
@@ -93,7 +93,7 @@ def _of_its_restarts(member: Member, now: float) -> Iterator[Finding]:
             yield Finding(RunningCause.CONTAINER_FAILING, detail, remedy, is_looping, quote=quote)
 
 
-def _without_efa(member: Member, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
+def _without_efa(member: TeamMember, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
     lacking = [container for container in member.lasting if container.accelerators and not container.efa]
     if member.has_unknown_claims:
         return
@@ -164,7 +164,7 @@ def _switches_efa_off(variable: str, value: str) -> bool:
     return names_efa if value.startswith("^") else not names_efa
 
 
-def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Finding]:
+def _of_its_share(member: TeamMember, node: Node, evidence: Evidence) -> Iterator[Finding]:
     offers = evidence.offers(node)
 
     # The GPUs cannot use what another container holds.
@@ -188,7 +188,7 @@ def _of_its_share(member: Member, node: Node, evidence: Evidence) -> Iterator[Fi
         yield Finding(RunningCause.PART_OF_DEVICES, detail, remedy, is_fault)
 
 
-def _of_its_node(member: Member, node: Node, evidence: Evidence) -> Iterator[Finding]:
+def _of_its_node(member: TeamMember, node: Node, evidence: Evidence) -> Iterator[Finding]:
     known = [problem for problem in evidence.problems(node) if problem.cause != Shared.NOT_CHECKED]
     because = tuple(known or filter(None, [report.not_ready(node)]))
     offered = sum(members.efa_of(evidence.offers(node)).values())

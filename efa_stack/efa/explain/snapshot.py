@@ -12,12 +12,12 @@ from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.report import Report
 from efa_stack.efa import claimable, nccl_log
 from efa_stack.efa.doctor.snapshot import Attempts
-from efa_stack.efa.doctor.state import Unread
+from efa_stack.efa.doctor.state import FailedRead
 from efa_stack.efa.dra import slices
 from efa_stack.efa.explain import members, nccl, subject
-from efa_stack.efa.explain.claims import Catalog
-from efa_stack.efa.explain.members import Container, Member
-from efa_stack.efa.explain.state import Evidence, Job, Log, Workload
+from efa_stack.efa.explain.claims import ClaimIndex
+from efa_stack.efa.explain.members import Container, TeamMember
+from efa_stack.efa.explain.state import Evidence, Job, ReadLog, SubjectPods
 from efa_stack.efa.explain.subject import Kind, Subject
 
 JOBS = Api("batch/v1", "Job", "jobs")
@@ -53,7 +53,12 @@ class Reads:
             workload = workload.with_claims(self._catalog(workload, classes, resource_slices or ()))
         if fleet is not None:
             fleet = claimable.counted(fleet, published or {})
-            wanted = {name for each in workload.examined if each.is_waiting for name in members.efa_of(each.requests)}
+            wanted = {
+                name
+                for examined in workload.examined
+                if examined.is_waiting
+                for name in members.efa_of(examined.requests)
+            }
             if wanted:
                 holders = self._attempt("which pods of other namespaces hold devices", self._holders)
             if claimable.EFA in wanted:
@@ -77,7 +82,7 @@ class Reads:
     def _served(self, versions: Sequence[Api]) -> Api | None:
         return next(filter(self._reader.platform.serves, versions), None)
 
-    def _slices(self, workload: Workload) -> list[Json] | None:
+    def _slices(self, workload: SubjectPods) -> list[Json] | None:
         api, templates = self._served(objects.RESOURCE_SLICES), [job.template for job in workload.jobs]
         if not (api and any(member.uses_devices for member in [*workload.team, *templates])):
             return []
@@ -88,9 +93,11 @@ class Reads:
 
         return self._attempt("the ResourceSlices, and so what DRA drivers offer", read)
 
-    def _catalog(self, workload: Workload, classes: Mapping[str, Json] | None, published: Sequence[Json]) -> Catalog:
+    def _catalog(
+        self, workload: SubjectPods, classes: Mapping[str, Json] | None, published: Sequence[Json]
+    ) -> ClaimIndex:
         namespace = workload.subject.namespace
-        return Catalog(
+        return ClaimIndex(
             self._by_name("its namespace's ResourceClaims", objects.RESOURCE_CLAIMS, namespace),
             self._by_name("its namespace's ResourceClaimTemplates", claimable.TEMPLATES, namespace),
             classes,
@@ -102,20 +109,20 @@ class Reads:
         listed = self._attempt(what, lambda: self._reader.items(api, dict, namespace=namespace)) if api else None
         return None if listed is None else {raw["metadata"]["name"]: raw for raw in listed}
 
-    def _allocated(self) -> list[claims.Claim]:
+    def _allocated(self) -> list[claims.ResourceClaim]:
         api = self._served(objects.RESOURCE_CLAIMS)
-        return self._reader.items(api, claims.Claim.parse, only=claims.is_allocated) if api else []
+        return self._reader.items(api, claims.ResourceClaim.parse, only=claims.is_allocated) if api else []
 
-    def _workload(self, asked: Subject) -> Workload:
-        def neighbours() -> list[Member]:
-            return self._reader.items(objects.PODS, Member.parse, namespace=asked.namespace)
+    def _workload(self, asked: Subject) -> SubjectPods:
+        def neighbours() -> list[TeamMember]:
+            return self._reader.items(objects.PODS, TeamMember.parse, namespace=asked.namespace)
 
         if asked.kind in (Kind.ANY, Kind.POD):
             if raw := self._reader.get(objects.PODS, asked.name, asked.namespace):
-                member = Member.parse(raw)
+                member = TeamMember.parse(raw)
                 is_alone = not (member.team or member.is_waiting)
                 others = [member] if is_alone else self._attempt("the other pods of its namespace", neighbours)
-                return Workload(dataclasses.replace(asked, kind=Kind.POD), [member], neighbours=others)
+                return SubjectPods(dataclasses.replace(asked, kind=Kind.POD), [member], neighbours=others)
             if asked.kind is Kind.POD:
                 raise subject.absent(asked)
 
@@ -129,7 +136,7 @@ class Reads:
                 what = f"no pod has this name, and Jobs could not be read: {self._attempts.unread[-1].reason}"
                 raise errors.Refusal(errors.Fault(f"{asked.namespace}/{asked.name}", what))
             raise subject.absent(asked)
-        return Workload(asked, own, self._with_refusals(jobs or [], own, asked.namespace), everyone)
+        return SubjectPods(asked, own, self._with_refusals(jobs or [], own, asked.namespace), everyone)
 
     def _jobs(self, asked: Subject) -> list[Job] | None:
         def read() -> list[Job]:
@@ -142,13 +149,13 @@ class Reads:
 
         return self._attempt("the Job itself", read)
 
-    def _with_refusals(self, jobs: Sequence[Job], own: Sequence[Member], namespace: str) -> list[Job]:
+    def _with_refusals(self, jobs: Sequence[Job], own: Sequence[TeamMember], namespace: str) -> list[Job]:
         if all(job.active(own) >= job.wanted for job in jobs):
             return list(jobs)
         latest = self._latest_events("FailedCreate", namespace, "why pods are missing")
         return [dataclasses.replace(job, refusal=latest.get(job.uid, "")) for job in jobs]
 
-    def _unprepared(self, workload: Workload) -> dict[str, str]:
+    def _unprepared(self, workload: SubjectPods) -> dict[str, str]:
         """The pod's own status says only ContainerCreating (kubernetes/kubernetes v1.34, pkg/kubelet/kubelet.go)."""
         if not any(each.node and each.pod.has_claims and each.pod.phase == "Pending" for each in workload.examined):
             return {}
@@ -164,14 +171,14 @@ class Reads:
         events.sort(key=lambda event: event.get("lastTimestamp") or "")
         return {event["involvedObject"].get("uid"): event.get("message", "") for event in events}
 
-    def _holders(self) -> list[Member]:
-        def if_holding(raw: Json) -> Member | None:
+    def _holders(self) -> list[TeamMember]:
+        def if_holding(raw: Json) -> TeamMember | None:
             pod = pods.Pod.parse(raw)
-            return Member.parse(raw) if pod.has_claims or any(map(members.is_efa, pod.devices)) else None
+            return TeamMember.parse(raw) if pod.has_claims or any(map(members.is_efa, pod.devices)) else None
 
         return self._reader.items(objects.PODS, if_holding, fields=pods.ON_A_NODE)
 
-    def _logs(self, workload: Workload) -> list[Log]:
+    def _logs(self, workload: SubjectPods) -> list[ReadLog]:
         chosen = nccl.worth_reading(workload)[: nccl.MOST_LOGS]
         # Side by side, as the log of a node that is down takes long to fail.
         with concurrent.futures.ThreadPoolExecutor(nccl.MOST_LOGS) as pool:
@@ -181,19 +188,19 @@ class Reads:
         ]
         if refused:
             names = text.some(name for name, _ in refused)
-            self._attempts.unread.append(Unread(f"NCCL's transport, from the log of {names}", refused[0][1].reason))
-        return [log for log in answers if isinstance(log, Log)]
+            self._attempts.unread.append(FailedRead(f"NCCL's transport, from the log of {names}", refused[0][1].reason))
+        return [log for log in answers if isinstance(log, ReadLog)]
 
-    def _log(self, member: Member, container: Container, *, previous: bool = False) -> Log | logs.Unread:
+    def _log(self, member: TeamMember, container: Container, *, previous: bool = False) -> ReadLog | logs.Unread:
         namespace, most = member.pod.namespace, nccl.MOST_BYTES
         content = logs.read(self._reader, namespace, member.name, container.name, most_bytes=most, previous=previous)
         if isinstance(content, logs.Unread):
             return content
-        log = Log(
+        log = ReadLog(
             member.name, container.name, nccl_log.read(content.text, cut=content.is_cut), content.is_cut, previous
         )
         if nccl.silence(log) and not log.reading.failures and container.has_run_before and not previous:
             earlier = self._log(member, container, previous=True)
-            if isinstance(earlier, Log) and (earlier.reading.failures or not nccl.silence(earlier)):
+            if isinstance(earlier, ReadLog) and (earlier.reading.failures or not nccl.silence(earlier)):
                 return earlier
         return log

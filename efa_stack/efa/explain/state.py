@@ -5,14 +5,14 @@ import functools
 from collections.abc import Collection, Mapping, Sequence
 
 from efa_stack.core import frozen, nodes, objects
-from efa_stack.core.claims import Claim
+from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import NodeState, Problem, Report, Severity
 from efa_stack.efa import claimable
 from efa_stack.efa.explain import members
-from efa_stack.efa.explain.claims import Catalog
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.claims import ClaimIndex
+from efa_stack.efa.explain.members import TeamMember
 from efa_stack.efa.explain.subject import Subject
 from efa_stack.efa.nccl_log import Reading
 
@@ -21,7 +21,7 @@ from efa_stack.efa.nccl_log import Reading
 class Job:
     name: str
     uid: str
-    template: Member
+    template: TeamMember
     is_suspended: bool
     is_complete: bool
     failure: str
@@ -53,7 +53,7 @@ class Job:
         return cls(
             name=raw["metadata"]["name"],
             uid=raw["metadata"]["uid"],
-            template=Member.parse({"metadata": raw["metadata"], "spec": spec["template"]["spec"]}),
+            template=TeamMember.parse({"metadata": raw["metadata"], "spec": spec["template"]["spec"]}),
             is_suspended=is_suspended,
             is_complete=is_complete,
             failure=f"{failed.get('reason', 'Failed')}: {failed.get('message', '')}" if failed else "",
@@ -63,10 +63,10 @@ class Job:
             failed_indexes=failed_indexes,
         )
 
-    def active(self, pods: Sequence[Member]) -> int:
+    def active(self, pods: Sequence[TeamMember]) -> int:
         return sum(member.is_active and member.pod.controller == f"Job/{self.name}" for member in pods)
 
-    def missing(self, pods: Sequence[Member]) -> int:
+    def missing(self, pods: Sequence[TeamMember]) -> int:
         """Its status counts a pod that has succeeded only a moment later."""
         done = sum(member.pod.phase == "Succeeded" and member.pod.controller == f"Job/{self.name}" for member in pods)
         return max(0, self.wanted - self.active(pods) - max(0, done - self.succeeded))
@@ -78,7 +78,7 @@ def _count(indexes: str) -> int:
 
 
 @frozen.dataclass
-class Log:
+class ReadLog:
     pod: str
     container: str
     reading: Reading
@@ -87,19 +87,19 @@ class Log:
 
 
 @frozen.dataclass
-class Workload:
+class SubjectPods:
     subject: Subject
-    pods: Sequence[Member]
+    pods: Sequence[TeamMember]
     jobs: Sequence[Job] = ()
-    neighbours: Sequence[Member] | None = ()
+    neighbours: Sequence[TeamMember] | None = ()
     """All the pods of the namespace."""
 
     @property
     def has_claims(self) -> bool:
         return any(member.references for member in [*self.team, *(job.template for job in self.jobs)])
 
-    def with_claims(self, catalog: Catalog) -> "Workload":
-        return Workload(
+    def with_claims(self, catalog: ClaimIndex) -> "SubjectPods":
+        return SubjectPods(
             self.subject,
             [member.with_claims(catalog) for member in self.pods],
             [dataclasses.replace(job, template=job.template.with_claims(catalog)) for job in self.jobs],
@@ -107,12 +107,15 @@ class Workload:
         )
 
     @functools.cached_property
-    def examined(self) -> list[Member]:
+    def examined(self) -> list[TeamMember]:
         """Pods that have ended are history while others go on, apart from a failed one that no Job has replaced."""
         if active := [member for member in self.pods if member.is_active]:
             going_on = {member.pod.controller for member in self.pods if not member.ending}
             retried = {controller for controller in going_on if controller.startswith("Job/")}
-            return [*active, *(each for each in self.pods if each.ending and each.pod.controller not in retried)]
+            return [
+                *active,
+                *(failed for failed in self.pods if failed.ending and failed.pod.controller not in retried),
+            ]
         if any(job.is_suspended for job in self.jobs):
             return []
         if self.jobs and all(job.is_complete for job in self.jobs):
@@ -120,7 +123,7 @@ class Workload:
         return list(self.pods)
 
     @functools.cached_property
-    def team(self) -> list[Member]:
+    def team(self) -> list[TeamMember]:
         """The examined pods, their active peers, and their last launcher."""
         teams = {member.team for member in self.examined} - {""}
         is_live = any(member.is_active for member in self.examined)
@@ -130,13 +133,13 @@ class Workload:
         return list({member.name: member for member in [*peers, *self.examined]}.values())
 
     @functools.cached_property
-    def placed(self) -> list[Member]:
+    def placed(self) -> list[TeamMember]:
         """The examined pods that have a node. A launcher with no devices stands for its workers, which are added."""
         is_front = not any(member.uses_devices for member in self.examined)
         workers = [member for member in self.team if is_front and member.uses_devices]
         return [member for member in [*self.examined, *workers] if not member.is_waiting]
 
-    def author(self, log: Log, host: str) -> Member | None:
+    def author(self, log: ReadLog, host: str) -> TeamMember | None:
         """Return the pod that wrote a line under this host name. A launcher passes on the lines of others."""
         own, host = self._by_name[log.pod], host.partition(".")[0]
         if host in self._by_host and not (own.uses_devices and host in own.host_names):
@@ -144,11 +147,11 @@ class Workload:
         return own if own.uses_devices or len(self.team) == 1 else None
 
     @functools.cached_property
-    def _by_name(self) -> dict[str, Member]:
+    def _by_name(self) -> dict[str, TeamMember]:
         return {member.name: member for member in self.team}
 
     @functools.cached_property
-    def _by_host(self) -> dict[str, Member]:
+    def _by_host(self) -> dict[str, TeamMember]:
         """Where a launcher and a worker share a node's name, it is the worker's."""
         ranked = sorted((member for member in self.team if member.node), key=lambda member: member.uses_devices)
         return {host: member for member in ranked for host in member.host_names}
@@ -168,13 +171,13 @@ class Workload:
 
 @frozen.dataclass
 class Evidence:
-    workload: Workload
+    workload: SubjectPods
     nodes: Mapping[str, Node] | None = None
     """What DRA drivers publish is among their `allocatable`."""
-    holders: Sequence[Member] | None = None
+    holders: Sequence[TeamMember] | None = None
     """The pods of all namespaces that hold EFA devices, or have claims."""
     diagnosis: Report | None = None
-    logs: Sequence[Log] = ()
+    logs: Sequence[ReadLog] = ()
     unread: Sequence[str] = ()
     read_at: float = 0
     published: claimable.Devices | None = None
@@ -182,7 +185,7 @@ class Evidence:
     """The names of the DeviceClasses."""
     served_by_class: Collection[str] = ()
     """The extended resources for which a DeviceClass stands in."""
-    allocated: Sequence[Claim] | None = None
+    allocated: Sequence[ResourceClaim] | None = None
     """The claims of all namespaces that hold devices."""
     unprepared: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """By a pod's UID, why its kubelet last failed to prepare its claims."""
@@ -212,10 +215,10 @@ class Evidence:
     def offers(self, node: Node) -> Mapping[str, int]:
         return self._offers[node.name]
 
-    def node_of(self, member: Member) -> Node | None:
+    def node_of(self, member: TeamMember) -> Node | None:
         return (self.nodes or {}).get(member.node)
 
-    def zone_of(self, member: Member) -> str:
+    def zone_of(self, member: TeamMember) -> str:
         node = self.node_of(member)
         return node.labels.get(nodes.ZONE, "") if node else ""
 

@@ -13,16 +13,16 @@ from efa_stack.core.objects import Json
 from efa_stack.efa import claimable
 from efa_stack.efa.explain import fitting, members
 from efa_stack.efa.explain.causes import ClaimCause
-from efa_stack.efa.explain.claims import Claimed, Constraint, Request
+from efa_stack.efa.explain.claims import Claimed, Constraint, DeviceRequest
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.members import Member
+from efa_stack.efa.explain.members import TeamMember
 from efa_stack.efa.explain.state import Evidence
 
 MOST_IN_A_CLAIM = 32
 """AllocationResultsMaxSize."""
 
 
-def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
+def findings(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
     usable = [
         node
         for node in (evidence.nodes or {}).values()
@@ -37,7 +37,7 @@ def findings(member: Member, evidence: Evidence) -> Iterator[Finding]:
             yield from _constraints(claimed, usable, evidence)
 
 
-def not_made(member: Member) -> Iterator[Finding]:
+def not_made(member: TeamMember) -> Iterator[Finding]:
     for claimed in member.claims or ():
         if not claimed.exists:
             detail = f"no claim has been made for it from {claimed.reference}"
@@ -48,7 +48,7 @@ def not_made(member: Member) -> Iterator[Finding]:
             yield Finding(ClaimCause.CLAIM_NOT_MADE, detail, remedy)
 
 
-def pinned(member: Member) -> Iterator[Finding]:
+def pinned(member: TeamMember) -> Iterator[Finding]:
     """A claim that is allocated already, as one that pods share is, ties each of its pods to that node."""
     for claimed in member.claims or ():
         if claimed.node and claimed.amounts()[claimable.EFA]:
@@ -99,7 +99,7 @@ def _constraints(claimed: Claimed, usable: Sequence[Node], evidence: Evidence) -
 
 
 def _constraint(
-    claimed: Claimed, constraint: Constraint, request: Request, usable: Sequence[Node], evidence: Evidence
+    claimed: Claimed, constraint: Constraint, request: DeviceRequest, usable: Sequence[Node], evidence: Evidence
 ) -> Iterator[Finding]:
     sizes, alike = {}, {}
     for node in usable:
@@ -121,5 +121,5 @@ def _constraint(
         yield Finding(ClaimCause.CONSTRAINT_UNMET, detail, remedy, nodes=tuple(sizes))
 
 
-def _devices(request: Request, node: Node, evidence: Evidence) -> Sequence[Json]:
+def _devices(request: DeviceRequest, node: Node, evidence: Evidence) -> Sequence[Json]:
     return (evidence.published or {}).get(request.resource or "", {}).get(node.name, ())

@@ -39,7 +39,7 @@ class Choice:
 
 
 @frozen.dataclass
-class Plugin:
+class ChartPlugin:
     """What a release's values or its DaemonSet say. Values know neither the namespace nor the DaemonSet's name."""
 
     image: str
@@ -52,7 +52,7 @@ class Plugin:
     daemon_set: str = ""
 
 
-def convert(plugin: Plugin, destination: printing.Destination) -> printing.Imported:
+def convert(plugin: ChartPlugin, destination: printing.NewStack) -> printing.Imported:
     warnings = list(plugin.warnings)
     if not plugin.namespace:
         what = f"is not given, so {USUAL_NAMESPACE} is assumed"
@@ -88,7 +88,7 @@ def convert(plugin: Plugin, destination: printing.Destination) -> printing.Impor
     return printing.Imported({prerequisites.KEY: {}, KEY: config}, script, warnings, _ADVICE)
 
 
-def fitted(plugin: Plugin, fleet: Iterable[Node], running: Iterable[str]) -> Plugin:
+def fitted(plugin: ChartPlugin, fleet: Iterable[Node], running: Iterable[str]) -> ChartPlugin:
     """Keep the nodes that the plugin serves, and name those that the stack adds. `running` have a pod of it."""
     with_pod = set(running)
     selected = [node for node in fleet if node.has(plugin.node_selector) and not labels.is_auto_mode(node)]

@@ -65,7 +65,7 @@ class _Pod(Lenient):
     containers: tuple[_Container, ...]
     node_selector: fields.Labels = Field(default_factory=dict)
     tolerations: tuple[settings.Toleration, ...] = ()
-    image_pull_secrets: tuple[chart_fields.Reference, ...] = ()
+    image_pull_secrets: tuple[chart_fields.NamedSecret, ...] = ()
     affinity: _Affinity = Field(default_factory=_Affinity)
     volumes: tuple[Map, ...] = ()
 
@@ -108,7 +108,7 @@ def choose(documents: Sequence[Json], choice: chart.Choice) -> Json | None:
     raise errors.Refusal(errors.Fault(choice.where, what, remedy))
 
 
-def read(raw: Json) -> chart.Plugin:
+def read(raw: Json) -> chart.ChartPlugin:
     daemon_set = settings.parse(_DaemonSet, raw, "DaemonSet")
     template, pod = daemon_set.spec.template, daemon_set.spec.template.spec
     container = next(candidate for candidate in pod.containers if candidate.name == chart.NAME)
@@ -118,7 +118,7 @@ def read(raw: Json) -> chart.Plugin:
     chart_fields.pod_marks("pod annotations", template.metadata.annotations, lost)
     chart_fields.pod_marks("pod labels", template.metadata.labels.keys() - {"name"}, lost)
     lost += [chart_fields.dropped(where, _NO_SETTING) for where in _additions(daemon_set.spec, container)]
-    return chart.Plugin(
+    return chart.ChartPlugin(
         image=container.image,
         node_selector=selector,
         tolerations=chart_fields.tolerations(pod.tolerations),

@@ -28,7 +28,7 @@ class Lenient(settings.Section):
         return self.model_extra or {}
 
 
-class Reference(settings.Section):
+class NamedSecret(settings.Section):
     name: fields.ObjectName
 
 

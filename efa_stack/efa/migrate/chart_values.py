@@ -40,7 +40,7 @@ class _Values(Lenient):
     image: _Image = Field(default_factory=_Image)
     node_selector: Annotated[fields.Labels, pydantic.BeforeValidator(_no_nulls)] = Field(default_factory=dict)
     tolerations: tuple[settings.Toleration, ...] = ()
-    image_pull_secrets: tuple[chart_fields.Reference, ...] = ()
+    image_pull_secrets: tuple[chart_fields.NamedSecret, ...] = ()
     supported_instance_labels: _InstanceLabels | None = None
     update_strategy: chart_fields.Strategy = Field(default_factory=chart_fields.Strategy)
     resources: Map = Field(default_factory=dict)
@@ -64,7 +64,7 @@ def among(documents: Sequence[Json], where: str) -> Json | None:
     return {} if list(documents) == [{}] else None
 
 
-def read(raw: Json, live_image: str | None = None) -> chart.Plugin:
+def read(raw: Json, live_image: str | None = None) -> chart.ChartPlugin:
     """What the values leave out of the image depends on the chart's version, so `live_image` is the better default."""
     values = settings.parse(_Values, raw, "values")
     lost = list(_unknown(values, ""))
@@ -77,7 +77,7 @@ def read(raw: Json, live_image: str | None = None) -> chart.Plugin:
     for key, name in {"nameOverride": values.name_override, "fullnameOverride": values.fullname_override}.items():
         if name:
             lost.append(chart_fields.dropped(key, "the stack names its DaemonSet itself"))
-    return chart.Plugin(
+    return chart.ChartPlugin(
         image=_image(values.image, live_image, lost),
         node_selector=selector,
         tolerations=chart_fields.tolerations([_ALWAYS_TOLERATED, *values.tolerations]),

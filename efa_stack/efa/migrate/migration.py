@@ -138,7 +138,7 @@ def obstacles(config: Json) -> list[errors.Fault]:
     return list(target.Target(parsed, bool(parsed.open_shift)).driver.faults())
 
 
-def script(driver: EfaDriver, namespace: str, destination: printing.Destination) -> str:
+def script(driver: EfaDriver, namespace: str, destination: printing.NewStack) -> str:
     values = {
         "name": driver.name,
         "namespace": namespace,

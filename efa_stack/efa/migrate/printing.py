@@ -19,7 +19,7 @@ _QuotingDumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(""), 
 
 
 @frozen.dataclass
-class Destination:
+class NewStack:
     """The stack that takes over. What is None, the commands ask Pulumi for."""
 
     project: str
@@ -37,14 +37,14 @@ class Imported:
     """What the user must know to put the config into a stack."""
 
 
-def stack_file(config: Json, destination: Destination) -> str:
+def stack_file(config: Json, destination: NewStack) -> str:
     cluster = {"kubernetes:context": destination.context, "kubernetes:kubeconfig": destination.kubeconfig}
     document = yaml.dump({"config": objects.compact(cluster) | config}, Dumper=_QuotingDumper, sort_keys=False)
     reminder = "# The stack also needs kubernetes:context, unless its kubeconfig is given as text."
     return document if destination.context else f"{reminder}\n{document}"
 
 
-def script(body: str, comments: Sequence[str], values: Mapping[str, str], destination: Destination) -> str:
+def script(body: str, comments: Sequence[str], values: Mapping[str, str], destination: NewStack) -> str:
     """Return the shipped file `body` as a POSIX script. Users' text stands in its first lines only, and is quoted."""
     variables = {"project": destination.project, **values, "mark": marks.OWNER, "manager": marks.FIELD_MANAGER}
     lines = [
@@ -60,7 +60,7 @@ def script(body: str, comments: Sequence[str], values: Mapping[str, str], destin
     return "\n".join(lines)
 
 
-def _destination_lines(destination: Destination) -> Iterator[str]:
+def _destination_lines(destination: NewStack) -> Iterator[str]:
     yield f"stack={shlex.quote(destination.stack) if destination.stack else '$(pulumi stack --show-name)'}"
     if destination.context or destination.kubeconfig:
         # Never kubectl's current context, which may be another cluster's.

@@ -30,7 +30,7 @@ from efa_stack.efa.rollout.revisions import Revisions
 from efa_stack.efa.rollout.standing import View
 from efa_stack.efa.rollout.state import Live
 from efa_stack.efa.settings import KEY, EfaSettings
-from efa_stack.efa.state import Fleet
+from efa_stack.efa.state import NodesBefore
 from efa_stack.efa.target import HOST, Target
 from efa_stack.preflight.definition import Look, Prepared, Site
 
@@ -232,7 +232,7 @@ def _is_built(movers: Mapping[str, Sequence[Node]], now: Standing, member: Membe
 
 
 def _summary(base: Target, view: View, reads: snapshot.CostlyReads) -> str:
-    return summary.of_a_first_run(base, Fleet(reads.plugin, view.seen.around.nodes, reads.unscanned))
+    return summary.of_a_first_run(base, NodesBefore(reads.plugin, view.seen.around.nodes, reads.unscanned))
 
 
 def _forecast(run: Run) -> str:

@@ -22,7 +22,7 @@ from efa_stack.efa.driver.state import DriverSnapshot, Usage
 from efa_stack.efa.rollout.plan import Run
 from efa_stack.efa.rollout.standing import View
 from efa_stack.efa.settings import KEY
-from efa_stack.efa.state import Fleet
+from efa_stack.efa.state import NodesBefore
 from efa_stack.efa.target import DRA, HOST
 
 
@@ -103,7 +103,7 @@ def doubts(run: Run, view: View, unscanned: Sequence[Node]) -> Iterator[str]:
     for revision, target in run.revisions.wanted.items():
         if placement.changes_pods(run.live.daemon_sets.get(revision), run.daemon_sets[revision]):
             bound = [[node for node in nodes if aim.of(node) == revision] for nodes in (view.members, unscanned)]
-            yield from guards.doubts(target, Fleet(view.seen.plugins[revision], *bound))
+            yield from guards.doubts(target, NodesBefore(view.seen.plugins[revision], *bound))
 
 
 def _crossings(view: View) -> Iterator[str]:
@@ -158,10 +158,10 @@ def _changes_pods(live: Json | None, planned: Json | None) -> bool:
     return rolling.moves_pods(live, planned) or selectors[0] != selectors[1]
 
 
-def _fleet(view: View, revision: str, unscanned: Sequence[Node]) -> Fleet:
+def _fleet(view: View, revision: str, unscanned: Sequence[Node]) -> NodesBefore:
     nodes = [view.as_assigned(node) for node in view.members if view.standing.assigned[node.name] == revision]
     bound = [node for node in unscanned if view.revisions.aim.of(node) == revision]
-    return Fleet(view.seen.plugins[revision], nodes, bound)
+    return NodesBefore(view.seen.plugins[revision], nodes, bound)
 
 
 def _emptying(view: View) -> list[Disturbance]:
@@ -190,7 +190,7 @@ def _of_a_plugin(view: View, revision: str, planned: Json | None, unscanned: Seq
     arrivals = [
         node for node in fleet.nodes if node.name not in workload.pods and not (live and _is_labelled(view, node))
     ]
-    arriving = Fleet(workload, arrivals, () if live else fleet.unscanned)
+    arriving = NodesBefore(workload, arrivals, () if live else fleet.unscanned)
     return [*effects, *guards.first_plugin(target, arriving, view.seen.around.holders or ())]
 
 

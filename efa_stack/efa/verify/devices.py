@@ -25,15 +25,15 @@ class Device:
 
 
 @frozen.dataclass
-class Link:
+class DevicePair:
     server: Device
     client: Device
     outcome: Measurement | Problem
 
 
 @frozen.dataclass
-class Survey:
-    links: Sequence[Link]
+class DeviceSurvey:
+    links: Sequence[DevicePair]
     """The node with fewer devices starts again from its first."""
 
 
@@ -52,7 +52,7 @@ class _Line:
 
 def judge(
     sides: Sequence[Side], exchanges: int, start_seconds: int, since_first_end: float = 0
-) -> Survey | Problem | None:
+) -> DeviceSurvey | Problem | None:
     """Like `symptoms.judge`. A pod ends with exit code 0 once it has tried each device, whatever came of that."""
     if len(sides) < 2 or any(side.code != 0 for side in sides):
         unfinished = [_as_running(side) if side.code == 0 else side for side in sides]
@@ -76,8 +76,8 @@ def judge(
         server, client = step
         outcome: Measurement | Problem | None = client.measurement if server.measurement else None
         outcome = outcome or of_all or _device_failure(sides, step, has_words=step is failed[0])
-        links.append(Link(server.device, client.device, outcome))
-    return Survey(links)
+        links.append(DevicePair(server.device, client.device, outcome))
+    return DeviceSurvey(links)
 
 
 def _lines(side: Side) -> list[_Line]:

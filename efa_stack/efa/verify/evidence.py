@@ -10,7 +10,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem
 from efa_stack.efa.verify import speeds, traffic
 from efa_stack.efa.verify.causes import TrafficCause
-from efa_stack.efa.verify.devices import Survey
+from efa_stack.efa.verify.devices import DeviceSurvey
 from efa_stack.efa.verify.symptoms import Measurement
 
 TRIES = 3
@@ -31,7 +31,7 @@ class End(NamedTuple):
 
 
 @frozen.dataclass
-class Reading:
+class SpeedReading:
     turn: int
     """The place of its result among all."""
     pair: traffic.Pair
@@ -87,7 +87,7 @@ class Evidence:
             for end in readings[0].about if readings else ():
                 self.partners[end.node] += [name for name in result.pair.names if name != end.node]
 
-    def readings_of(self, end: End) -> Sequence[Reading]:
+    def readings_of(self, end: End) -> Sequence[SpeedReading]:
         return self._of_end.get(end, ())
 
     def ends_of(self, name: str) -> list[End]:
@@ -96,11 +96,11 @@ class Evidence:
     def bad_ends_of(self, name: str) -> list[End]:
         return [end for end in self.ends_of(name) if end in self._of_end and end not in self._cleared]
 
-    def standard_for(self, reading: Reading) -> speeds.Standard:
+    def standard_for(self, reading: SpeedReading) -> speeds.Standard:
         instance_type = reading.pair.server.instance_type if reading.pair.is_alike else ""
         return self.standards.of_device(instance_type, reading.ends[0].position)
 
-    def is_good(self, reading: Reading) -> bool:
+    def is_good(self, reading: SpeedReading) -> bool:
         return isinstance(reading.outcome, Measurement) and reading.speed >= self.standard_for(reading).floor
 
     def has_met_its_like(self, name: str) -> bool:
@@ -129,7 +129,7 @@ class Evidence:
         tries = {reading.turn for reading in self.readings_of(end)}
         return len(tries) >= TRIES and len(self.witnesses_against(end)) >= WITNESSES
 
-    def controls_for(self, end: End) -> Iterator[Reading]:
+    def controls_for(self, end: End) -> Iterator[SpeedReading]:
         """Yield what its likes that passed have done together since its last try.
 
         One that is good shows that the test still works: a security group or the fabric can fail between two rounds.
@@ -148,7 +148,7 @@ class Evidence:
         controls = filter(self.is_good, self.controls_for(end))
         return any(best < control.speed * (100 - MARGIN_PERCENT) / 100 for control in controls)
 
-    def unexplained(self, turn: int) -> list[Reading]:
+    def unexplained(self, turn: int) -> list[SpeedReading]:
         """Return a result's bad readings whose ends have all passed at other times."""
         return [one for one in self.by_turn[turn] if not self.is_good(one) and self._cleared.issuperset(one.about)]
 
@@ -175,13 +175,15 @@ class Evidence:
         problems = [result.outcome for result in self.results if isinstance(result.outcome, Problem)]
         return {problem.nodes[0] for problem in problems if problem.cause == TrafficCause.NO_DEVICE}
 
-    def _readings(self, turn: int, result: traffic.Result) -> Iterator[Reading]:
+    def _readings(self, turn: int, result: traffic.Result) -> Iterator[SpeedReading]:
         if result.own_problem:
             return
         pair, outcome = result.pair, result.outcome
         for step in range(max(map(self.selection.devices_of, pair.names))):
             ends = self._end(pair.server, step), self._end(pair.client, step)
-            yield Reading(turn, pair, ends, outcome.links[step].outcome if isinstance(outcome, Survey) else outcome)
+            yield SpeedReading(
+                turn, pair, ends, outcome.links[step].outcome if isinstance(outcome, DeviceSurvey) else outcome
+            )
 
     def _end(self, node: Node, step: int) -> End:
         return End(node.name, step % self.selection.devices_of(node.name))

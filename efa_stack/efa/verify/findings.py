@@ -7,8 +7,8 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import evidence, speeds
 from efa_stack.efa.verify.causes import TrafficCause
-from efa_stack.efa.verify.devices import Survey
-from efa_stack.efa.verify.evidence import End, Evidence, Reading
+from efa_stack.efa.verify.devices import DeviceSurvey
+from efa_stack.efa.verify.evidence import End, Evidence, SpeedReading
 
 _IF_SLOW = (
     "Check that the node is in the same placement group as its peers, and its kernel log for the efa driver. If it "
@@ -52,7 +52,7 @@ def of(known: Evidence, name: str) -> Finding:
     return Finding(known.nodes[name], problem, devices, doubts[worst], telling[worst].speed)
 
 
-def flaw(known: Evidence, reading: Reading) -> Problem:
+def flaw(known: Evidence, reading: SpeedReading) -> Problem:
     """Return what is wrong with a reading that is not good."""
     if isinstance(reading.outcome, Problem):
         return reading.outcome
@@ -88,7 +88,7 @@ def _doubt(known: Evidence, end: End) -> str:
 
 def _device_name(known: Evidence, end: End) -> str | None:
     for reading in known.readings_of(end):
-        if isinstance(outcome := known.results[reading.turn].outcome, Survey):
+        if isinstance(outcome := known.results[reading.turn].outcome, DeviceSurvey):
             link = outcome.links[end.position]
             return (link.server if end == reading.ends[0] else link.client).name
     return None

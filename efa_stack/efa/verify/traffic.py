@@ -16,7 +16,7 @@ from efa_stack.efa import claimable, labels, target
 from efa_stack.efa.causes import EfaCause
 from efa_stack.efa.verify import claims, pingpong
 from efa_stack.efa.verify.causes import TrafficCause
-from efa_stack.efa.verify.devices import Survey
+from efa_stack.efa.verify.devices import DeviceSurvey
 from efa_stack.efa.verify.symptoms import Measurement
 
 CORDON = "node.kubernetes.io/unschedulable"
@@ -66,7 +66,7 @@ class Pair:
 @frozen.dataclass
 class Result:
     pair: Pair
-    outcome: Measurement | Survey | Problem
+    outcome: Measurement | DeviceSurvey | Problem
 
     @property
     def own_problem(self) -> Problem | None:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core import claims, frozen
-from efa_stack.core.claims import Claim
+from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.efa import target
@@ -26,7 +26,7 @@ class Suspect:
 
 
 def among(
-    suspects: Sequence[Suspect], allocated: Sequence[Claim] | None, published: Mapping[str, slices.Published]
+    suspects: Sequence[Suspect], allocated: Sequence[ResourceClaim] | None, published: Mapping[str, slices.Published]
 ) -> list[Pod]:
     """A test beside such a pod would slow its job, and would itself be slow enough to convict the node.
 

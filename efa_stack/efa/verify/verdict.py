@@ -9,7 +9,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import findings, pingpong, repairs, speeds, traffic
 from efa_stack.efa.verify.causes import TrafficCause
-from efa_stack.efa.verify.devices import Device, Survey
+from efa_stack.efa.verify.devices import Device, DeviceSurvey
 from efa_stack.efa.verify.evidence import Evidence
 from efa_stack.efa.verify.findings import Finding
 from efa_stack.efa.verify.symptoms import Measurement
@@ -131,7 +131,7 @@ def _alone(node: Node) -> Problem:
 
 def _devices(results: Sequence[traffic.Result]) -> Iterator[tuple[str, Device]]:
     for result in results:
-        for link in result.outcome.links if isinstance(result.outcome, Survey) else ():
+        for link in result.outcome.links if isinstance(result.outcome, DeviceSurvey) else ():
             yield from zip(result.pair.names, (link.server, link.client), strict=True)
 
 

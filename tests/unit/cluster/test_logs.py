@@ -19,10 +19,10 @@ def test_a_node_that_is_down_is_not_taken_for_the_api_server(connect, monkeypatc
 @pytest.mark.parametrize(
     ("log", "content"),
     [
-        (b"abc\n", logs.Content("abc\n")),
-        (b"abc\nd", logs.Content("abc\n", is_cut=True)),
-        (b"\xff\xff", logs.Content("\ufffd\ufffd")),
-        ("abc\u00e9".encode(), logs.Content("abc\ufffd", is_cut=True)),
+        (b"abc\n", logs.Excerpt("abc\n")),
+        (b"abc\nd", logs.Excerpt("abc\n", is_cut=True)),
+        (b"\xff\xff", logs.Excerpt("\ufffd\ufffd")),
+        ("abc\u00e9".encode(), logs.Excerpt("abc\ufffd", is_cut=True)),
     ],
 )
 def test_a_log_is_cut_only_if_it_has_more_bytes_than_the_limit(connect, monkeypatch, log, content):

@@ -1,5 +1,5 @@
 from efa_stack.core import claims
-from efa_stack.core.claims import Claim
+from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import ClaimedDevice, Pod, located
 
@@ -15,7 +15,7 @@ def claim(*pods: str, **result: object) -> Json:
 
 
 def holders(raw: Json, *bound: Pod) -> list[Pod]:
-    return [pod for pod in claims.with_claimed_devices(bound, [Claim.parse(raw)]) if pod.holds(["dra.net"])]
+    return [pod for pod in claims.with_claimed_devices(bound, [ResourceClaim.parse(raw)]) if pod.holds(["dra.net"])]
 
 
 def test_each_pod_that_shares_a_claim_holds_its_devices_and_keeps_its_job() -> None:

@@ -14,7 +14,7 @@ from efa_stack.efa.labels import COUNT
 from efa_stack.efa.verify import pingpong
 from efa_stack.efa.verify.nccl import pairing, pods, symptoms
 from efa_stack.efa.verify.nccl.evidence import Evidence, Witness
-from efa_stack.efa.verify.nccl.table import Row, Table
+from efa_stack.efa.verify.nccl.table import SizeRow, Table
 from efa_stack.efa.verify.nccl.verdict import Attempt, Verdict
 from efa_stack.efa.verify.side import Side
 
@@ -58,12 +58,12 @@ def silent(of, **side):
 
 
 def test_the_figure_is_that_of_the_largest_size():
-    assert Table.parse(TABLE).largest == Row(2**30, 436.99, 0)
+    assert Table.parse(TABLE).largest == SizeRow(2**30, 436.99, 0)
 
 
 def test_figures_with_exponents_are_read():
     row = "  1073741824  268435456  float  sum  -1  1.2e+07  0.09  0.17  1.34218e+08  1.2e+07  0.09  0.17  0\n"
-    assert Table.parse(row).rows == (Row(2**30, 0.17, 1.34218e08),)
+    assert Table.parse(row).rows == (SizeRow(2**30, 0.17, 1.34218e08),)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from efa_stack.core.report import Problem, Severity
 from efa_stack.efa import labels
 from efa_stack.efa.verify import pairing, traffic, verdict
 from efa_stack.efa.verify.causes import TrafficCause
-from efa_stack.efa.verify.devices import Device, Link, Survey
+from efa_stack.efa.verify.devices import Device, DevicePair, DeviceSurvey
 from efa_stack.efa.verify.symptoms import Measurement
 from tests.unit.efa.test_traffic import RUN, causes, node
 
@@ -53,7 +53,9 @@ class Fleet:
     def _survey(self, pair, selection):
         counts = [selection.devices[name] for name in pair.names]
         steps = [[step % count for count in counts] for step in range(max(counts))]
-        return Survey([Link(*(Device(f"dev{at}") for at in step), self._exchange(pair, *step)) for step in steps])
+        return DeviceSurvey(
+            [DevicePair(*(Device(f"dev{at}") for at in step), self._exchange(pair, *step)) for step in steps]
+        )
 
     def _exchange(self, pair, *positions):
         speed = min(

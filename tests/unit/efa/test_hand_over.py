@@ -125,7 +125,7 @@ def test_an_import_from_the_cluster_keeps_each_served_node_and_names_the_others(
     cluster.add_daemon_set("unrelated", {"containers": [{"name": "agent", "image": "agent"}]})
     cluster.get("DaemonSet", aws_chart.NAME)["spec"] = aws_chart.daemon_set(["p4d.24xlarge", "g5.8xlarge"])["spec"]
 
-    imported = migrate_chart.from_cluster(Reader(cluster), chart.Choice("here"), printing.Destination("project"))
+    imported = migrate_chart.from_cluster(Reader(cluster), chart.Choice("here"), printing.NewStack("project"))
     assert [each["key"] for each in imported.config[KEY]["tolerations"]] == ["CriticalAddonsOnly", "gpu"]
     said = {warning.where: warning.what for warning in imported.warnings}
     assert "The stack's will" in said["1 node (unlisted)"]
@@ -134,7 +134,7 @@ def test_an_import_from_the_cluster_keeps_each_served_node_and_names_the_others(
 
 def test_what_was_handed_over_is_not_imported_again():
     reader = Reader(handed_over(scanned("a")))
-    assert migrate_chart.from_cluster(reader, chart.Choice("here"), printing.Destination("project")) is None
+    assert migrate_chart.from_cluster(reader, chart.Choice("here"), printing.NewStack("project")) is None
 
 
 def test_the_plugin_of_ocp_efa_operator_is_replaced_in_one_run_and_may_have_revisions():

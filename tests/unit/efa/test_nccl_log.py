@@ -5,7 +5,7 @@ import time
 import pytest
 
 from efa_stack.efa import nccl_log
-from efa_stack.efa.nccl_log import Failure, GpuDirect, Reading, Transport
+from efa_stack.efa.nccl_log import Fabric, Failure, GpuDirect, Reading
 
 EFA = "NET/OFI Selected provider is efa, fabric is efa-direct (found 32 nics)"
 LIBFABRIC = "Using network Libfabric"
@@ -34,7 +34,7 @@ def test_each_answer_comes_with_its_line():
         return nccl_log.Shown(value, info(message).strip(), "train-0")
 
     assert reading == Reading(
-        transport=shown(Transport.EFA, EFA),
+        transport=shown(Fabric.EFA, EFA),
         gpu_direct=shown(GpuDirect.ON, f"{SEND}Libfabric/0/GDRDMA"),
         nics=shown(32, EFA),
         nodes=shown(2, size),
@@ -49,7 +49,7 @@ def test_each_answer_comes_with_its_line():
 def test_a_log_without_nccls_lines_does_not_say(log):
     reading = nccl_log.read(log)
 
-    assert (reading.transport.value, reading.transport.line) == (Transport.UNKNOWN, "")
+    assert (reading.transport.value, reading.transport.line) == (Fabric.UNKNOWN, "")
     assert (reading.gpu_direct.value, reading.nics.value, reading.has_info) == (GpuDirect.UNKNOWN, None, False)
 
 
@@ -75,27 +75,27 @@ def test_a_launchers_prefix_changes_nothing(prefix):
     lines = info(EFA, LIBFABRIC, f"{SEND}Libfabric/0/GDRDMA").splitlines()
     reading = nccl_log.read("".join(f"{prefix}{line}\r\n" for line in lines))
 
-    assert (reading.transport.value, reading.gpu_direct.value, reading.nics.value) == (Transport.EFA, GpuDirect.ON, 32)
+    assert (reading.transport.value, reading.gpu_direct.value, reading.nics.value) == (Fabric.EFA, GpuDirect.ON, 32)
     assert reading.transport.host == "train-0"
 
 
 @pytest.mark.parametrize(
     ("messages", "transport", "nics"),
     [
-        (["NET/OFI Selected Provider is efa (found 4 nics)", "Using network AWS Libfabric"], Transport.EFA, 4),
-        (["NET/OFI Selected Provider is efa", "Using network AWS Libfabric"], Transport.EFA, None),
-        ([EFA, "Using network OFI"], Transport.EFA, 32),
-        ([EFA], Transport.EFA, 32),
-        ([LIBFABRIC], Transport.EFA, None),
-        ([SOCKET], Transport.TCP, None),
-        ([f"{SEND}Socket/0"], Transport.TCP, None),
-        ([EFA, SOCKET], Transport.TCP, 32),
-        (["NET/OFI Selected provider is tcp, fabric is 10.0.0.0/16 (found 2 nics)", LIBFABRIC], Transport.TCP, None),
-        (["NET/OFI Selected Provider is tcp;ofi_rxm (found 1 nics)", LIBFABRIC], Transport.TCP, None),
-        (["NET/OFI Selected Provider is cxi (found 4 nics)", LIBFABRIC], Transport.OTHER, None),
-        (["Using network IB"], Transport.OTHER, None),
-        ([EFA, LIBFABRIC, f"{SEND}Libfabric/0/GDRDMA", f"{SEND}Socket/0"], Transport.MIXED, 32),
-        (["NET/Socket : Using [0]eth0:10.0.0.7<0>", "Bootstrap: Using eth0:10.0.0.7<0>"], Transport.UNKNOWN, None),
+        (["NET/OFI Selected Provider is efa (found 4 nics)", "Using network AWS Libfabric"], Fabric.EFA, 4),
+        (["NET/OFI Selected Provider is efa", "Using network AWS Libfabric"], Fabric.EFA, None),
+        ([EFA, "Using network OFI"], Fabric.EFA, 32),
+        ([EFA], Fabric.EFA, 32),
+        ([LIBFABRIC], Fabric.EFA, None),
+        ([SOCKET], Fabric.TCP, None),
+        ([f"{SEND}Socket/0"], Fabric.TCP, None),
+        ([EFA, SOCKET], Fabric.TCP, 32),
+        (["NET/OFI Selected provider is tcp, fabric is 10.0.0.0/16 (found 2 nics)", LIBFABRIC], Fabric.TCP, None),
+        (["NET/OFI Selected Provider is tcp;ofi_rxm (found 1 nics)", LIBFABRIC], Fabric.TCP, None),
+        (["NET/OFI Selected Provider is cxi (found 4 nics)", LIBFABRIC], Fabric.OTHER, None),
+        (["Using network IB"], Fabric.OTHER, None),
+        ([EFA, LIBFABRIC, f"{SEND}Libfabric/0/GDRDMA", f"{SEND}Socket/0"], Fabric.MIXED, 32),
+        (["NET/Socket : Using [0]eth0:10.0.0.7<0>", "Bootstrap: Using eth0:10.0.0.7<0>"], Fabric.UNKNOWN, None),
     ],
 )
 def test_the_transport(messages, transport, nics):
@@ -107,7 +107,7 @@ def test_the_transport(messages, transport, nics):
 def test_a_provider_that_then_fails_is_not_the_transport():
     log = info(EFA) + warning("NET/OFI aws-ofi-nccl initialization failed")
 
-    assert nccl_log.read(log).transport.value is Transport.UNKNOWN
+    assert nccl_log.read(log).transport.value is Fabric.UNKNOWN
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_a_launchers_log_names_the_host_with_the_bad_news():
     log = info(EFA, LIBFABRIC) + info(MISSING, SOCKET, host="train-1") + info(few, LIBFABRIC, host="train-2")
     reading = nccl_log.read(log)
 
-    assert (reading.transport.value, reading.transport.host) == (Transport.MIXED, "train-1")
+    assert (reading.transport.value, reading.transport.host) == (Fabric.MIXED, "train-1")
     assert (reading.nics.value, reading.nics.host) == (31, "train-2")
     assert [(failure.value, failure.host) for failure in reading.failures] == [(Failure.PLUGIN_MISSING, "train-1")]
 
@@ -195,7 +195,7 @@ def test_a_failure_after_the_start_counts_on_efa_too():
 
 
 def test_two_processes_on_one_line_are_both_read():
-    assert nccl_log.read(info(EFA).strip() + " " + info(SOCKET, host="b")).transport.value is Transport.MIXED
+    assert nccl_log.read(info(EFA).strip() + " " + info(SOCKET, host="b")).transport.value is Fabric.MIXED
 
 
 def test_a_quoted_line_is_short_and_cannot_steer_a_terminal():

@@ -137,7 +137,7 @@ def test_an_all_reduce_claims_gpus_apart_from_the_efa_devices(cluster):
 def test_no_claim_stays_when_a_round_is_cut_short(cluster, refused):
     run, found = cluster.prepare()
     received, cluster.refused = [], refused
-    session = traffic_session.Session(Reader(cluster), run, received)
+    session = traffic_session.PodSession(Reader(cluster), run, received)
 
     with pytest.raises(errors.Refusal if refused else typer.Exit), session.round():
         session.create(run.pod(found[0]))
@@ -159,7 +159,7 @@ def test_no_claim_stays_when_a_round_is_cut_short(cluster, refused):
 )
 def test_the_claims_of_a_killed_run_are_removed_and_those_of_a_live_one_are_not(cluster, old, has_pod, left):
     run, found = cluster.prepare()
-    traffic_session.Session(Reader(cluster), run).create(run.pod(found[0]))
+    traffic_session.PodSession(Reader(cluster), run).create(run.pod(found[0]))
     if not has_pod:
         del cluster.api.objects["Pod", "efa-system", run.pod_name("dra")]
     for kind in old:

@@ -32,7 +32,7 @@ class Resource:
 
 @dataclasses.dataclass
 class Result:
-    outcome: run.Outcome
+    outcome: run.Decisions
     written: list = dataclasses.field(default_factory=list)
     """Each object with the state that had written it before, which is None for people's and "new" for none."""
     deleted: list = dataclasses.field(default_factory=list)
@@ -97,7 +97,7 @@ class MemoryStack:
                 del self.state[urn]
 
     def destroy(self):
-        result = Result(run.Outcome([], None))
+        result = Result(run.Decisions([], None))
         self._delete(set(self.state), result)
         self.world.reconcile()
         return result

@@ -11,7 +11,7 @@ from efa_stack.core.objects import dig
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.driver import building, fitness, kernels, kmm, remedies
 from efa_stack.efa.driver.ahead import prebuild, state
-from efa_stack.efa.driver.ahead.state import AheadStatus, Progress
+from efa_stack.efa.driver.ahead.state import AheadStatus, PrebuildStatus
 from efa_stack.efa.driver.causes import DriverCause
 from efa_stack.efa.driver.source import KernelDriver, tag_of
 
@@ -60,13 +60,13 @@ def _wanted_image(driver: KernelDriver, status: AheadStatus, node: Node) -> str 
     return kmm.mapped_image(dig(status.module, "spec"), node) if status.partial else driver.image_on(node)
 
 
-def _progress_for(driver: KernelDriver, status: AheadStatus, node: Node) -> Progress | None:
+def _progress_for(driver: KernelDriver, status: AheadStatus, node: Node) -> PrebuildStatus | None:
     wanted = _wanted_image(driver, status, node)
     of_kernel = (progress for progress in status.images if progress.config.is_for(node))
     return next((progress for progress in of_kernel if wanted in (None, progress.config.image)), None)
 
 
-def _problem(driver: KernelDriver, status: AheadStatus, progress: Progress | None, node: Node) -> Problem | None:
+def _problem(driver: KernelDriver, status: AheadStatus, progress: PrebuildStatus | None, node: Node) -> Problem | None:
     if progress is None:
         return workloads.missing(f"the ModuleImagesConfig that asks for the driver for kernel {node.kernel}")
     config = progress.config
@@ -77,7 +77,7 @@ def _problem(driver: KernelDriver, status: AheadStatus, progress: Progress | Non
     return None
 
 
-def _unproven_signature(driver: KernelDriver, status: AheadStatus, progress: Progress) -> Problem:
+def _unproven_signature(driver: KernelDriver, status: AheadStatus, progress: PrebuildStatus) -> Problem:
     config = progress.config
     if config.image in status.overwritten:
         detail = f"another of KMM's builds has pushed {tag_of(config.image)}, and has not signed it yet"

@@ -11,7 +11,7 @@ from efa_stack.core.objects import Json, dig
 from efa_stack.efa import hardware, labels
 from efa_stack.efa.driver import kernels, kmm, signing
 from efa_stack.efa.driver.ahead import state
-from efa_stack.efa.driver.ahead.state import AheadSnapshot, AheadStatus, Config, Progress
+from efa_stack.efa.driver.ahead.state import AheadSnapshot, AheadStatus, Config, PrebuildStatus
 from efa_stack.efa.driver.images import snapshot as images
 from efa_stack.efa.driver.source import KernelDriver
 
@@ -121,14 +121,14 @@ def _witness(reader: Reader, kernel: str) -> Node | None:
 
 def _progress(
     reader: Reader, driver: KernelDriver, features: kmm.Features, configs: Sequence[Config]
-) -> Iterator[Progress]:
+) -> Iterator[PrebuildStatus]:
     limits = functools.cache(lambda: images.limits(reader, driver.namespace))
     registry = functools.cache(lambda: images.registry_config(reader, driver))
     for config in configs:
         if config.exists:
-            yield Progress(config, features=features)
+            yield PrebuildStatus(config, features=features)
             continue
-        progress = Progress(
+        progress = PrebuildStatus(
             config,
             features=features,
             image_states=config.states,
@@ -142,7 +142,9 @@ def _progress(
         )
 
 
-def _with_build_needs(reader: Reader, driver: KernelDriver, progress: Progress, dockerfile_name: str) -> Progress:
+def _with_build_needs(
+    reader: Reader, driver: KernelDriver, progress: PrebuildStatus, dockerfile_name: str
+) -> PrebuildStatus:
     config = progress.config
     progress = dataclasses.replace(progress, dockerfile=_dockerfile(reader, driver, dockerfile_name))
     build = progress.build_under_way(config.image)

@@ -108,7 +108,7 @@ class AheadSnapshot:
 
 
 @frozen.dataclass
-class Progress(ImageStatus):
+class PrebuildStatus(ImageStatus):
     """What it inherits is read only while the image does not exist."""
 
     config: Config
@@ -144,7 +144,7 @@ class AheadStatus:
 
     module: Json | None
     features: kmm.Features
-    images: Sequence[Progress] = ()
+    images: Sequence[PrebuildStatus] = ()
     """The newest first."""
     signed: frozenset[str] = frozenset()
     overwritten: frozenset[str] = frozenset()

@@ -6,7 +6,7 @@ import re
 from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.efa import nccl_log
-from efa_stack.efa.nccl_log import GpuDirect, Transport
+from efa_stack.efa.nccl_log import Fabric, GpuDirect
 from efa_stack.efa.verify.nccl.table import Table
 from efa_stack.efa.verify.side import Side
 
@@ -58,17 +58,17 @@ class Evidence:
         return Table.parse(self.launcher.log)
 
     @property
-    def transport(self) -> Transport:
+    def transport(self) -> Fabric:
         """EFA only if both logs say so."""
         used = {witness.reading.transport.value for witness in self.both}
-        known = used - {Transport.UNKNOWN}
+        known = used - {Fabric.UNKNOWN}
         if len(known) == 2:
-            return Transport.MIXED
-        return used.pop() if len(used) == 1 else next(iter(known - {Transport.EFA}), Transport.UNKNOWN)
+            return Fabric.MIXED
+        return used.pop() if len(used) == 1 else next(iter(known - {Fabric.EFA}), Fabric.UNKNOWN)
 
     @property
     def gpu_direct(self) -> GpuDirect:
-        if self.transport is Transport.TCP:
+        if self.transport is Fabric.TCP:
             return GpuDirect.OFF
         states = {witness.reading.gpu_direct.value for witness in self.both}
         if GpuDirect.UNKNOWN in states:

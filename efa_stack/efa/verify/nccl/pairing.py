@@ -16,7 +16,7 @@ from efa_stack.efa.verify.nccl.causes import NcclCause
 
 
 @frozen.dataclass
-class Candidates:
+class Eligible:
     groups: Sequence[Sequence[Node]]
     """Free nodes that are alike and share a zone, those with the most GPUs first."""
     left_out: Sequence[Problem]
@@ -35,7 +35,7 @@ class Candidates:
         return [[node for node in group if node.name not in lost] for group in self.groups]
 
 
-def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, named: Collection[str]) -> Candidates:
+def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, named: Collection[str]) -> Eligible:
     """`holders` are the pods that hold a device of any kind."""
     of_efa, of_gpus = [], collections.defaultdict(list)
     for pod in holders:
@@ -53,7 +53,7 @@ def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, nam
             # Peers with different numbers of devices cannot connect (aws/aws-ofi-nccl, src/nccl_ofi_rdma.cpp).
             devices = pods.gpus_of(node), node.advertises(run.resource_on(node))
             groups[traffic.zone(node), node.instance_type, devices].append(node)
-    return Candidates(list(groups.values()), left_out)
+    return Eligible(list(groups.values()), left_out)
 
 
 def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run) -> Problem | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from efa_stack.core import frozen
 from efa_stack.core.causes import Cause
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa.nccl_log import Failure, GpuDirect, Transport
+from efa_stack.efa.nccl_log import Fabric, Failure, GpuDirect
 from efa_stack.efa.verify import symptoms
 from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.nccl.causes import NcclCause
@@ -64,10 +64,10 @@ _OF_FAILURE: dict[Failure, Cause] = {
     Failure.PLUGIN_FAILED: NcclCause.PLUGIN_FAILED,
     Failure.NO_NETWORK: NcclCause.PLUGIN_FAILED,
 }
-_OF_TRANSPORT: dict[Transport, Cause] = {
-    Transport.TCP: NcclCause.FELL_BACK_TO_TCP,
-    Transport.MIXED: NcclCause.FELL_BACK_TO_TCP,
-    Transport.OTHER: NcclCause.OTHER_TRANSPORT,
+_OF_TRANSPORT: dict[Fabric, Cause] = {
+    Fabric.TCP: NcclCause.FELL_BACK_TO_TCP,
+    Fabric.MIXED: NcclCause.FELL_BACK_TO_TCP,
+    Fabric.OTHER: NcclCause.OTHER_TRANSPORT,
 }
 # The first three are all_reduce.sh's.
 _IMAGE_UNUSABLE = r"^efa-stack: the image |exec format error"
@@ -126,7 +126,7 @@ def _signs(evidence: Evidence, min_bandwidth: float | None) -> Iterator[_Sign]:
     yield from _on_nodes(evidence, TrafficCause.IMAGE_UNUSABLE, _quoting(_IMAGE_UNUSABLE))
     yield from _wrong_values(evidence)
     succeeded = all(witness.side.phase == "Succeeded" for witness in evidence.both)
-    if not succeeded or evidence.transport is not Transport.EFA:
+    if not succeeded or evidence.transport is not Fabric.EFA:
         yield from _not_on_efa(evidence)
     if not succeeded:
         yield from _cut_short(evidence)
@@ -201,7 +201,7 @@ def _showing(failure: Failure) -> Callable[[Witness], str]:
         if failure is Failure.MEMORY_REGISTRATION and witness.quote("^efa-stack: locked memory limit: unlimited"):
             return ""
         lines = [shown.line for shown in witness.reading.failures if shown.value is failure]
-        effect = ", so NCCL fell back to TCP" if witness.reading.transport.value is Transport.TCP else ""
+        effect = ", so NCCL fell back to TCP" if witness.reading.transport.value is Fabric.TCP else ""
         return f"{failure.meaning}{effect}: {lines[0]}" if lines else ""
 
     return show
@@ -216,7 +216,7 @@ def _gap_in_log(witness: Witness) -> str:
         return f"the pod's log could not be read: {witness.unread}"
     if not witness.is_whole:
         return "the pod's log lacks its end"
-    if witness.reading.transport.value is Transport.UNKNOWN:
+    if witness.reading.transport.value is Fabric.UNKNOWN:
         return "NCCL's log does not say which network it used"
     if witness.reading.gpu_direct.value is GpuDirect.UNKNOWN:
         return "NCCL's log shows no channel over EFA, so it does not say whether data crossed it"

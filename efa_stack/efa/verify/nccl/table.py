@@ -14,7 +14,7 @@ _FOOTER = re.compile(r"^# Out of bounds values : \d+ (OK|FAILED)", re.MULTILINE)
 
 
 @frozen.dataclass
-class Row:
+class SizeRow:
     size: int
     """In bytes."""
     bus_bandwidth: float
@@ -25,21 +25,21 @@ class Row:
 
 @frozen.dataclass
 class Table:
-    rows: tuple[Row, ...] = ()
+    rows: tuple[SizeRow, ...] = ()
     footer: str = ""
     """OK or FAILED, once every size has run."""
 
     @classmethod
     def parse(cls, log: str) -> "Table":
         rows = tuple(
-            Row(int(size), float(bandwidth), None if "N/A" in (wrong, more) else float(wrong) + float(more))
+            SizeRow(int(size), float(bandwidth), None if "N/A" in (wrong, more) else float(wrong) + float(more))
             for size, bandwidth, wrong, _, more in _ROW.findall(log)
         )
         footer = _FOOTER.search(log)
         return cls(rows, footer[1] if footer else "")
 
     @property
-    def largest(self) -> Row | None:
+    def largest(self) -> SizeRow | None:
         """The footer's average includes the small sizes, which measure latency."""
         return max(self.rows, key=lambda row: row.size, default=None)
 
