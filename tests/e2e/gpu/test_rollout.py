@@ -10,7 +10,7 @@ import yaml
 from efa_stack.core.rollout.fleet import CORDON_MARK
 from tests.e2e.efa.fleets import IBM, NEW, OLD, end
 from tests.e2e.released.restore import restore
-from tests.e2e.support import advertised, causes, grant, refused, status
+from tests.e2e.support import advertised, causes, grant, marked, refused, status
 
 GPU = "nvidia.com/gpu"
 R580, R595 = "580.178.04", "595.91.07"
@@ -115,6 +115,9 @@ def test_a_released_stack_takes_up_a_rollout_under_a_job_and_then_other_kinds_of
     def gpu_pods():
         return {pod["metadata"]["uid"] for pod in cluster.api.list("Pod", "gpu-system")}
 
+    def daemon_sets():
+        return [(each["metadata"]["annotations"], each["spec"]) for each in cluster.api.list("DaemonSet", "gpu-system")]
+
     job, pods = cluster.run_job("p5-0", GPU, 8), gpu_pods()
     history = list(cluster.machine("p5-0").history)
     p6e = {"version": R580, "moduleParameters": {"nvidia": [OVERRIDE]}}
@@ -142,7 +145,14 @@ def test_a_released_stack_takes_up_a_rollout_under_a_job_and_then_other_kinds_of
     assert (is_alive(cluster, job), cluster.machine("p5-0").history, cordoned(cluster)) == (True, history, {"g6-0"})
     code, report = status(stack)
     assert (code, causes(report["gpu"]), report["gpu"]["rollout"]) == (0, {}, {"moved": 6, "remaining": 0})
-    assert stack.up().steps == []
+    # The provider can store an updated DaemonSet as it was before, and then repeats the update, to no effect.
+    settled = daemon_sets()
+    assert all(step == "update" and ":DaemonSet::" in urn for step, urn in stack.up().steps)
+    assert daemon_sets() == settled
 
     configure(pools=[pool for pool in pools if pool["name"] != "p6e"])
     refused(cluster, stack.up, "GpuDirectBroken on p6e-0", "add to pools")
+
+    end(cluster, job)
+    stack.destroy()
+    assert marked(cluster, "RuntimeClass") == {}
