@@ -6,8 +6,8 @@ from efa_stack.core.report import STUCK_SECONDS, Severity
 
 
 class Patience:
-    def __init__(self, seconds: int | None, now: float) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: int | None, now: float, stuck_seconds: int = STUCK_SECONDS) -> None:
+        self._seconds, self._stuck_seconds = seconds, stuck_seconds
         self._time_is_up_at = math.inf if seconds is None else now + seconds
         self._stuck_too_long_at = math.inf
 
@@ -18,12 +18,14 @@ class Patience:
 
     def why_give_up(self, outlook: Severity, now: float) -> str:
         """Note the outlook of a pending report. The answer is empty while there is reason to wait."""
-        is_stuck = outlook is Severity.STUCK
-        self._stuck_too_long_at = min(self._stuck_too_long_at, now + STUCK_SECONDS) if is_stuck else math.inf
+        if outlook is Severity.STUCK:
+            self._stuck_too_long_at = min(self._stuck_too_long_at, now + self._stuck_seconds)
+        else:
+            self._stuck_too_long_at = math.inf
         if outlook is Severity.FATAL:
             return "waiting cannot help"
         if now >= self._stuck_too_long_at:
-            return f"stuck for {STUCK_SECONDS} s"
+            return f"stuck for {self._stuck_seconds} s"
         if now >= self._time_is_up_at:
             return f"gave up after {self._seconds} s"
         return ""

@@ -71,6 +71,12 @@ class Toleration(Section):
 TOLERATE_ALL = (Toleration.model_construct(operator="Exists"),)
 
 
+def stuck_setting() -> Any:
+    """Return the field `wait.stuckSeconds`. It only lengthens, as the diagnoses count on `report.STUCK_SECONDS`."""
+    meaning = "How long a run bears a problem that rarely heals, such as a failed pull or a silent API server."
+    return Field(120, ge=120, exclude=True, description=meaning)
+
+
 class Wait(Section):
     # `exclude` keeps a setting that concerns one run out of the cluster's record, so changing it changes no object.
     discovery_seconds: fields.Count = Field(
@@ -83,6 +89,7 @@ class Wait(Section):
     ready_seconds: fields.Count = Field(
         1800, exclude=True, description="How long to wait for the nodes to be ready. 0 declares, reports and ends."
     )
+    stuck_seconds: fields.Count = stuck_setting()
     min_ready_percent: fields.Count = Field(
         100, ge=1, le=100, description="The share of the nodes that must work. NotReady nodes do not count."
     )

@@ -130,7 +130,8 @@ class Graph:
                 return pulumi.UNKNOWN if unmade else await self._look_once(gate, probe)
             if unmade:
                 return self._skipped(unmade)
-            outcome = await waiting.wait(probe, reader, gate.seconds, self._show, waiting.Clock())
+            stuck_seconds = self._planned.request.settings.wait.stuck_seconds
+            outcome = await waiting.wait(probe, reader, gate.seconds, self._show, waiting.Clock(), stuck_seconds)
             return waiting.Outcome(outcome.report) if gate.key == _LAST and not gate.seconds else outcome
 
         def past(gates: list[pulumi.Output[waiting.Outcome]]) -> pulumi.Output[Any]:

@@ -34,10 +34,15 @@ class Clock:
 
 
 async def wait(
-    probe: Callable[[], Report], reader: Reader, seconds: int, show: Callable[[str], None], clock: Clock
+    probe: Callable[[], Report],
+    reader: Reader,
+    seconds: int,
+    show: Callable[[str], None],
+    clock: Clock,
+    stuck_seconds: int = report.STUCK_SECONDS,
 ) -> Outcome:
     """Return a failure as a value, so that the caller can store `Pending` before the run fails."""
-    patience, shown = Patience(seconds, clock.now()), ""
+    patience, shown = Patience(seconds, clock.now(), stuck_seconds), ""
 
     async def look() -> Outcome:
         verdict = await asyncio.to_thread(_look, probe)

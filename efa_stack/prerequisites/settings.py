@@ -8,7 +8,7 @@ from pydantic import Field
 
 from efa_stack.core import fields
 from efa_stack.core.prerequisites import Prerequisite
-from efa_stack.core.settings import ComponentSettings, Section, Toleration
+from efa_stack.core.settings import ComponentSettings, Section, Toleration, stuck_setting
 from efa_stack.prerequisites import olm
 
 NFD_NAMESPACE = "node-feature-discovery"
@@ -58,6 +58,7 @@ class InstallWait(Section):
     ready_seconds: fields.Count = Field(
         1200, ge=1, exclude=True, description="How long to wait for an install. The other components come after it."
     )
+    stuck_seconds: fields.Count = stuck_setting()
 
 
 class PrerequisitesSettings(ComponentSettings):

@@ -5,6 +5,7 @@ import pulumi
 import pytest
 
 from efa_stack import Cluster, Efa, EfaSettings
+from efa_stack.core.patience import Patience
 from tests.unit.preflight.world import new
 
 OBJECTS = {"cluster-namespace-efa-system", "efa-record", "efa-rule", "efa-plugin-account", "efa-plugin"}
@@ -34,6 +35,19 @@ def test_a_failed_survey_reports_pending_and_holds_back_what_follows(engine):
         engine.run(program(reports, wait={"discoverySeconds": 1}))
     assert [report["status"] for report in reports] == ["Pending"]
     assert "efa-plugin" not in engine.after
+
+
+@pytest.mark.parametrize(("wait", "seconds"), [({}, 120), ({"stuckSeconds": 600}, 600)])
+def test_every_wait_bears_a_stuck_problem_as_long_as_the_settings_say(engine, monkeypatch, wait, seconds):
+    borne = set()
+
+    def patience(limit, now, stuck_seconds):
+        borne.add(stuck_seconds)
+        return Patience(limit, now, stuck_seconds)
+
+    monkeypatch.setattr("efa_stack.engine.waiting.Patience", patience)
+    engine.run(program(wait=wait))
+    assert borne == {seconds}
 
 
 def test_a_refusal_declares_no_object(engine):

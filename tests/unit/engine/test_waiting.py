@@ -18,7 +18,7 @@ def held(severity):
     return report.held("not yet", Problem("Cause", severity, "detail", "remedy"))
 
 
-def wait(timeline, seconds=1800):
+def wait(timeline, seconds=1800, **options):
     """Wait on a virtual clock for what `timeline` says happens from each second on."""
     now, shown = [0.0], []
 
@@ -32,7 +32,7 @@ def wait(timeline, seconds=1800):
         now[0] += duration
 
     clock = waiting.Clock(lambda: now[0], sleep)
-    outcome = asyncio.run(waiting.wait(probe, Reader(Api()), seconds, shown.append, clock))
+    outcome = asyncio.run(waiting.wait(probe, Reader(Api()), seconds, shown.append, clock, **options))
     return outcome.failure, now[0], shown
 
 
@@ -55,6 +55,11 @@ def test_when_and_how_a_wait_ends(timeline, failure, ends):
     found, ended, _ = wait(timeline, 300)
     assert found == failure
     assert ends <= ended <= ends + pace.QUIET_SECONDS
+
+
+@pytest.mark.parametrize(("heals_at", "failure"), [(500, ""), (700, "stuck for 600 s")])
+def test_a_stuck_problem_can_be_given_longer(heals_at, failure):
+    assert wait({0: held(Severity.STUCK), heals_at: READY}, stuck_seconds=600)[0] == failure
 
 
 def test_a_wait_does_not_pass_on_a_mirror_that_is_behind(monkeypatch):
