@@ -1,8 +1,10 @@
 """A small Kubernetes client that speaks plain dicts."""
 
 import builtins
+import contextlib
 import dataclasses
 import json
+import ssl
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -56,10 +58,20 @@ class Api:
         self.on_write: Callable[[Object], None] | None = None
         self._token = token
         self._resources: dict[str, builtins.list[Resource]] = {}
-        self._pool = urllib3.connection_from_url(url, ca_certs=str(ca_file), maxsize=64, retries=False)
+        # Made once. Given only the file, urllib3 makes one for each connection.
+        tls = ssl.create_default_context(cafile=ca_file)
+        self._pool = urllib3.connection_from_url(url, ssl_context=tls, maxsize=64, retries=False)
+        self._watches: set[urllib3.BaseHTTPResponse] = set()
+        self._closed = False
 
     def close(self) -> None:
+        """Also ends the watches, as the server may live on."""
+        self._closed = True
         self._pool.close()
+        for response in self._watches.copy():
+            # Raised for a watch that has just ended.
+            with contextlib.suppress(OSError, RuntimeError, ValueError):
+                response.shutdown()
 
     def get(self, kind: str, name: str, namespace: str | None = None) -> Object | None:
         try:
@@ -125,7 +137,11 @@ class Api:
         path = f"{resource.path()}?watch=true&resourceVersion={version}"
         try:
             response = self._pool.request("GET", path, headers=self._headers(), preload_content=False, timeout=None)
-            with response:
+            with response, contextlib.ExitStack() as watching:
+                self._watches.add(response)
+                watching.callback(self._watches.remove, response)
+                if self._closed:
+                    return
                 if response.status != 200:
                     raise ApiError(response.status, response.read().decode())
                 for line in response:
@@ -143,7 +159,7 @@ class Api:
             raise LookupError(f"{kind} is ambiguous: use " + " or ".join(f"{kind}.{each.group}" for each in found))
         return found[0]
 
-    def discover(self) -> None:
+    def discover(self) -> builtins.list[Resource]:
         found: dict[str, builtins.list[Resource]] = {}
         for root in ("/api", "/apis"):
             for group in self.request("GET", root, accept=_AGGREGATED_DISCOVERY)["items"]:
@@ -154,6 +170,7 @@ class Api:
                         found[qualified] = [resource]
                         found.setdefault(resource.kind, []).append(resource)
         self._resources = found
+        return [resources[0] for kind, resources in found.items() if "." in kind]
 
     def request(
         self,

@@ -1,15 +1,12 @@
 """`Sandbox`: starts and stops a cluster, and stages what can happen to one."""
 
 import contextlib
-import shutil
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sandbox import audit, control_plane
+from sandbox import audit, control_plane, servers
 from sandbox import spec as specs
 from sandbox.api import ApiError, Object
 from sandbox.standins import admission, catalog, container_logs, kubelet, node_network, nodes, objects, real, registry
@@ -37,8 +34,10 @@ class StandInError(Exception):
 
 
 class Sandbox:
-    def __init__(self, spec: specs.ClusterSpec | dict[str, Any] | Path) -> None:
+    def __init__(self, spec: specs.ClusterSpec | dict[str, Any] | Path, pool: servers.Pool | None = None) -> None:
+        """With a `pool`, etcd and the API server come from it and go back to it."""
         self.spec = specs.load(spec)
+        self._pool = pool
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as cleanup:
@@ -51,12 +50,10 @@ class Sandbox:
             self.check()
 
     def _start(self, cleanup: contextlib.ExitStack) -> None:
-        self.directory = _temporary_directory(cleanup)
-        plane = self._plane = control_plane.ControlPlane(
-            self.directory, self.spec.pod_security, dra=dranet.is_served(self.spec)
-        )
-        cleanup.callback(plane.stop)
-        plane.start_api()
+        pool = self._pool or cleanup.enter_context(contextlib.closing(servers.Pool()))
+        lent = cleanup.enter_context(pool.lend(self.spec.pod_security, dra=dranet.is_served(self.spec)))
+        plane = self._plane = lent.plane
+        self.directory = plane.directory
         self.url, self.ca_file, self.kubeconfig = plane.url, plane.ca_file, plane.kubeconfig
         self.token = plane.tokens[control_plane.ADMIN]
         self.api = cleanup.enter_context(contextlib.closing(plane.client(control_plane.TEST_CLIENT)))
@@ -76,7 +73,8 @@ class Sandbox:
         definitions: list[Object] = []
         for stand_in in world.stand_ins:
             definitions += stand_in.crds()
-        world.install_crds(definitions)
+        with lent.installing(own_api, definitions):
+            world.install_crds(definitions)
         plane.start_controllers()
         for kind in _WATCHED_KINDS:
             world.cache.watch(kind)
@@ -313,15 +311,3 @@ class Sandbox:
             except ApiError as error:
                 if error.status != 409:
                     raise
-
-
-def _temporary_directory(cleanup: contextlib.ExitStack) -> Path:
-    directory = Path(tempfile.mkdtemp(prefix="efa-sandbox-"))
-    # If we are killed, the pipe closes and this removes the directory once the servers have died.
-    janitor = subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _; sleep 1; rm -rf "$0"', directory], stdin=subprocess.PIPE, start_new_session=True
-    )
-    cleanup.callback(janitor.communicate)
-    cleanup.callback(janitor.kill)
-    cleanup.callback(shutil.rmtree, directory, ignore_errors=True)
-    return directory

@@ -56,6 +56,10 @@ class ControlPlane:
     def url(self) -> str:
         return f"https://127.0.0.1:{self._port}"
 
+    @property
+    def etcd_url(self) -> str:
+        return f"http://127.0.0.1:{self._etcd_port}"
+
     def client(self, user: str) -> api.Api:
         return api.Api(self.url, self.tokens[user], self.ca_file)
 
@@ -91,7 +95,7 @@ class ControlPlane:
 
     def start_apiserver(self) -> None:
         flags = {
-            "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
+            "etcd-servers": self.etcd_url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             "secure-port": self._port,
@@ -122,6 +126,11 @@ class ControlPlane:
     def stop_apiserver(self) -> None:
         _kill(self._servers.pop("kube-apiserver"))
 
+    def stop_clients(self) -> None:
+        """Ends every program but etcd and the API server."""
+        for name in self._servers.keys() - {"etcd", "kube-apiserver"}:
+            _kill(self._servers.pop(name))
+
     def stop(self) -> None:
         while self._servers:
             _kill(self._servers.popitem()[1])
@@ -133,7 +142,7 @@ class ControlPlane:
                 raise ServerError(f"{name} ended with code {process.returncode}:\n{self._log_tail(name)}")
 
     def _start_etcd(self, peer_port: int) -> None:
-        clients, peers = f"http://127.0.0.1:{self._etcd_port}", f"http://127.0.0.1:{peer_port}"
+        clients, peers = self.etcd_url, f"http://127.0.0.1:{peer_port}"
         flags = {
             "data-dir": self.directory / f"etcd-{peer_port}",
             "listen-client-urls": clients,

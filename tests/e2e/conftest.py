@@ -1,4 +1,4 @@
-"""Factories for real clusters, stacks and proxies. Whatever a test starts is stopped when it ends.
+"""Factories for real clusters, stacks and proxies. What a test starts ends with it, but for the pool's servers.
 
 A stack's commands return a `Run`, and raise on a non-zero exit unless `check=False`. `start("up")` returns a handle
 with `wait_for`, `interrupt`, `kill` and `finish`. To keep runs short, `up` skips the preview, and Pulumi's `pip list`
@@ -19,6 +19,7 @@ from typing import Any
 
 import pytest
 
+from sandbox import servers
 from sandbox.cluster import Sandbox
 from sandbox.proxy import Proxy
 from sandbox.workspace import Stack
@@ -31,10 +32,16 @@ def cleanup() -> Iterator[contextlib.ExitStack]:
         yield started
 
 
+@pytest.fixture(scope="session")
+def server_pool() -> Iterator[servers.Pool]:
+    with contextlib.closing(servers.Pool()) as pool:
+        yield pool
+
+
 @pytest.fixture
-def start_cluster(cleanup: contextlib.ExitStack) -> Callable[..., Sandbox]:
+def start_cluster(cleanup: contextlib.ExitStack, server_pool: servers.Pool) -> Callable[..., Sandbox]:
     def start(spec: dict[str, Any] | Path) -> Sandbox:
-        return cleanup.enter_context(Sandbox(spec))
+        return cleanup.enter_context(Sandbox(spec, server_pool))
 
     return start
 
