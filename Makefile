@@ -5,6 +5,8 @@ WORKERS ?= 4
 CLUSTER ?= sandbox/clusters/demo.yaml
 
 BIN := .venv/bin
+# Where it is set, every test worker compiles the sources and the tests anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help setup demo shell lint test bench docs
 .NOTPARALLEL:
@@ -28,7 +30,7 @@ lint: .venv/installed ## Check style, types and import boundaries
 	$(BIN)/lint-imports
 
 test: setup lint ## Run every check
-	$(BIN)/pytest
+	$(BIN)/pytest -n logical --dist worksteal
 	$(BIN)/pytest tests/e2e tests/build -n $(WORKERS) --dist worksteal
 
 bench: setup ## Measure runs on a large cluster

@@ -1,6 +1,7 @@
 """The real Pulumi CLI, on a scratch copy of a program and pointed at a sandbox."""
 
 import functools
+import hashlib
 import json
 import os
 import shutil
@@ -59,7 +60,24 @@ class Stack:
         if program:
             _copy_program(program, self.project, python)
             self.configure(config or {})
-            self.pulumi("stack", "init", name)
+            self._init()
+
+    def _init(self) -> None:
+        """Writes the files that the pinned CLI's `stack init` does, which spares a start and a key derivation."""
+        if pulumi_cli() != programs.program("pulumi"):
+            self.pulumi("stack", "init", self.name)
+            return
+        settings = (self.project / "Pulumi.yaml").resolve()
+        project, path_hash = yaml.safe_load(settings.read_text())["name"], hashlib.sha1(bytes(settings)).hexdigest()
+        checkpoint = {"version": 3, "checkpoint": {"stack": f"organization/{project}/{self.name}"}}
+        files = {
+            "state/.pulumi/meta.yaml": "version: 1\n",
+            f"state/.pulumi/stacks/{project}/{self.name}.json": json.dumps(checkpoint),
+            f"home/.pulumi/workspaces/{project}-{path_hash}-workspace.json": json.dumps({"stack": self.name}),
+        }
+        for path, text in files.items():
+            (self.directory / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.directory / path).write_text(text)
 
     def drop_shortcuts(self) -> None:
         """Makes each run cost what it costs a user, for a benchmark."""
@@ -189,6 +207,10 @@ def _shortcuts(directory: Path, python: Path) -> dict[str, str]:
     modules = directory / "modules"
     modules.mkdir()
     (modules / "pip.py").write_text(f"print({_installed_packages(python)!r})\n")
+    # What the program's `__main__.py` does for itself. It saves a third of the start of `efa-stack`.
+    (modules / "sitecustomize.py").write_text(
+        "import atexit, gc\ngc.set_threshold(200_000)\natexit.register(gc.freeze)\n"
+    )
     return {
         "PYTHONPATH": str(modules),
         # Empty, so that the program's modules are compiled once.
