@@ -25,7 +25,7 @@ class NodeOverview(Overview):
 
     _: dataclasses.KW_ONLY
     name: str
-    chain: Sequence[links.Finding]
+    chain: Sequence[links.LinkState]
     """That of the EFA component."""
 
     @property

@@ -103,7 +103,7 @@ def print_text(overview: Overview, quotes: Quotes, file: IO[str] | None = None) 
         console.print(str(delete))
 
 
-def _print_chain(console: rich.console.Console, chain: Sequence[links.Finding]) -> None:
+def _print_chain(console: rich.console.Console, chain: Sequence[links.LinkState]) -> None:
     for finding in chain:
         detail = text.clip(": ".join(filter(None, [finding.cause, finding.detail])))
         line = f"  {_words(finding.link):15}{_words(finding.state):13}{detail}"

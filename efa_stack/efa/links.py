@@ -20,14 +20,14 @@ class State(enum.StrEnum):
 
 
 @frozen.dataclass
-class Finding:
+class LinkState:
     link: Link
     state: State
     detail: str = ""
     cause: str = ""
 
 
-def of(node: Node, verdict: Report) -> list[Finding]:
+def of(node: Node, verdict: Report) -> list[LinkState]:
     """Return nothing if the component's settings are unknown."""
     if "nodeSelector" not in verdict.outputs:
         return []
@@ -43,37 +43,37 @@ def of(node: Node, verdict: Report) -> list[Finding]:
             is_reached = False
         elif not is_reached:
             is_known = link in (Link.REVISION, Link.ADVERTISED) and bool(facts.get(link))
-            findings.append(Finding(link, State.NOT_REACHED, details[link] if is_known else ""))
+            findings.append(LinkState(link, State.NOT_REACHED, details[link] if is_known else ""))
         elif broken and _is_unproven(link, node, facts):
-            findings.append(Finding(link, State.NOT_REACHED, f"{details[link]}; no device is offered to prove it"))
+            findings.append(LinkState(link, State.NOT_REACHED, f"{details[link]}; no device is offered to prove it"))
         else:
-            findings.append(Finding(link, State.GOOD, details[link]))
+            findings.append(LinkState(link, State.GOOD, details[link]))
     return findings
 
 
-def _first_broken(state: NodeState) -> Finding | None:
+def _first_broken(state: NodeState) -> LinkState | None:
     # What a rollout finds wrong with a node comes from outside its chain, and so names no link.
     return _broken(state.problem.link or Link.REVISION, state.problem) if state.problem else None
 
 
-def _broken(link: Link, problem: Problem) -> Finding:
-    return Finding(link, State.BROKEN, problem.detail, problem.cause)
+def _broken(link: Link, problem: Problem) -> LinkState:
+    return LinkState(link, State.BROKEN, problem.detail, problem.cause)
 
 
-def _why_left_out(node: Node, selector: Mapping[str, str]) -> Finding:
+def _why_left_out(node: Node, selector: Mapping[str, str]) -> LinkState:
     """Return where the chain ends for a node that the diagnosis does not count."""
     if not node.is_linux:
-        return Finding(Link.NODE, State.BROKEN, "it does not run Linux")
+        return LinkState(Link.NODE, State.BROKEN, "it does not run Linux")
     if not labels.RULE.has_scanned(node):
         unscanned = nfd.unscanned(node)
         detail = f"{unscanned.detail}, so whether it has EFA is not known"
         return _broken(Link.SCAN, dataclasses.replace(unscanned, detail=detail))
     if node.labels.get(labels.PRESENT) != "true":
-        return Finding(Link.ATTACHED, State.BROKEN, "it has no EFA device")
+        return LinkState(Link.ATTACHED, State.BROKEN, "it has no EFA device")
     if lacking := {key: value for key, value in selector.items() if node.labels.get(key) != value}:
         detail = f"it is not selected: nodeSelector asks for {nodes.selector(lacking)}"
-        return Finding(Link.SELECTED, State.BROKEN, detail)
-    return Finding(Link.SELECTED, State.NOT_REACHED, "its labels changed during this look, so look again")
+        return LinkState(Link.SELECTED, State.BROKEN, detail)
+    return LinkState(Link.SELECTED, State.NOT_REACHED, "its labels changed during this look, so look again")
 
 
 def _is_unproven(link: Link, node: Node, facts: _Facts) -> bool:

@@ -16,7 +16,7 @@ from efa_stack.core.rollout.standing import Aim
 def questions(labels: Labels, aim: Aim) -> dict[str, Mapping[str, str]]:
     """Return label selectors, each with the labels that stand for it. The empty one finds every node."""
     label_sets = [{}, *map(labels.of, aim.revisions.values()), *(pool.node_selector for pool in aim.pools)]
-    asked: dict[str, Mapping[str, str]] = {nodes.selector(each): each for each in label_sets}
+    asked: dict[str, Mapping[str, str]] = {nodes.selector(label_set): label_set for label_set in label_sets}
     # Types that are in the same pools need not be told apart.
     alike = collections.defaultdict(list)
     for name in sorted({name for pool in aim.pools for name in pool.machine_types}):

@@ -101,8 +101,8 @@ def for_new_nodes(standing: Standing) -> Iterator[str]:
 
 def of_nodes(standing: Standing, names: Collection[str]) -> list[Problem]:
     """Return what keeps a wave's nodes from working, whatever share of the fleet `wait` can spare."""
-    found = ((name, _trouble(standing, name)) for name in names if name in standing.nodes)
-    troubles = [dataclasses.replace(trouble, nodes=(name,)) for name, trouble in found if trouble]
+    by_node = ((name, _trouble(standing, name)) for name in names if name in standing.nodes)
+    troubles = [dataclasses.replace(trouble, nodes=(name,)) for name, trouble in by_node if trouble]
     unproven = {member.name for member in standing.fleet.unproven}
     failing = [problem for problem in troubles if problem.nodes[0] in unproven]
     if not failing:

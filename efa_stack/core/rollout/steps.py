@@ -48,7 +48,7 @@ class Objects:
         return self._declared(key, content.entries(key, self.labels), after)
 
     def found_by(self, key: str, gate: str, after: Sequence[str] = ()) -> Declared:
-        return self._declared(key, Later(gate, lambda found: found.entries(key, self.labels)), (gate, *after))
+        return self._declared(key, Later(gate, lambda rules: rules.entries(key, self.labels)), (gate, *after))
 
     def _declared(self, key: str, entries: object, after: Sequence[str]) -> Declared:
         return Declared(
@@ -88,8 +88,8 @@ def labelling(
     """Label every node with what it runs, and move none. Nothing may select by the labels before `LABELLED`."""
 
     def assign() -> Report:
-        if found := obstacles():
-            return report.held("the driver does not fit the nodes", *found)
+        if misfits := obstacles():
+            return report.held("the driver does not fit the nodes", *misfits)
         standing = eyes.look()
         return _passed(dataclasses.replace(live, assignment=standing.assignment(), moves=standing.moves()))
 
@@ -184,8 +184,10 @@ class Wave:
             # What a killed run left closed is released first, whatever becomes of the build.
             is_any_closed = any(member.closed for glance in glances for member in glance.fleet.members)
             if any(obstacles) and self._seconds and not is_any_closed:
-                return _held("no node moves yet", glances[0], [problem for each in obstacles for problem in each])
-            self._choose_for(company, [bool(each) for each in obstacles], [wave for wave in others if wave._settled])
+                return _held("no node moves yet", glances[0], [problem for of_wave in obstacles for problem in of_wave])
+            self._choose_for(
+                company, [bool(of_wave) for of_wave in obstacles], [wave for wave in others if wave._settled]
+            )
             for wave in company if others else ():
                 wave._settled = wave._rules
             return _passed(self._rules)
@@ -353,8 +355,8 @@ def _ready(standing: Standing) -> frozenset[str]:
     return frozenset(member.name for member in standing.fleet.members if member.ready)
 
 
-def _passed(found: Rules | None) -> Report:
-    return Report(Status.READY, "the step is done", found=found)
+def _passed(rules: Rules | None) -> Report:
+    return Report(Status.READY, "the step is done", found=rules)
 
 
 def _held(summary: str, standing: Standing, obstacles: Sequence[Problem]) -> Report:

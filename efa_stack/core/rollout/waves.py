@@ -14,7 +14,8 @@ def choose(fleet: Fleet) -> list[str]:
             break
         if member.is_out or room > 0:
             wave.append(member.name)
-            room -= not member.is_out
+            if not member.is_out:
+                room -= 1
     return sorted(wave)
 
 
