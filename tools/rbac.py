@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 import yaml
 
 from efa_stack import catalog
-from efa_stack.cli import cordoning, doctor_checkup, status_logs
-from efa_stack.cli.bundling import collecting
+from efa_stack.cli import cordoning
+from efa_stack.cli.bundle import collecting
+from efa_stack.cli.doctor import checkup as doctor_checkup
+from efa_stack.cli.status import logs as status_logs
 from efa_stack.core import manifests, objects, rights
 from efa_stack.core.objects import Json
 from efa_stack.core.platform import Platform

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import bundle, common, doctor, explain, manual, migrate, roles, rollout, status, verify
+from efa_stack.cli import common, manual, roles
+from efa_stack.cli.bundle import command as bundle
+from efa_stack.cli.doctor import command as doctor
+from efa_stack.cli.explain import command as explain
+from efa_stack.cli.migrate import command as migrate
+from efa_stack.cli.rollout import command as rollout
+from efa_stack.cli.status import command as status
+from efa_stack.cli.verify import command as verify
 
 app = typer.Typer(
     help="Look at, test, upgrade and migrate the clusters that efa-stack manages.",

@@ -163,8 +163,8 @@ def surroundings(reader: Reader, wanted: Target, deployed: Sequence[Target], *, 
 
     `deployed` has a target for each DaemonSet, so DRA is looked after until its last node has left it.
     """
-    settings, plugin_names = wanted.settings, [each.plugin_name for each in deployed]
-    with_dra = any(each.flavor is target.DRA for each in deployed)
+    settings, plugin_names = wanted.settings, [of_plugin.plugin_name for of_plugin in deployed]
+    with_dra = any(of_plugin.flavor is target.DRA for of_plugin in deployed)
     with concurrent.futures.ThreadPoolExecutor() as pool:
         installation = pool.submit(lookups.nfd_installation, reader, settings.name, settings.namespace)
         others = pool.submit(other_plugins, reader, settings.namespace, plugin_names, with_dra=with_dra)

@@ -157,7 +157,10 @@ class Reads:
 
     def _unprepared(self, workload: SubjectPods) -> dict[str, str]:
         """The pod's own status says only ContainerCreating (kubernetes/kubernetes v1.34, pkg/kubelet/kubelet.go)."""
-        if not any(each.node and each.pod.has_claims and each.pod.phase == "Pending" for each in workload.examined):
+        if not any(
+            examined.node and examined.pod.has_claims and examined.pod.phase == "Pending"
+            for examined in workload.examined
+        ):
             return {}
         return self._latest_events("FailedPrepareDynamicResources", workload.subject.namespace, "why a claim fails")
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from efa_stack.cli import overview, status_node
-from efa_stack.cli.bundling import archive, choice, contents, gaps, pod_logs
-from efa_stack.cli.bundling.fields import Sieve
+from efa_stack.cli import overview
+from efa_stack.cli.bundle import archive, choice, contents, gaps, pod_logs
+from efa_stack.cli.bundle.fields import Sieve
+from efa_stack.cli.status import node as status_node
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.transport import Unavailable
 from efa_stack.core import errors, marks

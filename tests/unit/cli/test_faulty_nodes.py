@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from efa_stack.cli import cordoning, faulty_nodes
+from efa_stack.cli import cordoning
+from efa_stack.cli.verify import faulty_nodes
 from efa_stack.core import errors
 from efa_stack.core.nodes import FAULT_MARK, Node
 from efa_stack.core.rollout.fleet import CORDON_MARK

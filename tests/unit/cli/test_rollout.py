@@ -7,9 +7,12 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from efa_stack.cli import pulumi_up, rollout_loop, rollout_world, stacks
+from efa_stack.cli import stacks
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.main import app
+from efa_stack.cli.rollout import loop as rollout_loop
+from efa_stack.cli.rollout import pulumi_up
+from efa_stack.cli.rollout import world as rollout_world
 from efa_stack.core import errors
 from efa_stack.core.report import Report, Status
 from efa_stack.core.rollout.fleet import Fleet

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from efa_stack.cli import rollout_loop
-from efa_stack.cli.rollout_agenda import Agenda
+from efa_stack.cli.rollout import loop as rollout_loop
+from efa_stack.cli.rollout.agenda import Agenda
 from efa_stack.cluster import transport
 from efa_stack.core import errors
 from efa_stack.core.report import STUCK_SECONDS, Problem, Report, Severity, Status

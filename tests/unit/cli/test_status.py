@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 from typer import testing
 
-from efa_stack.cli import main, watching
+from efa_stack.cli import main
+from efa_stack.cli.status import watching
 from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from efa_stack.cli import overview, status_logs, status_node
+from efa_stack.cli import overview
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
+from efa_stack.cli.status import logs as status_logs
+from efa_stack.cli.status import node as status_node
 from efa_stack.cluster.changes import Changes
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.transport import Unavailable

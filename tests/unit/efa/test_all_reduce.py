@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from efa_stack.cli import nccl_run, nccl_text, traffic_test
+from efa_stack.cli.traffic import trial as traffic_trial
+from efa_stack.cli.verify import nccl_printing, nccl_run
 from efa_stack.core import errors, nodes
 from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod
@@ -142,9 +143,9 @@ def test_a_log_stays_text(capsys):
     evidence = Evidence(a(lines=["INFO Using network Socket \x1b[2J{worker}"]), b())
     problem = symptoms.judge(evidence)
     verdict = Verdict(Attempt(node("a"), node("b"), problem, evidence), [problem], 2)
-    nccl_text.print_text(verdict)
+    nccl_printing.print_text(verdict)
     assert "Socket \\x1b[2J{worker}" in capsys.readouterr().out
-    nccl_text.print_json(verdict)
+    nccl_printing.print_json(verdict)
     assert "\x1b" not in json.loads(capsys.readouterr().out)["allReduce"]["logs"][0]["transportLine"]
 
 
@@ -196,8 +197,8 @@ def test_the_peer_is_known_by_its_ipv4_address(addresses, chosen):
 
 
 def test_every_flag_that_cannot_be_honoured_is_refused():
-    nccl_run.check_flags(traffic_test.Options(min_bandwidth=400_000), ["a", "b", "a"], every=False, cordon=False)
-    options = traffic_test.Options(all_devices=True, min_bandwidth=400, max_cordoned="1")
+    nccl_run.check_flags(traffic_trial.Options(min_bandwidth=400_000), ["a", "b", "a"], every=False, cordon=False)
+    options = traffic_trial.Options(all_devices=True, min_bandwidth=400, max_cordoned="1")
     with pytest.raises(errors.Refusal) as refused:
         nccl_run.check_flags(options, ["a", "b", "c"], every=True, cordon=True)
     flags = [fault.where for fault in refused.value.faults]

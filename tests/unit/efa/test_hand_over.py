@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from efa_stack.cli import migrate_chart
+from efa_stack.cli.migrate import chart as migrate_chart
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, nfd, nodes, placement
 from efa_stack.core.nodes import Taint

@@ -5,7 +5,9 @@ import datetime
 import pytest
 import typer
 
-from efa_stack.cli import traffic_claims, traffic_session, traffic_test
+from efa_stack.cli.traffic import claims as traffic_claims
+from efa_stack.cli.traffic import session as traffic_session
+from efa_stack.cli.traffic import trial as traffic_trial
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.transport import Rejected
 from efa_stack.core import errors
@@ -41,7 +43,7 @@ class Writable(DraScene):
 
     def prepare(self, settings=DRA, **more):
         validated = EfaSettings.model_validate(settings)
-        return traffic_test.prepare(Reader(self), validated, traffic_test.Options(), past_cordons=False, **more)
+        return traffic_trial.prepare(Reader(self), validated, traffic_trial.Options(), past_cordons=False, **more)
 
     def select(self, settings=DRA):
         run, found = self.prepare(settings)

@@ -4,9 +4,11 @@ import contextlib
 import time
 from collections.abc import Collection, Sequence
 
-from efa_stack.cli import cordoning, installed, pulumi_up, rollout_text, traffic_test
-from efa_stack.cli.rollout_agenda import Agenda
+from efa_stack.cli import cordoning, installed
+from efa_stack.cli.rollout import printing, pulumi_up
+from efa_stack.cli.rollout.agenda import Agenda
 from efa_stack.cli.stacks import Identity
+from efa_stack.cli.traffic import trial as traffic_trial
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import commands, errors, text
 from efa_stack.core.report import Problem
@@ -27,7 +29,7 @@ def no_rollout(stack: Identity) -> errors.Refusal:
 
 
 class LiveWorld(contextlib.AbstractContextManager["LiveWorld"]):
-    def __init__(self, reader: Reader, stack: Identity, test: traffic_test.Options) -> None:
+    def __init__(self, reader: Reader, stack: Identity, test: traffic_trial.Options) -> None:
         self._reader, self._stack, self._test = reader, stack, test
         self._cordons = cordoning.Cordons(reader, stack.prefix)
         self._watches = contextlib.ExitStack()
@@ -58,9 +60,9 @@ class LiveWorld(contextlib.AbstractContextManager["LiveWorld"]):
     def change_cordons(self, *, lift: Collection[str], cordon: Collection[str]) -> None:
         """Lifting comes first, so that the limit holds in between."""
         if lifted := [name for name in sorted(lift) if self._cordons.lift(name)]:
-            rollout_text.say(f"Lifted the cordon of {text.nodes(lifted)}.")
+            printing.say(f"Lifted the cordon of {text.nodes(lifted)}.")
         if cordoned := [name for name in sorted(cordon) if self._cordons.set(name)]:
-            rollout_text.say(f"Cordoned {text.nodes(cordoned)}.")
+            printing.say(f"Cordoned {text.nodes(cordoned)}.")
 
     def take_over_cordons(self) -> None:
         """Those of a killed command are ours, unless someone has since lifted them or set their own."""
@@ -80,10 +82,10 @@ class LiveWorld(contextlib.AbstractContextManager["LiveWorld"]):
 
     def start_up(self) -> pulumi_up.Up:
         self._has_run = True
-        return pulumi_up.Up(self._stack.reference, rollout_text.relay)
+        return pulumi_up.Up(self._stack.reference, printing.relay)
 
     def verify(self, nodes: Collection[str]) -> Sequence[Problem]:
-        return traffic_test.of_wave(self._reader, self._test, nodes)
+        return traffic_trial.of_wave(self._reader, self._test, nodes)
 
     def _watch_anew(self) -> None:
         """A reader remembers which APIs the cluster has, and a run may install some."""

@@ -8,13 +8,16 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from efa_stack.cli import overview, status_logs, status_node, status_text
-from efa_stack.cli.bundling import choice, collecting, gaps, pod_logs
-from efa_stack.cli.bundling.archive import Archive
-from efa_stack.cli.bundling.fields import Sieve
-from efa_stack.cli.bundling.source import Fetcher
+from efa_stack.cli import overview
+from efa_stack.cli.bundle import choice, collecting, gaps, pod_logs
+from efa_stack.cli.bundle.archive import Archive
+from efa_stack.cli.bundle.fields import Sieve
+from efa_stack.cli.bundle.source import Fetcher
 from efa_stack.cli.overview import Overview
-from efa_stack.cli.status_logs import Quotes
+from efa_stack.cli.status import logs as status_logs
+from efa_stack.cli.status import node as status_node
+from efa_stack.cli.status import printing as status_printing
+from efa_stack.cli.status.logs import Quotes
 from efa_stack.cluster.reader import Reader
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
@@ -80,7 +83,10 @@ def _files(source: Fetcher) -> Iterator[_File]:
     for log, content in pod_logs.read(source, collected, nodes).items():
         yield ["logs", log.namespace, log.pod, f"{log.container}{'.previous' if log.previous else ''}.log"], content
     if whole:
-        yield ["status.json"], json.dumps(sieve.redacted(status_text.document(whole, quotes), clipped=True), indent=1)
+        yield (
+            ["status.json"],
+            json.dumps(sieve.redacted(status_printing.document(whole, quotes), clipped=True), indent=1),
+        )
 
 
 def _diagnosis(source: Fetcher) -> Overview | None:
@@ -97,7 +103,7 @@ def _chain(source: Fetcher, whole: Overview, node: Json) -> str:
 
 def _text(shown: Overview, quotes: Quotes) -> str:
     buffer = io.StringIO()
-    status_text.print_text(shown, quotes, buffer)
+    status_printing.print_text(shown, quotes, buffer)
     return buffer.getvalue()
 
 

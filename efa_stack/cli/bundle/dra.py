@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from efa_stack.cli.bundling.source import MOST_OF_A_KIND, Fetcher, Rank
+from efa_stack.cli.bundle.source import MOST_OF_A_KIND, Fetcher, Rank
 from efa_stack.core import objects
 from efa_stack.core.claims import ResourceClaim
 from efa_stack.core.objects import Json, dig

@@ -8,7 +8,7 @@ import rich.console
 import rich.table
 import typer
 
-from efa_stack.cli.faulty_nodes import Action
+from efa_stack.cli.verify.faulty_nodes import Action
 from efa_stack.core import text
 from efa_stack.core.commands import Destination
 from efa_stack.core.objects import Json

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from efa_stack.cli.doctor_checkup import Checkup, Verdict
-from efa_stack.cli.doctor_needs import Needs
+from efa_stack.cli.doctor.checkup import Checkup, Verdict
+from efa_stack.cli.doctor.needs import Needs
 from efa_stack.core import errors, nodes, text
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Problem, Severity

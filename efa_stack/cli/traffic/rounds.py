@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import typer
 
-from efa_stack.cli import traffic_session
+from efa_stack.cli.traffic import session as traffic_session
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import text
 from efa_stack.core.objects import Json

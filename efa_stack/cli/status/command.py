@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, overview, status_logs, status_node, status_text, watching
+from efa_stack.cli import common, overview
 from efa_stack.cli.overview import Overview
+from efa_stack.cli.status import logs, printing, watching
+from efa_stack.cli.status import node as status_node
 from efa_stack.cluster.reader import Reader
 
 
@@ -34,7 +36,7 @@ def status(
     """
     reader = common.connect(stack, context, kubeconfig)
     watch = watch or timeout is not None
-    quoter = status_logs.Quoter(reader)
+    quoter = logs.Quoter(reader)
 
     def look(through: Reader) -> Overview:
         if node is None:
@@ -44,9 +46,9 @@ def status(
     def show(latest: Overview) -> None:
         quotes = quoter.quotes(latest)
         if as_json:
-            status_text.print_json(latest, quotes, one_line=watch)
+            printing.print_json(latest, quotes, one_line=watch)
         else:
-            status_text.print_text(latest, quotes)
+            printing.print_text(latest, quotes)
 
     latest = look(reader)
     show(latest)

@@ -4,8 +4,9 @@ import dataclasses
 import enum
 from collections.abc import Mapping, Sequence
 
-from efa_stack.cli import common, doctor_needs, overview
-from efa_stack.cli.doctor_needs import Needs
+from efa_stack.cli import common, overview
+from efa_stack.cli.doctor import needs as doctor_needs
+from efa_stack.cli.doctor.needs import Needs
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import lookups

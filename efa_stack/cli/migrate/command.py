@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from efa_stack import config
-from efa_stack.cli import common, migrate_chart
+from efa_stack.cli import common
 from efa_stack.cli import project as pulumi_project
+from efa_stack.cli.migrate import chart as migrate_chart
 from efa_stack.cluster import kubeconfig_files, lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, kmm_apis, objects, text

@@ -6,7 +6,9 @@ from collections.abc import Collection, Sequence
 
 import typer
 
-from efa_stack.cli import signals, traffic_session, traffic_test
+from efa_stack.cli import signals
+from efa_stack.cli.traffic import session as traffic_session
+from efa_stack.cli.traffic import trial as traffic_trial
 from efa_stack.cluster import logs, lookups
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects, report, rights
@@ -26,7 +28,7 @@ _LOG_BYTES = 10 * 2**20
 """The size at which a kubelet rotates a log by default."""
 
 
-def check_flags(options: traffic_test.Options, named: Collection[str], *, every: bool, cordon: bool) -> None:
+def check_flags(options: traffic_trial.Options, named: Collection[str], *, every: bool, cordon: bool) -> None:
     faults = []
     if len(set(named)) > 2:
         faults.append(errors.Fault("--node", "names more than the two nodes that --nccl runs on", "Name two."))
@@ -52,7 +54,7 @@ def check_flags(options: traffic_test.Options, named: Collection[str], *, every:
 
 
 def of_fleet(
-    reader: Reader, settings: EfaSettings, options: traffic_test.Options, *, named: Collection[str]
+    reader: Reader, settings: EfaSettings, options: traffic_trial.Options, *, named: Collection[str]
 ) -> Verdict:
     needed = pods.rights_in(options.namespace or settings.namespace)
     if denied := rights.missing(reader.context, reader.denied(needed)):
@@ -60,7 +62,7 @@ def of_fleet(
             "Bind the ClusterRole efa-stack-efa-verify-nccl to this user. `efa-stack roles efa-verify-nccl` prints it."
         )
         raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
-    run, fleet = traffic_test.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
+    run, fleet = traffic_trial.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
     run = dataclasses.replace(run, tolerations=[*run.tolerations, {"key": pods.GPU, "operator": "Exists"}])
     candidates = pairing.select(fleet, lookups.device_holders(reader), run, named)
 

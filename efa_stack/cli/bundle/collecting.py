@@ -4,9 +4,9 @@ import datetime
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from efa_stack.cli import status_logs
-from efa_stack.cli.bundling import dra
-from efa_stack.cli.bundling.source import Fetcher, Rank
+from efa_stack.cli.bundle import dra
+from efa_stack.cli.bundle.source import Fetcher, Rank
+from efa_stack.cli.status import logs as status_logs
 from efa_stack.core import frozen, kmm_apis, marks, nfd, objects, pools, record, rights
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod

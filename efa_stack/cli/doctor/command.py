@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, doctor_checkup, doctor_text
+from efa_stack.cli import common
+from efa_stack.cli.doctor import checkup as doctor_checkup
+from efa_stack.cli.doctor import printing
 from efa_stack.cluster import current_context
 from efa_stack.core import errors
 
@@ -26,8 +28,8 @@ def doctor(
         checkup = doctor_checkup.read(common.connect(stack, context, kubeconfig), stack)
     except errors.Refusal as refusal:
         if as_json:
-            typer.echo(doctor_text.refusal_as_json(refusal))
+            typer.echo(printing.refusal_as_json(refusal))
         raise
     columns = shutil.get_terminal_size(fallback=(0, 0)).columns
-    typer.echo(doctor_text.as_json(checkup) if as_json else doctor_text.as_text(checkup, columns))
+    typer.echo(printing.as_json(checkup) if as_json else printing.as_text(checkup, columns))
     raise typer.Exit(checkup.verdict.exit_code)

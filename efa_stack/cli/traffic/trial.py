@@ -8,7 +8,8 @@ from typing import Any
 
 import pydantic
 
-from efa_stack.cli import installed, traffic_claims, traffic_rounds, traffic_session
+from efa_stack.cli import installed
+from efa_stack.cli.traffic import claims, rounds, session
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, fields, frozen, nodes, rights, rolling
 from efa_stack.core.nodes import Node
@@ -56,11 +57,11 @@ def of_fleet(
     reader: Reader, settings: EfaSettings, options: Options, *, named: Collection[str], every: bool
 ) -> verdict.Verdict:
     run, fleet = prepare(reader, settings, options, past_cordons=bool(named))
-    selection = traffic.select(fleet, traffic_claims.efa_users(reader), run, named=named, every=every)
+    selection = traffic.select(fleet, claims.efa_users(reader), run, named=named, every=every)
     selection = dataclasses.replace(selection, min_bandwidth=options.min_bandwidth or 0)
     if options.all_devices:
         selection = traffic.with_each_device(selection, run)
-    return verdict.reach(selection, traffic_rounds.play(reader, run, selection))
+    return verdict.reach(selection, rounds.play(reader, run, selection))
 
 
 def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Problem]:
@@ -68,8 +69,8 @@ def of_wave(reader: Reader, options: Options, wave: Collection[str]) -> list[Pro
     if (settings := installed_settings(reader)) is None:
         raise errors.Refusal(errors.Fault("--verify", "tests EFA, which is not installed on this cluster"))
     run, fleet = prepare(reader, settings, options, past_cordons=True)
-    selection = traffic.select_wave(fleet, traffic_claims.efa_users(reader), run, wave)
-    return verdict.reach(selection, traffic_rounds.play(reader, run, selection)).about(wave)
+    selection = traffic.select_wave(fleet, claims.efa_users(reader), run, wave)
+    return verdict.reach(selection, rounds.play(reader, run, selection)).about(wave)
 
 
 def prepare(
@@ -98,8 +99,8 @@ def prepare(
         other_resources=target.HELD,
     )
     _check_rights_in(reader, settings, namespace)
-    run, fleet = traffic_claims.equipped(reader, run, reader.nodes(nodes.selector(wanted.node_selector)), claimed)
-    traffic_session.PodSession(reader, run).remove_abandoned()
+    run, fleet = claims.equipped(reader, run, reader.nodes(nodes.selector(wanted.node_selector)), claimed)
+    session.PodSession(reader, run).remove_abandoned()
     return run, fleet
 
 
@@ -108,7 +109,7 @@ def _check_rights_in(reader: Reader, settings: EfaSettings, namespace: str) -> N
         remedy = "Bind the ClusterRole efa-stack-efa-verify to this user. `efa-stack roles efa-verify` prints it."
         raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
     if target.Target.on(reader.platform, settings).uses_dra:
-        traffic_claims.check_rights(reader, namespace)
+        claims.check_rights(reader, namespace)
 
 
 def _check_option(option: str, kind: Any, value: object) -> None:

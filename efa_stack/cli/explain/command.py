@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, explain_text, installed, project
+from efa_stack.cli import common, installed, project
+from efa_stack.cli.explain import printing
 from efa_stack.cluster import current_context
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import commands, errors
@@ -54,7 +55,7 @@ def explain(
         ]
         raise errors.Refusal(*faults) from None
     explanation = diagnosis.explain(evidence)
-    render = explain_text.as_json if as_json else explain_text.as_text
+    render = printing.as_json if as_json else printing.as_text
     typer.echo(render(explanation, destination))
     raise typer.Exit(common.EXIT_NOT_READY if explanation.has_fault else 0)
 

@@ -5,9 +5,9 @@ import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 
-from efa_stack.cli import status_logs
-from efa_stack.cli.bundling.collecting import Collected
-from efa_stack.cli.bundling.source import Fetcher
+from efa_stack.cli.bundle.collecting import Collected
+from efa_stack.cli.bundle.source import Fetcher
+from efa_stack.cli.status import logs as status_logs
 from efa_stack.cluster import logs
 from efa_stack.core import frozen, objects, text
 from efa_stack.core.objects import Json, dig

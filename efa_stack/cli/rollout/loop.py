@@ -4,8 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from efa_stack.cli import common, rollout_text, signals
-from efa_stack.cli.rollout_agenda import Agenda
+from efa_stack.cli import common, signals
+from efa_stack.cli.rollout import printing
+from efa_stack.cli.rollout.agenda import Agenda
 from efa_stack.cluster import transport
 from efa_stack.core import errors, report, text
 from efa_stack.core.patience import Patience
@@ -54,7 +55,7 @@ class Loop:
         """`received` are the signals that have come."""
         self._world, self._received, self._seconds, self._verifies = world, received, seconds, verify
         self._deadline = math.inf if seconds is None else world.now() + seconds
-        self._progress = rollout_text.Progress()
+        self._progress = printing.Progress()
         self._patience = Patience(None, world.now())
         self._agenda = Agenda({})
         self._tested: set[tuple[str, str]] = set()
@@ -72,11 +73,11 @@ class Loop:
             while not self._step():
                 self._pause()
         except Stopped as stopped:
-            rollout_text.stopped(str(stopped), self._last_look())
+            printing.stopped(str(stopped), self._last_look())
             return stopped.exit_code
         finally:
             self._world.lift_all_cordons()
-        rollout_text.finished(self._agenda, self._untested)
+        printing.finished(self._agenda, self._untested)
         return 0
 
     def _step(self) -> bool:
@@ -140,7 +141,7 @@ class Loop:
 
     def _up(self, work: Sequence[str]) -> None:
         self._stop_if_told()
-        rollout_text.say(f"Running `pulumi up`, which {', '.join(work)}.")
+        printing.say(f"Running `pulumi up`, which {', '.join(work)}.")
         run = self._world.start_up()
         while (exit_code := run.wait(TICK_SECONDS)) is None:
             if stop := self._reason_to_stop():
@@ -153,7 +154,7 @@ class Loop:
     def _wind_down(self, run: Process) -> None:
         """Cancel the run once it has no node closed: those would stay out of service, and a job's without a plugin."""
         heard, is_cancelled = len(self._received), False
-        rollout_text.say("Stopping. `pulumi up` is cancelled once it has no node closed, or at the next signal.")
+        printing.say("Stopping. `pulumi up` is cancelled once it has no node closed, or at the next signal.")
         try:
             # First, since whoever sent a SIGTERM may not wait long before the SIGKILL.
             self._world.lift_all_cordons()
@@ -176,7 +177,7 @@ class Loop:
         skipped = {name for problem in problems for name in problem.nodes}
         self._untested = (self._untested - names) | skipped
         if passed := names - skipped:
-            rollout_text.say(f"Traffic passed on {text.nodes(passed)}.")
+            printing.say(f"Traffic passed on {text.nodes(passed)}.")
         for problem in problems:
             self._progress.warn(f"not tested, {problem}")
 

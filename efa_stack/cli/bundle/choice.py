@@ -3,7 +3,7 @@
 import collections
 from collections.abc import Mapping
 
-from efa_stack.cli.bundling.source import Fetcher, Rank
+from efa_stack.cli.bundle.source import Fetcher, Rank
 from efa_stack.cli.overview import Overview
 from efa_stack.core import objects
 from efa_stack.core.nodes import Node

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from efa_stack import catalog, config
-from efa_stack.cli import common, cordoning, rollout_loop, rollout_world, signals, stacks, traffic_test
+from efa_stack.cli import common, cordoning, signals, stacks
+from efa_stack.cli.rollout import loop
+from efa_stack.cli.rollout import world as rollout_world
+from efa_stack.cli.traffic import trial as traffic_trial
 from efa_stack.core import errors, settings
 from efa_stack.core.rollout.settings import Pool, Rollout
 from efa_stack.efa.verify import pingpong
@@ -27,9 +30,9 @@ def rollout(
 
     Exits 0 when all have moved, 1 when a wave failed or time ran out, and 2 when refused.
     """
-    test = traffic_test.Options(pingpong.DEFAULT_IMAGE if image is None else image, pull_secret, namespace)
+    test = traffic_trial.Options(pingpong.DEFAULT_IMAGE if image is None else image, pull_secret, namespace)
     test.check()
-    if not verify and test != traffic_test.Options():
+    if not verify and test != traffic_trial.Options():
         where = "--image, --pull-secret and --namespace"
         raise errors.Refusal(errors.Fault(where, "are for the traffic test", "Add --verify, or leave them out."))
 
@@ -40,11 +43,11 @@ def rollout(
     if not (_asks_for_a_rollout(stacks.PulumiStack(identity.reference)) or rollout_world.read(reader, identity).fleets):
         raise rollout_world.no_rollout(identity)
     if verify:
-        traffic_test.check_rights(reader, test)
+        traffic_trial.check_rights(reader, test)
 
     with signals.deferred() as received, rollout_world.LiveWorld(reader, identity, test) as world:
         world.take_over_cordons()
-        raise typer.Exit(rollout_loop.Loop(world, received, seconds=timeout, verify=verify).run())
+        raise typer.Exit(loop.Loop(world, received, seconds=timeout, verify=verify).run())
 
 
 def _asks_for_a_rollout(source: stacks.PulumiStack) -> bool:

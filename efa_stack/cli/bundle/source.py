@@ -3,8 +3,8 @@
 import http
 from collections.abc import Callable, Sequence
 
-from efa_stack.cli.bundling.fields import Sieve
-from efa_stack.cli.bundling.gaps import Gaps
+from efa_stack.cli.bundle.fields import Sieve
+from efa_stack.cli.bundle.gaps import Gaps
 from efa_stack.cluster import transport
 from efa_stack.cluster.reader import Reader
 from efa_stack.core import errors, objects

@@ -30,7 +30,7 @@ def bundle(
     Exits 0 when the file is written, whatever state the cluster is in, and 2 when it is not.
     """
     # These import every component, which no other command should pay for.
-    from efa_stack.cli.bundling import archive, contents, gaps
+    from efa_stack.cli.bundle import archive, contents, gaps
 
     archive.check_destination(output, overwrite=force)
     reader = common.connect(stack, context, kubeconfig)

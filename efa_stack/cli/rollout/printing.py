@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import typer
 
-from efa_stack.cli.rollout_agenda import Agenda
+from efa_stack.cli.rollout.agenda import Agenda
 from efa_stack.core import text
 from efa_stack.core.rollout.fleet import Cordon, Fleet
 

@@ -9,11 +9,11 @@ import rich.console
 import rich.table
 import typer
 
-from efa_stack.cli import status_node
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
-from efa_stack.cli.status_logs import Quotes
-from efa_stack.cli.status_node import NodeOverview
+from efa_stack.cli.status import node
+from efa_stack.cli.status.logs import Quotes
+from efa_stack.cli.status.node import NodeOverview
 from efa_stack.core import text
 from efa_stack.core.objects import Json, compact
 from efa_stack.core.report import NodeState, Problem, Status
@@ -37,8 +37,8 @@ def document(overview: Overview, quotes: Quotes) -> Json:
     if not isinstance(overview, NodeOverview):
         return {component.key: _of_a_component(component, quotes) for component in overview.components}
     components = {component.key: _of_one_node(component, quotes) for component in overview.components}
-    if status_node.EFA in components:
-        components[status_node.EFA]["chain"] = [
+    if node.EFA in components:
+        components[node.EFA]["chain"] = [
             compact({"link": step.link, "state": step.state, "detail": step.detail, "cause": step.cause or None})
             for step in overview.chain
         ]
@@ -85,7 +85,7 @@ def print_text(overview: Overview, quotes: Quotes, file: IO[str] | None = None) 
         report = component.report
         heading = f"{component.key}: {report.status}, {text.clip(report.summary)} ({text.clip(component.owner)})"
         console.print(heading, style=f"bold {_COLOURS[report.status]}")
-        if isinstance(overview, NodeOverview) and component.key == status_node.EFA:
+        if isinstance(overview, NodeOverview) and component.key == node.EFA:
             _print_chain(console, overview.chain)
             if report.pending and overview.chain and all(link.state is links.State.GOOD for link in overview.chain):
                 console.print("No link is broken. The node fails for a cause outside its chain:")

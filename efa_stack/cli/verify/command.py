@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from efa_stack.cli import common, cordoning, faulty_nodes, nccl_run, nccl_text, traffic_test, verify_text
+from efa_stack.cli import common, cordoning
+from efa_stack.cli.traffic import trial as traffic_trial
+from efa_stack.cli.verify import faulty_nodes, nccl_printing, nccl_run, printing
 from efa_stack.core import commands, errors
 from efa_stack.core.report import Problem, Severity
 from efa_stack.efa.verify import pingpong, traffic
@@ -58,7 +60,7 @@ def verify(
 
     Exits 0 when it passed, 1 when it failed or nothing could be tested, 2 when refused, and 3 with no EFA nodes.
     """
-    options = traffic_test.Options(image, pull_secret, namespace, timeout, all_devices, min_bandwidth, max_cordoned)
+    options = traffic_trial.Options(image, pull_secret, namespace, timeout, all_devices, min_bandwidth, max_cordoned)
     options.check()
     if nccl:
         nccl_run.check_flags(options, node or (), every=every, cordon=cordon)
@@ -68,7 +70,7 @@ def verify(
         raise errors.Refusal(errors.Fault("--node", "names one node", "Give it again for a partner in the same zone."))
     reader = common.connect(stack, context, kubeconfig)
     destination = commands.Destination(reader.context, reader.kubeconfig)
-    settings = traffic_test.installed_settings(reader)
+    settings = traffic_trial.installed_settings(reader)
     if settings is None:
         typer.echo(f"error: {_ABSENT.detail}. {_ABSENT.remedy}", err=True)
         if as_json:
@@ -77,16 +79,16 @@ def verify(
     if nccl:
         outcome = nccl_run.of_fleet(reader, settings, options, named=node or ())
         outcome = dataclasses.replace(outcome, problems=_aimed(outcome.problems, destination))
-        (nccl_text.print_json if as_json else nccl_text.print_text)(outcome)
+        (nccl_printing.print_json if as_json else nccl_printing.print_text)(outcome)
         raise typer.Exit(_EXIT_CODES.get(outcome.status, common.EXIT_NOT_READY))
     if cordon:
         cordoning.check_rights(reader)
 
-    verdict = traffic_test.of_fleet(reader, settings, options, named=node or (), every=every)
+    verdict = traffic_trial.of_fleet(reader, settings, options, named=node or (), every=every)
     verdict = dataclasses.replace(verdict, problems=_aimed(verdict.problems, destination))
     allowance = (max_cordoned or faulty_nodes.DEFAULT_ALLOWANCE).strip()
     actions = faulty_nodes.cordon(reader, verdict, allowance) if cordon else []
-    show = verify_text.print_json if as_json else verify_text.print_text
+    show = printing.print_json if as_json else printing.print_text
     show(verdict, actions, destination)
     raise typer.Exit(_EXIT_CODES.get(verdict.status, common.EXIT_NOT_READY))
 
@@ -97,7 +99,7 @@ def _aimed(problems: Sequence[Problem], destination: commands.Destination) -> li
 
 def _print_absence(destination: commands.Destination, *, nccl: bool) -> None:
     if nccl:
-        nccl_text.print_json(nccl_verdict.Verdict(None, [_ABSENT], node_count=0))
+        nccl_printing.print_json(nccl_verdict.Verdict(None, [_ABSENT], node_count=0))
     else:
         of_no_nodes = traffic_verdict.reach(traffic.Selection([], [], every=False), [])
-        verify_text.print_json(dataclasses.replace(of_no_nodes, problems=[_ABSENT]), [], destination)
+        printing.print_json(dataclasses.replace(of_no_nodes, problems=[_ABSENT]), [], destination)

@@ -1,0 +1,1 @@
+"""The test pods that `efa-stack verify` and `efa-stack rollout` run."""
