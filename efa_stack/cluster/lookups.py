@@ -75,12 +75,12 @@ def driver_toolkit(reader: Reader) -> dict[str, str] | None:
     return {tag["name"]: tag["from"]["name"] for tag in tags if dig(tag, "from", "name")}
 
 
-def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.Installation:
+def nfd_installation(reader: Reader, rule_name: str, namespace: str) -> nfd.NfdInstallation:
     home, rule = nfd_rule(reader, rule_name, namespace)
     if home is None:
-        return nfd.Installation(None)
+        return nfd.NfdInstallation(None)
     is_running = _node_known_to_nfd(reader, nfd.scan_label_of(rule)) is not None or _nfd_worker_runs(reader)
-    return nfd.Installation(home, rule is not None, is_running)
+    return nfd.NfdInstallation(home, rule is not None, is_running)
 
 
 def nfd_rule(reader: Reader, name: str, namespace: str) -> tuple[Api | None, Json | None]:
@@ -206,7 +206,7 @@ def _holds_devices(raw: Json) -> bool:
     return bool(pod.devices) or pod.has_claims
 
 
-def by_pool(reader: Reader, pods: Collection[Pod], live_pools: Collection[pools.Pool]) -> dict[str, list[Pod]]:
+def by_pool(reader: Reader, pods: Collection[Pod], live_pools: Collection[pools.MachinePool]) -> dict[str, list[Pod]]:
     """Sort pods by the MachineConfigPool of their node. If there are any, it reads every node's labels."""
     pool_of_node = {}
     for node in reader.items(objects.NODES, nodes.Node.parse, metadata_only=True) if pods else ():
@@ -243,11 +243,11 @@ def pods_in(reader: Reader, namespace: str) -> list[Pod] | None:
     return if_permitted(lambda: reader.items(objects.PODS, Pod.parse, namespace=namespace))
 
 
-def machine_pools(reader: Reader) -> list[pools.Pool]:
-    return reader.items(pools.POOLS, pools.Pool.parse)
+def machine_pools(reader: Reader) -> list[pools.MachinePool]:
+    return reader.items(pools.POOLS, pools.MachinePool.parse)
 
 
-def rollouts(reader: Reader, configs: Iterable[Json]) -> list[pools.Rollout]:
+def rollouts(reader: Reader, configs: Iterable[Json]) -> list[pools.PoolProgress]:
     """Return how far each pool that takes one of these MachineConfigs has come."""
     progress = []
     live_pools = machine_pools(reader)
@@ -256,5 +256,5 @@ def rollouts(reader: Reader, configs: Iterable[Json]) -> list[pools.Rollout]:
             if pool.takes(config):
                 listed = config["metadata"]["name"] in pool.sources
                 rendered = reader.get(pools.MACHINE_CONFIGS, pool.rendered) if listed else None
-                progress.append(pools.Rollout(pool, listed and pools.is_rendered_into(config, rendered)))
+                progress.append(pools.PoolProgress(pool, listed and pools.is_rendered_into(config, rendered)))
     return progress

@@ -32,7 +32,7 @@ _SEE_MASTER = "If this lasts, NFD's master is not running, or its log says why i
 
 
 @frozen.dataclass
-class Installation:
+class NfdInstallation:
     """NFD as one component sees it."""
 
     api: Api | None
@@ -41,7 +41,7 @@ class Installation:
     knows_nodes: bool = True
 
 
-WORKING = Installation(None, has_rule=True)
+WORKING = NfdInstallation(None, has_rule=True)
 
 
 @frozen.dataclass
@@ -118,7 +118,7 @@ def rights_for_rule(namespace: str) -> list[rights.Right]:
     return needed
 
 
-def faults(installation: Installation) -> list[errors.Fault]:
+def faults(installation: NfdInstallation) -> list[errors.Fault]:
     """Return what stops a run. On a live stack a silent NFD is left to the survey, which then stores `Pending`."""
     where, install = "Node Feature Discovery", prerequisites.remedy(prerequisites.Prerequisite.NFD)
     if installation.api is None:
@@ -132,7 +132,7 @@ def faults(installation: Installation) -> list[errors.Fault]:
     return []
 
 
-def problems(installation: Installation, rule_name: str) -> list[Problem]:
+def problems(installation: NfdInstallation, rule_name: str) -> list[Problem]:
     """Return what keeps NFD from labelling any node for us."""
     if not installation.has_rule:
         return [workloads.missing(f"{RULE_KIND} {rule_name}")]

@@ -30,7 +30,7 @@ PoolNames = Annotated[fields.ObjectNames, pydantic.BeforeValidator(_split)]
 
 
 @frozen.dataclass
-class Pool:
+class MachinePool:
     name: str
     labels: Mapping[str, str] = dataclasses.field(default_factory=dict)
     node_selector: Json | None = None
@@ -53,7 +53,7 @@ class Pool:
     """Each new rendered config is written to its spec, and so raises this."""
 
     @classmethod
-    def parse(cls, raw: Json) -> "Pool":
+    def parse(cls, raw: Json) -> "MachinePool":
         spec, status = raw["spec"], dig(raw, "status", default={})
         conditions = {condition["type"]: condition for condition in dig(status, "conditions", default=[])}
         faults = [
@@ -92,14 +92,14 @@ class Pool:
 
 
 @frozen.dataclass
-class Rollout:
+class PoolProgress:
     """A pool, and whether its nodes run the present content of one MachineConfig."""
 
-    pool: Pool
+    pool: MachinePool
     has_config: bool
 
 
-def pool_of(node: nodes.Node, pools: Iterable[Pool]) -> Pool | None:
+def pool_of(node: nodes.Node, pools: Iterable[MachinePool]) -> MachinePool | None:
     """Return the one pool that configures a node. Its other roles beat `worker`, and `master` beats them all."""
     selecting = [pool for pool in pools if nodes.selects(pool.node_selector, node.labels)]
     return min(selecting, key=lambda pool: (pool.name != MASTER, pool.name == WORKER), default=None)
@@ -110,7 +110,12 @@ def rights_for_configs() -> list[rights.Right]:
 
 
 def machine_config(
-    name: str, pool: Pool, *, files: Mapping[str, str], units: Sequence[Json] = (), kernel_arguments: Sequence[str] = ()
+    name: str,
+    pool: MachinePool,
+    *,
+    files: Mapping[str, str],
+    units: Sequence[Json] = (),
+    kernel_arguments: Sequence[str] = (),
 ) -> Json:
     """Return a MachineConfig for the pool. `files` maps paths on the node to their text."""
     stored = [
@@ -162,16 +167,18 @@ def is_rendered_into(config: Json, rendered: Json | None) -> bool:
     )
 
 
-def rebooted_by(live: Json | None, planned: Json | None, pools: Iterable[Pool]) -> list[Pool]:
+def rebooted_by(live: Json | None, planned: Json | None, pools: Iterable[MachinePool]) -> list[MachinePool]:
     """Return the pools whose nodes reboot. A custom pool takes the worker pool's configs too, so it can be several."""
 
-    def content_in(pool: Pool, config: Json | None) -> object:
+    def content_in(pool: MachinePool, config: Json | None) -> object:
         return _content(config if config and pool.takes(config) else None)
 
     return [pool for pool in pools if pool.machines and content_in(pool, live) != content_in(pool, planned)]
 
 
-def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str, *, switching_off: bool = False) -> None:
+def guard_reboots(
+    rebooted: Iterable[MachinePool], allowed: Collection[str], key: str, *, switching_off: bool = False
+) -> None:
     """Refuse unless the setting `key` names each pool."""
     by_name = {pool.name: pool for pool in rebooted}
     commands = approval.commands(key, ",".join(by_name), switching_off=switching_off)
@@ -186,7 +193,9 @@ def guard_reboots(rebooted: Iterable[Pool], allowed: Collection[str], key: str, 
     )
 
 
-def reboots(rebooted: Iterable[Pool], jobs_by_pool: Mapping[str, Sequence[Pod]], planned: object) -> list[Disturbance]:
+def reboots(
+    rebooted: Iterable[MachinePool], jobs_by_pool: Mapping[str, Sequence[Pod]], planned: object
+) -> list[Disturbance]:
     """Return each pool's reboot for the MachineConfigs `planned`. A pool's name in the config outlasts one change."""
     return [
         Disturbance(
@@ -200,11 +209,11 @@ def reboots(rebooted: Iterable[Pool], jobs_by_pool: Mapping[str, Sequence[Pod]],
     ]
 
 
-def _when(pool: Pool) -> str:
+def _when(pool: MachinePool) -> str:
     return " once it is unpaused" if pool.paused else ""
 
 
-def problem(rollout: Rollout) -> Problem | None:
+def problem(rollout: PoolProgress) -> Problem | None:
     """Return why the pool's nodes do not all run our MachineConfig."""
     pool = rollout.pool
     if rollout.has_config and (pool.settled or pool.paused):

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from efa_stack.core import frozen, pools
-from efa_stack.core.nfd import WORKING, Installation
+from efa_stack.core.nfd import WORKING, NfdInstallation
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Platform
@@ -23,7 +23,7 @@ class Snapshot:
     """The cluster before a run."""
 
     platform: Platform
-    nfd: Installation
+    nfd: NfdInstallation
     driver: DriverSnapshot = dataclasses.field(default_factory=DriverSnapshot)
     daemon_set: Json | None = None
     """Like the Module and the MachineConfig, it is None unless it is ours."""
@@ -60,9 +60,9 @@ class Observation:
     """Selected nodes without that label whose type can have EFA: all that are unscanned, and the usual types."""
     unscanned: Sequence[Node] = ()
     """A sample of the other selected workers that lack the current scan label."""
-    nfd: Installation = WORKING
+    nfd: NfdInstallation = WORKING
     neighbours: Neighbours = dataclasses.field(default_factory=Neighbours)
-    rollouts: Sequence[pools.Rollout] = ()
+    rollouts: Sequence[pools.PoolProgress] = ()
     dra_drift: Problem | None = None
     """Why no claim can count on any node that runs dranet."""
     holders: Sequence[Pod] | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import editions, errors, frozen, pools, text, ulimits
 from efa_stack.core.objects import Json
-from efa_stack.core.pools import Pool
+from efa_stack.core.pools import MachinePool
 from efa_stack.efa.settings import KEY, EfaSettings
 
 # ContainerRuntimeConfig has no field for ulimits, and a pod cannot raise the limit that it inherits from CRI-O.
@@ -18,7 +18,7 @@ _SUMMARY = "/etc/efa-stack/tuning"
 class Machines:
     """What the cluster has of the Machine Config Operator."""
 
-    pools: Sequence[Pool] | None = None
+    pools: Sequence[MachinePool] | None = None
     """None where there is no such API."""
     hosted: bool = False
     live: Json | None = None
@@ -26,7 +26,7 @@ class Machines:
     rendered: Mapping[str, Json] = dataclasses.field(default_factory=dict)
     """By name, the rendered config of each of `pools_with_limits`."""
 
-    def rebooted_by(self, planned: Json | None) -> list[Pool]:
+    def rebooted_by(self, planned: Json | None) -> list[MachinePool]:
         return pools.rebooted_by(self.live, planned, self.pools or [])
 
 
@@ -34,7 +34,7 @@ def config_name(settings: EfaSettings) -> str:
     return f"99-{settings.name}-efa-tuning"
 
 
-def pools_with_limits(settings: EfaSettings, live_pools: Sequence[Pool]) -> list[Pool]:
+def pools_with_limits(settings: EfaSettings, live_pools: Sequence[MachinePool]) -> list[MachinePool]:
     """Return the pools whose containers get our limits: the named one, and those that take its configs too."""
     named = [pool for pool in live_pools if pool.name == settings.tuning.pool]
     if not (named and settings.tuning.locked_memory):

@@ -46,9 +46,9 @@ def check(
         known: set[Cause] = set()
         # A node that has just joined lacks our labels, and gets the live DaemonSets with or without this run.
         if _is_served(later, deployed):
-            found = [problem for build in unused for problem in compatibility.problems(build, node)]
-            found += [problem for ours in deployed.daemon_sets.values() for problem in _between(ours, node)]
-            known = still_running | {problem.cause for problem in found}
+            existing = [problem for build in unused for problem in compatibility.problems(build, node)]
+            existing += [problem for ours in deployed.daemon_sets.values() for problem in _between(ours, node)]
+            known = still_running | {problem.cause for problem in existing}
         for problem in on(later, planned.values()):
             (standing if problem.cause in known else new).append(problem)
         for daemon_set, build in builds:

@@ -26,14 +26,14 @@ def spec_of(raw: Json) -> tuple[str, Json]:
 
 def pods(workloads: Iterable[Workload], specs: Mapping[str, Json]) -> list[Pod]:
     """`specs` has, by name, what `spec_of` gives."""
-    found = [
+    behind = [
         pod
         for workload, pod in _pods(workloads)
         if _has_old_config(workload, pod)
         or _has_other_image(workload, pod)
         or (pod.name in specs and _lacks_something(placement.pod_spec(workload.daemon_set), pod, specs[pod.name]))
     ]
-    return sorted(found, key=lambda pod: (pod.node, pod.name))
+    return sorted(behind, key=lambda pod: (pod.node, pod.name))
 
 
 def _pods(workloads: Iterable[Workload]) -> list[tuple[Workload, Pod]]:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core import frozen
-from efa_stack.core.nfd import WORKING, Installation
+from efa_stack.core.nfd import WORKING, NfdInstallation
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
@@ -21,7 +21,7 @@ OPERATOR = "gpu-operator"
 class Snapshot:
     """The cluster before a run."""
 
-    nfd: Installation
+    nfd: NfdInstallation
     nodes: Sequence[Node] = ()
     """Every GPU node, selected or not."""
     daemon_sets: Mapping[str, Json] = dataclasses.field(default_factory=dict)
@@ -55,7 +55,7 @@ class Observation:
     """Ours by name, including those that the run is about to delete."""
     unscanned: Sequence[Node] = ()
     """The other selected workers that lack the current scan label."""
-    nfd: Installation = WORKING
+    nfd: NfdInstallation = WORKING
     operator_objects: Sequence[str] = ()
     holders: Sequence[Pod] | None = None
     """Read only for `efa-stack status`, and when a driver manager cannot clear its node."""

@@ -164,8 +164,8 @@ class Target:
 
     def relabelled(self, node: Node) -> Node:
         """Return a GPU node as it will be once NFD has applied our rules."""
-        given = {**System.of(node).node_labels, **self._foreseen_labels(node), **self.node_labels}
-        return dataclasses.replace(node, labels=given)
+        foreseen = {**System.of(node).node_labels, **self._foreseen_labels(node), **self.node_labels}
+        return dataclasses.replace(node, labels=foreseen)
 
     def outputs(self) -> Json:
         selector = {labels.PRESENT: "true", **self.settings.node_selector}

@@ -41,7 +41,7 @@ def invalid(refusal: errors.Refusal) -> Report:
     )
 
 
-def rollout(pool: str, groups: Sequence[Group], rollouts: Sequence[pools.Rollout]) -> Report:
+def rollout(pool: str, groups: Sequence[Group], rollouts: Sequence[pools.PoolProgress]) -> Report:
     """Judge the gate before one pool's exporter. `rollouts` are those of every pool that has such a gate."""
     # A custom pool takes the worker pool's MachineConfig too, and either one gives it the policy.
     done = {entry.pool.name for entry in rollouts if entry.has_config}
@@ -69,7 +69,7 @@ class _Diagnosis:
         others = [
             *self._rivals(),
             *self._pool_problems(),
-            *filter(None, (pools.problem(pools.Rollout(pool, False)) for pool in self.observed.leaving_policy)),
+            *filter(None, (pools.problem(pools.PoolProgress(pool, False)) for pool in self.observed.leaving_policy)),
             *notes.advice(self.settings, self.groups, self.observed),
             *itertools.chain(*holdups.values()),
         ]
@@ -173,7 +173,7 @@ class _Diagnosis:
         under_way = (
             group.selinux_type is SelinuxType.CUSTOM and group.name in self.observed.policies - self.observed.rolled_out
         )
-        return pools.problem(pools.Rollout(group.pool, False)) if under_way else None
+        return pools.problem(pools.PoolProgress(group.pool, False)) if under_way else None
 
     def _has_tolerated_node(self, group: Group) -> bool:
         workload = self._workload(group)
@@ -188,7 +188,9 @@ class _Diagnosis:
         ):
             return None
         return (
-            pools.problem(pools.Rollout(pool, False)) if pool.paused or group.name in self.observed.policies else None
+            pools.problem(pools.PoolProgress(pool, False))
+            if pool.paused or group.name in self.observed.policies
+            else None
         )
 
     def _publishing_problem(self, group: Group, node: Node) -> Problem | None:
@@ -223,7 +225,7 @@ class _Diagnosis:
                 )
             if group.selinux_type is SelinuxType.CUSTOM and not unmade:
                 yield from filter(
-                    None, [pools.problem(pools.Rollout(group.pool, group.name in self.observed.rolled_out))]
+                    None, [pools.problem(pools.PoolProgress(group.pool, group.name in self.observed.rolled_out))]
                 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from efa_stack.core import editions, errors, frozen, nodes, objects, pools, text
 from efa_stack.core.objects import Json, dig
-from efa_stack.core.pools import Pool
+from efa_stack.core.pools import MachinePool
 from efa_stack.numa import kubelet, selinux
 from efa_stack.numa.selinux import SelinuxType
 from efa_stack.numa.settings import KEY, MAX_POOL_NAME, SELINUX_POLICY, Kubelet, NodeGroup, NumaSettings
@@ -25,7 +25,7 @@ class Group:
     """A LabelSelector for its nodes."""
     kubelet: Mapping[str, str] | None
     """The policy and scope to publish. None: the exporter reads them from the node."""
-    pool: Pool | None = None
+    pool: MachinePool | None = None
     selinux_type: SelinuxType = SelinuxType.BUILT_IN
     disagreement: str = ""
     edition: int = editions.NEWEST

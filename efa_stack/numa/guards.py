@@ -9,7 +9,7 @@ from efa_stack.core.deployed import Deployed
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.pools import Pool
+from efa_stack.core.pools import MachinePool
 from efa_stack.core.report import NodeState, Problem, Severity
 from efa_stack.numa import fitness, hand_over, names, topology
 from efa_stack.numa.groups import Group
@@ -100,7 +100,7 @@ class Change:
     other_disturbances: Sequence[Disturbance] = ()
 
     @functools.cached_property
-    def rebooted(self) -> list[Pool]:
+    def rebooted(self) -> list[MachinePool]:
         live, by_name = self.snapshot.policies, {}
         for name in sorted({*live, *self.planned}):
             for pool in pools.rebooted_by(live.get(name), self.planned.get(name), self.snapshot.layout.pools):

@@ -46,13 +46,13 @@ class SelinuxType(enum.Enum):
         return cls.CUSTOM if required == cls.CUSTOM.scc else cls.BUILT_IN
 
 
-def machine_config(pool: pools.Pool, version: tuple[int, int]) -> Json:
+def machine_config(pool: pools.MachinePool, version: tuple[int, int]) -> Json:
     """Any change to this text reboots users' nodes, so a test pins it."""
     unit = {"name": "rte-selinux-policy-install.service", "enabled": True, "contents": _UNIT}
     return pools.machine_config(names.POLICY + pool.name, pool, files={FILE: _module(version)}, units=[unit])
 
 
-def emptied(pool: pools.Pool) -> Json:
+def emptied(pool: pools.MachinePool) -> Json:
     """Pulumi deletes after a run's last wait. So a run empties the MachineConfig, and the next deletes it."""
     return pools.machine_config(names.POLICY + pool.name, pool, files={})
 

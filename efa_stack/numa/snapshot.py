@@ -78,7 +78,7 @@ def jobs_by_pool(reader: Reader, known: Layout) -> dict[str, list[Pod]]:
     return lookups.by_pool(reader, lookups.device_holders(reader), known.pools)
 
 
-def rollouts(reader: Reader, awaited: Mapping[str, Json]) -> list[pools.Rollout]:
+def rollouts(reader: Reader, awaited: Mapping[str, Json]) -> list[pools.PoolProgress]:
     """`awaited` has the MachineConfig of each pool that has a gate."""
     return [rollout for rollout in lookups.rollouts(reader, awaited.values()) if rollout.pool.name in awaited]
 
@@ -153,7 +153,7 @@ def _rendered(reader: Reader, name_by_pool: Mapping[str, str]) -> dict[str, Rend
     return by_pool
 
 
-def _is_leaving_policy(reader: Reader, known: Layout, pool: pools.Pool, installing: Iterable[str]) -> bool:
+def _is_leaving_policy(reader: Reader, known: Layout, pool: pools.MachinePool, installing: Iterable[str]) -> bool:
     """`installing` are the pools for which we give the policy. Anyone else can give it too, even under our names."""
     if pool.paused or not known.rendered.get(pool.name, Rendered()).has_selinux_policy:
         return False

@@ -7,7 +7,7 @@ from efa_stack.core import frozen, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.platform import Release
-from efa_stack.core.pools import Pool
+from efa_stack.core.pools import MachinePool
 from efa_stack.core.workloads import Workload
 from efa_stack.numa import kubelet
 from efa_stack.numa.rendered import Rendered
@@ -23,12 +23,12 @@ class Layout:
     release: Release | None = None
     """None on plain Kubernetes and MicroShift."""
     has_sccs: bool = False
-    pools: Sequence[Pool] = ()
+    pools: Sequence[MachinePool] = ()
     kubelets: Sequence[kubelet.KubeletConfig] = ()
     rendered: Mapping[str, Rendered] = dataclasses.field(default_factory=dict)
     """By pool, what its nodes run. It changes when the last of them has been updated."""
 
-    def kubelet_of(self, pool: Pool) -> Mapping[str, str] | None:
+    def kubelet_of(self, pool: MachinePool) -> Mapping[str, str] | None:
         return self.rendered.get(pool.name, Rendered()).kubelet
 
 
@@ -87,7 +87,7 @@ class Observation:
     """The pools that have a MachineConfig of ours with the SELinux policy in it."""
     rolled_out: frozenset[str] = frozenset()
     """The pools whose nodes run one."""
-    leaving_policy: Sequence[Pool] = ()
+    leaving_policy: Sequence[MachinePool] = ()
     """The pools that are rebooting out of the SELinux policy."""
     incoming: Mapping[str, Rendered] = dataclasses.field(default_factory=dict)
     """By pool, the config that its nodes are moving to."""

@@ -19,7 +19,7 @@ from efa_stack.efa.verify import devices, pingpong, symptoms
 from efa_stack.efa.verify.side import Side
 from efa_stack.efa.verify.symptoms import Measurement
 
-RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=False)
+RUN = pingpong.VerifyRun("1", "efa-system", "fms.io/efa", open_shift=False)
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 ENV = {"PATH": PATH}
 ADDRESSES = {"server": "192.0.2.1", "client": "192.0.2.2"}

@@ -25,8 +25,8 @@ def check_rights(reader: Reader, namespace: str) -> None:
 
 
 def equipped(
-    reader: Reader, run: pingpong.Run, fleet: Sequence[Node], resources: Collection[str]
-) -> tuple[pingpong.Run, list[Node]]:
+    reader: Reader, run: pingpong.VerifyRun, fleet: Sequence[Node], resources: Collection[str]
+) -> tuple[pingpong.VerifyRun, list[Node]]:
     """Return the run and the nodes with what DRA drivers publish of these `claimable.RESOURCES`."""
     answers = [lookups.resource_slices(reader, claimable.DRIVERS[name]) for name in resources]
     run = dataclasses.replace(run, sees_slices=None not in answers)

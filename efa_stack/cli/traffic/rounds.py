@@ -16,7 +16,7 @@ from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.side import Side
 
 
-def play(reader: Reader, run: pingpong.Run, selection: traffic.Selection) -> list[traffic.Result]:
+def play(reader: Reader, run: pingpong.VerifyRun, selection: traffic.Selection) -> list[traffic.Result]:
     results: list[traffic.Result] = []
     with traffic_session.opened(reader, run) as session:
         while pairs := pairing.next_round(selection, results):
@@ -41,7 +41,7 @@ class _Trial:
     """One pair under way. The times are from the monotonic clock."""
 
     session: traffic_session.PodSession
-    run: pingpong.Run
+    run: pingpong.VerifyRun
     pair: traffic.Pair
     device_counts: Mapping[str, int]
     """Empty unless each device is tested."""

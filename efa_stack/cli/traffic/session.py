@@ -24,7 +24,7 @@ _CLASS_ATTEMPTS = 10
 
 
 @contextlib.contextmanager
-def opened(reader: Reader, run: pingpong.Run) -> Iterator["PodSession"]:
+def opened(reader: Reader, run: pingpong.VerifyRun) -> Iterator["PodSession"]:
     """While it is open, a signal cuts short no request and no clean-up. It ends the command at the next step."""
     with signals.deferred() as received:
         session = PodSession(reader, run, received)
@@ -33,9 +33,9 @@ def opened(reader: Reader, run: pingpong.Run) -> Iterator["PodSession"]:
 
 
 class PodSession:
-    """Runs any pods that have the run's label, as those of `Run.pod_around` do."""
+    """Runs any pods that have the run's label, as those of `VerifyRun.pod_around` do."""
 
-    def __init__(self, reader: Reader, run: pingpong.Run, received: Sequence[int] = ()) -> None:
+    def __init__(self, reader: Reader, run: pingpong.VerifyRun, received: Sequence[int] = ()) -> None:
         self._reader, self._run, self._received = reader, run, received
         self._writer = Writer(reader.connection)
 

@@ -80,14 +80,14 @@ def prepare(
     *,
     past_cordons: bool,
     claimed: Collection[str] = (claimable.EFA,),
-) -> tuple[pingpong.Run, list[Node]]:
+) -> tuple[pingpong.VerifyRun, list[Node]]:
     """`claimed` is what the pods claim on a node where a DRA driver has it."""
     wanted = target.Target.on(reader.platform, settings)
     namespace = options.namespace or settings.namespace
     tolerations = [toleration.manifest() for toleration in settings.tolerations]
     if past_cordons:
         tolerations.append({"key": traffic.CORDON, "operator": "Exists"})
-    run = pingpong.Run(
+    run = pingpong.VerifyRun(
         id=secrets.token_hex(4),
         namespace=namespace,
         resource=wanted.flavor.resource,

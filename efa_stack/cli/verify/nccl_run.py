@@ -94,7 +94,7 @@ class _Session(traffic_session.PodSession):
 
 
 def _attempt(
-    reader: Reader, session: _Session, run: pingpong.Run, pair: tuple[Node, Node], min_bandwidth: float | None
+    reader: Reader, session: _Session, run: pingpong.VerifyRun, pair: tuple[Node, Node], min_bandwidth: float | None
 ) -> Attempt:
     for node, role in zip(pair, pods.Role, strict=True):
         session.create(pods.pod(run, node, role))
@@ -105,7 +105,7 @@ def _attempt(
     return Attempt(*pair, symptoms.judge(evidence, min_bandwidth), evidence)
 
 
-def _follow(session: _Session, run: pingpong.Run, pair: Sequence[Node]) -> list[Side] | Problem:
+def _follow(session: _Session, run: pingpong.VerifyRun, pair: Sequence[Node]) -> list[Side] | Problem:
     """Tell each pod the other's address, and wait until there is nothing more to learn."""
     created = time.monotonic()
     deadline = created + run.start_seconds + pods.lifetime(run)
@@ -126,7 +126,7 @@ def _follow(session: _Session, run: pingpong.Run, pair: Sequence[Node]) -> list[
                 session.introduce(pod, pods.address(peer))
 
 
-def _witness(reader: Reader, run: pingpong.Run, node: Node, side: Side) -> Witness:
+def _witness(reader: Reader, run: pingpong.VerifyRun, node: Node, side: Side) -> Witness:
     name = run.pod_name(node.name)
     log = logs.read(reader, run.namespace, name, pods.CONTAINER, most_bytes=_LOG_BYTES)
     if isinstance(log, logs.Unread):

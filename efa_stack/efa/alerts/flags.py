@@ -8,7 +8,7 @@ from efa_stack.core.objects import Json, dig
 
 @frozen.dataclass
 class Flags:
-    given: Mapping[str, Sequence[str]]
+    by_name: Mapping[str, Sequence[str]]
     """Every value that each was given, by its name without dashes."""
 
     @classmethod
@@ -26,18 +26,18 @@ class Flags:
     @property
     def are_hidden(self) -> bool:
         """A file overrides the flags, a shell hides them, and the kubelet fills in `$(VARIABLE)`."""
-        values = [value for values in self.given.values() for value in values]
-        return "config" in self.given or "c" in self.given or any("$(" in value for value in values)
+        values = [value for values in self.by_name.values() for value in values]
+        return "config" in self.by_name or "c" in self.by_name or any("$(" in value for value in values)
 
     def last(self, flag: str) -> str:
-        return self.given.get(flag, [""])[-1]
+        return self.by_name.get(flag, [""])[-1]
 
     def listed(self, flag: str) -> list[str]:
-        return split(self.given.get(flag, ()))
+        return split(self.by_name.get(flag, ()))
 
     def is_on(self, flag: str) -> bool:
         """The words are those of Go's strconv.ParseBool."""
-        return flag in self.given and self.last(flag).lower() not in ("false", "f", "0")
+        return flag in self.by_name and self.last(flag).lower() not in ("false", "f", "0")
 
 
 def split(values: Iterable[str]) -> list[str]:

@@ -78,7 +78,7 @@ class Claimed:
     constraints: tuple[Constraint, ...] = ()
     node: str = ""
     """Where it is allocated."""
-    given: tuple[tuple[str, str], ...] = ()
+    allocated: tuple[tuple[str, str], ...] = ()
     """For each allocated device, its request and its resource."""
 
     @property
@@ -95,7 +95,7 @@ class Claimed:
     def amounts(self, request: str = "") -> collections.Counter[str]:
         """Return what it has, or else the least that it will take: in all, or for one request."""
         if self.node:
-            named = [(name, resource, 1) for name, resource in self.given]
+            named = [(name, resource, 1) for name, resource in self.allocated]
         else:
             named = [(entry.name, entry.resource or "", entry.count or 1) for entry in self.requests]
         counted: collections.Counter[str] = collections.Counter()

@@ -11,7 +11,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.rollout.labels import driver_of
 from efa_stack.efa import labels
 from efa_stack.efa.rollout.revisions import Revisions, without_plugin
-from efa_stack.efa.rollout.state import Live, Seen
+from efa_stack.efa.rollout.state import ClusterState, Live
 from efa_stack.efa.target import HOST
 
 
@@ -22,15 +22,15 @@ def named(live: Live, node: Node) -> str | None:
 @frozen.dataclass
 class Evidence:
     revisions: Revisions
-    seen: Seen
+    cluster: ClusterState
 
     def revision_of(self, node: Node, held: Collection[str]) -> str:
         """`held` are the resources that jobs hold on the node."""
-        live = self.seen.live
+        live = self.cluster.live
         said = named(live, node)
         if not held and said and (said in live.whole or said in self.revisions.wanted):
             return said
-        loaded = [name for name, status in self.seen.drivers.items() if status.running(node)]
+        loaded = [name for name, status in self.cluster.drivers.items() if status.running(node)]
         whole = sorted({*live.whole, *self.revisions.wanted})
         if said in whole and (not loaded or driver_of(said) in loaded):
             return said
@@ -51,8 +51,8 @@ class Evidence:
 
     def _suits(self, revision: str, node: Node, held: Collection[str]) -> bool:
         """Under another resource name, the kubelet would grant the jobs' devices again."""
-        resource = self.revisions.target(revision, self.seen.live).flavor.resource
+        resource = self.revisions.target(revision, self.cluster.live).flavor.resource
         return self._runs(revision, node) or set(held) <= {resource}
 
     def _runs(self, revision: str, node: Node) -> bool:
-        return node.name in self.seen.plugins[revision].pods
+        return node.name in self.cluster.plugins[revision].pods

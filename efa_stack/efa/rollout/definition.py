@@ -139,7 +139,7 @@ def _refuse_what_cannot_work(
     judged = {"wait", "pools"}
     if view or (previous and previous.model_dump(include=judged) != base.settings.model_dump(include=judged)):
         before = Target.on(reads.reader.platform, previous) if previous else None
-        faults += guards.foreseen_faults(base, before, view.seen.around.nodes if view else reads.nodes)
+        faults += guards.foreseen_faults(base, before, view.cluster.around.nodes if view else reads.nodes)
     errors.refuse(faults)
     return warnings
 
@@ -232,7 +232,7 @@ def _is_built(movers: Mapping[str, Sequence[Node]], now: Standing, member: Membe
 
 
 def _summary(base: Target, view: View, reads: snapshot.CostlyReads) -> str:
-    return summary.of_a_first_run(base, NodesBefore(reads.plugin, view.seen.around.nodes, reads.unscanned))
+    return summary.of_a_first_run(base, NodesBefore(reads.plugin, view.cluster.around.nodes, reads.unscanned))
 
 
 def _forecast(run: Run) -> str:

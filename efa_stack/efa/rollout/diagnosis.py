@@ -22,7 +22,7 @@ from efa_stack.efa.target import HOST
 
 def diagnose(view: View, unbuilt: Sequence[Problem]) -> Report:
     """`unbuilt` says why images that nodes are to move to do not exist."""
-    base, seen, standing = view.revisions.base, view.seen, view.standing
+    base, cluster, standing = view.revisions.base, view.cluster, view.standing
     members = {node.name for node in view.members}
 
     def state_of(node: Node) -> NodeState:
@@ -33,13 +33,13 @@ def diagnose(view: View, unbuilt: Sequence[Problem]) -> Report:
         placed = {"pool": standing.aim.pool_of(node), "revision": revision}
         return NodeState(node.name, chain.unfit(node) or standing.troubles.get(node.name), chain.facts(node) | placed)
 
-    chains = [view.chain(revision) for revision in [*seen.plugins, *map(without_plugin, seen.drivers)]]
+    chains = [view.chain(revision) for revision in [*cluster.plugins, *map(without_plugin, cluster.drivers)]]
     others = [*_missing_rules(view), *_of_the_revisions(view), *problems.of_the_fleet(standing), *_of_builds(unbuilt)]
-    verdict = diagnosis.verdict(base, seen.around, chains, state_of, others)
+    verdict = diagnosis.verdict(base, cluster.around, chains, state_of, others)
     return dataclasses.replace(
         verdict,
         outputs=verdict.outputs | {"rollout": standing.fleet.counts()},
-        lists={**verdict.lists, **(problems.lists(standing) if seen.around.holders is not None else {})},
+        lists={**verdict.lists, **(problems.lists(standing) if cluster.around.holders is not None else {})},
         fleet=standing.fleet,
     )
 
@@ -56,7 +56,7 @@ def movers(standing: Standing) -> dict[str, list[Node]]:
 
 
 def _missing_rules(view: View) -> Iterator[Problem]:
-    for key, rule in view.seen.live.rule_objects.items():
+    for key, rule in view.cluster.live.rule_objects.items():
         if rule is None:
             yield workloads.missing(f"{nfd.RULE_KIND} {catalog.name(view.revisions.base.settings)}-{key}")
 
@@ -68,11 +68,11 @@ def _of_the_revisions(view: View) -> Iterator[Problem]:
         revision = view.standing.assigned[node.name]
         on_revision[revision].append(node)
         on_driver[driver_of(revision)].append(node)
-    for revision in view.seen.plugins:
+    for revision in view.cluster.plugins:
         for problem in diagnosis.of_the_plugin(view.chain(revision), on_revision[revision]):
             yield view.of_its_revision(problem, revision) if problem.cause == Shared.ROLL_STOPPED else problem
-    for name, status in view.seen.drivers.items():
-        yield from driver_diagnosis.notes(view.revisions.driver(name, view.seen.live), status, on_driver[name])
+    for name, status in view.cluster.drivers.items():
+        yield from driver_diagnosis.notes(view.revisions.driver(name, view.cluster.live), status, on_driver[name])
 
 
 def _of_builds(unbuilt: Sequence[Problem]) -> Iterator[Problem]:

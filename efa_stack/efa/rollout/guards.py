@@ -84,9 +84,9 @@ def rival_faults(run: Run, view: View, unscanned: Sequence[Node], *, may_be_ours
             target, fleet = run.revisions.target(revision, run.live), _fleet(view, revision, unscanned)
             arrivals |= {node.name: node for node in guards.newcomers(target, fleet, planned)}
     # A node that comes from another revision advertises what that one's plugin offers.
-    ours = {name for workload in view.seen.plugins.values() for name in workload.pods}
+    ours = {name for workload in view.cluster.plugins.values() for name in workload.pods}
     newcomers = [node for name, node in arrivals.items() if name not in ours]
-    others = view.seen.around.neighbours
+    others = view.cluster.around.neighbours
     standing, by_kind = view.standing, dict[bool, dict[str, Node]]({True: {}, False: {}})
     for node in newcomers:
         by_kind[_is_dra(view, standing.assigned.get(node.name) or standing.aim.of(node))][node.name] = node
@@ -103,7 +103,7 @@ def doubts(run: Run, view: View, unscanned: Sequence[Node]) -> Iterator[str]:
     for revision, target in run.revisions.wanted.items():
         if placement.changes_pods(run.live.daemon_sets.get(revision), run.daemon_sets[revision]):
             bound = [[node for node in nodes if aim.of(node) == revision] for nodes in (view.members, unscanned)]
-            yield from guards.doubts(target, NodesBefore(view.seen.plugins[revision], *bound))
+            yield from guards.doubts(target, NodesBefore(view.cluster.plugins[revision], *bound))
 
 
 def _crossings(view: View) -> Iterator[str]:
@@ -132,9 +132,9 @@ def disturbances(
 ) -> list[Disturbance]:
     """Return what the step to these Modules and DaemonSets does to the nodes, each on the revision that it keeps."""
     effects = _emptying(view) if daemon_sets else []
-    for revision in view.seen.plugins:
+    for revision in view.cluster.plugins:
         effects += _of_a_plugin(view, revision, daemon_sets.get(revision), unscanned)
-    for name in view.seen.drivers:
+    for name in view.cluster.drivers:
         effects += _of_a_driver(view, name, modules.get(name), new_recipes.get(name, ""), unscanned)
     return effects
 
@@ -149,7 +149,7 @@ def moves_to_host(view: View) -> list[Disturbance]:
         return []
     effect = f"takes our driver from {text.nodes([name for names in leaving.values() for name in names])} as they move"
     advice = "Only a reboot loads a node's own driver, so reboot each wave's nodes while the run waits for them."
-    live = filter(None, (view.seen.live.modules.get(driver_of(revision)) for revision in leaving))
+    live = filter(None, (view.cluster.live.modules.get(driver_of(revision)) for revision in leaving))
     return [Disturbance(effect, (), approval.change_id(live, HOST), manner="", advice=advice, even_if_idle=True)]
 
 
@@ -161,28 +161,28 @@ def _changes_pods(live: Json | None, planned: Json | None) -> bool:
 def _fleet(view: View, revision: str, unscanned: Sequence[Node]) -> NodesBefore:
     nodes = [view.as_assigned(node) for node in view.members if view.standing.assigned[node.name] == revision]
     bound = [node for node in unscanned if view.revisions.aim.of(node) == revision]
-    return NodesBefore(view.seen.plugins[revision], nodes, bound)
+    return NodesBefore(view.cluster.plugins[revision], nodes, bound)
 
 
 def _emptying(view: View) -> list[Disturbance]:
-    live, base = view.seen.live, view.revisions.base
+    live, base = view.cluster.live, view.revisions.base
     selectors = [dig(module, "spec", "selector", default={}) for module in live.modules.values()]
     selectors += [placement.pod_spec(daemon_set).get("nodeSelector", {}) for daemon_set in live.daemon_sets.values()]
     before = [
-        node for node in view.seen.around.nodes if any(map(node.has, selectors)) and not labels.is_auto_mode(node)
+        node for node in view.cluster.around.nodes if any(map(node.has, selectors)) and not labels.is_auto_mode(node)
     ]
     identity = approval.change_id([*live.daemon_sets.values(), *live.modules.values()], base.node_selector)
     return placement.emptying(before, view.members, identity, noun="EFA node")
 
 
 def _of_a_plugin(view: View, revision: str, planned: Json | None, unscanned: Sequence[Node]) -> list[Disturbance]:
-    workload = view.seen.plugins[revision]
+    workload = view.cluster.plugins[revision]
     live = workload.daemon_set
     effects = _withdrawal(view, revision, planned) if live and _changes_pods(live, planned) else []
     if planned is None:
         return effects
-    target, fleet = view.revisions.target(revision, view.seen.live), _fleet(view, revision, unscanned)
-    status = view.seen.drivers.get(driver_of(revision))
+    target, fleet = view.revisions.target(revision, view.cluster.live), _fleet(view, revision, unscanned)
+    status = view.cluster.drivers.get(driver_of(revision))
     if live and status and plugin.requires_our_driver(planned) and not plugin.requires_our_driver(live):
         effects += guards.new_driver_check(fleet, planned, status.nodes)
     if live and rolling.resumes(live, planned) and not rolling.spares_pods(planned):
@@ -191,15 +191,15 @@ def _of_a_plugin(view: View, revision: str, planned: Json | None, unscanned: Seq
         node for node in fleet.nodes if node.name not in workload.pods and not (live and _is_labelled(view, node))
     ]
     arriving = NodesBefore(workload, arrivals, () if live else fleet.unscanned)
-    return [*effects, *guards.first_plugin(target, arriving, view.seen.around.holders or ())]
+    return [*effects, *guards.first_plugin(target, arriving, view.cluster.around.holders or ())]
 
 
 def _withdrawal(view: View, revision: str, planned: Json | None) -> list[Disturbance]:
-    workload = view.seen.plugins[revision]
+    workload = view.cluster.plugins[revision]
     # A pod that is not replaced outlives a NoSchedule taint.
     keeps = placement.matches if rolling.spares_pods(planned) else placement.places
     lost = set()
-    for node in view.seen.around.nodes:
+    for node in view.cluster.around.nodes:
         pod = workload.pods.get(node.name)
         is_served = (pod and not pod.terminating) or placement.places(workload.daemon_set, node)
         if is_served and not keeps(planned, view.as_assigned(node)):
@@ -213,14 +213,14 @@ def _withdrawal(view: View, revision: str, planned: Json | None) -> list[Disturb
 def _of_a_driver(
     view: View, driver_id: str, planned: Json | None, new_recipe: str, unscanned: Sequence[Node]
 ) -> list[Disturbance]:
-    live, status = view.seen.live.modules.get(driver_id), view.seen.drivers[driver_id]
-    known = {node.name for node in view.seen.around.nodes}
-    busy = {pod.node for pod in view.seen.around.holders or ()} - known
+    live, status = view.cluster.live.modules.get(driver_id), view.cluster.drivers[driver_id]
+    known = {node.name for node in view.cluster.around.nodes}
+    busy = {pod.node for pod in view.cluster.around.holders or ()} - known
     bound = [node for node in unscanned if node.name in busy and driver_of(view.revisions.aim.of(node)) == driver_id]
     usage = Usage(status.nodes, frozenset(node.name for node in bound if not labels.is_auto_mode(node)))
-    nodes = list(map(view.as_assigned, view.seen.around.nodes))
+    nodes = list(map(view.as_assigned, view.cluster.around.nodes))
     effects = driver_guards.reload(driver_guards.Change(live, planned, nodes, new_recipe), usage)
-    if live and planned and not view.seen.live.ignores_the_labels:
+    if live and planned and not view.cluster.live.ignores_the_labels:
         arrivals = [node for node in nodes if not _is_labelled(view, node)]
         effects += driver_guards.reload(driver_guards.Change(None, planned, arrivals), Usage(status.nodes))
     return effects

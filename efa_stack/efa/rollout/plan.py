@@ -91,7 +91,7 @@ class Run:
         """`view` is needed for a revision that `rolls`."""
         live, planned = self.live.daemon_sets.get(revision), self.daemon_sets[revision]
         if view and self.rolls(revision):
-            nodes, plugin = list(map(view.as_assigned, view.seen.around.nodes)), view.seen.plugins[revision]
+            nodes, plugin = list(map(view.as_assigned, view.cluster.around.nodes)), view.cluster.plugins[revision]
             if placement.changes_pods(live, planned) or plugin.behind(nodes):
                 return rolling.around_dead_nodes(planned, nodes, plugin.pods)
         return rolling.as_last_widened(planned, live) if revision in self.revisions.wanted else planned

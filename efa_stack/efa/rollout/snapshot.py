@@ -21,7 +21,7 @@ from efa_stack.efa.driver.images import snapshot as images
 from efa_stack.efa.driver.state import DriverSnapshot, KmmStatus
 from efa_stack.efa.rollout import catalog
 from efa_stack.efa.rollout.revisions import Revisions
-from efa_stack.efa.rollout.state import Live, Seen
+from efa_stack.efa.rollout.state import ClusterState, Live
 from efa_stack.efa.target import FIRST, HOST, Target
 
 _DRIVER_ID = re.compile(r"[0-9a-f]{3,6}$")
@@ -98,7 +98,7 @@ def dockerfiles(reader: Reader, revisions: Revisions, live: Live) -> dict[str, J
     return {name: dockerfile for name, dockerfile in by_driver.items() if dockerfile and is_marked(dockerfile)}
 
 
-def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) -> Seen:
+def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) -> ClusterState:
     every = {revision: revisions.target(revision, live) for revision in [*revisions.wanted, *live.daemon_sets]}
     with concurrent.futures.ThreadPoolExecutor() as pool:
         reading_plugins = pool.submit(lambda: {name: _plugin(reader, target, live) for name, target in every.items()})
@@ -113,7 +113,7 @@ def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) ->
         statuses[name] = driver_snapshot.with_reasons(reader, driver, status, around.nodes, witnesses)
     # Last, so that a node which was closed in the reads above has no job that this one misses.
     holders = snapshot.holders(reader) if with_jobs else None
-    return Seen(live, dataclasses.replace(around, holders=holders), plugins, statuses)
+    return ClusterState(live, dataclasses.replace(around, holders=holders), plugins, statuses)
 
 
 def _plugin(reader: Reader, target: Target, live: Live) -> Workload:

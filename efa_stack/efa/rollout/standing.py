@@ -22,7 +22,7 @@ from efa_stack.efa.driver.state import KmmStatus
 from efa_stack.efa.interfaces import Interfaces
 from efa_stack.efa.rollout import assigning
 from efa_stack.efa.rollout.revisions import Revisions
-from efa_stack.efa.rollout.state import Live, Seen
+from efa_stack.efa.rollout.state import ClusterState, Live
 from efa_stack.efa.target import DRA, HELD, HOST, RESOURCES
 
 STRANDED_SECONDS = 30
@@ -50,23 +50,23 @@ class View:
     """All that follows from one sight of the cluster."""
 
     revisions: Revisions
-    seen: Seen
+    cluster: ClusterState
     shows_secrets: bool = False
     """It is for `efa-stack status`, which quotes what its user may read anyway, and stores nothing."""
     _chains: dict[str, Chain] = dataclasses.field(default_factory=dict, init=False, compare=False, repr=False)
 
     @functools.cached_property
     def members(self) -> list[Node]:
-        return list(filter(self.revisions.base.serves, self.seen.around.nodes))
+        return list(filter(self.revisions.base.serves, self.cluster.around.nodes))
 
     @functools.cached_property
     def standing(self) -> Standing:
-        live, aim = self.seen.live, self.revisions.aim
+        live, aim = self.cluster.live, self.revisions.aim
         usable = self.kept_revisions & {*live.whole, *self.revisions.wanted}
         # A node that is not selected runs nothing, so it holds no revision back.
         others = {
             node.name: revision if (revision := assigning.named(live, node) or "") in usable else aim.of(node)
-            for node in self.seen.around.nodes
+            for node in self.cluster.around.nodes
         }
         troubles = {node.name: trouble for node in self.members if node.ready and (trouble := self._trouble(node))}
         members = [self._member(node, troubles.get(node.name)) for node in self.members]
@@ -75,7 +75,7 @@ class View:
             aim=aim,
             rules=live.rules,
             fleet=Fleet.under(live.rules, members, self.revisions.allowance),
-            nodes={node.name: node for node in self.seen.around.nodes},
+            nodes={node.name: node for node in self.cluster.around.nodes},
             assigned=others | self._assigned,
             usable=usable,
             with_plugin=self._with_plugin(),
@@ -89,14 +89,14 @@ class View:
     @functools.cached_property
     def needs_labelling(self) -> bool:
         """Whether the rules are missing, or would take from some node what it runs."""
-        live = self.seen.live
+        live = self.cluster.live
         return not live.is_set_up or any(
             assigning.named(live, node) not in (None, self._assigned[node.name]) for node in self.members
         )
 
     @functools.cached_property
     def kept_revisions(self) -> set[str]:
-        live = self.seen.live
+        live = self.cluster.live
         for_new_nodes = live.rules.assignment.for_new_nodes if live.rules.assignment else set()
         present = live.daemon_sets if self.needs_labelling else ()
         return {*self.revisions.wanted, *self._assigned.values(), *for_new_nodes, *present}
@@ -104,22 +104,22 @@ class View:
     @functools.cached_property
     def kept_drivers(self) -> set[str]:
         on_nodes = {name for names in self._drivers.values() for name in names}
-        present = self.seen.live.modules if self.needs_labelling else ()
+        present = self.cluster.live.modules if self.needs_labelling else ()
         return {*map(driver_of, self.kept_revisions), *on_nodes, *present}
 
     def chain(self, revision: str) -> Chain:
         if revision not in self._chains:
-            target, driver_id = self.revisions.target(revision, self.seen.live), driver_of(revision)
-            plugin = self.seen.plugins.get(revision) or Workload(target.settings.namespace, target.plugin_name, None)
-            driver = None if driver_id == HOST else self.seen.drivers.get(driver_id, KmmStatus(None))
-            observed = dataclasses.replace(self.seen.around, plugin=plugin, driver=driver)
+            target, driver_id = self.revisions.target(revision, self.cluster.live), driver_of(revision)
+            plugin = self.cluster.plugins.get(revision) or Workload(target.settings.namespace, target.plugin_name, None)
+            driver = None if driver_id == HOST else self.cluster.drivers.get(driver_id, KmmStatus(None))
+            observed = dataclasses.replace(self.cluster.around, plugin=plugin, driver=driver)
             self._chains[revision] = Chain(target, observed, self._interfaces)
         return self._chains[revision]
 
     def of_its_revision(self, problem: Problem, revision: str) -> Problem:
         if revision in self.revisions.wanted:
             return problem
-        is_hidden = self.seen.live.had_secrets(revision) and not self.shows_secrets
+        is_hidden = self.cluster.live.had_secrets(revision) and not self.shows_secrets
         return problems.of_an_old_revision(problem, revision, is_hidden=is_hidden)
 
     def as_assigned(self, node: Node) -> Node:
@@ -128,12 +128,12 @@ class View:
 
     @functools.cached_property
     def _interfaces(self) -> Interfaces:
-        return Interfaces(self.revisions.base, self.seen.around.nodes)
+        return Interfaces(self.revisions.base, self.cluster.around.nodes)
 
     @functools.cached_property
     def _jobs(self) -> Mapping[str, list[Pod]]:
         by_node = collections.defaultdict(list)
-        for pod in self.seen.around.holders or ():
+        for pod in self.cluster.around.holders or ():
             by_node[pod.node].append(pod)
         return by_node
 
@@ -142,27 +142,27 @@ class View:
         def held_on(node: Node) -> set[str]:
             return {resource for pod in self._jobs[node.name] for resource in pod.devices if resource in HELD}
 
-        evidence = assigning.Evidence(self.revisions, self.seen)
+        evidence = assigning.Evidence(self.revisions, self.cluster)
         return {node.name: evidence.revision_of(node, held_on(node)) for node in self.members}
 
     @functools.cached_property
     def _drivers(self) -> Mapping[str, Collection[str]]:
-        present = {node.name for node in self.seen.around.nodes}
+        present = {node.name for node in self.cluster.around.nodes}
         by_node = collections.defaultdict(list)
-        for name, status in self.seen.drivers.items():
+        for name, status in self.cluster.drivers.items():
             for node in present & {*status.nodes, *status.workers}:
                 by_node[node].append(name)
         return dict(by_node)
 
     def _with_plugin(self) -> set[str]:
         advertising = {node.name for node in self.members if any(map(node.advertises, RESOURCES))}
-        if any(self.chain(revision).target.flavor is DRA for revision in self.seen.plugins):
+        if any(self.chain(revision).target.flavor is DRA for revision in self.cluster.plugins):
             # The scheduler allocates claims from a slice, which the kubelet removes 30 seconds after dranet's pod.
-            advertising.update(self.seen.around.neighbours.dra_nodes or ())
-        return advertising.union(*(plugin.pods for plugin in self.seen.plugins.values()))
+            advertising.update(self.cluster.around.neighbours.dra_nodes or ())
+        return advertising.union(*(plugin.pods for plugin in self.cluster.plugins.values()))
 
     def _trouble(self, node: Node) -> Problem | None:
-        live, revision = self.seen.live, self._assigned[node.name]
+        live, revision = self.cluster.live, self._assigned[node.name]
         if node.name in live.rules.held:
             return problems.shut(node.name, parked=labels.REVISIONS.is_parked(node))
         if not (live.ignores_the_labels or node.has(labels.REVISIONS.of(revision))):
@@ -178,20 +178,20 @@ class View:
             jobs=frozenset(pod.job for pod in self._jobs[node.name]),
             ready=node.ready,
             offers=node.ready and trouble is None,
-            closed=node.name in self.seen.live.rules.held or labels.REVISIONS.is_closed(node),
+            closed=node.name in self.cluster.live.rules.held or labels.REVISIONS.is_closed(node),
             cordon=Cordon.of(node),
         )
 
     def _is_stranded(self, node: Node, trouble: Problem | None) -> bool:
         """A node that joins just as the default changes moves unparked, and the old unloader can take its driver."""
-        if not (trouble and trouble.cause == EfaCause.DEVICES_ABSENT) or self.seen.live.rules.pin(node.name):
+        if not (trouble and trouble.cause == EfaCause.DEVICES_ABSENT) or self.cluster.live.rules.pin(node.name):
             return False
         observed = self.chain(self._assigned[node.name]).observed
         waited = observed.plugin.read_at - observed.plugin.pods[node.name].created_at
         return observed.driver is not None and waited > STRANDED_SECONDS
 
     def _tidying(self, standing: Standing) -> Iterator[str]:
-        live = self.seen.live
+        live = self.cluster.live
         if self.needs_labelling:
             yield problems.LABELLING
             return

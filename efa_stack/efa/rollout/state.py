@@ -60,7 +60,7 @@ class Live:
 
 
 @frozen.dataclass
-class Seen:
+class ClusterState:
     """The cluster at one moment."""
 
     live: Live

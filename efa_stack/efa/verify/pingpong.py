@@ -62,7 +62,7 @@ def priority_class() -> Json:
 
 
 @frozen.dataclass
-class Run:
+class VerifyRun:
     """What the pods of one `efa-stack verify` share."""
 
     id: str

@@ -108,7 +108,7 @@ class Selection:
 
 
 def select(
-    fleet: Iterable[Node], holders: Iterable[Pod], run: pingpong.Run, *, named: Collection[str] = (), every: bool
+    fleet: Iterable[Node], holders: Iterable[Pod], run: pingpong.VerifyRun, *, named: Collection[str] = (), every: bool
 ) -> Selection:
     """Sort the EFA nodes, or the named ones, into those that can be tested now and the rest."""
     by_name = {node.name: node for node in fleet}
@@ -131,7 +131,7 @@ def select(
     return Selection(free, left_out, every, fleet_size=len(by_name))
 
 
-def with_each_device(selection: Selection, run: pingpong.Run) -> Selection:
+def with_each_device(selection: Selection, run: pingpong.VerifyRun) -> Selection:
     """A pod gets only the devices that its node offers, so a node that offers too few cannot pass."""
     devices, short = {}, []
     for node in selection.free:
@@ -146,7 +146,9 @@ def with_each_device(selection: Selection, run: pingpong.Run) -> Selection:
     return dataclasses.replace(selection, free=free, left_out=[*selection.left_out, *short], devices=devices)
 
 
-def select_wave(fleet: Sequence[Node], holders: Sequence[Pod], run: pingpong.Run, wave: Collection[str]) -> Selection:
+def select_wave(
+    fleet: Sequence[Node], holders: Sequence[Pod], run: pingpong.VerifyRun, wave: Collection[str]
+) -> Selection:
     """Select what is left of a wave. It may be a single node, so any other that is free can be a partner."""
     busy = {pod.node for pod in holders}
     others = [node for node in fleet if node.name not in wave and node.name not in busy]
@@ -189,7 +191,9 @@ def is_abandoned(pod: Json, now: datetime.datetime) -> bool:
     return bool((now - created).total_seconds() > dig(pod, "spec", "activeDeadlineSeconds", default=0))
 
 
-def _hindrance(node: Node, jobs: Sequence[Pod], run: pingpong.Run, *, is_named: bool, every: bool) -> Problem | None:
+def _hindrance(
+    node: Node, jobs: Sequence[Pod], run: pingpong.VerifyRun, *, is_named: bool, every: bool
+) -> Problem | None:
     if not node.ready:
         return Problem(Shared.NODE_NOT_READY, Severity.NOTE, "the node is NotReady", "Repair or delete the node.")
     if jobs:

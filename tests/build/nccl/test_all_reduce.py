@@ -18,7 +18,7 @@ from efa_stack.efa.verify.nccl.evidence import Evidence, Witness
 from efa_stack.efa.verify.side import Side
 from tests.build.nccl import network
 
-RUN = pingpong.Run("00470e15", "checks", "fms.io/efa", open_shift=True)
+RUN = pingpong.VerifyRun("00470e15", "checks", "fms.io/efa", open_shift=True)
 NODES = [Node(name, allocatable={pods.GPU: "2", RUN.resource: "4"}) for name in ("first", "second")]
 # What AWS's image sets for Open MPI, and settings that let four ranks share fewer cores and end at once.
 OF_IMAGE = {

@@ -4,7 +4,7 @@ import pytest
 
 from efa_stack.core import errors, pools
 from efa_stack.core.nodes import Node
-from efa_stack.core.pools import Pool, Rollout
+from efa_stack.core.pools import MachinePool, PoolProgress
 from efa_stack.core.report import Severity
 
 
@@ -12,10 +12,10 @@ def role(name):
     return {f"node-role.kubernetes.io/{name}": ""}
 
 
-WORKER = Pool("worker", {}, {"matchLabels": role("worker")}, {"matchLabels": {pools.ROLE: "worker"}}, machines=3)
-MASTER = Pool("master", {}, {"matchLabels": role("master")}, {"matchLabels": {pools.ROLE: "master"}}, machines=3)
+WORKER = MachinePool("worker", {}, {"matchLabels": role("worker")}, {"matchLabels": {pools.ROLE: "worker"}}, machines=3)
+MASTER = MachinePool("master", {}, {"matchLabels": role("master")}, {"matchLabels": {pools.ROLE: "master"}}, machines=3)
 BOTH_ROLES = {"matchExpressions": [{"key": pools.ROLE, "operator": "In", "values": ["worker", "gpu"]}]}
-GPU = Pool("gpu", {}, {"matchLabels": role("gpu")}, BOTH_ROLES, machines=2)
+GPU = MachinePool("gpu", {}, {"matchLabels": role("gpu")}, BOTH_ROLES, machines=2)
 ALL = [MASTER, WORKER, GPU]
 
 
@@ -34,7 +34,9 @@ def parsed(target="old", running="old", updated=2, messages=None, **conditions):
         "updatedMachineCount": updated,
         "conditions": listed,
     }
-    return Pool.parse({"metadata": {"name": "gpu"}, "spec": {"configuration": {"name": target}}, "status": status})
+    return MachinePool.parse(
+        {"metadata": {"name": "gpu"}, "spec": {"configuration": {"name": target}}, "status": status}
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_a_pool_is_settled_only_when_all_its_signs_agree(pool, settled, updated)
 
 
 def test_a_pool_that_the_operator_has_not_seen_parses():
-    assert Pool.parse({"metadata": {"name": "new"}, "spec": {}}) == Pool("new")
+    assert MachinePool.parse({"metadata": {"name": "new"}, "spec": {}}) == MachinePool("new")
 
 
 def test_the_specific_condition_says_why_a_pool_is_degraded():
@@ -99,7 +101,7 @@ def test_the_pools_that_a_change_reboots(live, planned, expected):
 
 
 def test_a_pool_without_nodes_reboots_nothing():
-    assert pools.rebooted_by(None, config(GPU), [Pool("gpu", config_selector=BOTH_ROLES)]) == []
+    assert pools.rebooted_by(None, config(GPU), [MachinePool("gpu", config_selector=BOTH_ROLES)]) == []
 
 
 def test_every_pool_that_is_not_named_is_refused_with_its_number_of_nodes():
@@ -113,7 +115,7 @@ def test_every_pool_that_is_not_named_is_refused_with_its_number_of_nodes():
 
 
 def test_a_paused_pool_reboots_later():
-    [reboot] = pools.reboots([Pool("gpu", paused=True, machines=1)], {}, None)
+    [reboot] = pools.reboots([MachinePool("gpu", paused=True, machines=1)], {}, None)
     assert reboot.effect == "drains and reboots the 1 node of pool gpu once it is unpaused"
 
 
@@ -141,11 +143,11 @@ def test_a_rendered_config_must_hold_the_present_content():
     ],
 )
 def test_why_a_pool_is_not_done(state, has_config, cause, severity, detail):
-    problem = pools.problem(Rollout(Pool("gpu", machines=2, **state), has_config))
+    problem = pools.problem(PoolProgress(MachinePool("gpu", machines=2, **state), has_config))
     assert (problem.cause, problem.severity) == (cause, severity)
     assert detail in problem.detail
 
 
 @pytest.mark.parametrize("state", [{}, {"paused": True, "settled": False}])
 def test_a_pool_that_runs_our_config_is_done_also_if_it_was_paused_since(state):
-    assert pools.problem(Rollout(Pool("gpu", machines=2, **state), has_config=True)) is None
+    assert pools.problem(PoolProgress(MachinePool("gpu", machines=2, **state), has_config=True)) is None

@@ -19,7 +19,7 @@ from efa_stack.efa.verify.nccl.table import SizeRow, Table
 from efa_stack.efa.verify.nccl.verdict import Attempt, Verdict
 from efa_stack.efa.verify.side import Side
 
-RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=True)
+RUN = pingpong.VerifyRun("1", "efa-system", "fms.io/efa", open_shift=True)
 SMALL = "     1048576        262144     float     sum      -1   101.20   10.36  999.00       0   100.90   10.39   19.49       0\n"  # noqa: E501
 LARGE = "  1073741824     268435456     float     sum      -1   4607.1  233.06  436.99       0   4611.0  232.87  436.62       0\n"  # noqa: E501
 FOOTER = "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 228.1 \n"

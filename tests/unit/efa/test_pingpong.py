@@ -11,7 +11,7 @@ from efa_stack.efa.verify import pingpong, symptoms
 from efa_stack.efa.verify.side import Side
 from efa_stack.efa.verify.symptoms import Measurement
 
-RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=False)
+RUN = pingpong.VerifyRun("1", "efa-system", "fms.io/efa", open_shift=False)
 LISTENING = Side("server", phase="Running", address="192.0.2.1")
 CONNECTED = "echo '[debug] util/pingpong.c:466 : CLIENT: connected' >&2"
 REFUSED = "echo '[error] util/pingpong.c:463 : failed to connect: Connection refused' >&2; exit 111"

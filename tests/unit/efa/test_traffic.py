@@ -17,7 +17,7 @@ from efa_stack.efa.verify import pairing, pingpong, traffic, users
 from efa_stack.efa.verify.symptoms import Measurement
 from efa_stack.efa.verify.verdict import reach
 
-RUN = pingpong.Run("1", "efa-system", "fms.io/efa", open_shift=True)
+RUN = pingpong.VerifyRun("1", "efa-system", "fms.io/efa", open_shift=True)
 FAST = Measurement(10_000, 100)
 
 
@@ -102,7 +102,7 @@ def test_nodes_that_cannot_be_tested_are_named_and_the_run_is_not_green():
 
 def test_named_nodes_are_tested_though_cordoned():
     found = [node("a"), node("b"), node("c", taints=(Taint("node.kubernetes.io/unschedulable", "NoSchedule"),))]
-    run = pingpong.Run("1", "efa-system", RUN.resource, open_shift=True, tolerations=[{"operator": "Exists"}])
+    run = pingpong.VerifyRun("1", "efa-system", RUN.resource, open_shift=True, tolerations=[{"operator": "Exists"}])
     assert play(traffic.select(found, [], run, named=["c", "b"], every=False))[0].passed == {"b", "c"}
     with pytest.raises(errors.Refusal, match="--node: d is not an EFA node"):
         traffic.select(found, [], run, named=["a", "d"], every=False)

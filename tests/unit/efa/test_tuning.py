@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 from efa_stack.core import editions, errors, objects, pools, settings
-from efa_stack.core.pools import Pool
+from efa_stack.core.pools import MachinePool
 from efa_stack.core.report import Severity
 from efa_stack.core.workloads import Workload
 from efa_stack.efa import diagnosis, tuning
@@ -12,7 +12,7 @@ from efa_stack.efa.settings import EfaSettings
 from efa_stack.efa.state import Observation
 from tests.unit.efa import worlds
 
-POOL = Pool("efa", config_selector={"matchLabels": {pools.ROLE: "efa"}}, machines=4)
+POOL = MachinePool("efa", config_selector={"matchLabels": {pools.ROLE: "efa"}}, machines=4)
 MACHINES = tuning.Machines([POOL])
 
 
@@ -61,8 +61,12 @@ def test_no_earlier_rendered_config_passes_for_that_of_an_edit():
     [
         (tuning.Machines(hosted=True), "tuning", "NodePool's spec.config"),
         (tuning.Machines(), "tuning", "launch template"),
-        (tuning.Machines([Pool("master"), Pool("worker")]), "tuning.pool", "The pools are master, worker."),
-        (tuning.Machines([Pool("efa")]), "tuning.pool", "would not pick up"),
+        (
+            tuning.Machines([MachinePool("master"), MachinePool("worker")]),
+            "tuning.pool",
+            "The pools are master, worker.",
+        ),
+        (tuning.Machines([MachinePool("efa")]), "tuning.pool", "would not pick up"),
     ],
 )
 def test_a_cluster_that_cannot_take_it_is_refused(machines, where, words):
@@ -77,7 +81,7 @@ def test_tuning_needs_a_pool():
 
 
 def test_a_pool_whose_only_node_is_rebooting_is_waited_for():
-    rebooting = pools.Rollout(dataclasses.replace(POOL, machines=1, settled=False), has_config=False)
+    rebooting = pools.PoolProgress(dataclasses.replace(POOL, machines=1, settled=False), has_config=False)
     seen = Observation([worlds.node(ready=False)], Workload("efa-system", "plugin", {}), rollouts=[rebooting])
     report = diagnosis.diagnose(worlds.target(driver={"mode": "host"}), seen)
     assert (report.outlook, report.problems[0].cause) == (Severity.WAITING, "PoolUpdating")

@@ -22,7 +22,7 @@ from tests.unit.efa.driver import recorded
 
 KERNEL = "5.14.0-570.49.1.el9_6.x86_64"
 RULES = Api("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", "nodefeaturerules")
-SNAPSHOT = Snapshot(Platform(frozenset({SCCS.api_version})), nfd.Installation(RULES), DriverSnapshot(kmm.Features()))
+SNAPSHOT = Snapshot(Platform(frozenset({SCCS.api_version})), nfd.NfdInstallation(RULES), DriverSnapshot(kmm.Features()))
 
 
 def target(open_shift=True, **settings):

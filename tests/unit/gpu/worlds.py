@@ -10,7 +10,7 @@ from efa_stack.gpu.settings import KEY, GpuSettings
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import Target
 
-NFD = nfd.Installation(Api("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", "nodefeaturerules", namespaced=False))
+NFD = nfd.NfdInstallation(Api("nfd.k8s-sigs.io/v1alpha1", "NodeFeatureRule", "nodefeaturerules", namespaced=False))
 RHCOS = "9.6.20250925-0"
 VGPU = {"image": "example.com/vgpu-manager", "version": "580.1"}
 

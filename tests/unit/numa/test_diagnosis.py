@@ -4,7 +4,7 @@ import pytest
 
 from efa_stack.core import errors
 from efa_stack.core.nodes import Node, Taint
-from efa_stack.core.pools import Rollout
+from efa_stack.core.pools import PoolProgress
 from efa_stack.core.report import Severity, Status, strictly
 from efa_stack.numa import diagnosis, groups
 from efa_stack.numa.rendered import Rendered
@@ -207,18 +207,18 @@ def test_a_pool_that_has_gone_is_degraded():
     )
 
 
-DEGRADED = Rollout(pool("gpu", degraded="no drain"), has_config=False)
+DEGRADED = PoolProgress(pool("gpu", degraded="no drain"), has_config=False)
 
 
 @pytest.mark.parametrize(
     ("rollouts", "outlook"),
     [
-        ([Rollout(pool("gpu"), False)], Severity.WAITING),
-        ([Rollout(pool("gpu", settled=False), True), Rollout(pool("worker"), False)], None),
-        ([Rollout(pool("gpu"), False), Rollout(pool("gpu"), True)], None),
-        ([Rollout(pool("gpu", paused=True), False)], None),
-        ([DEGRADED, Rollout(pool("worker"), True)], Severity.STUCK),
-        ([DEGRADED, Rollout(pool("worker"), False)], Severity.WAITING),
+        ([PoolProgress(pool("gpu"), False)], Severity.WAITING),
+        ([PoolProgress(pool("gpu", settled=False), True), PoolProgress(pool("worker"), False)], None),
+        ([PoolProgress(pool("gpu"), False), PoolProgress(pool("gpu"), True)], None),
+        ([PoolProgress(pool("gpu", paused=True), False)], None),
+        ([DEGRADED, PoolProgress(pool("worker"), True)], Severity.STUCK),
+        ([DEGRADED, PoolProgress(pool("worker"), False)], Severity.WAITING),
     ],
     ids=["stale", "another is slow", "from either config", "paused meanwhile", "degraded", "ends no other's wait"],
 )

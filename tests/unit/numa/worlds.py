@@ -6,7 +6,7 @@ from efa_stack.core import pools
 from efa_stack.core.nodes import Node
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import Pod
-from efa_stack.core.pools import Pool
+from efa_stack.core.pools import MachinePool
 from efa_stack.core.workloads import Workload
 from efa_stack.numa import groups, kubelet, plan
 from efa_stack.numa.settings import SELINUX_POLICY, NumaSettings
@@ -23,7 +23,7 @@ def role(name):
 
 def pool(name, **fields):
     roles = {"matchExpressions": [{"key": pools.ROLE, "operator": "In", "values": ["worker", name]}]}
-    made = Pool(name, {"pool": name, "tier": "compute"}, {"matchLabels": role(name)}, roles, machines=2)
+    made = MachinePool(name, {"pool": name, "tier": "compute"}, {"matchLabels": role(name)}, roles, machines=2)
     return dataclasses.replace(made, **fields)
 
 

@@ -35,7 +35,7 @@ class Eligible:
         return [[node for node in group if node.name not in lost] for group in self.groups]
 
 
-def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, named: Collection[str]) -> Eligible:
+def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.VerifyRun, named: Collection[str]) -> Eligible:
     """`holders` are the pods that hold a device of any kind."""
     of_efa, of_gpus = [], collections.defaultdict(list)
     for pod in holders:
@@ -56,7 +56,7 @@ def select(fleet: Sequence[Node], holders: Iterable[Pod], run: pingpong.Run, nam
     return Eligible(list(groups.values()), left_out)
 
 
-def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.Run) -> Problem | None:
+def _hindrance(node: Node, jobs: Sequence[str], run: pingpong.VerifyRun) -> Problem | None:
     if jobs:
         detail = f"GPUs or claimed devices are held by {text.some(jobs)}"
         return Problem(TrafficCause.BUSY, Severity.NOTE, detail, "Run this again when the node is free.", (node.name,))

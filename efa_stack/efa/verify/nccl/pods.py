@@ -58,12 +58,12 @@ def gpus_of(node: Node) -> int:
     return node.advertises(gpu_resource(node))
 
 
-def lifetime(run: pingpong.Run) -> int:
+def lifetime(run: pingpong.VerifyRun) -> int:
     """Return the seconds from a pod's start within which its script ends."""
     return _peer_seconds(run) + REACH_SECONDS + RUN_SECONDS + 30
 
 
-def pod(run: pingpong.Run, node: Node, role: Role) -> Json:
+def pod(run: pingpong.VerifyRun, node: Node, role: Role) -> Json:
     script = importlib.resources.files(__package__).joinpath("all_reduce.sh").read_text(encoding="utf-8")
     gpus, efa = gpus_of(node), run.resource_on(node)
     numbers = [gpus, _peer_seconds(run), REACH_SECONDS, RUN_SECONDS]
@@ -100,6 +100,6 @@ def address(raw: Json | None) -> str:
     return next((ip for ip in addresses if "." in ip), "")
 
 
-def _peer_seconds(run: pingpong.Run) -> int:
+def _peer_seconds(run: pingpong.VerifyRun) -> int:
     """The pod that starts first waits for the other's image."""
     return run.start_seconds + REACH_SECONDS
