@@ -19,6 +19,8 @@ _DMA_BUF_EFA = (1, 16)
 # From here on, EFA's driver cannot take symbols straight from NVIDIA's. Some older kernels have the same limit.
 _GPL_ONLY_KERNEL = (6, 6)
 _OPEN_BY_DEFAULT = (560,)
+_BY_CAUSE = {GpuCause.GPU_DIRECT_UNAVAILABLE: "unknown", GpuCause.GPU_DIRECT_BROKEN: "no"}
+"""What the GPU component says of a driver by itself overrules any route. The last one wins."""
 
 _Facts = Mapping[str, str | int]
 
@@ -28,10 +30,17 @@ def checked(gpu: Report, efa: Report) -> Report:
     if gpu.deleting or efa.deleting:
         return gpu
     efa_nodes = {state.name: state for state in efa.nodes}
-    broken = {name for problem in gpu.problems if problem.cause == GpuCause.GPU_DIRECT_BROKEN for name in problem.nodes}
+    judged = {
+        name: route
+        for cause, route in _BY_CAUSE.items()
+        for problem in gpu.problems
+        if problem.cause == cause
+        for name in problem.nodes
+    }
     states, notes = [], []
     for state in gpu.nodes:
-        route, note = ("no", None) if state.name in broken else _route(state, efa_nodes.get(state.name))
+        route, note = _route(state, efa_nodes.get(state.name))
+        route = judged.get(state.name, route)
         states.append(dataclasses.replace(state, facts={**state.facts, COLUMN: route}))
         notes += [dataclasses.replace(note, nodes=(state.name,))] if note else []
     return dataclasses.replace(gpu, nodes=tuple(states), problems=report.grouped([*gpu.problems, *notes]))

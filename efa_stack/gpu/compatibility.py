@@ -97,5 +97,22 @@ def doubt(build: Build, node: Node, parameters: tuple[str, ...]) -> str | None:
     return None
 
 
+def gpu_direct_note(build: Build, node: Node, parameters: tuple[str, ...] | None) -> Problem | None:
+    """Return what `problems` lets pass of a driver that runs on the node. `parameters` are None if not known."""
+    if not _is_p6e(node) or build.branch == _BREAKS_P6E:
+        return None
+    is_older = build.branch is not None and build.branch < _BREAKS_P6E
+    if is_older and _OVERRIDE in (parameters or ()):
+        return None
+    remedy = f"R{_R580} works there with {_OVERRIDE} in driver.moduleParameters.nvidia, which a pool can set."
+    if is_older and parameters is not None:
+        detail = f"GPUDirect over EFA on {node.instance_type} needs a module option that the driver lacks"
+        return Problem(
+            GpuCause.GPU_DIRECT_BROKEN, Severity.NOTE, detail, remedy, (node.name,), if_strict=Severity.FATAL
+        )
+    detail = f"GPUDirect over EFA is not known to work on {node.instance_type} with this driver and its options"
+    return Problem(GpuCause.GPU_DIRECT_UNAVAILABLE, Severity.NOTE, detail, remedy, (node.name,))
+
+
 def _is_p6e(node: Node) -> bool:
     return hardware.family(node).startswith("p6e-")

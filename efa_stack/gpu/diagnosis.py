@@ -79,6 +79,7 @@ def findings(target: Target, observed: Observation) -> Findings:
             *chain.cluster_problems(),
             *notes.advice(target, observed),
             *(conflicts.as_note(problem) for node in selected for problem in chain.conflicts(node)),
+            *(note for node in selected if observed.holders is not None for note in chain.gpu_direct_notes(node)),
             *notes.unscanned(target, observed, {node.name for node in counted}, {node.name for node in likely}),
             *stale,
             *chain.outdated(old_pods),
@@ -170,6 +171,19 @@ class _Chain:
                 if not any(compatibility.problems(wanted, node)):
                     for problem in compatibility.problems(wanted.as_run_by(pod), node):
                         yield dataclasses.replace(problem, remedy=notes.how_to_replace(pod), nodes=(node.name,))
+
+    def gpu_direct_notes(self, node: Node) -> Iterator[Problem]:
+        """For `efa-stack status`. A run warns of the same from its settings."""
+        for workload in self.drivers:
+            assert workload.daemon_set
+            pod = workload.pods.get(node.name)
+            if pod and pod.ready and pod.images and pods.part_of(workload.daemon_set) is DRIVER:
+                # The settings lack secret options, and those of an old revision.
+                options = self.target.settings.driver.module_parameters.nvidia or None
+                options = options if driver.has_options(workload.daemon_set) else ()
+                build = compatibility.Build.of(workload.daemon_set).as_run_by(pod)
+                if note := compatibility.gpu_direct_note(build, node, None if pod.name in self.old_pods else options):
+                    yield note
 
     def _workload(self, name: str) -> Workload:
         return self.workloads.get(name) or Workload(self.target.settings.namespace, name, None)

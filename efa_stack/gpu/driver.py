@@ -101,6 +101,12 @@ def has_gdrcopy(pod: Pod) -> bool:
     return _WITH_GDRCOPY in pod.labels
 
 
+def has_options(live: Json) -> bool:
+    """Tell whether a DaemonSet gives the module `nvidia` any."""
+    mounts = placement.pod_spec(live)["containers"][0].get("volumeMounts", [])
+    return any(mount.get("subPath") == "nvidia.conf" for mount in mounts)
+
+
 def _preparation(image: str) -> Container:
     """The manager pauses only a label that has a value. The driver's image has curl, and is needed anyway."""
     clients = dict.fromkeys((labels.deploy(TOOLKIT.key), labels.deploy(PLUGIN.key), labels.CLIENT), "true")

@@ -26,9 +26,15 @@ def has_failed_anywhere(workloads: Iterable[Workload]) -> bool:
     return any(has_failed(pod) for workload in workloads for pod in workload.pods.values())
 
 
-def advice(holders: Iterable[Pod], nodes: Collection[str]) -> str:
-    """Return what to know before approving a new driver pod on these nodes."""
-    if not (blocking := _in_the_way([pod for pod in holders if pod.node in nodes])):
+def advice(holders: Iterable[Pod], nodes: Collection[str], *, is_on: bool = True) -> str:
+    """Return what to know before approving a new driver pod on these nodes. `is_on` is the manager's eviction."""
+    jobs = [pod for pod in holders if pod.node in nodes]
+    if jobs and not is_on:
+        return (
+            "Under `rollout`, NVIDIA's driver manager evicts nothing. Until a node's jobs end, it gets no new driver, "
+            "and they go on without Fabric Manager."
+        )
+    if not (blocking := _in_the_way(jobs)):
         return ""
     return (
         f"NVIDIA's driver manager will not evict {text.some(map(_described, blocking))}. Until such a pod ends, "

@@ -14,7 +14,7 @@ from efa_stack.core.report import NodeState
 from efa_stack.gpu import eviction, fitness, labels, pods, third_edition
 from efa_stack.gpu.settings import KEY
 from efa_stack.gpu.state import Snapshot
-from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
+from efa_stack.gpu.target import DRIVER, OF_REVISION, PLUGIN, TOOLKIT, Target
 
 OPERATOR_REMEDY = (
     f"The two would fight over the driver. Uninstall the operator, or run {approval.switch_off(KEY)} and `pulumi up`: "
@@ -144,7 +144,8 @@ class Change:
         if not any(placement.changes_pods(live, self.planned.get(name)) for name, live in self._live.items()):
             # With no change of a live object to date it by, only its jobs tell this change from a later one.
             identity.append(located(pod for pod in holders if pod.node in self.touched))
-        advice = eviction.advice(holders, self._given_a_driver)
+        has_revisions = any(dig(planned, "metadata", "labels", OF_REVISION) for planned in self.planned.values())
+        advice = eviction.advice(holders, self._given_a_driver, is_on=not has_revisions)
         return [Disturbance(effect, self.touched, self.deployed.change_id(identity), advice=advice)]
 
     @property

@@ -12,6 +12,8 @@ CONFIG_MAPS = {"module-parameters": "nvidia-module-parameters", "build-files": "
 """By key, those that each revision has for itself: a pod that restarts must find what it started with."""
 MODE = "efa-stack/gpu-mode"
 """A DaemonSet's label."""
+NO_EVICTION = "efa-stack/no-eviction"
+"""The annotation of a driver's pod whose manager neither evicts nor uncordons."""
 
 
 def within(revision: str, name: str) -> str:

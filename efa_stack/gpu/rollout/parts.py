@@ -9,7 +9,7 @@ from efa_stack.core.rollout import keeping
 from efa_stack.gpu import driver, labels, pods
 from efa_stack.gpu.rollout import names
 from efa_stack.gpu.rollout.state import LABELS
-from efa_stack.gpu.target import OF_REVISION, PLUGIN, Target
+from efa_stack.gpu.target import DRIVER, OF_REVISION, PLUGIN, Target
 
 _LONGEST_LABEL = 63
 _NO_EVICTION = {"ENABLE_GPU_POD_EVICTION": "false", "ENABLE_AUTO_DRAIN": "false"}
@@ -65,6 +65,9 @@ def _in_revision(revision: str, target: Target, manifest: Json, live: Json | Non
         for variable in container.get("env", []) if container["name"] == driver.MANAGER else ():
             if variable["name"] in _NO_EVICTION:
                 variable["value"] = _NO_EVICTION[variable["name"]]
+    if pods.part_of(manifest) is DRIVER:
+        on_pods = manifest["spec"]["template"]["metadata"]
+        on_pods["annotations"] = on_pods.get("annotations", {}) | {names.NO_EVICTION: "true"}
     own_labels = {OF_REVISION: revision, names.MODE: target.mode}
     manifest["metadata"]["labels"] = manifest["metadata"]["labels"] | own_labels
     return keeping.selecting(manifest, _selector(revision, manifest), live)

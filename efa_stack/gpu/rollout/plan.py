@@ -95,7 +95,7 @@ class Run:
         needs = [plan.SURVEY, *(step.key for step in shared)]
         own = [step for revision in self.targets for step in self._own(revision, config_maps, needs)]
         if self.view.needs_labelling:
-            own = keeping.after_labelling(own, self.view.live.daemon_sets.get(names.FIRST, {}))
+            own = keeping.after_labelling(own, self.daemon_sets.get(names.FIRST, {}))
         namespace = self.view.revisions.base.settings.namespace
         listing = Catalog(self.view.revisions.aim.revisions).manifest(names.PREFIX, namespace)
         assert self.snapshot.nfd.api

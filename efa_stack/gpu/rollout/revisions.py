@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 
 from efa_stack.core import editions, frozen, manifests, nfd, objects, placement
 from efa_stack.core.objects import Json
-from efa_stack.core.rollout.settings import Rollout
+from efa_stack.core.rollout.settings import NO_POOL, Rollout
 from efa_stack.core.rollout.standing import Aim
 from efa_stack.gpu import driver, labels, pods, pools, variants
 from efa_stack.gpu import manifests as gpu_manifests
 from efa_stack.gpu.rollout import names
 from efa_stack.gpu.rollout.state import Live
-from efa_stack.gpu.settings import Gdrcopy
+from efa_stack.gpu.settings import Gdrcopy, ModuleParameters
 from efa_stack.gpu.state import Snapshot
 from efa_stack.gpu.target import DRIVER, PLUGIN, TOOLKIT, Target
 
@@ -46,13 +46,15 @@ class Revisions:
 
     @classmethod
     def planned(cls, base: Target, live: Live, snapshot: Snapshot) -> "Revisions":
-        first = live.daemon_sets.get(names.FIRST, {})
-        return cls._named(base, lambda _, target: names.FIRST if _is_first(target, first, snapshot) else _id(target))
+        first = _id_of_the_first(base, live, snapshot)
+        return cls._named(base, lambda _, target: names.FIRST if _id(target) == first else _id(target))
 
     @classmethod
     def recorded(cls, base: Target, live: Live) -> "Revisions":
         """A diagnosis may lack the secret settings, and reads too little to tell the first revision by its pods."""
         wanted = live.catalog.wanted if live.catalog else {}
+        if not live.catalog and names.FIRST in live.daemon_sets and _id(base) not in live.daemon_sets:
+            wanted = {NO_POOL: names.FIRST}
         return cls._named(base, lambda pool, target: wanted.get(pool) or _id(target))
 
     @classmethod
@@ -73,10 +75,11 @@ class Revisions:
         if not (own := live.daemon_sets.get(revision)):
             return self.wanted.get(revision, self.base)
         settings, mode = self.base.settings, next(filter(None, map(names.mode_of, own.values())), self.base.mode)
-        plugin = placement.pod_spec(own.get(PLUGIN.name))
-        has_toolkit = mode != "host" or TOOLKIT.name in own or "runtimeClassName" in plugin
+        has_toolkit = _has_toolkit(own, mode)
+        options = self.wanted[revision].settings.driver.module_parameters if revision in self.wanted else None
+        chosen = {"mode": mode, "module_parameters": options or ModuleParameters()}
         parts = {
-            "driver": settings.driver.model_copy(update={"mode": mode}),
+            "driver": settings.driver.model_copy(update=chosen),
             "container_toolkit": settings.container_toolkit.model_copy(update={"enabled": has_toolkit}),
             "gdrcopy": Gdrcopy() if any(map(_has_gdrcopy, own.values())) else None,
         }
@@ -98,6 +101,8 @@ def _id(target: Target) -> str:
         chosen = settings.driver.model_dump(mode="json", exclude_defaults=True, exclude={"mode", "version", "targets"})
         gdrcopy = target.gdrcopy.model_dump(exclude_defaults=True) if target.gdrcopy else None
         content += [target.sources[DRIVER].version, chosen, gdrcopy]
+    elif target.gdrcopy:
+        content.append("gdrcopy")
     if TOOLKIT in target.parts:
         content.append(settings.container_toolkit.model_dump(exclude_defaults=True))
     return objects.digest(content, _ID_LENGTH)
@@ -111,14 +116,31 @@ def _with_systems_of(other: Target, target: Target) -> Target:
     return dataclasses.replace(target, settings=settings)
 
 
+def _id_of_the_first(base: Target, live: Live, snapshot: Snapshot) -> str | None:
+    """Return the id of the settings that keep the objects from before there were revisions.
+
+    Those objects can fit several pools, as when no node has needed a driver yet, and only one content can have them.
+    """
+    first, by_pool = live.daemon_sets.get(names.FIRST, {}), pools.targets(base)
+    recorded = live.catalog.wanted if live.catalog else {}
+    candidates = [*(target for pool, target in by_pool.items() if recorded.get(pool) == names.FIRST), base]
+    has_a_driver = DRIVER in map(pods.part_of, first.values())
+    candidates += [target for target in by_pool.values() if has_a_driver or DRIVER not in target.parts]
+    # Settings that have objects of their own stay with those.
+    fitting = (_id(target) for target in candidates if _is_first(target, first, snapshot))
+    return next((revision for revision in fitting if revision not in live.daemon_sets), None)
+
+
 def _is_first(target: Target, first: Mapping[str, Json], snapshot: Snapshot) -> bool:
     """Tell whether the settings give the driver and the toolkit that the stack had before it had revisions."""
     if not first or {names.mode_of(live) for live in first.values()} != {target.mode}:
         return False
-    if _is_third(first) != target.is_third or (TOOLKIT.name in first) != (TOOLKIT in target.parts):
+    if _is_third(first) != target.is_third or _has_toolkit(first, target.mode) != (TOOLKIT in target.parts):
+        return False
+    if DRIVER not in target.parts and any(map(_has_gdrcopy, first.values())) != bool(target.gdrcopy):
         return False
     snapshot = dataclasses.replace(snapshot, daemon_sets=first)
-    planned = [gpu_manifests.toolkit(target, snapshot)] if TOOLKIT in target.parts else []
+    planned = [gpu_manifests.toolkit(target, snapshot)] if TOOLKIT.name in first else []
     # Without the nodes, these are the variants that the DaemonSets have served, whatever the nodes run now.
     known = {*variants.wanted(target, (), first.values()), *variants.wanted(target, snapshot.candidates, ())}
     drivers = [driver.daemon_set(target, snapshot, variant, []) for variant in known if variant.name in first]
@@ -129,6 +151,11 @@ def _is_first(target: Target, first: Mapping[str, Json], snapshot: Snapshot) -> 
 
 def _config(daemon_set: Json) -> str | None:
     return manifests.pod_annotation(daemon_set, manifests.CONFIG_HASH)
+
+
+def _has_toolkit(own: Mapping[str, Json], mode: str) -> bool:
+    """Its DaemonSet may have been deleted by hand."""
+    return mode != "host" or TOOLKIT.name in own or "runtimeClassName" in placement.pod_spec(own.get(PLUGIN.name))
 
 
 def _is_third(own: Mapping[str, Json]) -> bool:

@@ -45,10 +45,13 @@ def test_a_node_has_a_route_or_is_told_what_it_lacks(facts, beside, route, needs
     assert (verdict.status, report.strictly(verdict).status) == (Status.READY, strictly)
 
 
-def test_a_driver_that_breaks_it_leaves_no_route():
-    broken = Problem(GpuCause.GPU_DIRECT_BROKEN, Severity.NOTE, "", "", ("a",))
-    verdict = gpu_direct.checked(ready(NodeState("a", None, GPU), problems=(broken,)), efa())
-    assert verdict.nodes[0].facts["gpuDirect"] == "no"
+@pytest.mark.parametrize(
+    ("cause", "route"), [(GpuCause.GPU_DIRECT_BROKEN, "no"), (GpuCause.GPU_DIRECT_UNAVAILABLE, "unknown")]
+)
+def test_a_driver_that_breaks_it_or_may_leaves_no_route(cause, route):
+    note = Problem(cause, Severity.NOTE, "", "", ("a",))
+    verdict = gpu_direct.checked(ready(NodeState("a", None, GPU), problems=(note,)), efa())
+    assert verdict.nodes[0].facts["gpuDirect"] == route
 
 
 def test_a_strict_status_fails_on_a_node_without_a_route(monkeypatch):

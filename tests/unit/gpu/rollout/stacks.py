@@ -7,9 +7,25 @@ from efa_stack.core.report import Severity
 from efa_stack.preflight import last_state
 from efa_stack.preflight.definition import Look
 from efa_stack.preflight.last_state import Ref
+from tests.unit.gpu.rollout.world import GOOD, GpuMachine, GpuWorld
 from tests.unit.preflight.stacks import MemoryStack, Stopped
 
 _ROUNDS = 40
+OVERRIDE = "NVreg_GrdmaPciTopoCheckOverride=1"
+MIXED = [
+    {
+        "name": "p6e",
+        "instanceTypes": ["p6e-gb200.36xlarge"],
+        "driver": {"version": GOOD, "moduleParameters": {"nvidia": [OVERRIDE, "NVreg_RegistryDwords=a=1;b=2"]}},
+    },
+    {"name": "v100", "instanceTypes": ["p3.2xlarge"], "driver": {"version": GOOD, "kernelModuleType": "auto"}},
+    {
+        "name": "own",
+        "nodeSelector": {"pool": "own"},
+        "driver": {"mode": "host"},
+        "containerToolkit": {"enabled": False},
+    },
+]
 
 
 def gpu(version, limit=1, **settings):
@@ -96,3 +112,23 @@ class SideBySide(MemoryStack):
         urn = last_state.child(parent, Ref.of(step.manifest).token(patch=step.patch), step.key)
         manifest = plan.fill(step.manifest, lambda later: self._pass(planned.gates, later))
         self._register(urn, step, manifest, self._here.stack.owner(last_state.name_of(parent)), result)
+
+
+def live(world=None, edition=None, **config):
+    stack = SideBySide(world or GpuWorld())
+    stack.run(edition, **config)
+    assert stack.passed, stack.held
+    return stack, stack.world
+
+
+def causes(verdict):
+    return {problem.cause: problem for problem in verdict.problems}
+
+
+def mixed_world():
+    return GpuWorld(
+        1,
+        p6e=GpuMachine("b", instance_type="p6e-gb200.36xlarge"),
+        v100=GpuMachine("b", instance_type="p3.2xlarge"),
+        own=GpuMachine("own", has_own_driver=True),
+    )

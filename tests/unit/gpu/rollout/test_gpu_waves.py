@@ -5,26 +5,13 @@ import itertools
 import pytest
 
 from tests.unit.efa.rollout.stacks import ONE, TWO, driver, rolling
-from tests.unit.gpu.rollout.stacks import SideBySide, gpu
+from tests.unit.gpu.rollout.stacks import MIXED, OVERRIDE, SideBySide, causes, gpu, live, mixed_world
 from tests.unit.gpu.rollout.world import BAD, GOOD, GPU, NEXT, GpuMachine, GpuWorld
 from tests.unit.preflight.stacks import Stopped, refusal
-
-OVERRIDE = "NVreg_GrdmaPciTopoCheckOverride=1"
-
-
-def live(world=None, edition=None, **config):
-    stack = SideBySide(world or GpuWorld())
-    stack.run(edition, **config)
-    assert stack.passed, stack.held
-    return stack, stack.world
 
 
 def with_peer_memory(repository=ONE, **settings):
     return rolling(repository) | {"driver": driver(repository) | {"peerMemory": True}} | settings
-
-
-def causes(verdict):
-    return {problem.cause: problem for problem in verdict.problems}
 
 
 def test_a_run_moves_one_wave_of_idle_nodes_and_the_last_drops_the_old_revision():
@@ -119,31 +106,6 @@ def test_a_new_plugin_rolls_in_place_and_reloads_no_driver():
     stack.finish(gpu=gpu(GOOD, devicePlugin={"image": "example.com/plugin:2"}))
     assert "example.com/plugin:2" in str(world.machines["a-0"].gpu_pods["device-plugin"])
     assert [machine.outages for machine in world.machines.values()] == [0, 0, 0]
-
-
-MIXED = [
-    {
-        "name": "p6e",
-        "instanceTypes": ["p6e-gb200.36xlarge"],
-        "driver": {"version": GOOD, "moduleParameters": {"nvidia": [OVERRIDE, "NVreg_RegistryDwords=a=1;b=2"]}},
-    },
-    {"name": "v100", "instanceTypes": ["p3.2xlarge"], "driver": {"version": GOOD, "kernelModuleType": "auto"}},
-    {
-        "name": "own",
-        "nodeSelector": {"pool": "own"},
-        "driver": {"mode": "host"},
-        "containerToolkit": {"enabled": False},
-    },
-]
-
-
-def mixed_world():
-    return GpuWorld(
-        1,
-        p6e=GpuMachine("b", instance_type="p6e-gb200.36xlarge"),
-        v100=GpuMachine("b", instance_type="p3.2xlarge"),
-        own=GpuMachine("own", has_own_driver=True),
-    )
 
 
 def test_each_pool_has_its_own_driver_and_so_has_a_node_that_joins():
