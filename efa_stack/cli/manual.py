@@ -27,7 +27,7 @@ def manual(
 def _contents(pages: Mapping[str, str]) -> str:
     width = max(map(len, pages))
     titles = [f"{name:{width}}  {text.splitlines()[0].lstrip('# ')}" for name, text in pages.items()]
-    return "\n".join([*titles, "", "`efa-stack manual NAME` prints one. A link in a page works as NAME too."])
+    return "\n".join([*titles, "", "`efa-stack manual NAME` prints one. A link to a page works as NAME too."])
 
 
 def _look_up(wanted: str, pages: Mapping[str, str]) -> str:
@@ -35,6 +35,9 @@ def _look_up(wanted: str, pages: Mapping[str, str]) -> str:
     name = wanted.partition("#")[0].removesuffix(".md").lower()
     if name in pages:
         return pages[name].rstrip()
+    if wanted.startswith("../"):
+        remedy = "Such a link leads to a file of efa-stack's source. Open it in a clone."
+        raise errors.Refusal(errors.Fault(wanted, "is not a page of the manual", remedy))
     causes = list(_causes(pages["causes"]))
     if entries := [entry for cause, entry in causes if cause.lower() == name]:
         return "\n\n".join(entries)

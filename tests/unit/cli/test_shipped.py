@@ -102,7 +102,7 @@ def test_two_causes_of_one_name_are_both_printed():
     ("arguments", "error"),
     [
         (["manual", "setings"], "setings: there is no such page or cause\n    Did you mean settings?"),
-        (["manual", "../README"], "there is no such page"),
+        (["manual", "../examples/nccl-job.yaml"], "is not a page of the manual\n    Such a link leads to a file"),
         (["manual", ""], "there is no such page"),
         (["roles", "efa", "log"], "log: there is no such role\n    Did you mean logs?"),
         (["roles", "--all", "\x1b[2J"], r"\x1b[2J: there is no such role"),
