@@ -17,8 +17,8 @@ _INTRODUCTION = """\
 Every problem that a run or a command reports has one of these names, and a name never changes.
 `efa-stack manual BuildFailed` prints one entry.
 
-The word in brackets says what `pulumi up` does. It fails *at once*, gives the cause *2 min* to pass, or *waits* until
-its time is up. A *note* fails no run, and a *strict note* fails only `efa-stack status --strict`. Nodes that
+A word in brackets says what `pulumi up` usually does. It fails *at once*, gives the cause *2 min* to pass, or *waits*
+until its time is up. A *note* fails no run, and a *strict note* fails only `efa-stack status --strict`. Nodes that
 `wait.minReadyPercent` can spare never end a wait, and `wait.stuckSeconds` lengthens the 2 minutes.
 """
 
