@@ -84,7 +84,7 @@ def daemon_sets(reader: Reader, namespace: str, owns: Callable[[Json], bool]) ->
 
 
 def holders(reader: Reader) -> list[Pod]:
-    return lookups.holders(reader, [hardware.RESOURCE_PREFIX])
+    return lookups.holders(reader, hardware.HELD)
 
 
 def _specs(reader: Reader, namespace: str) -> dict[str, Json]:

@@ -53,6 +53,17 @@ def test_one_id_approves_the_driver_and_the_plugin(gpu):
     assert f"DaemonSet {PLUGIN}" in deleted(gpu.remove())
 
 
+def test_a_claim_for_gpus_is_a_job_too(gpu):
+    api = "resource.k8s.io/v1"
+    gpu.world.api.kinds[api] = {"ResourceClaim": True}
+    result = {"request": "gpu", "driver": "gpu.nvidia.com", "pool": "busy", "device": "gpu-0"}
+    status = {"allocation": {"devices": {"results": [result]}}, "reservedFor": [{"resource": "pods", "name": "train"}]}
+    gpu.world.api.put(new("ResourceClaim", "gpus", "jobs", api, status=status))
+
+    assert "jobs/train on busy" in gpu.refusal(driver=PRECOMPILED)
+    assert "jobs/train on busy" in refusal(gpu.remove)
+
+
 def test_a_selection_that_goes_to_no_node_is_refused_though_no_pod_runs_yet():
     live = Gpu(idle=Gpu.machine("b", taints=TAINTED))
     plugin_alone = {"driver": HOST, "containerToolkit": {"enabled": False}, "tolerations": []}
