@@ -3,12 +3,11 @@
 import collections
 import dataclasses
 import datetime
-import decimal
 import functools
 import re
 from collections.abc import Iterable, Mapping
 
-from efa_stack.core import frozen, text
+from efa_stack.core import frozen, quantities, text
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.efa import claimable
@@ -19,7 +18,6 @@ HUGE_PAGES = "hugepages-2Mi"
 # NVIDIA's plugin names MIG slices mig-1g.5gb and the like, and time slices gpu.shared.
 _ACCELERATORS = ("nvidia.com/gpu", "nvidia.com/mig-", "amd.com/gpu", "aws.amazon.com/neuron", "habana.ai/gaudi")
 _EFA = re.compile(r"[^/]+/(.*[^a-z0-9])?efa([^a-z0-9].*)?", re.IGNORECASE)
-_SUFFIX = re.compile(r"(.*\d)([mkMGTPE]?)(i?)", re.IGNORECASE)
 _PLACEMENT = ("nodeSelector", "affinity", "tolerations")
 _LAUNCHER_LABELS = ("training.kubeflow.org/job-role", "training.kubeflow.org/replica-type")
 # Their pods are copies of a server, which do not talk to each other.
@@ -40,24 +38,14 @@ def accelerators_of(amounts: Mapping[str, int]) -> dict[str, int]:
     }
 
 
-def amounts(quantities: Mapping[str, str]) -> dict[str, int]:
+def amounts(resources: Mapping[str, str]) -> dict[str, int]:
     """Return the devices and huge pages of which there are any. The server has seen to it that they are whole."""
     counted = {
-        resource: _whole(str(quantity))
-        for resource, quantity in quantities.items()
+        resource: quantities.whole(str(quantity))
+        for resource, quantity in resources.items()
         if "/" in resource or resource.startswith("hugepages-") or resource in claimable.RESOURCES
     }
     return {resource: count for resource, count in counted.items() if count}
-
-
-def _whole(quantity: str) -> int:
-    if quantity.isdecimal():
-        return int(quantity)
-    match = _SUFFIX.fullmatch(quantity)
-    assert match, quantity
-    number, prefix, is_binary = match.groups()
-    power = -1 if prefix == "m" else " KMGTPE".index(prefix.upper() or " ")
-    return int(decimal.Decimal(number) * decimal.Decimal(1024 if is_binary else 1000) ** power)
 
 
 @frozen.dataclass

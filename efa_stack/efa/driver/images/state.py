@@ -4,7 +4,7 @@ import abc
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import frozen
+from efa_stack.core import frozen, quantities
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.driver import kmm, work
@@ -28,17 +28,13 @@ class Quota:
     def parse(cls, raw: Json) -> "Quota | None":
         hard, used = dig(raw, "status", "hard", default={}), dig(raw, "status", "used", default={})
         for resource in _COUNTS:
-            if resource in hard and _count(used.get(resource, "0")) >= _count(hard[resource]):
+            if resource in hard and quantities.whole(used.get(resource, "0")) >= quantities.whole(hard[resource]):
                 return cls(raw["metadata"]["name"], f"allows {hard[resource]} {resource} and is used up")
         for resource in _COMPUTE:
             if resource in hard:
                 # Pull pods and builds ask for no resources, and such a quota admits only pods that do.
                 return cls(raw["metadata"]["name"], f"limits {resource}, which not all of KMM's pods declare")
         return None
-
-
-def _count(quantity: str) -> int:
-    return int(quantity.replace("k", "000").replace("M", "000000"))
 
 
 @frozen.dataclass

@@ -270,6 +270,8 @@ def test_a_build_whose_pod_is_refused():
     ("limits", "cause", "words"),
     [
         ({"pods": ("2", "2")}, "PodRefused", "ResourceQuota team allows 2 pods and is used up"),
+        ({"pods": ("1Ki", "1024")}, "PodRefused", "ResourceQuota team allows 1Ki pods and is used up"),
+        ({"pods": ("1G", "2"), "count/pods": ("1e3", "2")}, "KmmStartsNothing", "deployment/kmm-operator-controller`"),
         ({"limits.cpu": ("8", "0")}, "PodRefused", "ResourceQuota team limits limits.cpu"),
         ({"pods": ("1k", "2"), "secrets": ("1", "1")}, "KmmStartsNothing", "deployment/kmm-operator-controller`"),
     ],
