@@ -83,6 +83,8 @@ USUALLY_WITH_EFA = tuple(filter(_CHOSEN_FOR_EFA.fullmatch, MOST_INTERFACES))
 _LISTED = {instance_type.rpartition(".")[0].removeprefix(_SAGEMAKER) for instance_type in MOST_INTERFACES}
 _GPUS_WITHOUT_EFA = {"g2", "g3", "g3s", "g4ad", "g5g", "g6f", "gr6f", "p2", "p3"}
 _GRAPHICS = re.compile(r"(ml\.)?gr?\d.*")
+# `gdr_required` in aws/aws-ofi-nccl 1.21, src/platform-aws.cpp.
+_NEEDS_GPU_DIRECT = re.compile(r"(?!p5\.4xlarge)(p4de?\.|p[5-9]|p\d\d|g7e\.(12|24|48)xlarge)")
 
 
 def can_have_efa(node: Node) -> bool:
@@ -99,6 +101,11 @@ def is_of_unknown_kind(node: Node) -> bool:
 def is_of_a_g_family(node: Node) -> bool:
     """These serve inference and graphics as often as training, and are then launched without EFA."""
     return bool(_GRAPHICS.fullmatch(node.instance_type))
+
+
+def needs_gpu_direct(instance_type: str) -> bool:
+    """Tell whether aws-ofi-nccl insists on GPUDirect there. Other types may not have it."""
+    return bool(_NEEDS_GPU_DIRECT.match(instance_type.removeprefix(_SAGEMAKER)))
 
 
 def has_other_rdma_devices(node: Node) -> bool:

@@ -2,10 +2,10 @@
 
 import dataclasses
 import functools
-import re
 from collections.abc import Iterator
 
 from efa_stack.core import text
+from efa_stack.efa import hardware
 from efa_stack.efa.explain.causes import LogCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import Container, TeamMember
@@ -15,8 +15,6 @@ from efa_stack.efa.nccl_log import Fabric, Failure, GpuDirect
 MOST_LOGS = 4
 MOST_BYTES = 2 * 2**20
 
-# The types for which aws-ofi-nccl 1.21 insists on it (gdr_required in src/platform-aws.cpp).
-_WITH_GPU_DIRECT = re.compile(r"(ml\.)?(p[4-9](?!\.4xlarge)|g7e\.(12|24|48)xlarge)")
 _NOT_EFA = {
     Fabric.TCP: "NCCL fell back to TCP",
     Fabric.OTHER: "NCCL uses a network that is not EFA",
@@ -100,7 +98,7 @@ def findings(log: ReadLog, evidence: Evidence) -> Iterator[Finding]:
         finding = Finding(LogCause.NO_GPU_DIRECT, detail, remedy)
         writer = author(gpu_direct.host)
         node = evidence.node_of(writer) if writer else None
-        if node and node.instance_type and not _WITH_GPU_DIRECT.match(node.instance_type):
+        if node and node.instance_type and not hardware.needs_gpu_direct(node.instance_type):
             finding = Finding(LogCause.NO_GPU_DIRECT, detail, f"A {node.instance_type} may not have it.").as_note()
         yield shown(finding, gpu_direct.line, gpu_direct.host)
     if nics.value is not None and nics.value < (held := _held(author(nics.host), log)):

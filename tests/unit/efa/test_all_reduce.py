@@ -74,6 +74,7 @@ def test_figures_with_exponents_are_read():
         (a(lines=UNREGISTERED), b(), "On"),
         (a(lines=HOST_MEMORY, kind="g5.48xlarge"), b(lines=HOST_MEMORY, kind="g5.48xlarge"), "Off"),
         (a(lines=HOST_MEMORY, kind="p5.4xlarge"), b(kind="p5.4xlarge"), "Partial"),
+        (a(lines=HOST_MEMORY, kind="ml.p5.4xlarge"), b(kind="ml.p5.4xlarge"), "Partial"),
     ],
 )
 def test_what_passes(launcher, worker, gpu_direct):
@@ -96,6 +97,7 @@ FAULTS = {
         "b",
     ),
     "host memory": (a(), b(lines=HOST_MEMORY), "NoGpuDirect", "b"),
+    "host memory on HyperPod": (a(), b(lines=HOST_MEMORY, kind="ml.p5.48xlarge"), "NoGpuDirect", "b"),
     "wrong in place": (a(SMALL[:-2] + "4\n" + LARGE + FOOTER), b(), "WrongValues", "ab"),
     "wrong by the footer": (a(TABLE.replace("0 OK", "2 FAILED"), code=7), b(), "WrongValues", "ab"),
     "hang": (a(SMALL + OUT_OF_TIME, code=1), b(), "Hung", "ab"),

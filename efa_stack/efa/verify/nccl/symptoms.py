@@ -1,12 +1,12 @@
 """What the two pods of an all-reduce show, turned into a cause. It passes only on evidence from both."""
 
 import dataclasses
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from efa_stack.core import frozen
 from efa_stack.core.causes import Cause
 from efa_stack.core.report import Problem, Severity
+from efa_stack.efa import hardware
 from efa_stack.efa.nccl_log import Fabric, Failure, GpuDirect
 from efa_stack.efa.verify import symptoms
 from efa_stack.efa.verify.causes import TrafficCause
@@ -75,9 +75,8 @@ _NOT_MET = r"^efa-stack: (no connection with the peer|the peer's address did not
 _OUT_OF_TIME = r"^efa-stack: the all-reduce did not end"
 # Open MPI 4.1, orte/tools/orterun/help-orterun.txt.
 _RANK_KILLED = r"exited on signal 9\b"
-# aws/aws-ofi-nccl 1.19, src/platform-aws.cpp: its warning, and the GPU types that have `gdr_required`.
+# aws/aws-ofi-nccl 1.19, src/platform-aws.cpp.
 _GDR_DISABLED = r"GDR disabled on GDR-supported instance type"
-_HAS_GPU_DIRECT = re.compile(r"(?!p5\.4xlarge)(p4de?\.|p[5-9]|p\d\d|g7e\.(12|24|48)xlarge)")
 # libfabric 2.4, prov/efa/src/efa_errno.h. A peer that has died gives these too.
 _UNANSWERED = r"Unresponsive re(ceiver|mote)|Unreachable remote"
 _ANSWERED_BEFORE = r"previously (established|responsive)"
@@ -232,6 +231,6 @@ def _missed_devices(witness: Witness) -> str:
 
 def _through_host_memory(witness: Witness) -> str:
     kind, shown = witness.node.instance_type, witness.reading.gpu_direct
-    if shown.value is GpuDirect.ON or not _HAS_GPU_DIRECT.match(kind):
+    if shown.value is GpuDirect.ON or not hardware.needs_gpu_direct(kind):
         return ""
     return f"a {kind} has GPUDirect, but data passed through host memory: {shown.line}"
