@@ -1,14 +1,15 @@
 """What the commands share: how they find their cluster, and how they fail."""
 
+import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, ParamSpec
 
 import typer
 
 from efa_stack.cli import stacks
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, text
+from efa_stack.core import errors, objects, rights, text
 
 EXIT_NOT_READY = 1
 EXIT_REFUSED = 2
@@ -44,6 +45,13 @@ def connect(stack: str | None, context: str | None, kubeconfig: str | None) -> R
     reader = Reader.connect(*source.access(kubeconfig))
     _confirm_cluster(reader, source.cluster_ids())
     return reader
+
+
+def require_role(reader: Reader, needed: Sequence[rights.Right], role: str) -> None:
+    """Refuse unless the user has these rights, and name the shipped role that gives them."""
+    if denied := rights.missing(reader.context, reader.denied(needed)):
+        remedy = f"Bind the ClusterRole efa-stack-{role} to this user. `efa-stack roles {role}` prints it."
+        raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
 
 
 def _confirm_cluster(reader: Reader, expected: set[str]) -> None:

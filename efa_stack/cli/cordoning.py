@@ -1,8 +1,8 @@
 """The cordons of `efa-stack rollout`, which lifts its own and no others, and those of `efa-stack verify`."""
 
-import dataclasses
 from collections.abc import Callable
 
+from efa_stack.cli import common
 from efa_stack.cluster.reader import Reader
 from efa_stack.cluster.writer import Writer
 from efa_stack.core import errors, objects, rights
@@ -19,9 +19,7 @@ ATTEMPTS = 10
 
 
 def check_rights(reader: Reader) -> None:
-    if denied := rights.missing(reader.context, reader.denied(RIGHTS)):
-        remedy = "Bind the ClusterRole efa-stack-efa-rollout to this user. `efa-stack roles efa-rollout` prints it."
-        raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
+    common.require_role(reader, RIGHTS, "efa-rollout")
 
 
 def take_out(reader: Reader, tested: Node, reason: str) -> str:

@@ -13,6 +13,7 @@ from efa_stack.core import claims, deployed, nfd, nodes, objects, placement, poo
 from efa_stack.core.objects import Api, Json, dig
 from efa_stack.core.platform import Release
 from efa_stack.core.pods import ON_A_NODE, Pod
+from efa_stack.core.rollout import keys as rollout_keys
 from efa_stack.core.workloads import Workload
 
 # Enough names for a message, and few enough that polling a large cluster in mid-scan stays cheap.
@@ -258,3 +259,16 @@ def rollouts(reader: Reader, configs: Iterable[Json]) -> list[pools.PoolProgress
                 rendered = reader.get(pools.MACHINE_CONFIGS, pool.rendered) if listed else None
                 progress.append(pools.PoolProgress(pool, listed and pools.is_rendered_into(config, rendered)))
     return progress
+
+
+def rollout_rules(
+    reader: Reader, api: Api | None, prefix: str, namespace: str, owns: Callable[[Json], bool]
+) -> dict[str, Json | None]:
+    """Return a rollout's four rules by key. One that is missing, or is not ours, is None."""
+
+    def rule(key: str) -> Json | None:
+        live = reader.get(api, f"{prefix}-{key}", namespace) if api else None
+        return live if live and owns(live) else None
+
+    with concurrent.futures.ThreadPoolExecutor(len(rollout_keys.ALL)) as pool:
+        return dict(zip(rollout_keys.ALL, pool.map(rule, rollout_keys.ALL), strict=True))

@@ -40,6 +40,15 @@ def is_allocated(raw: Json) -> bool:
     return dig(raw, "status", "allocation") is not None
 
 
+def requests_of(spec: Json | None) -> list[Json]:
+    return list(dig(spec, "devices", "requests", default=[]))
+
+
+def alternatives(request: Json) -> list[Json]:
+    """Return what would satisfy a request. v1beta1 has the fields of `exactly` in the request itself."""
+    return list(request.get("firstAvailable") or [request.get("exactly", request)])
+
+
 def with_claimed_devices(bound: Iterable[Pod], claims: Iterable[ResourceClaim]) -> list[Pod]:
     """Return the pods with what their claims hold, and a Pending one for each holder that is not among them.
 

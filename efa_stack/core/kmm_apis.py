@@ -10,3 +10,8 @@ BUILD_CONFIGS = Api(_API_VERSION, "ModuleBuildSignConfig", "modulebuildsignconfi
 ALL = (MODULES, NODE_CONFIGS, IMAGE_CONFIGS, BUILD_CONFIGS)
 MODULE_CRD = "modules.kmm.sigs.x-k8s.io"
 IMAGE_CONFIG_CRD = "moduleimagesconfigs.kmm.sigs.x-k8s.io"
+
+
+def ready_label(namespace: str, module: str) -> str:
+    """Return the label that KMM gives a node once it has loaded a Module there."""
+    return f"kmm.node.kubernetes.io/{namespace}.{module}.ready"

@@ -17,6 +17,11 @@ def owner_of(obj: Json) -> str | None:
     return owner
 
 
+def is_marked(obj: Json) -> bool:
+    """Tell whether it belongs to any stack of ours."""
+    return bool(owner_of(obj))
+
+
 def state_of(obj: Json) -> str:
     return str(dig(obj, "metadata", "annotations", STATE, default=""))
 

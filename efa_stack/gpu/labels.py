@@ -45,7 +45,10 @@ def rule(node_labels: Mapping[str, str], more: Sequence[Json] = ()) -> nfd.Rule:
 
 
 def own_plugin_entry() -> Json:
-    """NFD writes a node's labels together, so no pod of ours starts before this one keeps it off."""
+    """NFD writes a node's labels together, so no pod of ours starts before this one keeps it off.
+
+    See updateNodeObject in pkg/nfd-master/nfd-master.go, of OpenShift's NFD 4.22.
+    """
     tests = {"ID": {"op": "In", "value": ["bottlerocket"]}, "VARIANT_ID": {"op": "InRegexp", "value": ["-nvidia"]}}
     term = {"feature": "system.osrelease", "matchExpressions": tests}
     return nfd.entry("nvidia-gpu-own-plugin", [term], {OWN_PLUGIN: "true"})

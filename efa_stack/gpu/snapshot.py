@@ -49,7 +49,7 @@ def survey(reader: Reader, target: Target) -> Report:
 
 def workloads(reader: Reader, namespace: str) -> dict[str, Workload]:
     """For a diagnosis, which writes nothing. Only the owner of the record can have marked these."""
-    marked = daemon_sets(reader, namespace, lambda live: marks.owner_of(live) is not None)
+    marked = daemon_sets(reader, namespace, marks.is_marked)
     return {name: lookups.workload_of(reader, live) for name, live in marked.items()}
 
 

@@ -13,6 +13,7 @@ from efa_stack.core.pods import Pod
 from efa_stack.dpu import state as dpu_state
 from efa_stack.efa import neighbours
 from efa_stack.efa.alerts import state as alerts_state
+from efa_stack.efa.doctor.state import NODE_NAME_LABEL
 from efa_stack.efa.driver import kmm, registry, work
 from efa_stack.fec import node_config
 from efa_stack.gpu import manifests as gpu_manifests
@@ -26,7 +27,6 @@ MOST_EVENTS = 300
 """Both are per namespace."""
 _MOST_NAMESPACES = 12
 _OPERATORS = re.compile(r"kmm-operator-|nfd-controller-manager$")
-_NODE_LABEL_OF_NFD = "nfd.node.kubernetes.io/node-name"
 _LONGEST_LABEL = 63
 
 _MARKED = (
@@ -162,7 +162,7 @@ def _of_the_nodes(source: Fetcher, names: Collection[str], drivers: Collection[_
     features = []
     # A NodeFeature has the kernel's whole configuration, so the server picks them out.
     if labelled := sorted(name for name in names if len(name) <= _LONGEST_LABEL):
-        features = source.matching(nfd_crds.FEATURES, bool, labels=f"{_NODE_LABEL_OF_NFD} in ({','.join(labelled)})")
+        features = source.matching(nfd_crds.FEATURES, bool, labels=f"{NODE_NAME_LABEL} in ({','.join(labelled)})")
     for feature in features:
         devices = dig(feature, "spec", "features", "instances", "pci.device", default={})
         feature["spec"] = {"features": {"instances": {"pci.device": devices}}}

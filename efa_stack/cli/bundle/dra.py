@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from efa_stack.cli.bundle.source import MOST_OF_A_KIND, Fetcher, Rank
 from efa_stack.core import objects
-from efa_stack.core.claims import ResourceClaim
+from efa_stack.core.claims import ResourceClaim, alternatives, requests_of
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa.dra import slices
 
@@ -30,7 +30,7 @@ def collect(source: Fetcher, places: Mapping[str, int]) -> list[Json]:
         claim = ResourceClaim.parse(raw)
         if any(device.driver == slices.DRIVER for device in claim.devices):
             return of_node(claim.node)
-        asked = {option["deviceClassName"] for request in _requests(raw) for option in _options(request)}
+        asked = {option["deviceClassName"] for request in requests_of(raw["spec"]) for option in alternatives(request)}
         # Those that wait come last, as a queue can hold thousands.
         return (len(places) + 1,) if not claim.node and asked & names else None
 
@@ -53,7 +53,10 @@ def _reduced(claim: Json) -> Json:
         kept = _only(option, "deviceClassName", "allocationMode", "count", "adminAccess")
         return kept | {"selectorCount": len(option.get("selectors", []))}
 
-    requests = [{"name": entry["name"], "alternatives": list(map(wish, _options(entry)))} for entry in _requests(claim)]
+    requests = [
+        {"name": entry["name"], "alternatives": list(map(wish, alternatives(entry)))}
+        for entry in requests_of(claim["spec"])
+    ]
     results = dig(claim, "status", "allocation", "devices", "results", default=[])
     return {
         **_only(claim, "apiVersion", "kind"),
@@ -63,14 +66,6 @@ def _reduced(claim: Json) -> Json:
         "allocated": [_only(result, "request", "driver", "pool", "device", "adminAccess") for result in results],
         "reservedFor": [_only(entry, "resource", "name") for entry in dig(claim, "status", "reservedFor", default=[])],
     }
-
-
-def _requests(claim: Json) -> list[Json]:
-    return list(dig(claim, "spec", "devices", "requests", default=[]))
-
-
-def _options(request: Json) -> list[Json]:
-    return list(request.get("firstAvailable") or [request["exactly"]])
 
 
 def _only(source: Json, *keys: str) -> Json:

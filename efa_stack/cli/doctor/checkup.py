@@ -4,14 +4,14 @@ import dataclasses
 import enum
 from collections.abc import Mapping, Sequence
 
-from efa_stack.cli import common, overview
+from efa_stack.cli import common, installed, overview
 from efa_stack.cli.doctor import needs as doctor_needs
 from efa_stack.cli.doctor.needs import Needs
 from efa_stack.cli.installed import Diagnosed
 from efa_stack.cli.overview import Overview
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import commands, frozen, objects, rights, text
+from efa_stack.core import frozen, objects, rights, text
 from efa_stack.core.platform import Release, rights_for_release
 from efa_stack.core.report import NodeState, Problem, Report, Severity, Status
 from efa_stack.efa import labels
@@ -129,8 +129,7 @@ def _as_status_says(status: Overview | None) -> Finding:
 
 
 def _of_others(efa: Report, status: Overview | None, reader: Reader, *, is_complete: bool) -> Finding:
-    destination = commands.Destination(reader.context, reader.kubeconfig)
-    problems = [dataclasses.replace(problem, remedy=destination.complete(problem.remedy)) for problem in efa.problems]
+    problems = [installed.pasteable(problem, reader) for problem in efa.problems]
     has_fault = any(problem.severity > Severity.NOTE for problem in problems)
     if has_fault or (status and (status.deletes or any(entry.report.pending for entry in status.components))):
         return _finding(Verdict.PENDING, efa, status, problems)

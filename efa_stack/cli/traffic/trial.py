@@ -8,10 +8,10 @@ from typing import Any
 
 import pydantic
 
-from efa_stack.cli import installed
+from efa_stack.cli import common, installed
 from efa_stack.cli.traffic import claims, rounds, session
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, fields, frozen, nodes, rights, rolling
+from efa_stack.core import errors, fields, frozen, nodes, rolling
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem
 from efa_stack.efa import claimable, target
@@ -105,9 +105,7 @@ def prepare(
 
 
 def _check_rights_in(reader: Reader, settings: EfaSettings, namespace: str) -> None:
-    if denied := rights.missing(reader.context, reader.denied(traffic.rights_in(namespace))):
-        remedy = "Bind the ClusterRole efa-stack-efa-verify to this user. `efa-stack roles efa-verify` prints it."
-        raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
+    common.require_role(reader, traffic.rights_in(namespace), "efa-verify")
     if target.Target.on(reader.platform, settings).uses_dra:
         claims.check_rights(reader, namespace)
 

@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 
 import typer
 
-from efa_stack.cli import signals
+from efa_stack.cli import common, signals
 from efa_stack.cli.traffic import session as traffic_session
 from efa_stack.cli.traffic import trial as traffic_trial
 from efa_stack.cluster import logs, lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, objects, report, rights
+from efa_stack.core import errors, objects, report
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import Problem
@@ -56,12 +56,7 @@ def check_flags(options: traffic_trial.Options, named: Collection[str], *, every
 def of_fleet(
     reader: Reader, settings: EfaSettings, options: traffic_trial.Options, *, named: Collection[str]
 ) -> Verdict:
-    needed = pods.rights_in(options.namespace or settings.namespace)
-    if denied := rights.missing(reader.context, reader.denied(needed)):
-        remedy = (
-            "Bind the ClusterRole efa-stack-efa-verify-nccl to this user. `efa-stack roles efa-verify-nccl` prints it."
-        )
-        raise errors.Refusal(dataclasses.replace(denied[0], remedy=remedy))
+    common.require_role(reader, pods.rights_in(options.namespace or settings.namespace), "efa-verify-nccl")
     run, fleet = traffic_trial.prepare(reader, settings, options, past_cordons=bool(named), claimed=claimable.RESOURCES)
     run = dataclasses.replace(run, tolerations=[*run.tolerations, {"key": pods.GPU, "operator": "Exists"}])
     candidates = pairing.select(fleet, lookups.device_holders(reader), run, named)

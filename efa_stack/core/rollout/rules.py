@@ -172,7 +172,7 @@ def _term(attribute: tuple[str, str], operator: str, values: Collection[str]) ->
 
 
 def _on(nodes: Collection[str], name: str, gives: Json, *conditions: Json) -> list[Json]:
-    """NFD rejects an `In` with no values."""
+    """NFD rejects an `In` with no values (OpenShift's NFD 4.22, pkg/apis/nfd/nodefeaturerule/expression.go)."""
     terms = [*conditions, _term(_NAME, "In", nodes)]
     return [{"name": name, **gives, "matchFeatures": terms}] if nodes else []
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from efa_stack.core import frozen, objects, placement
+from efa_stack.core import frozen, kmm_apis, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.efa import hardware, labels, neighbours
@@ -115,4 +115,4 @@ def _serving(plugins: Sequence[Plugin], node: Node, *, publishes: bool) -> list[
 
 def _has_loaded(module: Json, node: Node) -> bool:
     metadata = module["metadata"]
-    return f"kmm.node.kubernetes.io/{metadata['namespace']}.{metadata['name']}.ready" in node.labels
+    return kmm_apis.ready_label(metadata["namespace"], metadata["name"]) in node.labels

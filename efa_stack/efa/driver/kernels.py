@@ -58,6 +58,7 @@ class Series:
 
 
 def as_kmm_reads(kernel: str) -> str:
+    """KMM drops a last "+" (internal/controllers/module_reconciler.go, 2.7)."""
     return kernel.removesuffix("+")
 
 

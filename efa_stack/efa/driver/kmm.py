@@ -109,7 +109,7 @@ class NodeDriver:
         )
 
     def on(self, node: Node) -> Load | None:
-        """Return what the node runs now. KMM's status outlives a reboot."""
+        """Return what the node runs now. KMM's status outlives a reboot (nmc_reconciler.go, 2.7)."""
         rebooted = bool(self.boot_id and node.boot_id) and self.boot_id != node.boot_id
         stale = rebooted or (self.loaded and self.loaded.kernel != kernels.as_kmm_reads(node.kernel))
         return None if stale else self.loaded

@@ -9,7 +9,7 @@ from efa_stack.efa.driver import kernels, kmm, recipe
 from efa_stack.efa.driver.kernels import Series
 from efa_stack.efa.driver.source import DriverImage, KernelDriver
 
-# The CRD wants at least one mapping, also while there is no kernel to map.
+# The CRD wants at least one mapping, also while there is no kernel to map (api/v1beta1/module_types.go, 2.7).
 _NO_KERNEL = "^$"
 
 

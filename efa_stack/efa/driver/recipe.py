@@ -80,6 +80,7 @@ def module_files(recipe: Recipe) -> list[str]:
     """Return the Module's `sign.filesToSign`.
 
     KMM puts the normalised kernel into these paths (`_rt` for `+rt`). The image links that name to the real directory.
+    See getRelevantSign in internal/module/kernelmapper.go, 2.7.
     """
     return [f"/opt/lib/modules/${{KERNEL_FULL_VERSION}}/extra/{module}.ko" for module in _modules(recipe)]
 
@@ -90,6 +91,7 @@ def modprobe(*, peer_memory: bool) -> dict[str, object]:
     `modulesLoadingOrder` cannot load the pair. KMM turns it into a softdep line, which modprobe ignores for a module
     that declares a softdep of its own, as both of these do. Naming both on the command line also makes the worker
     fail, and so try again, until NVIDIA's driver is there for efa_nv_peermem.
+    The softdep line is written in internal/pod/workerpodmanager.go, 2.7.
     """
     if not peer_memory:
         return {"moduleName": _DRIVER}

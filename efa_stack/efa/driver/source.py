@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from efa_stack.core import errors, frozen, objects
+from efa_stack.core import errors, frozen, kmm_apis, objects
 from efa_stack.core.nodes import Node
 from efa_stack.core.settings import Toleration
 from efa_stack.efa.driver import installers, kernels, kmm, recipe
@@ -79,7 +79,7 @@ class KernelDriver:
 
     @property
     def ready_label(self) -> str:
-        return f"kmm.node.kubernetes.io/{self.namespace}.{self.module_name}.ready"
+        return kmm_apis.ready_label(self.namespace, self.module_name)
 
     def describe(self) -> str:
         """Return, for example, "AWS's driver 3.3.1 (installer 1.51.0), built in the cluster"."""

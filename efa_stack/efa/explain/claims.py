@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from efa_stack.core import frozen
-from efa_stack.core.claims import ResourceClaim
+from efa_stack.core.claims import ResourceClaim, alternatives, requests_of
 from efa_stack.core.objects import Json, dig
 from efa_stack.efa import claimable
 from efa_stack.efa.dra import slices
@@ -148,11 +148,10 @@ class ClaimIndex:
             for entry in dig(spec, "devices", "constraints", default=[])
             if "matchAttribute" in entry
         )
-        return tuple(map(self._request, dig(spec, "devices", "requests", default=[]))), constraints
+        return tuple(map(self._request, requests_of(spec))), constraints
 
     def _request(self, raw: Json) -> DeviceRequest:
-        # v1beta1 has the fields of `exactly` in the request itself.
-        options = raw.get("firstAvailable") or [raw.get("exactly", raw)]
+        options = alternatives(raw)
         resources = set(map(self._resource_asked, options))
         resource = next(iter(resources))
         # Which alternative it gets depends on the node, and admin access takes a device from nobody.

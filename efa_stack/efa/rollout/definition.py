@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from efa_stack.cluster import lookups
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors
+from efa_stack.core import errors, marks
 from efa_stack.core.approval import Disturbance
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
@@ -105,7 +105,7 @@ def check_removal(settings: EfaSettings, last: Target, site: Site[EfaSettings]) 
 
 def observe(reader: Reader, base: Target, look: Look) -> Report:
     rule_api, _ = lookups.nfd_rule(reader, base.settings.name, base.settings.namespace)
-    live = rollout_snapshot.read_live(reader, base, rule_api, rollout_snapshot.is_marked)
+    live = rollout_snapshot.read_live(reader, base, rule_api, marks.is_marked)
     revisions = Revisions.of(base, live, partial=look.partial)
     view = View(revisions, rollout_snapshot.see(reader, revisions, live, with_jobs=look.detailed), look.detailed)
     return diagnosis.diagnose(view, _unbuilt(reader, revisions, diagnosis.movers(view.standing)))

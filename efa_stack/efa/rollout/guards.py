@@ -87,14 +87,19 @@ def rival_faults(run: Run, view: View, unscanned: Sequence[Node], *, may_be_ours
     ours = {name for workload in view.cluster.plugins.values() for name in workload.pods}
     newcomers = [node for name, node in arrivals.items() if name not in ours]
     others = view.cluster.around.neighbours
-    standing, by_kind = view.standing, dict[bool, dict[str, Node]]({True: {}, False: {}})
+    standing = view.standing
+    to_dra: dict[str, Node] = {}
+    to_a_plugin = []
     for node in newcomers:
-        by_kind[_is_dra(view, standing.assigned.get(node.name) or standing.aim.of(node))][node.name] = node
+        if _is_dra(view, standing.assigned.get(node.name) or standing.aim.of(node)):
+            to_dra[node.name] = node
+        else:
+            to_a_plugin.append(node)
     for member in standing.fleet.remaining:
         if _is_dra(view, member.wanted) and others.dra_driver_on(standing.nodes[member.name]):
-            by_kind[True][member.name] = standing.nodes[member.name]
-    for to_dra, nodes in by_kind.items():
-        yield from guards.rival_faults(nodes.values(), others, may_be_ours=may_be_ours, to_dra=to_dra)
+            to_dra[member.name] = standing.nodes[member.name]
+    yield from guards.rival_faults(to_dra.values(), others, may_be_ours=may_be_ours, to_dra=True)
+    yield from guards.rival_faults(to_a_plugin, others, may_be_ours=may_be_ours)
 
 
 def doubts(run: Run, view: View, unscanned: Sequence[Node]) -> Iterator[str]:

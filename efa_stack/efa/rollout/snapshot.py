@@ -11,7 +11,7 @@ from efa_stack.core import kmm_apis, marks, objects, placement
 from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Api, Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.rollout import keys, outline
+from efa_stack.core.rollout import outline
 from efa_stack.core.rollout.catalog import Catalog
 from efa_stack.core.rollout.labels import GPU_STEM, Labels, driver_of
 from efa_stack.core.workloads import Workload
@@ -28,16 +28,8 @@ _DRIVER_ID = re.compile(r"[0-9a-f]{3,6}$")
 _REVISION = re.compile(rf"({FIRST}|{HOST}|[0-9a-f]{{3,6}})-[0-9a-f]{{4}}$")
 
 
-def is_marked(live: Json) -> bool:
-    return bool(marks.owner_of(live))
-
-
 def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable[[Json], bool]) -> Live:
     settings = base.settings
-
-    def rule(key: str) -> Json | None:
-        live = reader.get(rule_api, f"{catalog.name(settings)}-{key}", settings.namespace) if rule_api else None
-        return live if live and owns(live) else None
 
     def modules() -> list[Json]:
         return (
@@ -46,11 +38,11 @@ def read_live(reader: Reader, base: Target, rule_api: Api | None, owns: Callable
             else []
         )
 
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
         of_kmm = pool.submit(modules)
         daemon_sets = pool.submit(lookups.daemon_sets, reader, settings.namespace)
         listing = pool.submit(snapshot.catalog_object, reader, settings)
-        rule_objects = dict(zip(keys.ALL, pool.map(rule, keys.ALL), strict=True))
+        rule_objects = lookups.rollout_rules(reader, rule_api, catalog.name(settings), settings.namespace, owns)
     return Live(
         catalog=Catalog.parse(config_map) if (config_map := listing.result()) else None,
         rule_objects=rule_objects,
@@ -95,7 +87,7 @@ def dockerfiles(reader: Reader, revisions: Revisions, live: Live) -> dict[str, J
     by_driver = {
         name: reader.get(objects.CONFIG_MAPS, driver.dockerfile_name, driver.namespace) for name, driver in old.items()
     }
-    return {name: dockerfile for name, dockerfile in by_driver.items() if dockerfile and is_marked(dockerfile)}
+    return {name: dockerfile for name, dockerfile in by_driver.items() if dockerfile and marks.is_marked(dockerfile)}
 
 
 def see(reader: Reader, revisions: Revisions, live: Live, *, with_jobs: bool) -> ClusterState:

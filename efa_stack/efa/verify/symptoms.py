@@ -60,8 +60,8 @@ _OF_ONE_NODE = {
     TrafficCause.NO_DEVICE: r"fi_getinfo: -61\b|^libfabric finds \d+ of",
 }
 # From libfabric 2.4, `prov/efa/src/efa_errno.h`. A peer that has died gives these too (`efa_strerror.c`).
-_UNANSWERED = r"Unresponsive re(ceiver|mote)|Unreachable remote"
-_ANSWERED_BEFORE = r"previously (established|responsive)"
+UNANSWERED = r"Unresponsive re(ceiver|mote)|Unreachable remote"
+ANSWERED_BEFORE = r"previously (established|responsive)"
 _PEER_GONE = r"remote connection closed|Connection reset by peer"
 _NOT_CONNECTED = r"failed to connect"
 
@@ -140,9 +140,9 @@ def _of_the_network(server: Side, client: Side, exchange_seconds: int) -> Proble
     hung = client.code in TIMED_OUT
     if _failed_by_itself(server) or (_failed_by_itself(client) and not hung):
         return None
-    if any(side.code == 0 or side.says(_TABLE) or side.says(_ANSWERED_BEFORE) for side in sides):
+    if any(side.code == 0 or side.says(_TABLE) or side.says(ANSWERED_BEFORE) for side in sides):
         return None
-    if unanswered := [side for side in sides if side.says(_UNANSWERED)]:
+    if unanswered := [side for side in sides if side.says(UNANSWERED)]:
         return failure(TrafficCause.SECURITY_GROUP, unanswered[0].words, sides)
     connected = client.says(CONNECTED) or server.says(CONNECTED)
     if hung and connected:
@@ -154,7 +154,7 @@ def _of_the_network(server: Side, client: Side, exchange_seconds: int) -> Proble
 
 
 def _failed_by_itself(side: Side) -> bool:
-    return side.phase == "Failed" and not any(map(side.says, (_UNANSWERED, _PEER_GONE, _NOT_CONNECTED)))
+    return side.phase == "Failed" and not any(map(side.says, (UNANSWERED, _PEER_GONE, _NOT_CONNECTED)))
 
 
 def _unmeasured(sides: Sequence[Side]) -> Problem:

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Mapping, Sequence
 
 from efa_stack.cluster.reader import Reader
-from efa_stack.core import errors, manifests
+from efa_stack.core import errors, manifests, marks
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate, Plan
 from efa_stack.core.report import Problem, Report, Severity
@@ -77,7 +77,7 @@ def check_removal(settings: GpuSettings, live: Mapping[str, Json], site: Site[Gp
 
 def observe(reader: Reader, base: Target, look: Look, ours: Mapping[str, Workload]) -> Report:
     daemon_sets = {name: workload.daemon_set for name, workload in ours.items() if workload.daemon_set}
-    live = rollout_snapshot.read_live(reader, base.settings.namespace, rollout_snapshot.is_marked, daemon_sets)
+    live = rollout_snapshot.read_live(reader, base.settings.namespace, marks.is_marked, daemon_sets)
     observed = rollout_snapshot.see(reader, base, live, ours, with_jobs=look.detailed)
     return diagnosis.diagnose(View(Revisions.recorded(base, live), live, observed, look.detailed))
 

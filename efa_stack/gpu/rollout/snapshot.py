@@ -11,7 +11,6 @@ from efa_stack.cluster.reader import Reader
 from efa_stack.core import marks, objects
 from efa_stack.core.objects import Json
 from efa_stack.core.pods import Pod
-from efa_stack.core.rollout import keys
 from efa_stack.core.rollout.catalog import Catalog
 from efa_stack.core.workloads import Workload
 from efa_stack.gpu import hardware, snapshot
@@ -25,22 +24,14 @@ _DEVICES = (*hardware.HELD, "fms.io/efa", "vpc.amazonaws.com/efa", "dra.net")
 """A job with EFA devices alone holds a node back too: with peer memory, EFA's driver is unloaded with the GPUs'."""
 
 
-def is_marked(live: Json) -> bool:
-    return bool(marks.owner_of(live))
-
-
 def read_live(reader: Reader, namespace: str, owns: Callable[[Json], bool], daemon_sets: Mapping[str, Json]) -> Live:
     api, scan_rule = lookups.nfd_rule(reader, RULE_NAME, namespace)
 
-    def rule(key: str) -> Json | None:
-        live = reader.get(api, f"{names.PREFIX}-{key}", namespace) if api else None
-        return live if live and owns(live) else None
-
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
         listing = pool.submit(reader.get, objects.CONFIG_MAPS, names.PREFIX, namespace)
-        rule_objects = dict(zip(keys.ALL, pool.map(rule, keys.ALL), strict=True))
-    catalog = Catalog.parse(found) if (found := listing.result()) and owns(found) else None
-    return Live(api, scan_rule, catalog, rule_objects, daemon_sets)
+        rule_objects = lookups.rollout_rules(reader, api, names.PREFIX, namespace, owns)
+    catalog = Catalog.parse(config_map) if (config_map := listing.result()) and owns(config_map) else None
+    return Live(scan_rule, catalog, rule_objects, daemon_sets)
 
 
 def workloads(reader: Reader, daemon_sets: Mapping[str, Json]) -> dict[str, Workload]:
@@ -61,12 +52,12 @@ def jobs(reader: Reader) -> list[Pod]:
 
 def config_maps(reader: Reader, namespace: str, revisions: Iterable[str]) -> dict[tuple[str, str], Json]:
     """Return the revisions' own, by revision and key."""
-    found = {
+    by_place = {
         (revision, key): reader.get(objects.CONFIG_MAPS, names.within(revision, name), namespace)
         for revision in revisions
         for key, name in names.CONFIG_MAPS.items()
     }
-    return {place: live for place, live in found.items() if live and is_marked(live)}
+    return {place: live for place, live in by_place.items() if live and marks.is_marked(live)}
 
 
 def has_peer_memory(reader: Reader) -> bool:

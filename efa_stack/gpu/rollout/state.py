@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from efa_stack.core import frozen, marks, nfd, placement
 from efa_stack.core.nodes import Node
-from efa_stack.core.objects import Api, Json, dig
+from efa_stack.core.objects import Json, dig
 from efa_stack.core.rollout.catalog import Catalog
 from efa_stack.core.rollout.labels import GPU_STEM, Labels
 from efa_stack.core.rollout.rules import Rules
@@ -20,7 +20,6 @@ LABELS = Labels(GPU_STEM, labels.rule({}).entries[0]["matchFeatures"])
 class Live:
     """Our objects."""
 
-    rule_api: Api | None
     scan_rule: Json | None
     """The one that finds the GPUs."""
     catalog: Catalog | None

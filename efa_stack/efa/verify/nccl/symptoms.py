@@ -77,9 +77,6 @@ _OUT_OF_TIME = r"^efa-stack: the all-reduce did not end"
 _RANK_KILLED = r"exited on signal 9\b"
 # aws/aws-ofi-nccl 1.19, src/platform-aws.cpp.
 _GDR_DISABLED = r"GDR disabled on GDR-supported instance type"
-# libfabric 2.4, prov/efa/src/efa_errno.h. A peer that has died gives these too.
-_UNANSWERED = r"Unresponsive re(ceiver|mote)|Unreachable remote"
-_ANSWERED_BEFORE = r"previously (established|responsive)"
 # NVIDIA/nccl-tests 2.18, src/common.h and src/util.cu. The first two start with the rank's host, which is its pod.
 _CUDA_FAILED = r": Test CUDA failure"
 _NCCL_FAILED = r": Test NCCL failure"
@@ -166,8 +163,8 @@ def _cut_short(evidence: Evidence) -> Iterator[_Sign]:
     yield from _on_nodes(evidence, NcclCause.GPU_FAILED, lambda rank: launcher.quote(f"{rank.pod}{_CUDA_FAILED}"))
     yield from _on_pair(evidence, NcclCause.GPU_FAILED, _quoting(_TOO_FEW_GPUS))
     yield from _on_pair(evidence, TrafficCause.POD_STOPPED, _quoting(_RANK_KILLED))
-    if not evidence.table.rows and not any(witness.quote(_ANSWERED_BEFORE) for witness in evidence.both):
-        yield from _on_pair(evidence, TrafficCause.SECURITY_GROUP, _quoting(_UNANSWERED))
+    if not evidence.table.rows and not any(witness.quote(symptoms.ANSWERED_BEFORE) for witness in evidence.both):
+        yield from _on_pair(evidence, TrafficCause.SECURITY_GROUP, _quoting(symptoms.UNANSWERED))
     last = evidence.table.largest
     progress = f"the last size done was {last.size} bytes" if last else "no size is known to be done"
     for sign in _on_pair(evidence, NcclCause.HUNG, _quoting(_OUT_OF_TIME)):
