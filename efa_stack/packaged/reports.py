@@ -8,6 +8,7 @@ from pydantic import Field, alias_generators
 _RESOURCE_NAME = "The resource that a pod requests."
 _NODE_SELECTOR = "The labels of the nodes that offer it."
 _NODES = "How many nodes have the hardware, and how many of those work."
+_ROLLOUT = "Only with `rollout` or `pools`."
 
 
 class Shape(pydantic.BaseModel):
@@ -45,7 +46,7 @@ class EfaReport(Report):
     node_selector: dict[str, str] | None = Field(None, description=_NODE_SELECTOR)
     kernels: list[str] | None = Field(None, description="The EFA nodes' kernels.")
     nodes: EfaNodes | None = Field(None, description=_NODES)
-    rollout: RolloutProgress | None = Field(None, description="Only with `rollout` or `pools`.")
+    rollout: RolloutProgress | None = Field(None, description=_ROLLOUT)
 
 
 class GpuNodes(Shape):
@@ -60,6 +61,7 @@ class GpuReport(Report):
     mode: str | None = Field(None, description="Where the driver comes from.")
     drivers: list[str] | None = Field(None, description="The driver's DaemonSets that serve a node.")
     nodes: GpuNodes | None = Field(None, description=_NODES)
+    rollout: RolloutProgress | None = Field(None, description=_ROLLOUT)
 
 
 class NumaNodes(Shape):

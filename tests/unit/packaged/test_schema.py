@@ -13,7 +13,8 @@ from tests.unit.dpu.live import Dpu
 from tests.unit.efa.rollout.stacks import ONE, OrderedStack, rolling
 from tests.unit.efa.rollout.test_dra_waves import DraWorld
 from tests.unit.fec.live import Fec
-from tests.unit.gpu.live import Gpu
+from tests.unit.gpu.rollout.stacks import gpu, live
+from tests.unit.gpu.rollout.world import GOOD
 from tests.unit.numa.live import Numa
 from tests.unit.prerequisites.clusters import KMM, NFD, Bare
 from tests.unit.test_docs import ROOT, STACK_FILES
@@ -76,15 +77,21 @@ def test_two_models_of_one_name_are_noticed(monkeypatch):
         schema.document("1.0.0")
 
 
-def output_of(live, **changes):
-    [planned] = live.up(**changes).outcome.plans
-    return planned.prepared.outputs | live.status().output()
+def output_of(stack, **changes):
+    [planned] = stack.up(**changes).outcome.plans
+    return planned.prepared.outputs | stack.status().output()
 
 
 def efa_output():
     stack = OrderedStack(DraWorld())
     pools = [{"name": "new", "nodes": ["a-0"], "devicePlugin": {"flavor": "dra"}}]
     [planned] = stack.run(rolling(ONE, wait={"minNodes": 9}, pools=pools)).outcome.plans
+    return planned.prepared.outputs | stack.status().output()
+
+
+def gpu_output():
+    stack, _ = live(gpu=gpu(GOOD))
+    [planned] = stack.run(gpu=gpu(GOOD)).outcome.plans
     return planned.prepared.outputs | stack.status().output()
 
 
@@ -98,7 +105,7 @@ def prerequisites_output():
 OUTPUTS = {
     "prerequisites": prerequisites_output,
     "efa": efa_output,
-    "gpu": lambda: output_of(Gpu()),
+    "gpu": gpu_output,
     "numa": lambda: output_of(Numa()),
     "dpu": lambda: output_of(Dpu()) | output_of(Dpu(), mode="dpu", daemon={"image": "example.com/dpu-daemon"}),
     "fec": lambda: output_of(Fec()),
