@@ -34,6 +34,8 @@ def declare(
         annotations[marks.OWNER] = owner
     if manifest["kind"] == "DaemonSet":
         # We judge readiness ourselves. Unlike skipAwait, this keeps the wait for the pods to go at a delete.
+        # It tells a stale copy by the generation alone, so after a change of the metadata the state can keep the old
+        # object, and the next run repeats that update (provider 4.25, pkg/await/condition/observer.go).
         annotations["pulumi.com/waitFor"] = "jsonpath={.metadata.uid}"
     has_secrets = bool(hidden.values) or declared.secret
     if has_secrets:
