@@ -94,7 +94,7 @@ class Node:
         return self.is_linux and ("worker" in roles or not roles & {"master", "control-plane"})
 
     def has(self, labels: Mapping[str, str]) -> bool:
-        return all(self.labels.get(key) == value for key, value in labels.items())
+        return labels.items() <= self.labels.items()
 
     def advertises(self, resource: str) -> int:
         quantity = self.allocatable.get(resource, "0")

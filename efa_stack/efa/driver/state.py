@@ -91,7 +91,16 @@ class KmmStatus(ImageStatus):
 
     def wanted(self, node: Node) -> kmm.Load | None:
         """Return what the live Module asks for."""
-        return kmm.load_for(dig(self.module, "spec"), node)
+        asked_for, load = self._last_wanted.get(node.name, (None, None))
+        if asked_for is not node:
+            load = kmm.load_for(dig(self.module, "spec"), node)
+            self._last_wanted[node.name] = node, load
+        return load
+
+    @functools.cached_property
+    def _last_wanted(self) -> dict[str, tuple[Node, kmm.Load | None]]:
+        """One look asks four times for each node, which would be a quarter of its work."""
+        return {}
 
     def wanted_image(self, driver: KernelDriver, node: Node) -> str:
         load = self.wanted(node) if self.partial else None
