@@ -5,7 +5,7 @@ from efa_stack.core.causes import Cause
 
 class GpuCause(Cause):
     CONTAINERD_ELSEWHERE = "ContainerdElsewhere"
-    """The toolkit is set up for another distribution's containerd. Run edition 3, or leave the node out. (note)"""
+    """The toolkit serves another distribution's containerd. Run edition 3, or leave the node out. (strict note)"""
     CORDON_AT_RISK = "CordonAtRisk"
     """The driver's pod is older than `rollout`, and lifts the node's cordon after a reboot. Taint it too. (note)"""
     CUDA_FAILED = "CudaFailed"
@@ -20,7 +20,7 @@ class GpuCause(Cause):
     GDRCOPY_NOT_LOADED = "GdrcopyNotLoaded"
     """The node lacks the module `gdrdrv`. Read the sidecar's log, or replace a driver pod that has no sidecar."""
     GPU_DIRECT_BROKEN = "GpuDirectBroken"
-    """The driver breaks GPUDirect over EFA on p6e. Use R580, with the module option that `status` names. (note)"""
+    """The driver breaks GPUDirect over EFA on p6e. Use R580, with the option that `status` names. (strict note)"""
     GPU_DIRECT_UNAVAILABLE = "GpuDirectUnavailable"
     """The GPU and EFA drivers have no known route between them. Change the setting that `status` names. (note)"""
     GPU_OPERATOR_PRESENT = "GpuOperatorPresent"
@@ -45,7 +45,7 @@ class GpuCause(Cause):
     PART_PAUSED = "PartPaused"
     """NVIDIA's driver manager has paused the toolkit or plugin. If that lasts, read the log of `k8s-driver-manager`."""
     PLUGIN_BUILT_IN = "PluginBuiltIn"
-    """The node has a device plugin of its own. Leave the node out. (note)"""
+    """The node has a device plugin of its own. Leave the node out. (strict note)"""
     RUN_NEEDED = "RunNeeded"
     """No driver DaemonSet serves the node's OS, kernel or RHCOS version. Run `pulumi up`."""
     SYSTEM_LABEL_STALE = "SystemLabelStale"

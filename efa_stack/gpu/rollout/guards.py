@@ -11,7 +11,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.pods import Pod
 from efa_stack.core.report import Problem, Severity
 from efa_stack.core.workloads import Workload
-from efa_stack.gpu import compatibility, conflicts, fitness, guards, pods, pools
+from efa_stack.gpu import compatibility, conflicts, eviction, fitness, guards, pods, pools
 from efa_stack.gpu.causes import GpuCause
 from efa_stack.gpu.compatibility import Build
 from efa_stack.gpu.rollout import standing
@@ -126,6 +126,9 @@ def approve(run: Run, holders: Sequence[Pod]) -> list[str]:
     identity = approval.change_id(live, view.revisions.base.requirements(PLUGIN.workload))
     if left := _left_by_old_revisions(run):
         disturbances.append(Disturbance(f"stops the GPU pods of an old revision on {text.nodes(left)}", left, identity))
+    if lost := _of_unknown_revision(run):
+        effect = f"starts the wanted GPU driver on {text.nodes(lost)}, whose revision went with a deleted rule"
+        disturbances.append(Disturbance(effect, lost, identity, advice=eviction.advice(holders, lost, is_on=False)))
     before = [
         node for node in view.observed.nodes if any(view.live.would_serve(each, node) for each in view.live.whole)
     ]
@@ -156,3 +159,11 @@ def _left_by_old_revisions(run: Run) -> set[str]:
         if (revision := view.running.get(node.name)) and revision not in view.revisions.wanted
         if not (revision in run.old and run.targets[revision].parts_on(node))
     }
+
+
+def _of_unknown_revision(run: Run) -> set[str]:
+    """The labels and the pods go with the assignment's rule, and a job keeps whichever driver it had loaded."""
+    view, live = run.view, run.view.live
+    if live.rules.assignment or live.ignores_the_labels or live.daemon_sets.keys() <= view.revisions.wanted.keys():
+        return set()
+    return {node.name for node in view.members if node.name not in view.running and not live.named(node)}

@@ -17,8 +17,8 @@ def taken_up():
     return stack, world
 
 
-def delete(stack, kind, name):
-    assert stack.world.delete((kind, "gpu-system", name))
+def delete(stack, kind, name, namespace="gpu-system"):
+    assert stack.world.delete((kind, namespace, name))
     stack.world.reconcile()
     stack.refresh()
 
@@ -59,6 +59,17 @@ def test_a_driver_that_would_start_under_a_job_is_not_said_to_evict():
     delete(stack, "DaemonSet", first_driver(world))
     world.run_job("a-0", GPU)
     assert "driver manager evicts nothing" in refusal(stack.run, gpu=gpu(GOOD))
+
+
+def test_a_busy_node_whose_revision_went_with_a_deleted_rule_gets_no_other_driver_unasked():
+    stack, world = live(gpu=gpu(GOOD))
+    stack.run(gpu=gpu(NEXT))
+    delete(stack, "NodeFeatureRule", "nvidia-gpu-rollout-1-assign", namespace="")
+    world.run_job("a-2", GPU)
+    assert "whose revision went with a deleted rule" in refusal(stack.run, gpu=gpu(NEXT))
+    world.end_jobs()
+    stack.finish(gpu=gpu(NEXT))
+    assert set(world.versions().values()) == {NEXT}
 
 
 def test_a_deleted_catalog_is_named_and_nothing_else_is_blamed():
