@@ -9,11 +9,10 @@ from collections.abc import Mapping
 
 from efa_stack.core import report
 from efa_stack.core.report import NodeState, Problem, Report, Severity
+from efa_stack.efa import hardware
 from efa_stack.gpu.causes import GpuCause
 
 COLUMN = "gpuDirect"
-# On these, aws-ofi-nccl aborts without GPUDirect (src/platform-aws.cpp).
-_RELIES_ON_IT = re.compile(r"(ml\.)?(p4de?\.|p5\.48|p5en?\.|p6|g7e\.(12|24|48))")
 _DMA_BUF_KERNEL = (5, 12)
 _DMA_BUF_EFA = (1, 16)
 # From here on, EFA's driver cannot take symbols straight from NVIDIA's. Some older kernels have the same limit.
@@ -47,7 +46,7 @@ def checked(gpu: Report, efa: Report) -> Report:
 
 
 def _route(gpu: NodeState, efa: NodeState | None) -> tuple[str, Problem | None]:
-    if not _RELIES_ON_IT.match(str(gpu.facts["instanceType"])):
+    if not hardware.needs_gpu_direct(str(gpu.facts["instanceType"])):
         return "not needed", None
     if efa is None:
         return "no EFA", None

@@ -36,7 +36,7 @@ class Build:
         container = placement.pod_spec(daemon_set)["containers"][0]
         env = {variable["name"]: variable.get("value", "") for variable in container.get("env", [])}
         is_precompiled = daemon_set["metadata"]["labels"].get("nvidia.com/precompiled") == "true"
-        return cls(_branch(_tag(container["image"])), env.get("KERNEL_MODULE_TYPE", ""), is_precompiled)
+        return cls(_branch(tag_of(container["image"])), env.get("KERNEL_MODULE_TYPE", ""), is_precompiled)
 
     @classmethod
     def chosen_by(cls, target: Target) -> "Build":
@@ -45,10 +45,10 @@ class Build:
 
     def as_run_by(self, pod: Pod) -> "Build":
         """Return it with the branch of a pod, which may be older than its DaemonSet."""
-        return dataclasses.replace(self, branch=_branch(_tag(pod.images[0])))
+        return dataclasses.replace(self, branch=_branch(tag_of(pod.images[0])))
 
 
-def _tag(image: str) -> str:
+def tag_of(image: str) -> str:
     return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
 
 

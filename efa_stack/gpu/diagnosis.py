@@ -90,15 +90,15 @@ def findings(target: Target, observed: Observation) -> Findings:
     )
 
 
-def verdict(target: Target, found: Findings, holders: Sequence[Pod] | None) -> Report:
-    judged = report.judge(found.states, noun="GPU node", wait=target.settings.wait, others=found.others)
-    behind = {pod.node for pod in found.old_pods}
+def verdict(target: Target, whole: Findings, holders: Sequence[Pod] | None) -> Report:
+    judged = report.judge(whole.states, noun="GPU node", wait=target.settings.wait, others=whole.others)
+    behind = {pod.node for pod in whole.old_pods}
     counts = {"gpu": len(judged.nodes), "ready": judged.ready_nodes, "outdated": len(behind)}
-    outputs = target.outputs() | {"nodes": counts, "drivers": sorted(found.drivers)[: report.MAX_LISTED]}
-    lists = {"outdatedPods": located(found.old_pods)}
+    outputs = target.outputs() | {"nodes": counts, "drivers": sorted(whole.drivers)[: report.MAX_LISTED]}
+    lists = {"outdatedPods": located(whole.old_pods)}
     if holders is not None:
         lists["podsHoldingDevices"] = located(holders)
-    caveats = [] if judged.deleting else notes.caveats(found.selected, found.old_pods, found.stale)
+    caveats = [] if judged.deleting else notes.caveats(whole.selected, whole.old_pods, whole.stale)
     return dataclasses.replace(judged, summary="; ".join([judged.summary, *caveats]), outputs=outputs, lists=lists)
 
 

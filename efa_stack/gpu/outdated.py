@@ -8,6 +8,7 @@ from efa_stack.core.nodes import Node, Taint
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.pods import Pod
 from efa_stack.core.workloads import PULL_FAILURES, Workload
+from efa_stack.gpu.compatibility import tag_of
 from efa_stack.gpu.pods import part_of
 from efa_stack.gpu.target import PLUGIN
 
@@ -50,14 +51,10 @@ def _has_other_image(workload: Workload, pod: Pod) -> bool:
 
     Only the tags are compared, since a webhook may change a pod's registry, add a digest or add a container.
     """
-    if workload.fault() or not (tags := set(map(_tag, pod.images))) or "" in tags:
+    if workload.fault() or not (tags := set(map(tag_of, pod.images))) or "" in tags:
         return False
-    wanted = {_tag(container["image"]) for container in placement.pod_spec(workload.daemon_set)["containers"]}
+    wanted = {tag_of(container["image"]) for container in placement.pod_spec(workload.daemon_set)["containers"]}
     return not wanted - {""} <= tags
-
-
-def _tag(image: str) -> str:
-    return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
 
 
 def _lacks_something(wanted: Json, pod: Pod, spec: Json) -> bool:

@@ -39,16 +39,16 @@ def diagnose(view: View) -> Report:
     ]
     if view.live.catalog is None:
         others.append(workloads.missing(f"ConfigMap {view.revisions.base.settings.namespace}/{names.PREFIX}"))
-    for revision, found in view.findings.items():
-        own = [problem for problem in found.others if problem.cause not in _NOT_FOR_A_PERSON]
+    for revision, part in view.findings.items():
+        own = [problem for problem in part.others if problem.cause not in _NOT_FOR_A_PERSON]
         others += [view.of_its_revision(problem, revision) if problem.severity else problem for problem in own]
     whole = Findings(
-        selected=[node for found in parts for node in found.selected],
-        states=[placed(state) for found in parts for state in found.states],
+        selected=[node for part in parts for node in part.selected],
+        states=[placed(state) for part in parts for state in part.states],
         others=others,
-        old_pods=[pod for found in parts for pod in found.old_pods],
-        stale=[note for found in parts for note in found.stale],
-        drivers=[name for found in parts for name in found.drivers],
+        old_pods=[pod for part in parts for pod in part.old_pods],
+        stale=[note for part in parts for note in part.stale],
+        drivers=[name for part in parts for name in part.drivers],
     )
     verdict = diagnosis.verdict(view.revisions.base, whole, view.observed.holders)
     return dataclasses.replace(

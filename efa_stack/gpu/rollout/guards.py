@@ -71,7 +71,7 @@ def suitability(run: Run) -> tuple[list[errors.Fault], list[str]]:
             is_known = problem.cause in at_home or problem.cause in known[revision, ""]
             (standing_problems if is_known or is_there else new[pool]).append(problem)
         if not is_there and node.ready and node.name not in suspected:
-            new[pool] += [dataclasses.replace(each, nodes=(node.name,)) for each in _misfits(run, node, revision)]
+            new[pool] += [dataclasses.replace(misfit, nodes=(node.name,)) for misfit in _misfits(run, node, revision)]
         if DRIVER in target.sources:
             parameters = target.settings.driver.module_parameters.nvidia
             if doubt := compatibility.doubt(Build.chosen_by(target), node, parameters):
@@ -82,8 +82,8 @@ def suitability(run: Run) -> tuple[list[errors.Fault], list[str]]:
             f"would end in {problem.cause} on {text.some(problem.nodes)}: {problem.detail}",
             problem.remedy,
         )
-        for pool, found in new.items()
-        for problem in report.grouped(found)
+        for pool, of_pool in new.items()
+        for problem in report.grouped(of_pool)
     ]
     return refused, [*map(str, report.grouped(standing_problems)), *sorted(doubts)]
 
@@ -98,9 +98,9 @@ def _causes_by_revision(run: Run) -> dict[tuple[str, str], set[Cause]]:
         revision = view.assigned[node.name]
         if view.live.would_serve(revision, node):
             present = view.revisions.as_live(revision, view.live).relabelled(LABELS.as_on(revision, node))
-            found = {problem.cause for problem in conflicts.on(present, view.live.daemon_sets[revision].values())}
-            causes[revision, node.name] = found
-            causes[revision, ""] |= found
+            existing = {problem.cause for problem in conflicts.on(present, view.live.daemon_sets[revision].values())}
+            causes[revision, node.name] = existing
+            causes[revision, ""] |= existing
     return causes
 
 
@@ -130,7 +130,7 @@ def approve(run: Run, holders: Sequence[Pod]) -> list[str]:
         effect = f"starts the wanted GPU driver on {text.nodes(lost)}, whose revision went with a deleted rule"
         disturbances.append(Disturbance(effect, lost, identity, advice=eviction.advice(holders, lost, is_on=False)))
     before = [
-        node for node in view.observed.nodes if any(view.live.would_serve(each, node) for each in view.live.whole)
+        node for node in view.observed.nodes if any(view.live.would_serve(name, node) for name in view.live.whole)
     ]
     disturbances += placement.emptying(before, view.members, identity, noun="GPU node")
     allowed = view.revisions.base.settings.driver.allow_reload

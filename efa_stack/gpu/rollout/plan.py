@@ -64,8 +64,8 @@ class Run:
     @functools.cached_property
     def rule(self) -> nfd.Rule:
         """It gives the labels that all revisions would give, and those that the pods of any select by."""
-        given = [target.node_labels for target in self.targets.values()]
-        shared = {key: value for key, value in given[0].items() if all(key in each for each in given)}
+        by_target = [target.node_labels for target in self.targets.values()]
+        shared = {key: value for key, value in by_target[0].items() if all(key in own for own in by_target)}
         del shared[labels.MODE]
         for revision, own in self.daemon_sets.items():
             wanted = self.targets[revision].node_labels

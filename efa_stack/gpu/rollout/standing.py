@@ -64,7 +64,7 @@ class View:
         default, on = self.revisions.aim.revisions[NO_POOL], collections.defaultdict(list)
         for node in self.observed.nodes:
             on[self.assigned.get(node.name, default)].append(node)
-        found = {}
+        by_revision = {}
         for revision in sorted({*self.revisions.wanted, *on}):
             target = self.revisions.as_live(revision, self.live)
             observed = dataclasses.replace(
@@ -73,8 +73,8 @@ class View:
                 workloads=self.workloads.get(revision, {}),
                 unscanned=self.observed.unscanned if revision == default else (),
             )
-            found[revision] = diagnosis.findings(Scanned.by(self.live.scanning, target), observed)
-        return found
+            by_revision[revision] = diagnosis.findings(Scanned.by(self.live.scanning, target), observed)
+        return by_revision
 
     @functools.cached_property
     def standing(self) -> Standing:
@@ -154,7 +154,7 @@ class View:
 
     @functools.cached_property
     def _first_problems(self) -> dict[str, Problem | None]:
-        return {state.name: state.problem for found in self.findings.values() for state in found.states}
+        return {state.name: state.problem for part in self.findings.values() for state in part.states}
 
     def _revision_of(self, node: Node) -> str:
         """What a node runs decides, so that labelling it changes nothing there. One that is new to us loses nothing."""
