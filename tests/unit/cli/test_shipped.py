@@ -73,7 +73,9 @@ def test_every_page_and_role_that_a_message_or_a_page_names_exists(messages):
     name = r"(?![A-Z]+\b)\w[\w-]*"
     cited = set(re.findall(rf"(?:`|^|\$ )efa-stack ((?:manual|roles)(?: {name})+)", said, re.MULTILINE))
     cited |= {f"roles {role}" for role in re.findall(r"ClusterRole (efa-stack-[\w-]+)", said)}
-    assert {"manual state", "roles efa-stack-efa-rollout"} <= cited
+    code = "\n".join(path.read_text() for path in (ROOT / "efa_stack" / "cli").rglob("*.py"))
+    cited |= {f"roles {role}" for role in re.findall(r'require_role\(.*"([\w-]+)"\)', code)}
+    assert {"manual state", "roles efa-rollout"} <= cited
     assert [command for command in cited if run(*command.split()).exit_code] == []
 
 
