@@ -49,9 +49,14 @@ class Graph:
     def finish(self, seconds: int, probe: Callable[[], Report]) -> pulumi.Output[waiting.Outcome]:
         """Wait after everything else. The outcome is that of the first gate that failed, if one did."""
         if self._session.stack.preview and all(self._planned.live.values()):
-            # A preview writes nothing, so the cluster can be read while Pulumi makes its diffs.
-            probe = concurrent.futures.ThreadPoolExecutor(1).submit(probe).result
+            probe = self._beside_the_diffs(probe)
         return self._wait(Gate(_LAST, tuple(self._order), seconds, probe))
+
+    def _beside_the_diffs(self, probe: Callable[[], Report]) -> Callable[[], Report]:
+        """A preview writes nothing, so its look can begin once the program has only Pulumi's diffs to wait for."""
+        look = functools.cache(lambda: concurrent.futures.ThreadPoolExecutor(1).submit(probe))
+        self.resources[RECORD].urn.apply(lambda _: look().done())
+        return lambda: look().result()
 
     def _before(self, step: Declared | Gate) -> tuple[str, ...]:
         first = (RECORD, SOLE_OWNER) if SOLE_OWNER in self._gates else (RECORD,)
