@@ -1,7 +1,7 @@
 # docs/development.md describes these targets and variables.
 PYTHON ?= python3
 PROVIDER ?= download
-WORKERS ?= 4
+WORKERS ?= 6
 CLUSTER ?= sandbox/clusters/demo.yaml
 
 BIN := .venv/bin
