@@ -63,6 +63,10 @@ class KmmStatus(ImageStatus):
     """The images that KMM remembers having signed. None if the user may not read that."""
     prebuilds: AheadStatus | None = None
     """None if the settings have none."""
+    _last_wanted: dict[str, tuple[Node, kmm.Load | None]] = dataclasses.field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
+    """One look asks four times for each node, which would be a quarter of its work."""
 
     @property
     def pull_secret(self) -> str | None:
@@ -96,11 +100,6 @@ class KmmStatus(ImageStatus):
             load = kmm.load_for(dig(self.module, "spec"), node)
             self._last_wanted[node.name] = node, load
         return load
-
-    @functools.cached_property
-    def _last_wanted(self) -> dict[str, tuple[Node, kmm.Load | None]]:
-        """One look asks four times for each node, which would be a quarter of its work."""
-        return {}
 
     def wanted_image(self, driver: KernelDriver, node: Node) -> str:
         load = self.wanted(node) if self.partial else None
