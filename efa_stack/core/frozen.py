@@ -13,7 +13,7 @@ def dataclass(cls: type[T]) -> type[T]:
     """Like `dataclass(frozen=True)`, but it is mypy that refuses a write to a field.
 
     A run defines some 160 of these, and the library compiles each method that it adds from source (CPython 3.11,
-    `dataclasses._process_class`). Leaving it only `__init__` takes 0.15 s off a run.
+    `dataclasses._process_class`). So it is left only `__init__`.
     """
     cls.__doc__ = cls.__doc__ or cls.__name__
     made: Any = dataclasses.dataclass(cls, repr=False, eq=False)
