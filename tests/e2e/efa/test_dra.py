@@ -70,6 +70,8 @@ def replace_dranet_beside_a_plugin(cluster, node):
 
     def bystander(name, labels):
         spec = {"nodeName": node, "containers": [{"name": name, "image": "example.com/pause:1"}]}
+        # As the real pods have. The scheduler would evict one of a lower priority to make room for dranet.
+        spec["priorityClassName"] = "system-node-critical"
         metadata = {"name": name, "namespace": "efa-system", "labels": {"efa-stack/pod": name} | labels}
         return cluster.api.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
 
@@ -78,11 +80,16 @@ def replace_dranet_beside_a_plugin(cluster, node):
             pod for pod in cluster.api.list("Pod", "efa-system") if pod["spec"]["containers"][0]["name"] == "dranet"
         ]
 
+    def stays(name):
+        return "deletionTimestamp" not in cluster.api.get("Pod", name, "efa-system")["metadata"]
+
     plugin, of_gpus = bystander("plugin", {}), bystander("gpus", {"app.kubernetes.io/component": "nvidia-driver"})
     end(cluster, next(pod for pod in dranets() if pod["spec"]["nodeName"] == node))
     cluster.until(lambda: any("anti-affinity" in str(pod["status"]) for pod in dranets()))
+    assert stays("plugin")
     end(cluster, plugin)
     cluster.until(lambda: all(pod["status"]["phase"] == "Running" for pod in dranets()))
+    assert stays("gpus")
     end(cluster, of_gpus)
 
 
