@@ -13,7 +13,7 @@ CONDA_PACKAGES = {
 }
 
 PROVIDER = "pulumi-resource-kubernetes"
-# requirements.txt and provider/go.mod pin the same release.
+# requirements.txt and provider/go.mod pin the same release. After moving it, run `go mod tidy` in provider/.
 PROVIDER_VERSION = "4.25.0"
 PROVIDER_FOLDER = CACHE / f"provider-{PROVIDER_VERSION}"
 

@@ -13,6 +13,7 @@ from sandbox.api import Api, Object
 from sandbox.spec import ClusterSpec
 
 UPSTREAM = Path(__file__).resolve().parents[3] / "shared" / "crds"
+"""The upstream CRDs are loaded from here if the folder exists, and minimal ones otherwise."""
 
 STRING: Object = {"type": "string"}
 INTEGER: Object = {"type": "integer"}

@@ -1,4 +1,8 @@
-"""NVIDIA's containers: the driver manager, the driver, the validator, the container toolkit and the device plugin."""
+"""NVIDIA's containers: the driver manager, the driver, the validator, the container toolkit and the device plugin.
+
+A node group has GPUs if it lists PCI devices of vendor 10de and class 0300 or 0302. Under its `options.gpu`,
+`hostDriver` and `hostToolkit` put those in the node image, and `noFabric` makes CUDA fail.
+"""
 
 import dataclasses
 import json
