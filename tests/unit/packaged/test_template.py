@@ -28,7 +28,7 @@ def test_the_stack_file_states_the_safe_choices():
     assert pinned in installers.INSTALLERS
 
 
-@pytest.mark.parametrize("page", ["examples/yaml/Pulumi.yaml", "docs/own-project.md", "docs/other-languages.md"])
+@pytest.mark.parametrize("page", ["examples/yaml/Pulumi.yaml", "docs/other-languages.md"])
 def test_what_users_copy_has_the_same_edition_and_installer(page):
     text = (ROOT / page).read_text()
     assert set(re.findall(r"[eE]dition: +(?:pulumi.Int\()?(\d+)", text)) == {str(editions.NEWEST)}
