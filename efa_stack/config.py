@@ -24,19 +24,17 @@ _WARN_FROM_KIB = 100
 class StackSettings(settings.Section):
     protect: bool = Field(False, description="`true` makes `pulumi destroy`, and switching a component off, refuse.")
     cluster_id: Annotated[str, fields.matching(r"[-0-9a-f]{36}", "the UID of the kube-system namespace")] | None = (
-        Field(
-            None, description="The cluster that the stack belongs on. Needed only to move a stack to another cluster."
-        )
+        Field(None, description="The stack's cluster. Set it only to move the stack to another.")
     )
     edition: fields.Count | None = Field(
         None,
         ge=editions.FIRST,
         le=editions.NEWEST,
-        description="The fixes that restart pods or nodes. Default: a live stack's own, or else the newest.",
+        description="Which fixes that restart pods or nodes apply. Default: a live stack's own, else the newest.",
     )
     pull_secrets: logins.PullSecrets = Field(
         default_factory=dict,
-        description="By a Secret's name, a registry login or a list of them. It is made where a setting names it.",
+        description="A Secret's registry login, or a list. It is made where a setting names it.",
     )
 
 

@@ -16,9 +16,9 @@ def manual(
         typer.Argument(metavar="[PAGE|CAUSE]", help="A page, or a cause such as BuildFailed. Default: list the pages."),
     ] = None,
 ) -> None:
-    """Print a page of this release's manual as Markdown, or what a cause means. It needs no cluster.
+    """Print a page of this release's manual as Markdown, or a cause's meaning. It needs no cluster.
 
-    Exits 0 when it is printed, and 2 when there is no such page or cause.
+    Exits 0 when printed, and 2 for an unknown name.
     """
     pages = shipped.pages()
     typer.echo(_contents(pages) if page is None else _look_up(page, pages))
@@ -46,8 +46,14 @@ def _look_up(wanted: str, pages: Mapping[str, str]) -> str:
 
 
 def _causes(page: str) -> Iterator[tuple[str, str]]:
-    """Yield each name with its entry, under the heading that tells two causes of one name apart."""
+    """Yield each name with its entry, under the heading that tells two causes of one name apart.
+
+    The page explains the words in an entry's brackets only at its top, so those that the entry uses follow it.
+    """
+    legend = dict(re.findall(r"^- \*(\w+)\*: (.*)", page, re.MULTILINE))
     for section in page.split("\n## ")[1:]:
         heading = section.splitlines()[0]
         for name, meaning in re.findall(r"^- `(\w+)`: (.*)", section, re.MULTILINE):
-            yield name, f"{heading}\n  {name}: {meaning}"
+            words = re.findall(r"\w+", meaning.partition(". (")[2])
+            explained = [f"    {word}: {legend[word]}" for word in words if word in legend]
+            yield name, "\n".join([heading, f"  {name}: {meaning}", *explained])

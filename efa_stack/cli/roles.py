@@ -13,13 +13,13 @@ from efa_stack.core.objects import Json
 def roles(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="A set of roles such as efa, or one ClusterRole. Default: list them."),
+        typer.Argument(metavar="[NAME]...", help="A set such as efa, or one ClusterRole. Default: list them."),
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Print every role.")] = False,
 ) -> None:
     """Print ClusterRoles for `kubectl apply -f -`. It needs no cluster, and binds nothing.
 
-    Exits 0 when they are printed, and 2, with none printed, when a name is unknown.
+    Exits 0 when printed, and 2, printing none, for an unknown name.
     """
     sets: dict[str, list[Json]] = {name: list(yaml.safe_load_all(text)) for name, text in shipped.roles().items()}
     if not (names or every):

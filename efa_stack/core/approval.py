@@ -25,7 +25,7 @@ Approval = Annotated[bool | str, pydantic.BeforeValidator(_checked)]
 
 def setting(which: str) -> Any:
     """Return the field `allowReload`. It concerns one run, so the record leaves it out."""
-    meaning = f"Approves a change {which}: the id that the refusal printed, or `true` for any."
+    meaning = f"Approves a change {which}. Give the id that a refusal printed, or `true` to approve any change."
     return pydantic.Field(False, exclude=True, description=meaning)
 
 

@@ -27,13 +27,13 @@ def _verbatim(value: object) -> str:
 
 class Login(settings.Section):
     server: Annotated[str, fields.matching(_SERVER, "a registry, such as registry.example.com:5000")] = Field(
-        description="The registry, as it stands at the start of an image's name."
+        description="The registry, as images' names spell it."
     )
     username: Annotated[str, fields.matching(r"[!-9;-~]+", "a name with no colon or space")] = Field(
         description="The user or robot account."
     )
     password: Annotated[str, pydantic.BeforeValidator(_verbatim)] = Field(
-        repr=False, description="Its password or token. In stack config it must be set with `--secret`."
+        repr=False, description="Its password or token. Stack config needs `--secret` for it."
     )
 
     @property

@@ -32,9 +32,9 @@ def _checked(value: object) -> object:
 Allowance = Annotated[int | str, pydantic.BeforeValidator(_checked)]
 
 
-def setting(what: str) -> Any:
-    """Return the field `maxUnavailable` for the pods called `what`."""
-    meaning = f"On how many nodes a change replaces {what} at once: a count or a share, rounded up."
+def setting() -> Any:
+    """Return the field `maxUnavailable` of a DaemonSet."""
+    meaning = "How many of a DaemonSet's pods a change replaces at once: a count or a share, rounded up."
     return pydantic.Field("10%", description=meaning)
 
 

@@ -46,11 +46,11 @@ class Proxy(Section):
 
 
 class Toleration(Section):
-    key: fields.LabelKey | None = Field(None, description="The taint's key. Absent matches every key.")
+    key: fields.LabelKey | None = Field(None, description="The taint's key. Default: any.")
     operator: typing.Literal["Equal", "Exists"] = Field("Equal", description="`Exists` matches every value.")
     value: fields.LabelValue | None = Field(None, description="The taint's value.")
     effect: typing.Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = Field(
-        None, description="The taint's effect. Absent matches every effect."
+        None, description="The taint's effect. Default: any."
     )
     toleration_seconds: fields.Count | None = Field(None, description="How long a `NoExecute` taint is borne.")
 
@@ -73,7 +73,7 @@ TOLERATE_ALL = (Toleration.model_construct(operator="Exists"),)
 
 def stuck_setting() -> Any:
     """Return the field `wait.stuckSeconds`. It only lengthens, as the diagnoses count on `report.STUCK_SECONDS`."""
-    meaning = "How long a run bears a problem that rarely heals, such as a failed pull or a silent API server."
+    meaning = "How long a run bears what rarely heals, such as a failed pull or silent API server."
     return Field(120, ge=120, exclude=True, description=meaning)
 
 
@@ -83,15 +83,15 @@ class Wait(Section):
         300,
         ge=1,
         exclude=True,
-        description="How long to wait for the nodes' hardware to be discovered. "
-        "For `numa` and `dpu` it counts from each pod's start, and is at least 120.",
+        description="How long discovering hardware may take. "
+        "`numa` and `dpu` count from each pod's start, and allow at least 120.",
     )
     ready_seconds: fields.Count = Field(
-        1800, exclude=True, description="How long to wait for the nodes to be ready. 0 declares, reports and ends."
+        1800, exclude=True, description="How long to wait for ready nodes. 0 declares, reports and ends."
     )
     stuck_seconds: fields.Count = stuck_setting()
     min_ready_percent: fields.Count = Field(
-        100, ge=1, le=100, description="The share of the nodes that must work. NotReady nodes do not count."
+        100, ge=1, le=100, description="The share of nodes that must work, NotReady ones aside."
     )
     min_nodes: fields.Count = Field(0, description="The fewest nodes that must work, however many are NotReady.")
 
@@ -102,7 +102,7 @@ class ComponentSettings(Section):
     names_its_objects: typing.ClassVar[bool] = True
     """Whether `fixed` says where all of the component's objects are, and not only its record."""
 
-    enabled: bool = Field(True, description="`false` removes everything that the component declared.")
+    enabled: bool = Field(True, description="`false` removes what the component declared.")
     namespace: fields.Name
     wait: Wait = Field(default_factory=Wait, description="When a run ends.")
 

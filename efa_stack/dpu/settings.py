@@ -25,10 +25,10 @@ HostPath = Annotated[str, fields.matching(r"(/\w[-\w.]*)+", "an absolute path wi
 class Daemon(Section):
     image: fields.Image = Field(
         BASELINE_IMAGE,
-        description="It must take `--mode` and need no API access, as in 4.16, so 4.17 and later do not fit. "
+        description="It must take `--mode` and need no API access, unlike 4.17 and later. "
         "Mode `dpu` needs a build that starts the CNI server, usually for arm64.",
     )
-    max_unavailable: Allowance = rolling.setting("the daemon")
+    max_unavailable: Allowance = rolling.setting()
 
 
 class DevicePlugin(Section):
@@ -41,10 +41,8 @@ class DevicePlugin(Section):
     devices: tuple[sriov.PciId, ...] = Field(
         ("145c",), min_length=1, description="Their device IDs. Default: Intel's IPU."
     )
-    drivers: tuple[KernelDriver, ...] = Field(
-        ("idpf",), min_length=1, description="The drivers that they are bound to."
-    )
-    max_unavailable: Allowance = rolling.setting("the plugin")
+    drivers: tuple[KernelDriver, ...] = Field(("idpf",), min_length=1, description="Their drivers.")
+    max_unavailable: Allowance = rolling.setting()
 
     @property
     def selectors(self) -> dict[str, tuple[str, ...]]:
@@ -52,23 +50,27 @@ class DevicePlugin(Section):
 
 
 class DpuSettings(settings.ComponentSettings):
-    namespace: fields.Name = Field("dpu-system", description="Made unless it exists. One that we did not make stays.")
+    namespace: fields.Name = Field(
+        "dpu-system", description="It is made unless it exists, and deleted only if we made it."
+    )
     mode: Literal["host", "dpu"] | None = Field(
         None,
         validate_default=True,
-        description="Required. `host` if the nodes are the servers that hold the cards, `dpu` if they are the cards.",
+        description="Required. `host` if the nodes hold the cards, `dpu` if they are the cards.",
     )
     node_selector: fields.Labels = Field(
-        {"dpu": "true"}, description="The nodes that hold or are a DPU. A selector given here replaces the default."
+        {"dpu": "true"}, description="The nodes that hold or are a DPU. Yours replaces the default."
     )
-    tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For the daemon and the plugin.")
-    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for both images.")
+    tolerations: tuple[Toleration, ...] = Field(
+        settings.TOLERATE_ALL, description="The taints that the component's pods tolerate."
+    )
+    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for the pods' images.")
     image_pull_policy: Literal["IfNotPresent", "Always", "Never"] = Field(
         "IfNotPresent", description="For both images."
     )
     cni_root: HostPath | None = Field(
         None,
-        description="The directory on the nodes whose `bin` holds the CNI plugins. "
+        description="The directory whose `bin` holds CNI plugins. "
         "Default: `/var/lib/cni` on OpenShift, `/opt/cni` elsewhere. MicroShift in image mode needs `/run/cni`.",
     )
     daemon: Daemon = Field(default_factory=Daemon, description="What serves CNI calls, in both modes.")

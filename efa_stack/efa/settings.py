@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field
 
-from efa_stack.core import fields, settings
+from efa_stack.core import approval, fields, rolling, settings
 from efa_stack.core.approval import Approval
 from efa_stack.core.pools import PoolNames
 from efa_stack.core.rolling import Allowance
@@ -24,15 +24,15 @@ InstallerVersion = Annotated[str, fields.matching(r"\d{1,3}\.\d{1,3}\.\d{1,3}", 
 
 class Source(Section):
     installer_version: InstallerVersion | None = Field(
-        None, description=f"The AWS EFA installer that holds the driver. Default: {installers.DEFAULT_INSTALLER}."
+        None, description=f"AWS's EFA installer. Default: {installers.DEFAULT_INSTALLER}."
     )
     installer_sha256: fields.Sha256 | None = Field(
-        None, description="The tarball's checksum. Required unless the version's is built in."
+        None, description="Its tarball's checksum. Required unless built in."
     )
     installer_url: fields.Url | None = Field(None, description="The tarball's full URL on a mirror.")
     image: fields.KernelImage | None = Field(
         None,
-        description="The repository to push to or load from. Default: OpenShift's registry, in `kmmNamespace`. "
+        description="The driver's repository. Default: OpenShift's registry, in `kmmNamespace`. "
         "Mode `prebuilt` also takes a tag, which may hold `${KERNEL_FULL_VERSION}`.",
     )
 
@@ -53,21 +53,21 @@ Overrides = Annotated[tuple[Override, ...], pydantic.AfterValidator(_series_diff
 
 
 class Signing(Section):
-    key_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the private key under `key`.")
+    key_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` whose `key` is the private key.")
     cert_secret: fields.ObjectName = Field(description="A Secret in `kmmNamespace` with the certificate under `cert`.")
 
 
 class Cmake(Section):
-    url: fields.Url = Field(description="A mirror of one of CMake's binary `tar.gz` releases.")
+    url: fields.Url = Field(description="A mirrored binary `tar.gz` release.")
     sha256: fields.Sha256 = Field(description="Its checksum.")
 
 
 class Prebuild(Section):
     kernel: Annotated[
         str, fields.matching(r"\d{1,2}\.\d{1,3}\.[-\w.+]+", "a kernel release, as `uname -r` prints it", 63)
-    ] = Field(description="The kernel's release, as `uname -r` will print it.")
+    ] = Field(description="As `uname -r` will print it.")
     builder_image: fields.KernelImage | None = Field(
-        None, description="An image with that kernel's headers, such as the next release's Driver Toolkit."
+        None, description="An image with its headers, such as the next release's Driver Toolkit."
     )
 
 
@@ -76,50 +76,43 @@ class Driver(Source):
         None, description="Where the driver comes from. Default: `build` on OpenShift, `host` elsewhere."
     )
     builder_image: fields.KernelImage | None = Field(
-        None, description="An image with a compiler and the kernel's headers and modules. Default: the Driver Toolkit."
+        None, description="An image with a compiler, kernel headers and modules. Default: the Driver Toolkit."
     )
     base_image: fields.Image | None = Field(None, description="The driver image's base. Default: UBI 9 minimal.")
     cmake: Cmake | None = Field(None, description="Where a disconnected build gets CMake.")
-    build_jobs: fields.Count = Field(4, ge=1, le=256, description="The most compiles that a build runs at once.")
-    build_attempt: fields.Count = Field(0, description="Raise it to retry a failed build. It changes no image tag.")
+    build_jobs: fields.Count = Field(4, ge=1, le=256, description="The most parallel compiles.")
+    build_attempt: fields.Count = Field(0, description="Raise it to retry a failed build under the same tag.")
     peer_memory: bool = Field(False, description="Also build and load `efa_nv_peermem`, for GPUDirect.")
-    signing: Signing | None = Field(None, description="Sign the modules, for Secure Boot.")
+    signing: Signing | None = Field(None, description="Sign the modules for Secure Boot.")
     registry_secret: fields.ObjectName | None = Field(
-        None, description="A pull secret in `kmmNamespace` for the driver, builder and base images."
+        None, description="A Secret in `kmmNamespace` for the driver, builder and base images."
     )
-    proxy: Proxy = Field(default_factory=Proxy, description="A proxy for the build's downloads.")
+    proxy: Proxy = Field(default_factory=Proxy, description="The build's proxy.")
     overrides: Overrides = Field((), description="Another installer or image for some kernel series.")
     future_kernels: bool = Field(True, description="Also serve kernel series that no node has yet.")
-    prebuild: tuple[Prebuild, ...] = Field((), description="Kernels to build for before any node runs them.")
-    allow_reload: Approval = Field(
-        False,
-        exclude=True,
-        description="Approves a change of the driver, the plugin or the tuning that disturbs jobs: the id that the "
-        "refusal printed, or `true` for any.",
-    )
+    prebuild: tuple[Prebuild, ...] = Field((), description="Kernels to build for in advance.")
+    allow_reload: Approval = approval.setting("of the driver, plugin or tuning that disturbs jobs")
 
 
 class DevicePlugin(Section):
     flavor: Literal["ibm", "aws", "dra"] | None = Field(
         None,
-        description="`ibm` offers `fms.io/efa`, `aws` offers `vpc.amazonaws.com/efa`, and `dra` offers the devices "
-        "to ResourceClaims of the class `efa.networking.k8s.aws`. Default: `ibm` on OpenShift, `aws` elsewhere.",
+        description="`ibm` offers `fms.io/efa`, `aws` offers `vpc.amazonaws.com/efa`, and `dra` serves "
+        "ResourceClaims of class `efa.networking.k8s.aws`. Default: `ibm` on OpenShift, `aws` elsewhere.",
     )
     image: fields.Image | None = Field(None, description="Default: the flavour's own. That of `ibm` is amd64 only.")
     architectures: tuple[Literal["amd64", "arm64"], ...] | None = Field(
-        None, min_length=1, description="The architectures that `image` has. Default: all, except for IBM's own image."
+        None, min_length=1, description="Those of `image`. Default: all, except for IBM's image."
     )
     service_account: fields.Name | None = Field(None, description="Its account. Default: `efa-device-plugin`.")
-    max_unavailable: Allowance = Field(
-        "10%", description="On how many nodes a change replaces the plugin at once: a count or a share, rounded up."
-    )
+    max_unavailable: Allowance = rolling.setting()
 
 
 class Tuning(Section):
     pool: fields.Name | None = Field(None, description="The MachineConfigPool to tune.")
-    locked_memory: bool = Field(False, description="Lift the limit on locked memory for the pool's containers.")
+    locked_memory: bool = Field(False, description="Lift its containers' limit on locked memory.")
     huge_pages: fields.Count = Field(0, description="How many 2 MiB pages each node reserves. AWS's images have 5128.")
-    allow_reboot: PoolNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
+    allow_reboot: PoolNames = Field((), exclude=True, description="The pools that may reboot.")
 
     @property
     def wanted(self) -> bool:
@@ -146,7 +139,7 @@ DeviceCount = Annotated[int | Literal["all"], pydantic.BeforeValidator(_count_or
 
 class Wait(settings.Wait):
     min_devices_per_node: DeviceCount = Field(
-        1, description="An EFA node with fewer devices is not ready. `all` is as many as its instance type takes."
+        1, description="A node with fewer is not ready. `all` is its instance type's maximum."
     )
 
 
@@ -189,13 +182,13 @@ class Pool(node_pools.Pool):
 
 class Alerts(Section):
     runbook_url: fields.Url | None = Field(
-        None, description="A page of yours. Each alert links to it, with its own name in lower case after a `#`."
+        None, description="Each alert links here, adding `#` and its lower-case name."
     )
     prometheus: Annotated[str, fields.matching(r"[-a-z0-9]+/[-.a-z0-9]+", "NAMESPACE/NAME", 317)] | None = Field(
-        None, description="The Prometheus object that is to evaluate the rules, as `NAMESPACE/NAME`. Default: detected."
+        None, description="The Prometheus that evaluates the rules, as `NAMESPACE/NAME`. Default: detected."
     )
     namespace: fields.Name | None = Field(
-        None, description="Where the rules go. Default: `namespace` if Prometheus looks there, or else its own."
+        None, description="Where the rules go. Default: `namespace` if Prometheus looks there, else Prometheus's."
     )
 
 
@@ -210,26 +203,30 @@ def _switch_or_section(value: object, info: pydantic.ValidationInfo) -> object:
 
 
 class EfaSettings(settings.ComponentSettings):
-    name: fields.Name = Field("aws", max_length=40, description="The start of the objects' names.")
-    namespace: fields.Name = Field("efa-system", description="Made unless it exists. One that we did not make stays.")
+    name: fields.Name = Field("aws", max_length=40, description="The objects' name prefix.")
+    namespace: fields.Name = Field(
+        "efa-system", description="It is made unless it exists, and deleted only if we made it."
+    )
     kmm_namespace: fields.Name | None = Field(None, description="Where the Module goes. Default: `namespace`.")
     open_shift: bool | None = Field(None, description="Default: detected.")
     node_selector: fields.Labels = Field(default_factory=dict, description="Only EFA nodes with these labels.")
     tolerations: tuple[settings.Toleration, ...] = Field(
-        settings.TOLERATE_ALL, description="For the driver and the plugin."
+        settings.TOLERATE_ALL, description="The taints that the component's pods tolerate."
     )
-    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for the plugin's image.")
+    image_pull_secrets: fields.ObjectNames = Field(
+        (), description="The driver uses `driver.registrySecret` instead. Secrets in `namespace`, for the pods' images."
+    )
     driver: Driver = Field(default_factory=Driver, description="The kernel driver.")
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises the devices.")
     rollout: Rollout | None = Field(
-        None, description="Move idle nodes to a new driver or plugin, a few a run. Absent: all nodes at once."
+        None, description="Move idle nodes to a new driver or plugin, a few a run. Absent: all at once."
     )
     pools: Annotated[tuple[Pool, ...], pydantic.AfterValidator(node_pools.checked)] = Field(
-        (), description="Nodes with a driver or plugin of their own. The first that matches wins. Implies `rollout`."
+        (), description="Nodes with their own driver or plugin. The first match wins. Implies `rollout`."
     )
     tuning: Tuning = Field(default_factory=Tuning, description="Node tuning on OpenShift. A change reboots the pool.")
     alerts: Annotated[bool | Alerts | None, pydantic.BeforeValidator(_switch_or_section)] = Field(
-        None, description="`true`, or a section, declares Prometheus alerts for the nodes and the plugin."
+        None, description="`true`, or a section, declares Prometheus alerts."
     )
     wait: Wait = Field(default_factory=Wait, description="When a run ends.")
 

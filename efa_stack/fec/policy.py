@@ -23,7 +23,7 @@ PciAddress = Annotated[
     pydantic.AfterValidator(str.lower),
 ]
 Sha1 = Annotated[str, fields.matching(r"[0-9a-fA-F]{40}", "40 hexadecimal digits")]
-Queues = Annotated[fields.Count, Field(le=32, description="How many queues this VF gets.")]
+Queues = Annotated[fields.Count, Field(le=32, description="This VF's queue count.")]
 
 MOST_N3000_QUEUES = 32
 
@@ -40,15 +40,15 @@ class VfQueues(Section):
 
 
 class Link(Section):
-    bandwidth: fields.Count = Field(description="The link's weight in the card's bandwidth.")
+    bandwidth: fields.Count = Field(description="Its weight in the card's bandwidth.")
     load_balance: fields.Count = Field(description="Its load-balancing watermark.")
     queues: VfQueues = Field(description=f"At most {MOST_N3000_QUEUES} in all.")
 
 
 class N3000(Section):
-    network_type: Literal["FPGA_5GNR", "FPGA_LTE"] = Field(description="It must be that of the card's image.")
-    pf_mode: Literal[False] | None = Field(None, description="Only `false` is supported.")
-    flr_timeout: fields.Count | None = Field(None, description="The timeout of a reset. Only for `FPGA_LTE`.")
+    network_type: Literal["FPGA_5GNR", "FPGA_LTE"] = Field(description="It must match the card's image.")
+    pf_mode: Literal[False] | None = Field(None, description="The only supported value.")
+    flr_timeout: fields.Count | None = Field(None, description="The reset timeout, for `FPGA_LTE` only.")
     uplink: Link = Field(description="The uplink's queues.")
     downlink: Link = Field(description="The downlink's queues.")
 
@@ -61,18 +61,18 @@ class N3000(Section):
 
 
 class QueueGroups(Section):
-    num_queue_groups: fields.Count = Field(le=16, description="How many queue groups the operation gets.")
-    num_aqs_per_groups: fields.Count = Field(ge=1, le=16, description="The atomic queues in each group.")
-    aq_depth_log2: fields.Count = Field(ge=1, le=12, description="The binary logarithm of each queue's depth.")
+    num_queue_groups: fields.Count = Field(le=16, description="The operation's queue groups.")
+    num_aqs_per_groups: fields.Count = Field(ge=1, le=16, description="Each group's atomic queues.")
+    aq_depth_log2: fields.Count = Field(ge=1, le=12, description="Each queue's depth, as a binary logarithm.")
 
 
 class Acc100(Section):
     most_groups: ClassVar[int] = 8
 
     num_vf_bundles: fields.Count = Field(ge=1, le=16, description="It must equal `vfAmount`.")
-    pf_mode: Literal[False] | None = Field(None, description="Only `false` is supported.")
+    pf_mode: Literal[False] | None = Field(None, description="The only supported value.")
     # The CRD has no default, and the daemon would pass 0 on (v2.12.1, pkg/daemon/bbdevconfig_ini_generator.go).
-    max_queue_size: Literal[1024] = Field(1024, description="Only 1024 is supported.")
+    max_queue_size: Literal[1024] = Field(1024, description="The only supported value.")
     uplink_4g: QueueGroups = Field(alias="uplink4G", description="For 4G decoding.")
     downlink_4g: QueueGroups = Field(alias="downlink4G", description="For 4G encoding.")
     uplink_5g: QueueGroups = Field(alias="uplink5G", description="For 5G decoding.")
@@ -87,7 +87,7 @@ class Acc100(Section):
 
 
 class FftLut(Section):
-    fft_url: fields.Url | None = Field(None, description="A `.tar.gz` file that holds the table.")
+    fft_url: fields.Url | None = Field(None, description="The table, as a `.tar.gz` file.")
     fft_checksum: Sha1 | None = Field(None, description="The file's SHA-1.")
 
 
@@ -95,7 +95,7 @@ class Acc200(Acc100):
     most_groups: ClassVar[int] = 16
 
     qfft: QueueGroups = Field(description="For Fourier transforms.")
-    fft_lut: FftLut | None = Field(None, description="A lookup table of window coefficients, in place of the daemon's.")
+    fft_lut: FftLut | None = Field(None, description="A table of window coefficients, replacing the daemon's.")
 
     @pydantic.field_validator("fft_lut")
     @classmethod
@@ -141,8 +141,8 @@ class AcceleratorSelector(Section):
     vendor_id: sriov.PciId | None = Field(None, alias="vendorID", description="The card's PCI vendor ID.")
     device_id: sriov.PciId | None = Field(None, alias="deviceID", description="Its PCI device ID.")
     pci_address: PciAddress | None = Field(None, description="Its address.")
-    driver: PfDriver | None = Field(None, description="The driver that it is bound to now. It must equal `pfDriver`.")
-    max_virtual_functions: fields.Count | None = Field(None, description="Exactly how many VFs it can have.")
+    driver: PfDriver | None = Field(None, description="Its current driver, which must equal `pfDriver`.")
+    max_virtual_functions: fields.Count | None = Field(None, description="Its exact VF capacity.")
 
 
 class Policy(Section):
@@ -151,9 +151,9 @@ class Policy(Section):
     accelerator_selector: AcceleratorSelector = Field(
         default_factory=AcceleratorSelector, description="Only cards that match every given field."
     )
-    priority: pydantic.StrictInt = Field(0, description="The higher wins a card, and on a tie the later policy.")
+    priority: pydantic.StrictInt = Field(0, description="The higher wins a card; on ties, the later policy.")
     drain_skip: bool = Field(True, description="`false` drains a node before a change, if all its winners say so.")
-    physical_function: PhysicalFunction = Field(description="What each card that it wins gets.")
+    physical_function: PhysicalFunction = Field(description="What its cards get.")
 
     @pydantic.model_validator(mode="after")
     def _keeps_matching(self) -> Self:

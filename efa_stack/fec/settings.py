@@ -40,37 +40,41 @@ class Labeler(Section):
 class Daemon(Section):
     image: fields.Image = Field(
         f"{_INTEL}/sriov-fec-daemon:{_VERSION}",
-        description="sriov-fec-operator's daemon. v2.12.1 makes lost VFs again, which v2.12.0 does not.",
+        description="sriov-fec-operator's daemon. v2.12.1 remakes lost VFs; v2.12.0 does not.",
     )
-    max_unavailable: Allowance = rolling.setting("the daemon")
+    max_unavailable: Allowance = rolling.setting()
 
 
 class DevicePlugin(Section):
     image: fields.Image = Field(f"{sriov.REPOSITORY}:v3.7.0", description="The SR-IOV network device plugin.")
     log_level: fields.Count = Field(10, description="Its verbosity.")
-    max_unavailable: Allowance = rolling.setting("the plugin")
+    max_unavailable: Allowance = rolling.setting()
 
 
 class FecSettings(settings.ComponentSettings):
     namespace: fields.Name = Field(
         "vran-acceleration-operators",
-        description="Made unless it exists. Where sriov-fec-operator is installed, it must be the operator's.",
+        description="It must be sriov-fec-operator's, if that is installed. "
+        "It is made unless it exists, and deleted only if we made it.",
     )
-    policies: tuple[Policy, ...] = Field((), description="Each is the `spec` of a SriovFecClusterConfig, and a `name`.")
+    policies: tuple[Policy, ...] = Field((), description="Each is a SriovFecClusterConfig's `spec`, and a `name`.")
     allow_reload: Approval = approval.setting("that takes devices from running pods, or selects no node or card")
     node_selector: fields.Labels = Field(
         default_factory=dict,
-        description="Only nodes with these labels are touched. One that loses them keeps its spec and its VFs.",
+        description="Only nodes with these labels. One that loses them keeps its spec and VFs.",
     )
-    tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all three DaemonSets.")
+    tolerations: tuple[Toleration, ...] = Field(
+        settings.TOLERATE_ALL, description="The taints that the component's pods tolerate."
+    )
     image_pull_secrets: fields.ObjectNames = Field(
-        (), description="Secrets in `namespace`, for all three images. Off OpenShift, Intel's two need a Red Hat login."
+        (),
+        description="Off OpenShift, Intel's images need a Red Hat login. Secrets in `namespace`, for the pods' images.",
     )
     vfio_token: Uuid = Field(
         "02bddbbf-bbb0-4d79-886b-91bad3fbb510",
-        description="What a pod presents to open a VF of a `vfio-pci` card. Not a secret. Default: upstream's.",
+        description="What pods present to open a `vfio-pci` card's VFs. Not a secret. Default: upstream's.",
     )
-    labeler: Labeler = Field(default_factory=Labeler, description="What finds the nodes that have a card.")
+    labeler: Labeler = Field(default_factory=Labeler, description="What finds nodes with cards.")
     daemon: Daemon = Field(default_factory=Daemon, description="What lists and programs a node's cards.")
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises the VFs.")
 

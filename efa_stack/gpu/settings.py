@@ -50,8 +50,8 @@ Certificates = Annotated[
 
 
 class Listed(Section):
-    os: fields.LabelValue = Field(description="`ID` in the nodes' os-release, such as `ubuntu` or `rhel`.")
-    os_version: fields.LabelValue = Field(description="`VERSION_ID` in the nodes' os-release, in quotes.")
+    os: fields.LabelValue = Field(description="`ID` in os-release, such as `ubuntu` or `rhel`.")
+    os_version: fields.LabelValue = Field(description="`VERSION_ID` in os-release, in quotes.")
     kernel: fields.LabelValue | None = Field(
         None, description="The kernel as NFD labels it, with `_` for `+`. Mode `precompiled` needs it."
     )
@@ -71,7 +71,7 @@ class Build(Section):
         "`.sources` for apt. Each replaces the image's file of that name.",
     )
     certificates: Certificates | None = Field(
-        None, description="CAs to trust, in PEM. Ubuntu adds them to its own, and other systems trust these alone."
+        None, description="CAs to trust, in PEM. Ubuntu adds them to its own; other systems trust only these."
     )
 
 
@@ -84,7 +84,7 @@ class Driver(Section):
     image: Repository = Field(DRIVER_IMAGE, description="The driver's repository, with no tag.")
     version: Version | None = Field(
         None,
-        description=f"The start of the image's tag, or a digest. Default: {DRIVER_VERSION}, "
+        description=f"The tag's start, or a digest. Default: {DRIVER_VERSION}, "
         f"or its branch {DRIVER_BRANCH} in mode `precompiled`.",
     )
     os_tags: dict[OsTag, OsTag] = Field(
@@ -94,11 +94,11 @@ class Driver(Section):
         "open", description="GPUDirect over EFA needs `open`, which needs a Turing or newer GPU."
     )
     module_parameters: ModuleParameters = Field(default_factory=ModuleParameters, description="Kernel module options.")
-    proxy: Proxy = Field(default_factory=Proxy, description="A proxy for the build. Default: OpenShift's.")
-    build: Build = Field(default_factory=Build, description="How a driver that is compiled on the node gets packages.")
-    targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
+    proxy: Proxy = Field(default_factory=Proxy, description="The build's proxy. Default: OpenShift's.")
+    build: Build = Field(default_factory=Build, description="How builds on the node get packages.")
+    targets: tuple[Listed, ...] = Field((), description="Systems to serve in advance.")
     manager_image: fields.Image = Field(
-        "nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0", description="What clears a node of an earlier driver."
+        "nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.12.0", description="What clears away an earlier driver."
     )
     allow_reload: Approval = approval.setting("that starts or stops a driver, toolkit or plugin while pods hold GPUs")
 
@@ -113,29 +113,29 @@ class ContainerToolkit(Section):
     enabled: bool = Field(True, description="`false` if the nodes have it, with `nvidia` as the default runtime.")
     image: fields.Image = Field("nvcr.io/nvidia/k8s/container-toolkit:v1.20.0", description="The toolkit's image.")
     validator_image: fields.Image = Field(
-        "nvcr.io/nvidia/gpu-operator:v26.7.0", description="What checks the driver, toolkit and CUDA on each node."
+        "nvcr.io/nvidia/gpu-operator:v26.7.0", description="What checks each node's driver, toolkit and CUDA."
     )
-    runtime: Runtime | None = Field(None, description="The container runtime to configure. Default: detected.")
+    runtime: Runtime | None = Field(None, description="The runtime to configure. Default: detected.")
 
 
 class DevicePlugin(Section):
     image: fields.Image = Field("nvcr.io/nvidia/k8s-device-plugin:v0.20.0", description="The plugin's image.")
-    max_unavailable: Allowance = rolling.setting("the plugin")
+    max_unavailable: Allowance = rolling.setting()
 
 
 class Gdrcopy(Section):
-    enabled: bool = Field(True, description="`false` switches it off and keeps these settings.")
+    enabled: bool = Field(True, description="`false` disables it, keeping these settings.")
     image: Repository = Field("nvcr.io/nvidia/cloud-native/gdrdrv", description="Its repository, with no tag.")
-    version: Version = Field("v2.6", description="The start of the image's tag, or a digest.")
+    version: Version = Field("v2.6", description="The tag's start, or a digest.")
 
 
 class VgpuManager(Section):
-    image: Repository = Field(description="The repository of the image that you built, with no tag.")
-    version: Version = Field(description="The start of the image's tag, or a digest.")
+    image: Repository = Field(description="Your own image's repository, with no tag.")
+    version: Version = Field(description="The tag's start, or a digest.")
     default_workload: Workload = Field(
-        "container", description="The use of a node that has no valid `nvidia.com/gpu.workload.config` label."
+        "container", description="The use of nodes without a valid `nvidia.com/gpu.workload.config` label."
     )
-    targets: tuple[Listed, ...] = Field((), description="Systems to serve before any node runs them.")
+    targets: tuple[Listed, ...] = Field((), description="Systems to serve in advance.")
 
 
 _AS_ABOVE = "Default: as in `driver`."
@@ -161,29 +161,31 @@ class PoolToolkit(Section):
 
 class Pool(node_pools.Pool):
     driver: PoolDriver = Field(default_factory=PoolDriver, description="Where its driver differs from `driver`.")
-    container_toolkit: PoolToolkit = Field(
-        default_factory=PoolToolkit, description="Where its toolkit differs from `containerToolkit`."
-    )
+    container_toolkit: PoolToolkit = Field(default_factory=PoolToolkit, description="Its own toolkit settings.")
     gdrcopy: Gdrcopy | None = Field(None, description="In place of `gdrcopy`.")
 
 
 class GpuSettings(settings.ComponentSettings):
-    namespace: fields.Name = Field("gpu-system", description="Made unless it exists. One that we did not make stays.")
+    namespace: fields.Name = Field(
+        "gpu-system", description="It is made unless it exists, and deleted only if we made it."
+    )
     node_selector: fields.Labels = Field(default_factory=dict, description="Only GPU nodes with these labels.")
-    tolerations: tuple[Toleration, ...] = Field(settings.TOLERATE_ALL, description="For all our pods.")
-    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for all the images.")
+    tolerations: tuple[Toleration, ...] = Field(
+        settings.TOLERATE_ALL, description="The taints that the component's pods tolerate."
+    )
+    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for the pods' images.")
     driver: Driver = Field(default_factory=Driver, description="The kernel driver.")
     container_toolkit: ContainerToolkit = Field(
-        default_factory=ContainerToolkit, description="What lets the container runtime give GPUs to pods."
+        default_factory=ContainerToolkit, description="What gives containers their GPUs."
     )
     device_plugin: DevicePlugin = Field(default_factory=DevicePlugin, description="What advertises `nvidia.com/gpu`.")
-    gdrcopy: Gdrcopy | None = Field(None, description="Loads `gdrdrv`, and gives `/dev/gdrdrv` to pods with a GPU.")
+    gdrcopy: Gdrcopy | None = Field(None, description="Loads `gdrdrv`, and gives `/dev/gdrdrv` to GPU pods.")
     vgpu_manager: VgpuManager | None = Field(None, description="The host driver for nodes that give vGPUs to VMs.")
     rollout: Rollout | None = Field(
         None, description="Move idle nodes to a new driver or toolkit, a few a run. Absent: you delete the old pods."
     )
     pools: Annotated[tuple[Pool, ...], pydantic.AfterValidator(node_pools.checked)] = Field(
-        (), description="Nodes with a driver of their own. The first that matches wins. Implies `rollout`."
+        (), description="Nodes with their own driver. The first match wins. Implies `rollout`."
     )
 
     @property

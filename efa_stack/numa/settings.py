@@ -43,7 +43,7 @@ class Requirement(Section):
 
 
 class LabelSelector(Section):
-    match_labels: fields.Labels = Field(default_factory=dict, description="Labels that must all be there.")
+    match_labels: fields.Labels = Field(default_factory=dict, description="Labels that must all match.")
     match_expressions: tuple[Requirement, ...] = Field((), description="Tests that must all hold.")
 
     def manifest(self) -> objects.Json:
@@ -56,14 +56,14 @@ class LabelSelector(Section):
 
 class ExporterConfig(Section):
     pods_fingerprinting: Literal["Disabled", "Enabled", "EnabledExclusiveResources"] = Field(
-        "EnabledExclusiveResources", description="Which pods go into the fingerprint that the scheduler's cache checks."
+        "EnabledExclusiveResources", description="Which pods are fingerprinted for the scheduler's cache."
     )
     info_refresh_mode: Literal["Periodic", "Events", "PeriodicAndEvents"] = Field(
-        "Periodic", description="What sets off an update. Nothing sends events, so every mode polls."
+        "Periodic", description="Nothing sends events, so every mode polls."
     )
     info_refresh_period: Duration = Field("10s", description="How often to poll, as a Go duration above 0.")
     info_refresh_pause: Literal["Disabled", "Enabled"] = Field(
-        "Disabled", description="`Enabled` keeps the exporters running, and stops them publishing."
+        "Disabled", description="`Enabled` stops the running exporters publishing."
     )
     tolerations: tuple[Toleration, ...] = Field((), description="For the exporter. Tainted nodes need them.")
 
@@ -71,11 +71,11 @@ class ExporterConfig(Section):
 class Kubelet(Section):
     config_file: HostFile | None = Field(
         None,
-        description="The kubelet's config file on the nodes. Default: `/var/lib/kubelet/config.yaml`. From edition 3 "
-        "the files of EKS come first, and drop-ins count too.",
+        description="The kubelet's config file. Default: `/var/lib/kubelet/config.yaml`. From edition 3 "
+        "EKS's files come first, and drop-ins count too.",
     )
     topology_manager_policy: Literal["none", "best-effort", "restricted", "single-numa-node"] | None = Field(
-        None, description="The policy to publish, in place of reading that file."
+        None, description="The policy to publish, instead of that file's."
     )
     topology_manager_scope: Literal["container", "pod"] | None = Field(
         None, description="The scope to publish with it. Default: `container`."
@@ -97,12 +97,12 @@ class NodeGroup(Section):
         description="A MachineConfigPool, or a NodePool on a hosted control plane. On plain Kubernetes, any name.",
     )
     machine_config_pool_selector: LabelSelector | None = Field(
-        None, description="Chooses MachineConfigPools by their labels, in place of `poolName`."
+        None, description="Chooses pools by label, instead of `poolName`."
     )
     node_selector: fields.Labels | None = Field(
-        None, description="The labels of the group's nodes. Required on plain Kubernetes, and only there."
+        None, description="Its nodes' labels. Required on plain Kubernetes, and only there."
     )
-    kubelet: Kubelet | None = Field(None, description="Where the topology policy comes from on plain Kubernetes.")
+    kubelet: Kubelet | None = Field(None, description="The topology policy's source on plain Kubernetes.")
     config: ExporterConfig = Field(default_factory=ExporterConfig, description="How the group's exporters run.")
     annotations: dict[fields.LabelKey, str] = Field(
         default_factory=dict, description=f"At most 8. `{SELINUX_POLICY}: custom` installs the legacy SELinux policy."
@@ -132,37 +132,39 @@ class NodeGroup(Section):
 
 
 class PodExclude(Section):
-    namespace: Glob | None = Field(None, description="A pattern for the pod's namespace.")
+    namespace: Glob | None = Field(None, description="A pattern for its namespace.")
     name: Glob | None = Field(None, description="A pattern for its name. Both must match.")
 
 
 class NumaSettings(settings.ComponentSettings):
-    namespace: fields.Name = Field("numa-system", description="Made unless it exists. One that we did not make stays.")
+    namespace: fields.Name = Field(
+        "numa-system", description="It is made unless it exists, and deleted only if we made it."
+    )
     node_groups: tuple[NodeGroup, ...] = Field(
-        (), description="Where the exporter runs. On OpenShift it also serves metrics, over TLS on port 2112."
+        (), description="Where the exporter runs. On OpenShift it serves metrics on TLS port 2112."
     )
     log_level: Literal["Normal", "Debug", "Trace", "TraceAll"] = Field(
         "Normal", description="The exporter's verbosity."
     )
-    pod_excludes: tuple[PodExclude, ...] = Field((), description="Pods whose resources the exporter does not count.")
+    pod_excludes: tuple[PodExclude, ...] = Field((), description="Pods that the exporter does not count.")
     image_spec: fields.Image | None = Field(
         None, description="The exporter's image. Default: the standalone resource-topology-exporter v0.19.3."
     )
-    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for that image.")
+    image_pull_secrets: fields.ObjectNames = Field((), description="Secrets in `namespace`, for the pods' images.")
     image_pull_policy: Literal["IfNotPresent", "Always", "Never"] | None = Field(
-        None, description="For that image. Default: as Kubernetes chooses for its tag."
+        None, description="For the exporter. Default: Kubernetes' choice."
     )
-    max_unavailable: Allowance = rolling.setting("one pool's exporter")
+    max_unavailable: Allowance = rolling.setting()
     install_crd: bool = Field(
-        True, description="`false` leaves the NodeResourceTopology CRD to someone else, also one that this stack made."
+        True, description="`false` leaves the NodeResourceTopology CRD to others, even if this stack made it."
     )
-    multiple_pools_per_group: bool = Field(False, description="Lets one selector match several pools with no warning.")
-    allow_reboot: PoolNames = Field((), exclude=True, description="The pools whose nodes may be rebooted.")
+    multiple_pools_per_group: bool = Field(False, description="Lets one selector match several pools without warning.")
+    allow_reboot: PoolNames = Field((), exclude=True, description="The pools that may reboot.")
     allow_reload: Approval = approval.setting("that reboots nodes while pods hold devices there, or selects no node")
     paused: bool = Field(
         False,
         exclude=True,
-        description="`true` makes a run change and delete nothing of this key's. It does not stop `pulumi destroy`.",
+        description="`true` stops all changes to this component, except `pulumi destroy`.",
     )
 
     @pydantic.field_validator("node_groups")

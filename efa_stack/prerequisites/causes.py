@@ -5,38 +5,34 @@ from efa_stack.core.causes import Cause
 
 class InstallCause(Cause):
     APPROVAL_NEEDED = "ApprovalNeeded"
-    """A Subscription in the namespace is `Manual`. Approve the plan with the printed command. (2 min)"""
+    """A Subscription in the namespace is `Manual`. Approve with the printed command. (stuck)"""
     BUNDLE_UNPACK_FAILED = "BundleUnpackFailed"
-    """The operator's bundle could not be pulled. Mirror it, then delete the failed Job and its ConfigMap. (2 min)"""
+    """OLM cannot pull the bundle. Mirror it, then delete the failed Job and its ConfigMap. (stuck)"""
     BUNDLE_UNPACKING = "BundleUnpacking"
-    """OLM is pulling the operator's bundle, and gives that 10 minutes. (waits)"""
+    """OLM is pulling the bundle, for up to 10 minutes. (waits)"""
     CATALOG_UNAVAILABLE = "CatalogUnavailable"
-    """A catalog does not answer, and it need not be the one with the package. Mend or remove it. (2 min)"""
+    """A catalog, perhaps an unrelated one, does not answer. Mend or remove it. (stuck)"""
     INSTALL_PLAN_FAILED = "InstallPlanFailed"
-    """OLM could not apply the bundle, and does not try again. Mend the cause, then run the printed commands. (at
-    once)"""
+    """OLM gave up applying the bundle. Mend the cause, then run the printed commands. (fatal)"""
     NFD_STARTING = "NfdStarting"
-    """NFD's master is not ready, or has labelled no node yet. If that lasts, read the log that the message names.
-    (waits)"""
+    """NFD's master has labelled no node yet, or is unready. If that lasts, read the named log. (waits)"""
     NFD_UNSEEN = "NfdUnseen"
-    """Someone else's NFD labelled the nodes, and its workers cannot be found. If it was uninstalled, delete its CRDs
-    and run `pulumi up`. (note)"""
+    """Another NFD left labels and shows no workers. If it was uninstalled, delete its CRDs and run `pulumi up`.
+    (note)"""
     NOT_INSTALLED = "NotInstalled"
-    """The operator, the NodeFeatureDiscovery or the worker was removed. Run `pulumi up --refresh`. (at once)"""
+    """The operator, NodeFeatureDiscovery or worker was removed. Run `pulumi up --refresh`. (fatal)"""
     OLM_SILENT = "OlmSilent"
-    """OLM has not touched the Subscription. See that OLM's pods run. (2 min)"""
+    """OLM has not touched the Subscription. Check OLM's pods. (stuck)"""
     OPERATOR_FAILED = "OperatorFailed"
-    """The ClusterServiceVersion has failed, and OLM keeps trying. Mend what the message quotes. (2 min)"""
+    """The ClusterServiceVersion failed, and OLM keeps trying. Mend the quoted fault. (stuck)"""
     OPERATOR_GROUP_UNFIT = "OperatorGroupUnfit"
-    """The namespace has no OperatorGroup, several, or one with the wrong scope. Keep one, as the message describes it.
-    (2 min)"""
+    """The namespace needs exactly one OperatorGroup. Give it the one that the message describes. (stuck)"""
     OPERATOR_INSTALLING = "OperatorInstalling"
-    """OLM is at work, or the operator's pods are starting. (waits)"""
+    """OLM is installing or starting the operator. (waits)"""
     OPERATOR_REMOVED = "OperatorRemoved"
-    """The ClusterServiceVersion was deleted, and its Subscription was not. Start over with the printed commands. (2
-    min)"""
+    """The Subscription's ClusterServiceVersion was deleted. Start over with the printed commands. (stuck)"""
     RESOLUTION_FAILED = "ResolutionFailed"
-    """The catalog lacks the package or channel, or another operator is in the way. Set `catalog` or `channel`, or
-    remove what the message names. (2 min)"""
+    """The catalog lacks the package or channel, or another operator conflicts. Set `catalog` or `channel`, or remove
+    that operator. (stuck)"""
     SECOND_NFD = "SecondNfd"
-    """Another NFD has come, and the two can remove each other's labels. Remove the other. (note)"""
+    """Two NFDs can remove each other's labels. Remove the other. (strict)"""

@@ -26,37 +26,33 @@ _USUAL_TAINTS = (
 
 class Nfd(Section):
     enabled: bool | None = Field(
-        None, description="Whether NFD is needed. Default: if `efa` or `gpu` is on. In a program of your own, `true`."
+        None, description="Whether NFD is needed. Default: if `efa` or `gpu` is on; in your own program, `true`."
     )
     channel: Channel | None = Field(
-        None, description="OpenShift only. Default: `stable`, or the catalog's default if it has no such channel."
+        None, description="OpenShift only. Default: `stable` if it exists, else the catalog's default."
     )
     image: fields.Image | None = Field(
         None, description=f"Default: the operator's own on OpenShift, and `{NFD_IMAGE}` elsewhere."
     )
-    image_pull_secrets: fields.ObjectNames = Field(
-        (), description=f"Off OpenShift only. Secrets in the namespace `{NFD_NAMESPACE}`."
-    )
+    image_pull_secrets: fields.ObjectNames = Field((), description=f"Off OpenShift only. Secrets in `{NFD_NAMESPACE}`.")
     master_tolerations: tuple[Toleration, ...] = Field(
         tuple(Toleration.model_construct(key=key, operator="Exists") for key in _USUAL_TAINTS),
-        description="Off OpenShift only. The taints that NFD's master tolerates. Its worker tolerates all.",
+        description="Off OpenShift only. For NFD's master; its worker tolerates everything.",
     )
 
 
 class Kmm(Section):
     enabled: bool | None = Field(
         None,
-        description="Whether KMM is needed. Default: if a driver mode of `efa` uses it. In a program of your own, "
+        description="Whether KMM is needed. Default: if `efa`'s driver uses it; in your own program, "
         "`true`. It is installed on OpenShift only.",
     )
-    channel: Channel | None = Field(
-        None, description="Default: `stable`, or the catalog's default if it has no such channel."
-    )
+    channel: Channel | None = Field(None, description="Default: `stable` if it exists, else the catalog's default.")
 
 
 class InstallWait(Section):
     ready_seconds: fields.Count = Field(
-        1200, ge=1, exclude=True, description="How long to wait for an install. The other components come after it."
+        1200, ge=1, exclude=True, description="How long an install may delay the other components."
     )
     stuck_seconds: fields.Count = stuck_setting()
 
@@ -66,17 +62,17 @@ class PrerequisitesSettings(ComponentSettings):
 
     enabled: bool = Field(True, description="`false` stops looking after NFD and KMM, and leaves both running.")
     namespace: fields.Name = Field(
-        "efa-prerequisites", description="For the component's record alone. NFD and KMM go where they usually do."
+        "efa-prerequisites", description="It holds only the component's record, not NFD or KMM."
     )
     # The shared section counts nodes, and lets a run skip a wait that the other components cannot do without.
     wait: InstallWait = Field(default_factory=InstallWait, description="When a run ends.")  # type: ignore[assignment]
     catalog: fields.ObjectName | None = Field(
         None,
-        description="OpenShift only. The CatalogSource to install from. "
-        "Default: `redhat-operators`, or else the one mirrored catalog that has the package.",
+        description="OpenShift only. The CatalogSource. "
+        "Default: `redhat-operators`, else the one mirrored catalog with the package.",
     )
     install_plan_approval: Literal["Automatic", "Manual"] = Field(
-        "Automatic", description="OpenShift only. With `Manual`, a person approves the install and each upgrade."
+        "Automatic", description="OpenShift only. `Manual` makes each install and upgrade await approval."
     )
     nfd: Nfd = Field(default_factory=Nfd, description="Node Feature Discovery.")
     kmm: Kmm = Field(default_factory=Kmm, description="Kernel Module Management.")

@@ -17,17 +17,13 @@ def bundle(
     stack: common.Stack = None,
     context: common.Context = None,
     kubeconfig: common.Kubeconfig = None,
-    max_size: Annotated[
-        int, typer.Option(min=1, metavar="MIB", help="The most that the archive holds, packed or unpacked.")
-    ] = 20,
+    max_size: Annotated[int, typer.Option(min=1, metavar="MIB", help="The archive's limit, packed or unpacked.")] = 20,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print what was written and what is missing as JSON.")
-    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what was written and omitted, as JSON.")] = False,
 ) -> None:
     """Collect the diagnosis, objects, events and logs for a support case, with no Secret and nothing of a job's.
 
-    Exits 0 when the file is written, whatever state the cluster is in, and 2 when it is not.
+    Exits 0 when the file is written, whatever the cluster's state, and 2 otherwise.
     """
     # These import every component, which no other command should pay for.
     from efa_stack.cli.bundle import archive, contents, gaps

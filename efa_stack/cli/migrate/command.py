@@ -41,17 +41,17 @@ def migrate(
         str | None, typer.Option(help="The EfaDriver, Helm release or DaemonSet to take, if there are several.")
     ] = None,
     keep_driver: Annotated[
-        bool, typer.Option("--keep-driver", help="Go on loading the operator's driver image, so that nothing reloads.")
+        bool, typer.Option("--keep-driver", help="Keep the operator's driver image, so nothing reloads.")
     ] = False,
     script: Annotated[
-        Path | None, typer.Option(help="Write the commands to this file, not to standard error.", dir_okay=False)
+        Path | None, typer.Option(help="Write the commands to this file instead.", dir_okay=False)
     ] = None,
 ) -> None:
-    """Turn ocp-efa-operator's EfaDriver, or AWS's Helm chart, into stack config and the commands for a hand-over.
+    """Turn ocp-efa-operator's EfaDriver, or AWS's Helm chart, into stack config and hand-over commands.
 
-    The config goes to standard output and the commands to standard error. Nothing in the cluster is changed.
+    The config goes to standard output and the commands to standard error. It only reads.
 
-    Exits 0 when both are written, and 2 when there is nothing that it can take over.
+    Exits 0 when both are written, and 2 when it can take nothing over.
     """
     path = _absolute(kubeconfig_files.checked(kubeconfig, "--kubeconfig")) if kubeconfig else None
     if file is None:

@@ -29,16 +29,14 @@ def verify(
     every: Annotated[bool, typer.Option("--all", help="Test every free node, not one pair.")] = False,
     node: Annotated[list[str] | None, typer.Option(help="Test these nodes. Give it twice or more.")] = None,
     all_devices: Annotated[
-        bool, typer.Option("--all-devices", help="Test each device of a node, and report error counters that rose.")
+        bool, typer.Option("--all-devices", help="Test each device, and report error counters that rose.")
     ] = False,
-    nccl: Annotated[
-        bool, typer.Option("--nccl", help="Run NCCL's all-reduce on two GPU nodes, in place of the traffic test.")
-    ] = False,
+    nccl: Annotated[bool, typer.Option("--nccl", help="Run NCCL's all-reduce on two GPU nodes instead.")] = False,
     min_bandwidth: Annotated[
         float | None,
-        typer.Option(metavar="MB/S", help="Call a device, or the all-reduce, slow below this many megabytes a second."),
+        typer.Option(metavar="MB/S", help="Call a device or all-reduce slow below this many megabytes a second."),
     ] = None,
-    cordon: Annotated[bool, typer.Option("--cordon", help="Cordon the nodes that are proven faulty.")] = False,
+    cordon: Annotated[bool, typer.Option("--cordon", help="Cordon nodes proven faulty.")] = False,
     max_cordoned: Annotated[
         str | None,
         typer.Option(

@@ -24,7 +24,7 @@ _InstanceType = Annotated[str, fields.matching(r"[a-z][-a-z0-9]*(\.[-a-z0-9]+){1
 
 class Rollout(Section):
     max_unavailable: Allowance = Field(
-        "10%", description="How many nodes may be out of service for it at once: a count or a share, rounded up."
+        "10%", description="The most nodes out of service: a count or a share, rounded up."
     )
 
 
@@ -36,7 +36,7 @@ class Pool(Section):
     instance_types: Annotated[tuple[_InstanceType, ...], pydantic.BeforeValidator(fields.listed)] | None = Field(
         None, description="Its nodes, by instance type."
     )
-    node_selector: fields.Labels = Field(default_factory=dict, description="Its nodes, by their labels.")
+    node_selector: fields.Labels = Field(default_factory=dict, description="Its nodes, by label.")
 
     @pydantic.model_validator(mode="after")
     def _says_which_nodes(self) -> Self:

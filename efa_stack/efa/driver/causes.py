@@ -5,62 +5,58 @@ from efa_stack.core.causes import Cause
 
 class DriverCause(Cause):
     BUILD_FAILED = "BuildFailed"
-    """The driver does not build for the kernel, and the build's log says why. Correct the settings or raise
-    `buildAttempt`, then run `pulumi up` and any printed command. (at once)"""
+    """The driver does not build; its log says why. Correct the settings or raise `buildAttempt`, then run `pulumi up`
+    and any printed command. (fatal)"""
     BUILD_NOT_STARTED = "BuildNotStarted"
-    """The build cannot start, as when a quota refuses its pod. Remove the obstacle that the message quotes. (2 min)"""
+    """Something, such as a quota, blocks the build. Remove the quoted obstacle. (stuck)"""
     BUILDING = "Building"
-    """The driver is being built. A node that booted a new kernel has none until then. (waits)"""
+    """The driver is being built. A node on a new kernel has none meanwhile. (waits)"""
     DRIVER_IMAGE_MISSING = "DriverImageMissing"
-    """A driver's image cannot be pulled; KMM needs even the old one, to unload it. Push it, or check `registrySecret`.
-    (2 min)"""
+    """KMM cannot pull a driver's image, which unloading needs too. Push it, or check `registrySecret`. (stuck)"""
     DRIVER_LOAD_FAILED = "DriverLoadFailed"
-    """`modprobe` fails, or the image does not fit the node. Read the quoted log and `dmesg`; Secure Boot needs
-    `signing`. (2 min)"""
+    """`modprobe` fails, or the image does not fit. Read the quoted log and `dmesg`; Secure Boot needs `signing`.
+    (stuck)"""
     DRIVER_LOADING = "DriverLoading"
-    """KMM's worker pod is still loading the driver. (waits)"""
+    """KMM is still loading the driver. (waits)"""
     DRIVER_TOO_OLD = "DriverTooOld"
-    """The driver predates the device or the kernel. Raise `installerVersion`, or use mode `build`. (at once)"""
+    """The driver predates the device or kernel. Raise `installerVersion`, or use mode `build`. (fatal)"""
     IMAGE_CHECK_STUCK = "ImageCheckStuck"
-    """The pod in which KMM 2.4 and later first tries the image cannot finish. Run the printed command. (2 min)"""
+    """The pod in which KMM 2.4 or later tries the image cannot finish. Run the printed command. (stuck)"""
     KMM_NOT_RUNNING = "KmmNotRunning"
-    """KMM has not picked up the Module. Read its controller's log. (2 min)"""
+    """KMM ignores the Module. Read its controller's log. (stuck)"""
     KMM_STARTS_NOTHING = "KmmStartsNothing"
-    """KMM has not made a pod or build that is due. Only its controller's log says why. (2 min)"""
+    """A pod or build of KMM's is overdue. Read its controller's log. (stuck)"""
     KMM_TOO_OLD = "KmmTooOld"
-    """KMM 2.0 cannot name an image for a `+rt` or `+64k` kernel. Upgrade KMM. (at once)"""
+    """KMM 2.0 cannot name images for `+rt` or `+64k` kernels. Upgrade it. (fatal)"""
     LOADER_STUCK = "LoaderStuck"
-    """A worker pod could not start, and KMM never replaces it. Delete it with the printed command. (2 min)"""
+    """KMM never replaces a worker pod that could not start. Delete it as printed. (stuck)"""
     MODULE_CHANGED = "ModuleChanged"
-    """The Module was edited, or the last run stopped before writing it. Run `pulumi up --refresh`. (at once)"""
+    """The Module was edited, or a run stopped before writing it. Run `pulumi up --refresh`. (fatal)"""
     MODULE_REWRITTEN = "ModuleRewritten"
-    """An admission webhook changes the image's registry. Set `driver.image` as the message says, or exempt Modules from
-    it. (at once)"""
+    """A webhook changes the image's registry. Set `driver.image` as printed, or exempt Modules. (fatal)"""
     NO_BUILD_NODE = "NoBuildNode"
-    """Every node of the architecture is tainted, so no build can run. Add an untainted one. (2 min)"""
+    """Every node of the architecture is tainted, so nothing builds. Add an untainted one. (stuck)"""
     NO_KERNEL_MAPPING = "NoKernelMapping"
-    """The Module has nothing for this kernel. Run `pulumi up`, or use mode `prebuilt` if two architectures share the
-    kernel's name. (at once)"""
+    """The Module lacks this kernel. Run `pulumi up`, or use mode `prebuilt` if two architectures share its name.
+    (fatal)"""
     OLD_DRIVER_LOADED = "OldDriverLoaded"
-    """The previous driver is still in use. End the pods that `efa-stack status` lists. (waits)"""
+    """The previous driver is in use. End the pods that `efa-stack status` lists. (waits)"""
     REBOOT_MISSED = "RebootMissed"
-    """KMM before 2.4 missed a reboot, so the node runs its own driver or none. Run the printed command, and upgrade
-    KMM. (2 min)"""
+    """KMM before 2.4 missed a reboot, so our driver is not loaded. Run the printed command, and upgrade KMM. (stuck)"""
     REBOOT_UNKNOWN = "RebootUnknown"
-    """KMM before 2.4 does not show whether the node has rebooted since the load. Upgrade KMM. (note)"""
+    """KMM before 2.4 does not show whether the node has rebooted. Upgrade it. (note)"""
     REGISTRY_REMOVED = "RegistryRemoved"
-    """The image belongs in OpenShift's own registry, which is switched off. Run the printed command and give it lasting
-    storage, or set `driver.image`. (2 min)"""
+    """OpenShift's registry is switched off. Run the printed command and give it lasting storage, or set `driver.image`.
+    (stuck)"""
     REGISTRY_UNAVAILABLE = "RegistryUnavailable"
-    """OpenShift's own registry does not run, most often for want of storage. Mend what the message quotes. (2 min)"""
+    """OpenShift's registry is down, usually for want of storage. Mend the quoted fault. (stuck)"""
     SIGNATURE_UNKNOWN = "SignatureUnknown"
-    """KMM 2.7 found the image in the registry and has no record of signing it. That is a note for a loaded driver; for
-    a prebuild, run the printed command."""
+    """KMM 2.7 has no record of signing the image that it found. For a prebuild, run the printed command. (note; stuck
+    for a prebuild)"""
     SIGNING_FAILED = "SigningFailed"
-    """The signing failed, and KMM 2.4 and later then builds without end. Correct the Secrets, and run the printed
-    command. (at once)"""
+    """Signing failed, so KMM 2.4 or later builds endlessly. Correct the Secrets, and run the printed command.
+    (fatal)"""
     SIGNING_SECRET_MISSING = "SigningSecretMissing"
-    """KMM has built the driver and not begun to sign it. Make the Secrets with the printed commands. (2 min)"""
+    """KMM has not begun to sign the driver. Make the Secrets as printed. (stuck)"""
     UNLOAD_PENDING = "UnloadPending"
-    """A change was taken back, yet KMM's worker would still unload the driver when the jobs end. Delete it with the
-    printed command. (2 min)"""
+    """KMM's worker would still unload the driver for a change that was undone. Delete it as printed. (stuck)"""

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from efa_stack.cli import main, shipped
+from efa_stack.cli import main, manual, shipped
 
 ROOT = Path(__file__).parents[3]
 ROLES = ROOT / "deploy" / "rbac"
@@ -91,9 +91,18 @@ def test_a_page_is_printed_whole_by_its_name_or_a_link_to_it(name):
 
 
 def test_a_cause_is_printed_alone():
-    heading, entry = run("manual", "NoBuildNode").stdout.splitlines()
+    heading, entry, outcome = run("manual", "NoBuildNode").stdout.splitlines()
     assert heading == "Why a node lacks the EFA driver"
     assert entry.startswith("  NoBuildNode: Every node of the architecture is tainted")
+    assert outcome.startswith("    stuck: The run fails if")
+
+
+def test_every_cause_of_the_page_can_be_looked_up():
+    page = (ROOT / "docs" / "causes.md").read_text()
+    printed = "\n".join(entry for _, entry in manual._causes(page))
+    entries = re.findall(r"^- `(\w+)`(: .*)", page, re.MULTILINE)
+    assert len(entries) > 200
+    assert [name for name, meaning in entries if f"  {name}{meaning}" not in printed] == []
 
 
 def test_two_causes_of_one_name_are_both_printed():
