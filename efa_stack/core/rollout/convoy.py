@@ -4,12 +4,12 @@ import threading
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from efa_stack.core.rollout.steps import Wave
+    from efa_stack.core.rollout.choosing import Chooser
 
 
 class Convoy:
     def __init__(self) -> None:
-        self.waves: dict[str, Wave] = {}
+        self.choosers: dict[str, Chooser] = {}
         """By component, those that have nodes to move, or a module that holds another's driver."""
         self.holds_gpu_driver: bool | None = None
         """Whether some revision of EFA loads a module that holds NVIDIA's. None unless EFA has revisions."""

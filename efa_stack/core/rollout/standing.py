@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from efa_stack.core import frozen
 from efa_stack.core.nodes import Node
@@ -122,3 +122,13 @@ class Standing:
     def _are_sound(self, pins: Mapping[str, str]) -> bool:
         """A pin outlives its node, and the name can come back. So none may name a revision that goes."""
         return all(to in self.usable and self.assigned.get(name, to) == to for name, to in pins.items())
+
+
+@frozen.dataclass
+class Eyes:
+    """How the waits see the cluster."""
+
+    glance: Callable[[], Standing]
+    """From the cache, and without the jobs."""
+    look: Callable[[], Standing]
+    """Consistent, and with the jobs. Every write rests on one of these."""

@@ -14,9 +14,10 @@ from efa_stack.core.objects import Api, Json
 from efa_stack.core.plan import Declared, Gate, Plan
 from efa_stack.core.report import Problem, Report
 from efa_stack.core.rollout import keys, problems, steps
+from efa_stack.core.rollout.choosing import Chooser
 from efa_stack.core.rollout.fleet import Member
 from efa_stack.core.rollout.labels import driver_of
-from efa_stack.core.rollout.standing import Standing
+from efa_stack.core.rollout.standing import Eyes, Standing
 from efa_stack.efa import changes, guards, labels, plan, plugin, snapshot, summary, tuning
 from efa_stack.efa.driver import diagnosis as driver_diagnosis
 from efa_stack.efa.driver import guards as driver_guards
@@ -172,7 +173,7 @@ def _steps(run: Run, site: Site[EfaSettings], rule_api: Api) -> steps.Steps:
         return View(revisions, rollout_snapshot.see(source, revisions, live, with_jobs=with_jobs))
 
     look = functools.partial(see, reader, with_jobs=True)
-    eyes = steps.Eyes(glance=lambda: see(reader.cached(), with_jobs=False).standing, look=lambda: look().standing)
+    eyes = Eyes(glance=lambda: see(reader.cached(), with_jobs=False).standing, look=lambda: look().standing)
     if run.view is None:
         return steps.unchanged(declare, run.live.rules, [keys.CATALOG])
     if run.is_labelling:
@@ -180,16 +181,15 @@ def _steps(run: Run, site: Site[EfaSettings], rule_api: Api) -> steps.Steps:
         unfit = functools.partial(_unfit, run, look)
         return steps.labelling(declare, run.live.rules, eyes, after=[plan.SURVEY], seconds=seconds, obstacles=unfit)
     holders = _holding_gpu_driver(revisions, run.live)
-    wave = steps.Wave(
+    chooser = Chooser(
         eyes,
-        seconds=settings.wait.ready_seconds,
         unbuilt=lambda: _unbuilt(reader.cached(), revisions, run.movers),
         is_built=functools.partial(_is_built, run.movers),
         holds=functools.partial(_holds_gpu_driver, holders) if holders else None,
     )
     if holders or run.view.standing.fleet.remaining:
-        wave.join(site.convoy, KEY)
-    return wave.steps(declare, [keys.CATALOG])
+        chooser.join(site.convoy, KEY)
+    return steps.Wave(chooser, seconds=settings.wait.ready_seconds).steps(declare, [keys.CATALOG])
 
 
 def _holding_gpu_driver(revisions: Revisions, live: Live) -> set[str]:

@@ -10,8 +10,9 @@ from efa_stack.core.objects import Json
 from efa_stack.core.plan import Gate, Plan
 from efa_stack.core.report import Problem, Report, Severity
 from efa_stack.core.rollout import keys, problems, steps
+from efa_stack.core.rollout.choosing import Chooser
 from efa_stack.core.rollout.fleet import Member
-from efa_stack.core.rollout.standing import Standing
+from efa_stack.core.rollout.standing import Eyes, Standing
 from efa_stack.core.workloads import Workload
 from efa_stack.gpu import hardware, plan, pools, snapshot, summary, third_edition, variants
 from efa_stack.gpu.causes import GpuCause
@@ -99,7 +100,7 @@ def _steps(run: Run, site: Site[GpuSettings], *, is_settled: bool) -> steps.Step
         ours = rollout_snapshot.workloads(source, daemon_sets)
         return View(wanted, live, rollout_snapshot.see(source, wanted.base, live, ours, with_jobs=with_jobs)).standing
 
-    eyes = steps.Eyes(glance=lambda: see(reader.cached(), with_jobs=False), look=lambda: see(reader, with_jobs=True))
+    eyes = Eyes(glance=lambda: see(reader.cached(), with_jobs=False), look=lambda: see(reader, with_jobs=True))
     if is_settled:
         return steps.unchanged(declare, rules, [keys.CATALOG])
     if run.view.needs_labelling:
@@ -114,13 +115,13 @@ def _steps(run: Run, site: Site[GpuSettings], *, is_settled: bool) -> steps.Step
         return [_HELD_BY_PEER_MEMORY] if is_recorded_as_held and site.convoy.holds_gpu_driver is None else []
 
     def can_go(now: Standing, member: Member) -> bool:
-        is_held = has_a_driver and site.convoy.holds_gpu_driver and not wave.has_escort
+        is_held = has_a_driver and site.convoy.holds_gpu_driver and not chooser.has_escort
         return not is_held and _has_a_daemon_set(run, now, member)
 
-    wave = steps.Wave(eyes, seconds=settings.wait.ready_seconds, unbuilt=obstacles, is_built=can_go)
+    chooser = Chooser(eyes, unbuilt=obstacles, is_built=can_go)
     if may_move:
-        wave.join(site.convoy, KEY)
-    return wave.steps(declare, [keys.CATALOG])
+        chooser.join(site.convoy, KEY)
+    return steps.Wave(chooser, seconds=settings.wait.ready_seconds).steps(declare, [keys.CATALOG])
 
 
 def _outdates_pods(run: Run) -> bool:
