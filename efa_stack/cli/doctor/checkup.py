@@ -32,7 +32,7 @@ RIGHTS = (
 EFA = "efa"
 
 
-class Verdict(enum.StrEnum):
+class Readiness(enum.StrEnum):
     READY = Status.READY.value
     PENDING = Status.PENDING.value
     NO_DEVICES = Status.NO_DEVICES.value
@@ -44,16 +44,16 @@ class Verdict(enum.StrEnum):
 
 
 _EXIT_CODES = {
-    Verdict.READY: 0,
-    Verdict.PENDING: common.EXIT_NOT_READY,
-    Verdict.UNKNOWN: common.EXIT_REFUSED,
-    Verdict.NO_DEVICES: common.EXIT_NO_DEVICES,
+    Readiness.READY: 0,
+    Readiness.PENDING: common.EXIT_NOT_READY,
+    Readiness.UNKNOWN: common.EXIT_REFUSED,
+    Readiness.NO_DEVICES: common.EXIT_NO_DEVICES,
 }
 
 
 @frozen.dataclass
-class Finding:
-    verdict: Verdict
+class Conclusion:
+    verdict: Readiness
     summary: str
     problems: Sequence[Problem] = ()
     """The worst first."""
@@ -69,15 +69,15 @@ class Checkup:
     plugins: Sequence[Plugin]
     hosts: Sequence[Host]
     components: Sequence[Diagnosed]
-    finding: Finding
+    conclusion: Conclusion
     needs: Needs | None
     """None where efa-stack runs EFA, or the nodes could not be read."""
     unread: Sequence[FailedRead]
     denied: Sequence[rights.Right]
 
     @property
-    def verdict(self) -> Verdict:
-        return self.finding.verdict
+    def verdict(self) -> Readiness:
+        return self.conclusion.verdict
 
 
 def read(reader: Reader, stack: str | None = None) -> Checkup:
@@ -103,16 +103,18 @@ def read(reader: Reader, stack: str | None = None) -> Checkup:
     unread = list(attempts.unread)
 
     if is_ours:
-        finding = _as_status_says(status)
+        conclusion = _as_status_says(status)
     elif survey.nodes is None:
-        finding = Finding(Verdict.UNKNOWN, "the nodes could not be read")
+        conclusion = Conclusion(Readiness.UNKNOWN, "the nodes could not be read")
     else:
         # The reads after the survey tell only what efa-stack would need, and have no bearing on whether EFA works.
-        finding = _of_others(diagnosis.diagnose(survey, serving, fleet), status, reader, is_complete=not survey.unread)
+        conclusion = _of_others(
+            diagnosis.diagnose(survey, serving, fleet), status, reader, is_complete=not survey.unread
+        )
     is_forbidden = any(entry.is_forbidden for entry in unread)
     denied = attempts.read("this user's rights", lambda: reader.denied(RIGHTS)) if is_forbidden else None
     components = status.components if status else ()
-    return Checkup(reader.context, release, survey, serving, fleet, components, finding, needs, unread, denied or ())
+    return Checkup(reader.context, release, survey, serving, fleet, components, conclusion, needs, unread, denied or ())
 
 
 def _looks_ours(serving: Sequence[Plugin], fleet: Sequence[Host]) -> bool:
@@ -120,31 +122,31 @@ def _looks_ours(serving: Sequence[Plugin], fleet: Sequence[Host]) -> bool:
     return has_our_plugin or any(labels.SCAN in host.node.labels for host in fleet)
 
 
-def _as_status_says(status: Overview | None) -> Finding:
+def _as_status_says(status: Overview | None) -> Conclusion:
     efa = next((entry.report for entry in status.components if entry.key == EFA), None) if status else None
     if status is None or efa is None:
-        return Finding(Verdict.UNKNOWN, "efa-stack runs EFA here, and its diagnosis could not be read")
-    verdict = next(verdict for verdict in Verdict if verdict.exit_code == status.exit_code)
-    return _finding(verdict, efa, status, ())
+        return Conclusion(Readiness.UNKNOWN, "efa-stack runs EFA here, and its diagnosis could not be read")
+    verdict = next(verdict for verdict in Readiness if verdict.exit_code == status.exit_code)
+    return _conclusion(verdict, efa, status, ())
 
 
-def _of_others(efa: Report, status: Overview | None, reader: Reader, *, is_complete: bool) -> Finding:
+def _of_others(efa: Report, status: Overview | None, reader: Reader, *, is_complete: bool) -> Conclusion:
     problems = [installed.pasteable(problem, reader) for problem in efa.problems]
     has_fault = any(problem.severity > Severity.NOTE for problem in problems)
     if has_fault or (status and (status.deletes or any(entry.report.pending for entry in status.components))):
-        return _finding(Verdict.PENDING, efa, status, problems)
+        return _conclusion(Readiness.PENDING, efa, status, problems)
     doubt = next((problem for problem in problems if problem.cause == DoctorCause.MAY_HAVE_EFA), None)
     if not is_complete:
         summary = "no fault was found, but not everything could be read"
     elif doubt:
         summary = f"{text.count(efa.ready_nodes, 'EFA node')} ready, and {len(doubt.nodes)} more may have EFA"
     else:
-        return _finding(Verdict(efa.status.value), efa, status, problems)
+        return _conclusion(Readiness(efa.status.value), efa, status, problems)
     unknown = dataclasses.replace(efa, summary=summary)
-    return _finding(Verdict.UNKNOWN, unknown, status, problems)
+    return _conclusion(Readiness.UNKNOWN, unknown, status, problems)
 
 
-def _finding(verdict: Verdict, efa: Report, status: Overview | None, of_others: Sequence[Problem]) -> Finding:
+def _conclusion(verdict: Readiness, efa: Report, status: Overview | None, of_others: Sequence[Problem]) -> Conclusion:
     problems, summaries = [*of_others, *(status.deletes if status else ())], [efa.summary]
     for component in status.components if status else ():
         problems += component.report.problems
@@ -152,4 +154,4 @@ def _finding(verdict: Verdict, efa: Report, status: Overview | None, of_others: 
             summaries.append(f"{component.key}: {component.report.summary}")
     # Of the notes, only that one decides a verdict, so it must not be among those that the text leaves out.
     problems.sort(key=lambda problem: (-problem.severity, problem.cause != DoctorCause.MAY_HAVE_EFA))
-    return Finding(verdict, "; ".join(summaries), problems, {state.name: state for state in efa.nodes})
+    return Conclusion(verdict, "; ".join(summaries), problems, {state.name: state for state in efa.nodes})

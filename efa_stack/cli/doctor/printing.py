@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from efa_stack.cli.doctor.checkup import Checkup, Verdict
+from efa_stack.cli.doctor.checkup import Checkup, Readiness
 from efa_stack.cli.doctor.needs import Needs
 from efa_stack.core import errors, nodes, text
 from efa_stack.core.objects import Json
@@ -25,20 +25,20 @@ _NAMES_SHOWN = 2
 _WIDEST_CELL = 44
 _READY, _NOT_JUDGED = "Ready", "-"
 _HEADLINES = {
-    Verdict.READY: "Ready",
-    Verdict.PENDING: "Not ready",
-    Verdict.NO_DEVICES: "No devices",
-    Verdict.UNKNOWN: "Unknown",
+    Readiness.READY: "Ready",
+    Readiness.PENDING: "Not ready",
+    Readiness.NO_DEVICES: "No devices",
+    Readiness.UNKNOWN: "Unknown",
 }
 
 
 def as_json(checkup: Checkup) -> str:
-    finding, needs = checkup.finding, checkup.needs
+    conclusion, needs = checkup.conclusion, checkup.needs
     document = {
         "context": checkup.context,
         "platform": _platform(checkup),
-        "status": finding.verdict.value,
-        "summary": finding.summary,
+        "status": conclusion.verdict.value,
+        "summary": conclusion.summary,
         "nodeCount": None if checkup.survey.nodes is None else len(checkup.survey.nodes),
         "nodes": [_node(checkup, host) for host in checkup.hosts],
         "plugins": [
@@ -51,7 +51,7 @@ def as_json(checkup: Checkup) -> str:
         },
         "problems": [
             problem.output(every_node=True) | {"note": problem.severity is Severity.NOTE}
-            for problem in finding.problems
+            for problem in conclusion.problems
         ],
         "needs": [dataclasses.asdict(need) for need in needs.items] if needs else [],
         "config": needs.config if needs else None,
@@ -63,7 +63,7 @@ def as_json(checkup: Checkup) -> str:
 
 def refusal_as_json(refusal: errors.Refusal) -> str:
     document = {
-        "status": Verdict.UNKNOWN.value,
+        "status": Readiness.UNKNOWN.value,
         "summary": "nothing could be read",
         "error": text.printable(str(refusal)),
     }
@@ -71,7 +71,7 @@ def refusal_as_json(refusal: errors.Refusal) -> str:
 
 
 def _node(checkup: Checkup, host: Host) -> Json:
-    state = checkup.finding.states.get(host.node.name)
+    state = checkup.conclusion.states.get(host.node.name)
     problem = state.problem if state else None
     driver = host.driver_title(checkup.survey)
     if state and host.is_module_loaded and (version := state.facts.get("driver")):
@@ -92,17 +92,17 @@ def _node(checkup: Checkup, host: Host) -> Json:
 
 def as_text(checkup: Checkup, columns: int) -> str:
     """`columns` is the width of the terminal, or 0 if there is none."""
-    finding, listed = checkup.finding, checkup.survey.nodes
+    conclusion, listed = checkup.conclusion, checkup.survey.nodes
     size = "" if listed is None else f", {text.count(len(listed), 'node')}, of which {len(checkup.hosts)} can have EFA"
-    caveat = ", though not everything could be read" if checkup.unread and finding.verdict is Verdict.READY else ""
+    caveat = ", though not everything could be read" if checkup.unread and conclusion.verdict is Readiness.READY else ""
     headlines = [
         f"Context {checkup.context}: {_platform(checkup)}{size}",
-        f"{_HEADLINES[finding.verdict]}: {finding.summary}{caveat}",
+        f"{_HEADLINES[conclusion.verdict]}: {conclusion.summary}{caveat}",
     ]
     sections = [
         headlines,
         [*_table(checkup, columns), *_runners(checkup)],
-        [*_problems(finding.problems), *_unread(checkup)],
+        [*_problems(conclusion.problems), *_unread(checkup)],
         list(_needs(checkup.needs)) if checkup.needs else [],
     ]
     # Line by line, so that no label or message can add a line of its own.

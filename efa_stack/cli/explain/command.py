@@ -47,14 +47,14 @@ def explain(
     destination = commands.Destination(reader.context, reader.kubeconfig)
 
     try:
-        evidence = snapshot.Reads(reader).evidence(asked, functools.partial(_diagnose_nodes, reader))
+        observed = snapshot.Reads(reader).observed(asked, functools.partial(_diagnose_nodes, reader))
     except errors.Refusal as refusal:
         hint = subject.misreading(asked)
         faults = [
             dataclasses.replace(fault, remedy=hint or destination.complete(fault.remedy)) for fault in refusal.faults
         ]
         raise errors.Refusal(*faults) from None
-    explanation = diagnosis.explain(evidence)
+    explanation = diagnosis.explain(observed)
     render = printing.as_json if as_json else printing.as_text
     typer.echo(render(explanation, destination))
     raise typer.Exit(common.EXIT_NOT_READY if explanation.has_fault else 0)

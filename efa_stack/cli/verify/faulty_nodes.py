@@ -39,7 +39,7 @@ def cordon(reader: Reader, verdict: Verdict, allowance: str) -> list[Action]:
                     break
         except errors.Refusal as refusal:
             why = f"the cluster did not confirm it ({text.clip(str(refusal))})."
-    return [*actions, *(Action(finding.node, False, why) for finding in verdict.faulty[len(actions) :])]
+    return [*actions, *(Action(failed.node, False, why) for failed in verdict.faulty[len(actions) :])]
 
 
 def _cordon_each(reader: Reader, verdict: Verdict, allowance: str) -> Iterator[Action]:
@@ -47,16 +47,16 @@ def _cordon_each(reader: Reader, verdict: Verdict, allowance: str) -> Iterator[A
     # A broken node may have lost the labels by which we select it, and still counts.
     out = set(reader.items(objects.NODES, _name_if_out))
     today = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%d %H:%M UTC")
-    for finding in verdict.faulty:
-        name = finding.node
+    for failed in verdict.faulty:
+        name = failed.node
         if name not in out and len(out) >= limit:
             why = (
                 f"--max-cordoned {allowance} allows {limit} of {text.count(verdict.fleet_size, 'EFA node')}, and "
                 f"this run and earlier ones have taken {len(out)}. Raise it, or run `kubectl cordon {name}`."
             )
         else:
-            reason = f"{finding.problem.cause} on {today}: {finding.problem.detail}"
-            why = cordoning.take_out(reader, finding.tested, text.clip(reason))
+            reason = f"{failed.problem.cause} on {today}: {failed.problem.detail}"
+            why = cordoning.take_out(reader, failed.tested, text.clip(reason))
         if not why:
             out.add(name)
         yield Action(name, not why, why or out_of_service.way_back(name))

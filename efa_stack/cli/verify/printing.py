@@ -15,7 +15,7 @@ from efa_stack.core.objects import Json
 from efa_stack.core.report import Severity
 from efa_stack.efa.verify import pingpong, traffic
 from efa_stack.efa.verify.devices import DeviceSurvey
-from efa_stack.efa.verify.findings import Finding
+from efa_stack.efa.verify.failed_nodes import FailedNode
 from efa_stack.efa.verify.verdict import Exchange, Row, Verdict
 
 MOST_COUNTER_LINES = 40
@@ -32,8 +32,8 @@ def print_json(verdict: Verdict, actions: Sequence[Action], destination: Destina
         "pairs": [_pair_document(row) for row in verdict.rows],
         "problems": entries(notes=False),
         "skipped": entries(notes=True),
-        "faulty": [_finding_document(finding) for finding in verdict.faulty],
-        "suspects": [_finding_document(finding) | {"doubt": finding.doubt} for finding in verdict.suspects],
+        "faulty": [_failed_node_document(failed) for failed in verdict.faulty],
+        "suspects": [_failed_node_document(failed) | {"doubt": failed.doubt} for failed in verdict.suspects],
         "medianMegabytesPerSecond": verdict.medians,
         "errorCounters": [
             {"node": node, "device": device, "rose": rises} for (node, device), rises in verdict.rises.items()
@@ -47,9 +47,9 @@ def print_json(verdict: Verdict, actions: Sequence[Action], destination: Destina
     typer.echo(json.dumps(document, indent=2))
 
 
-def _finding_document(finding: Finding) -> Json:
-    problem = finding.problem
-    return {"node": finding.node, "cause": problem.cause, "detail": problem.detail, "devices": finding.devices}
+def _failed_node_document(failed: FailedNode) -> Json:
+    problem = failed.problem
+    return {"node": failed.node, "cause": problem.cause, "detail": problem.detail, "devices": failed.devices}
 
 
 def _pair_document(row: Row) -> Json:
@@ -105,7 +105,7 @@ def _figures(verdict: Verdict) -> Iterator[str]:
     for instance_type, median in verdict.medians.items():
         if median:
             yield f"Median of {instance_type}: {median:.0f} MB/s"
-    blamed = {finding.node for finding in [*verdict.faulty, *verdict.suspects]}
+    blamed = {failed.node for failed in [*verdict.faulty, *verdict.suspects]}
     rises = sorted(verdict.rises.items(), key=lambda entry: entry[0][0] not in blamed)
     for (node, device), counters in rises[:MOST_COUNTER_LINES]:
         shown = [f"{name} +{rise}{' or more' if rise >= pingpong.MOST_RISE else ''}" for name, rise in counters.items()]
@@ -117,10 +117,10 @@ def _figures(verdict: Verdict) -> Iterator[str]:
 def _blame(verdict: Verdict) -> Iterator[str]:
     for problem in verdict.problems:
         yield f"{'Skipped, ' if problem.severity is Severity.NOTE else ''}{problem}"
-    for finding in verdict.faulty:
-        yield f"Faulty: {finding.node}, {finding.problem.cause}: {finding.problem.detail}"
+    for failed in verdict.faulty:
+        yield f"Faulty: {failed.node}, {failed.problem.cause}: {failed.problem.detail}"
     by_doubt = collections.defaultdict(list)
-    for finding in verdict.suspects:
-        by_doubt[finding.doubt].append(finding.node)
+    for failed in verdict.suspects:
+        by_doubt[failed.doubt].append(failed.node)
     for doubt, names in by_doubt.items():
         yield f"Not proven faulty, {text.nodes(names)}: {doubt}."

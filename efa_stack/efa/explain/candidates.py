@@ -14,7 +14,7 @@ from efa_stack.efa.explain import fitting, holdings, members
 from efa_stack.efa.explain.causes import PendingCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import TeamMember
-from efa_stack.efa.explain.state import Evidence
+from efa_stack.efa.explain.state import Observation
 
 
 def names(group: Sequence[Node]) -> tuple[str, ...]:
@@ -22,8 +22,8 @@ def names(group: Sequence[Node]) -> tuple[str, ...]:
 
 
 class Candidates:
-    def __init__(self, member: TeamMember, resource: str, evidence: Evidence) -> None:
-        self.member, self.resource, self.evidence = member, resource, evidence
+    def __init__(self, member: TeamMember, resource: str, observed: Observation) -> None:
+        self.member, self.resource, self.observed = member, resource, observed
         self.wanted = member.requests[resource]
         self.is_claimed = resource == claimable.EFA
         self._takes_all = self.is_claimed and any(claimed.takes_all for claimed in member.claims or ())
@@ -32,11 +32,11 @@ class Candidates:
             self.asks = f"it claims {text.count(self.wanted, 'EFA device')}"
         if self._takes_all:
             self.asks = "it claims all the EFA devices of a node"
-        self._all_nodes = list((evidence.nodes or {}).values())
+        self._all_nodes = list((observed.nodes or {}).values())
         self.selected = {node.name for node in self._all_nodes if fitting.selects(member, node)}
         self.fleet, self._such = self._with_its_accelerators()
         self.large = [node for node in self.fleet if self._offered(node) >= self.wanted]
-        self.domains = fitting.domains(member, evidence.workload.neighbours or (), evidence.nodes or {})
+        self.domains = fitting.domains(member, observed.workload.neighbours or (), observed.nodes or {})
         self.allowed = [node for node in self.large if self._is_placeable(node) and not self._taints(node)]
         self.fitting = [node for node in self.allowed if self._is_free(node)]
 
@@ -89,7 +89,7 @@ class Candidates:
         wanted = members.accelerators_of(self.member.requests)
 
         def suits(node: Node) -> bool:
-            offers = self.evidence.offers(node)
+            offers = self.observed.offers(node)
             return all(name in node.allocatable and offers.get(name, count) >= count for name, count in wanted.items())
 
         with_efa = list(filter(self._hardware, self._all_nodes))
@@ -100,7 +100,7 @@ class Candidates:
 
     def _unknown_name(self) -> Finding | None:
         """A kubelet keeps a resource's name, at 0, once its plugin has gone."""
-        outputs = self.evidence.diagnosis.outputs if self.evidence.diagnosis else {}
+        outputs = self.observed.diagnosis.outputs if self.observed.diagnosis else {}
         set_up = [outputs[key] for key in ("resourceName", "deviceClassName") if outputs.get(key)]
         expected = self.resource if self.resource in set_up else next(iter(set_up), None)
         unserved = [node for node in self.fleet if not self._other_names(node)]
@@ -166,7 +166,7 @@ class Candidates:
             return
         most = max(map(self._offered, short))
         detail = f"{self.asks}, and nodes that could have as many offer {f'at most {most}' if most else 'none'}"
-        because = tuple(problem for node in short for problem in self.evidence.problems(node))
+        because = tuple(problem for node in short for problem in self.observed.problems(node))
         remedy = "" if because else "`efa-stack doctor` says what these nodes lack."
         yield Finding(PendingCause.NODES_OFFER_TOO_FEW, detail, remedy, nodes=names(short), because=because)
 
@@ -204,7 +204,7 @@ class Candidates:
             remedy = f"`kubectl describe node {group[0].name}` may say why. Uncordon them once that is over."
         elif taint.key.startswith("node.kubernetes.io/"):
             remedy = f"Kubernetes sets it on a node in trouble: see `kubectl describe node {group[0].name}`."
-        because = tuple(problem for node in group for problem in self.evidence.problems(node))
+        because = tuple(problem for node in group for problem in self.observed.problems(node))
         detail = f"nodes with {self.wanted} {self.resource} or more {state}{in_use}"
         return Finding(cause, detail, remedy, nodes=names(group), because=because)
 
@@ -228,16 +228,16 @@ class Candidates:
         return Finding(PendingCause.NO_EFA_NODES, detail, remedy)
 
     def _offered(self, node: Node) -> int:
-        return self.evidence.offers(node).get(self.resource, 0)
+        return self.observed.offers(node).get(self.resource, 0)
 
     def _other_names(self, node: Node) -> list[str]:
-        return [] if self._offered(node) else list(members.efa_of(self.evidence.offers(node)))
+        return [] if self._offered(node) else list(members.efa_of(self.observed.offers(node)))
 
     def _hardware(self, node: Node) -> int:
         """Return how many devices the node has. Where nothing has counted them, it is how many it may have."""
         if labels.RULE.scan_label in node.labels or labels.attached(node):
             return labels.attached(node)
-        return sum(members.efa_of(self.evidence.offers(node)).values()) or self._potential(node)
+        return sum(members.efa_of(self.observed.offers(node)).values()) or self._potential(node)
 
     def _potential(self, node: Node) -> int:
         is_meant_to = node.instance_type in hardware.USUALLY_WITH_EFA or self.resource in node.allocatable
@@ -262,9 +262,9 @@ class Candidates:
     @functools.cached_property
     def _holders(self) -> list[holdings.Holding]:
         """Where the other namespaces are closed to the user, the pod's own gives a lower bound."""
-        known = self.evidence.workload.neighbours if self.evidence.holders is None else self.evidence.holders
-        if self.is_claimed and self.evidence.published:
-            return list(holdings.by_claims(self.evidence.allocated or (), known or (), self.evidence.published))
+        known = self.observed.workload.neighbours if self.observed.holders is None else self.observed.holders
+        if self.is_claimed and self.observed.published:
+            return list(holdings.by_claims(self.observed.allocated or (), known or (), self.observed.published))
         return list(holdings.by_limits(known or (), self.resource))
 
     @functools.cached_property

@@ -7,11 +7,11 @@ from efa_stack.core import text
 from efa_stack.efa.explain import pending
 from efa_stack.efa.explain.causes import JobCause
 from efa_stack.efa.explain.findings import Finding
-from efa_stack.efa.explain.state import Evidence, Job
+from efa_stack.efa.explain.state import Job, Observation
 
 
-def findings(job: Job, evidence: Evidence) -> Iterator[Finding]:
-    workload = evidence.workload
+def findings(job: Job, observed: Observation) -> Iterator[Finding]:
+    workload = observed.workload
     namespace, active = workload.subject.namespace, job.active(workload.pods)
     describe = f"`kubectl -n {namespace} describe job {job.name}`"
     if job.failed_indexes and not (job.failure or job.is_complete):
@@ -38,5 +38,5 @@ def findings(job: Job, evidence: Evidence) -> Iterator[Finding]:
         why = "is complete, and its pods are gone" if job.is_complete else "wants no pods now"
         yield Finding(JobCause.NO_PODS, f"Job {job.name} {why}", is_fault=False)
     if not active and (job.is_suspended or job.wanted):
-        for finding in pending.foreseen(job.template, evidence):
+        for finding in pending.foreseen(job.template, observed):
             yield dataclasses.replace(finding, detail=f"in the Job's template {finding.detail}")

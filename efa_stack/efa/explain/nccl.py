@@ -9,7 +9,7 @@ from efa_stack.efa import hardware
 from efa_stack.efa.explain.causes import LogCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import Container, TeamMember
-from efa_stack.efa.explain.state import Evidence, ReadLog, SubjectPods
+from efa_stack.efa.explain.state import Observation, ReadLog, SubjectPods
 from efa_stack.efa.nccl_log import Fabric, Failure, GpuDirect
 
 MOST_LOGS = 4
@@ -63,10 +63,10 @@ def is_local(log: ReadLog, workload: SubjectPods) -> bool:
     return log.reading.nodes.value == 1 and not (log.is_cut and workload.spans_nodes)
 
 
-def findings(log: ReadLog, evidence: Evidence) -> Iterator[Finding]:
-    reading, author = log.reading, functools.partial(evidence.workload.author, log)
+def findings(log: ReadLog, observed: Observation) -> Iterator[Finding]:
+    reading, author = log.reading, functools.partial(observed.workload.author, log)
     is_fatal = any(failure.value in (Failure.NO_NETWORK, Failure.MEMORY_REGISTRATION) for failure in reading.failures)
-    needs_network = is_fatal or not is_local(log, evidence.workload)
+    needs_network = is_fatal or not is_local(log, observed.workload)
 
     def shown(finding: Finding, line: str, host: str) -> Finding:
         is_fault = finding.is_fault and needs_network
@@ -97,7 +97,7 @@ def findings(log: ReadLog, evidence: Evidence) -> Iterator[Finding]:
         remedy = "See that NCCL_NET_GDR_LEVEL is not set, and that the node's EFA and GPU drivers support GPUDirect."
         finding = Finding(LogCause.NO_GPU_DIRECT, detail, remedy)
         writer = author(gpu_direct.host)
-        node = evidence.node_of(writer) if writer else None
+        node = observed.node_of(writer) if writer else None
         if node and node.instance_type and not hardware.needs_gpu_direct(node.instance_type):
             finding = Finding(LogCause.NO_GPU_DIRECT, detail, f"A {node.instance_type} may not have it.").as_note()
         yield shown(finding, gpu_direct.line, gpu_direct.host)

@@ -12,13 +12,13 @@ from efa_stack.efa.explain.causes import PendingCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.fitting import Tally
 from efa_stack.efa.explain.members import TeamMember
-from efa_stack.efa.explain.state import Evidence
+from efa_stack.efa.explain.state import Observation
 
 MOST_SHAPES = 20
 """Each different request is held against every node. A job has a few, unless each pod is pinned to a node."""
 
 
-def findings(waiting: Sequence[TeamMember], evidence: Evidence) -> Iterator[Finding]:
+def findings(waiting: Sequence[TeamMember], observed: Observation) -> Iterator[Finding]:
     shapes: dict[str, list[TeamMember]] = {}
     for member in waiting:
         shape = [member.requests, member.placement, member.gates, bool(member.nominated), _claims(member)]
@@ -27,7 +27,7 @@ def findings(waiting: Sequence[TeamMember], evidence: Evidence) -> Iterator[Find
         # The scheduler tried the youngest last, unless it has not come to it.
         member = max(alike, key=lambda member: (bool(member.refusal), member.pod.created_at))
         if index < MOST_SHAPES:
-            of_pod = _of_a_pod(member, evidence)
+            of_pod = _of_a_pod(member, observed)
         else:
             detail = f"the pods differ in too many ways, so only {MOST_SHAPES} kinds were held against the nodes"
             of_pod = [Finding(PendingCause.UNDETERMINED, detail, "Ask about one of these pods by its name.")]
@@ -42,25 +42,25 @@ def _claims(member: TeamMember) -> list[object]:
     return [[str(claim.reference), claim.exists, claim.node, repr(claim.requests)] for claim in member.claims]
 
 
-def foreseen(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
+def foreseen(member: TeamMember, observed: Observation) -> Iterator[Finding]:
     """Yield what will stop a pod that is held back. Whatever admits it may yet change where it may go."""
-    if of_claims := list(unallocatable.findings(member, evidence)):
+    if of_claims := list(unallocatable.findings(member, observed)):
         yield from of_claims
         return
     for resource in members.efa_of(member.requests):
-        if evidence.knows_offers_of(resource) and resource not in evidence.served_by_class:
-            yield from Candidates(member, resource, evidence).impossible()
+        if observed.knows_offers_of(resource) and resource not in observed.served_by_class:
+            yield from Candidates(member, resource, observed).impossible()
 
 
-def _of_a_pod(member: TeamMember, evidence: Evidence) -> list[Finding]:
+def _of_a_pod(member: TeamMember, observed: Observation) -> list[Finding]:
     if member.gates:
         detail = f"the scheduler leaves it alone until these gates are removed: {text.some(member.gates)}"
         remedy = "The controller that set a gate removes it. Kueue does so when the queue has quota for the job."
-        return [Finding(PendingCause.GATED, detail, remedy), *foreseen(member, evidence)]
+        return [Finding(PendingCause.GATED, detail, remedy), *foreseen(member, observed)]
     if member.nominated:
         detail = "the scheduler has chosen a node for it, and waits for room there, as for pods that it preempts to end"
         return [Finding(PendingCause.PREEMPTING, detail, nodes=(member.nominated,))]
-    if of_claims := list(unallocatable.findings(member, evidence)) or list(unallocatable.not_made(member)):
+    if of_claims := list(unallocatable.findings(member, observed)) or list(unallocatable.not_made(member)):
         return of_claims
     if pinned := list(unallocatable.pinned(member)):
         return pinned if member.refusal else [_not_tried(member)]
@@ -69,23 +69,23 @@ def _of_a_pod(member: TeamMember, evidence: Evidence) -> list[Finding]:
         if member.has_unknown_claims:
             return [_undetermined("it has resource claims, of which it is not known whether they are for EFA")]
         return [_not_efa(member, "it asks for no EFA")]
-    if evidence.nodes is None:
+    if observed.nodes is None:
         return [_by_the_scheduler_alone(member, resources)]
-    if not all(map(evidence.knows_offers_of, resources)):
+    if not all(map(observed.knows_offers_of, resources)):
         return [_undetermined("it claims EFA devices, and what the nodes publish could not be read")]
-    if served := [resource for resource in resources if resource in evidence.served_by_class]:
+    if served := [resource for resource in resources if resource in observed.served_by_class]:
         return [_undetermined(f"a DeviceClass may serve its limit for {served[0]}, which is not examined")]
-    held_against = [Candidates(member, resource, evidence) for resource in resources]
+    held_against = [Candidates(member, resource, observed) for resource in resources]
     if blocked := [candidates for candidates in held_against if not candidates.fitting]:
         return [finding for candidates in blocked for finding in _without_room(candidates)]
-    return _with_room_elsewhere(held_against[0]) or [_with_room(held_against[0], evidence)]
+    return _with_room_elsewhere(held_against[0]) or [_with_room(held_against[0], observed)]
 
 
 def _without_room(nodes: Candidates) -> list[Finding]:
     obstacles, tally = nodes.obstacles(), Tally.parse(nodes.member.refusal)
     # Waiting for devices, or tolerating a taint, would not be enough.
     usable = [node for node in nodes.large if node.name in nodes.selected]
-    pages = _without_huge_pages(nodes.member, usable, nodes.evidence)
+    pages = _without_huge_pages(nodes.member, usable, nodes.observed)
     if nodes.allowed and tally and not tally.short_of(nodes.resource):
         # Had it come as far as counting devices on these nodes, it would say so. A missing volume stops it sooner.
         why = "the scheduler stops at something else, though the devices are in use too"
@@ -93,9 +93,9 @@ def _without_room(nodes: Candidates) -> list[Finding]:
     return [*obstacles, *pages]
 
 
-def _without_huge_pages(member: TeamMember, usable: Sequence[Node], evidence: Evidence) -> list[Finding]:
+def _without_huge_pages(member: TeamMember, usable: Sequence[Node], observed: Observation) -> list[Finding]:
     for name, wanted in member.requests.items():
-        most = max((evidence.offers(node).get(name, 0) for node in usable), default=wanted)
+        most = max((observed.offers(node).get(name, 0) for node in usable), default=wanted)
         if name.startswith("hugepages-") and most < wanted:
             detail = f"it asks for {wanted >> 20} MiB of {name}, and its EFA nodes have at most {most >> 20} MiB"
             remedy = "Reserve huge pages on the nodes, or drop the request and set FI_EFA_USE_HUGE_PAGE=0."
@@ -115,16 +115,16 @@ def _with_room_elsewhere(nodes: Candidates) -> list[Finding]:
     return [verdict, *(finding.as_note() for finding in others)]
 
 
-def _with_room(nodes: Candidates, evidence: Evidence) -> Finding:
+def _with_room(nodes: Candidates, observed: Observation) -> Finding:
     """As far as could be read, a node has the devices free."""
     member, resource, room = nodes.member, nodes.resource, candidates.names(nodes.fitting)
-    if lacking := _without_huge_pages(member, nodes.allowed, evidence):
+    if lacking := _without_huge_pages(member, nodes.allowed, observed):
         return lacking[0]
 
     tally = Tally.parse(member.refusal)
     short = tally.short_of(resource) if tally else None
     all_short = short is not None and short >= nodes.weighed
-    is_known = evidence.knows_holders_of(resource)
+    is_known = observed.knows_holders_of(resource)
     if nodes.is_claimed and member.refusal and short != 0 and not (is_known and _asks_for_a_count_alone(member)):
         why = "its claims also depend on other devices, selectors or constraints"
         why = why if is_known else "it could not be read whether they are free"

@@ -16,7 +16,7 @@ from efa_stack.efa.explain import members
 from efa_stack.efa.explain.causes import ClaimCause, RunningCause
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import Container, TeamMember
-from efa_stack.efa.explain.state import Evidence
+from efa_stack.efa.explain.state import Observation
 
 _DEVICES = "/dev/infiniband"
 # The kubelet forgets a crash loop after as long (kubernetes/kubernetes v1.34, pkg/kubelet/kubelet.go).
@@ -38,25 +38,25 @@ SUSPICIONS = (
 """These foretell that NCCL will not use EFA, which its log can refute."""
 
 
-def findings(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
-    node = evidence.node_of(member)
+def findings(member: TeamMember, observed: Observation) -> Iterator[Finding]:
+    node = observed.node_of(member)
     of_pod = [
-        *_of_its_state(member, evidence),
-        *_of_its_restarts(member, evidence.read_at),
-        *_without_efa(member, node, evidence),
+        *_of_its_state(member, observed),
+        *_of_its_restarts(member, observed.read_at),
+        *_without_efa(member, node, observed),
     ]
     for container in member.lasting:
-        of_pod += _of_a_container(container, node, evidence)
+        of_pod += _of_a_container(container, node, observed)
     if node:
-        of_pod += () if member.has_unknown_claims else _of_its_share(member, node, evidence)
+        of_pod += () if member.has_unknown_claims else _of_its_share(member, node, observed)
         # What is wrong with a node now says nothing of a pod that has ended.
         if not member.has_ended and member.uses_devices:
-            of_pod += _of_its_node(member, node, evidence)
+            of_pod += _of_its_node(member, node, observed)
     for finding in of_pod:
         yield dataclasses.replace(finding, pods=(member.name,), nodes=(member.node,) if member.node else ())
 
 
-def _of_its_state(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
+def _of_its_state(member: TeamMember, observed: Observation) -> Iterator[Finding]:
     pod = member.pod
     describe = f"`kubectl -n {pod.namespace} describe pod {pod.name}` has its events."
     if member.ending:
@@ -69,7 +69,7 @@ def _of_its_state(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
             yield Finding(RunningCause.POD_FAILED, "it has failed", describe, quote=member.ending)
         return
     # An event outlasts its cause, so it speaks only while the pod has got no further.
-    said = pod.message or (evidence.unprepared.get(member.uid, "") if pod.reason == "ContainerCreating" else "")
+    said = pod.message or (observed.unprepared.get(member.uid, "") if pod.reason == "ContainerCreating" else "")
     quote = text.clip(": ".join(filter(None, [pod.reason, redaction.redact(said)])))
     if pod.phase == "Pending" and member.uses_host_network and claimable.EFA in member.claimed:
         # kubernetes-sigs/dranet, pkg/driver/nri_hooks.go, runPodSandbox.
@@ -93,7 +93,7 @@ def _of_its_restarts(member: TeamMember, now: float) -> Iterator[Finding]:
             yield Finding(RunningCause.CONTAINER_FAILING, detail, remedy, is_looping, quote=quote)
 
 
-def _without_efa(member: TeamMember, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
+def _without_efa(member: TeamMember, node: Node | None, observed: Observation) -> Iterator[Finding]:
     lacking = [container for container in member.lasting if container.accelerators and not container.efa]
     if member.has_unknown_claims:
         return
@@ -103,7 +103,7 @@ def _without_efa(member: TeamMember, node: Node | None, evidence: Evidence) -> I
             yield Finding(
                 RunningCause.EFA_IN_OTHER_CONTAINER, detail, "Ask for them in the container that runs the job."
             )
-        elif not evidence.workload.asks_for_devices:
+        elif not observed.workload.asks_for_devices:
             yield Finding(RunningCause.NO_EFA_REQUESTED, "it runs with neither EFA nor a GPU", is_fault=False)
         return
     name = lacking[0].name
@@ -112,11 +112,11 @@ def _without_efa(member: TeamMember, node: Node | None, evidence: Evidence) -> I
         yield Finding(RunningCause.EFA_IN_OTHER_CONTAINER, detail, f"Move the request for EFA to {name}.")
         return
     detail = f"container {name} asks for GPUs and no EFA"
-    offered = members.efa_of(evidence.offers(node)) if node else {}
+    offered = members.efa_of(observed.offers(node)) if node else {}
     if node and not (offered or labels.attached(node) or hardware.can_have_efa(node)):
         detail += f", and its node ({node.instance_type or 'of no known type'}) shows no sign of having any"
         remedy = "A job that spans nodes needs an instance type with EFA, or it uses TCP."
-        yield Finding(RunningCause.GPUS_WITHOUT_EFA, detail, remedy, is_fault=evidence.workload.spans_nodes)
+        yield Finding(RunningCause.GPUS_WITHOUT_EFA, detail, remedy, is_fault=observed.workload.spans_nodes)
         return
     if lacking[0].is_privileged:
         detail += "; being privileged, it may see devices that belong to other pods"
@@ -130,7 +130,7 @@ def _without_efa(member: TeamMember, node: Node | None, evidence: Evidence) -> I
     yield Finding(RunningCause.GPUS_WITHOUT_EFA, detail, remedy)
 
 
-def _of_a_container(container: Container, node: Node | None, evidence: Evidence) -> Iterator[Finding]:
+def _of_a_container(container: Container, node: Node | None, observed: Observation) -> Iterator[Finding]:
     for path in map(posixpath.normpath, container.host_paths):
         # Monitoring agents mount all of /dev, and have no use for EFA.
         if f"{path}/".startswith(f"{_DEVICES}/") or (path == "/dev" and (container.efa or container.accelerators)):
@@ -146,7 +146,7 @@ def _of_a_container(container: Container, node: Node | None, evidence: Evidence)
             setting = f"{variable}={text.clip(value, 80)}"
             detail = f"container {container.name} holds EFA devices, and {setting} keeps NCCL off them"
             yield Finding(RunningCause.EFA_SWITCHED_OFF, detail, f"Remove {variable} from its environment.")
-    has_pages = node and members.HUGE_PAGES in evidence.offers(node)
+    has_pages = node and members.HUGE_PAGES in observed.offers(node)
     does_without = container.env.get("FI_EFA_USE_HUGE_PAGE", "").lower() in _FALSE
     if has_pages and members.HUGE_PAGES not in container.amounts and not does_without:
         detail = f"its node has huge pages, and container {container.name} asks for none"
@@ -164,8 +164,8 @@ def _switches_efa_off(variable: str, value: str) -> bool:
     return names_efa if value.startswith("^") else not names_efa
 
 
-def _of_its_share(member: TeamMember, node: Node, evidence: Evidence) -> Iterator[Finding]:
-    offers = evidence.offers(node)
+def _of_its_share(member: TeamMember, node: Node, observed: Observation) -> Iterator[Finding]:
+    offers = observed.offers(node)
 
     # The GPUs cannot use what another container holds.
     users = [container for container in member.lasting if container.accelerators] or member.lasting
@@ -188,20 +188,20 @@ def _of_its_share(member: TeamMember, node: Node, evidence: Evidence) -> Iterato
         yield Finding(RunningCause.PART_OF_DEVICES, detail, remedy, is_fault)
 
 
-def _of_its_node(member: TeamMember, node: Node, evidence: Evidence) -> Iterator[Finding]:
-    known = [problem for problem in evidence.problems(node) if problem.cause != Shared.NOT_CHECKED]
+def _of_its_node(member: TeamMember, node: Node, observed: Observation) -> Iterator[Finding]:
+    known = [problem for problem in observed.problems(node) if problem.cause != Shared.NOT_CHECKED]
     because = tuple(known or filter(None, [report.not_ready(node)]))
-    offered = sum(members.efa_of(evidence.offers(node)).values())
+    offered = sum(members.efa_of(observed.offers(node)).values())
     is_broken = any(problem.severity > Severity.NOTE for problem in because)
     if not node.ready:
         yield Finding(RunningCause.NODE_TROUBLE, "its node is NotReady, so the pod may no longer run", because=because)
-    elif offered < member.efa and all(map(evidence.knows_offers_of, members.efa_of(member.requests))):
+    elif offered < member.efa and all(map(observed.knows_offers_of, members.efa_of(member.requests))):
         detail = f"it holds {text.count(member.efa, 'EFA device')}, and its node now offers {offered}"
         remedy = "" if because else "`efa-stack doctor` says what the node lacks."
         yield Finding(RunningCause.NODE_TROUBLE, detail, remedy, because=because)
     elif member.efa and not is_broken and any(problem.cause in _FEWER_THAN_ITS_TYPE for problem in because):
         detail = "its node offers fewer EFA devices than its type takes, and so only a part of the bandwidth"
-        is_slowed = bool(member.accelerators) and evidence.workload.spans_nodes
+        is_slowed = bool(member.accelerators) and observed.workload.spans_nodes
         yield Finding(RunningCause.NODE_TROUBLE, detail, is_fault=is_slowed, because=because)
     elif because:
         detail = "EFA is not in order on its node" if is_broken else "there is something to know of its node"

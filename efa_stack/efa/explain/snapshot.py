@@ -17,7 +17,7 @@ from efa_stack.efa.dra import slices
 from efa_stack.efa.explain import members, nccl, subject
 from efa_stack.efa.explain.claims import ClaimIndex
 from efa_stack.efa.explain.members import Container, TeamMember
-from efa_stack.efa.explain.state import Evidence, Job, ReadLog, SubjectPods
+from efa_stack.efa.explain.state import Job, Observation, ReadLog, SubjectPods
 from efa_stack.efa.explain.subject import Kind, Subject
 
 JOBS = Api("batch/v1", "Job", "jobs")
@@ -39,7 +39,7 @@ class Reads:
         self._attempts = Attempts()
         self._attempt = self._attempts.read
 
-    def evidence(self, asked: Subject, diagnose: Callable[[Attempts], Report]) -> Evidence:
+    def observed(self, asked: Subject, diagnose: Callable[[Attempts], Report]) -> Observation:
         """`diagnose` judges the nodes, and notes what it could not read."""
         workload = self._workload(asked)
         holders = diagnosis = allocated = None
@@ -68,10 +68,10 @@ class Reads:
         nodes = None if fleet is None else {node.name: node for node in fleet}
         read_logs, unprepared = self._logs(workload), self._unprepared(workload)
         unread = [f"{entry.what}: {text.clip(entry.reason)}" for entry in self._attempts.unread]
-        evidence = Evidence(workload, nodes, holders, diagnosis, read_logs, unread, time.time())
+        observed = Observation(workload, nodes, holders, diagnosis, read_logs, unread, time.time())
         served = {dig(raw, "spec", "extendedResourceName") for raw in (classes or {}).values()} - {None}
         return dataclasses.replace(
-            evidence,
+            observed,
             published=published,
             classes=classes,
             served_by_class=served,

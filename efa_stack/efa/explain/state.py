@@ -170,7 +170,7 @@ class SubjectPods:
 
 
 @frozen.dataclass
-class Evidence:
+class Observation:
     workload: SubjectPods
     nodes: Mapping[str, Node] | None = None
     """What DRA drivers publish is among their `allocatable`."""

@@ -16,25 +16,25 @@ from efa_stack.efa.explain.causes import ClaimCause
 from efa_stack.efa.explain.claims import Claimed, Constraint, DeviceRequest
 from efa_stack.efa.explain.findings import Finding
 from efa_stack.efa.explain.members import TeamMember
-from efa_stack.efa.explain.state import Evidence
+from efa_stack.efa.explain.state import Observation
 
 MOST_IN_A_CLAIM = 32
 """AllocationResultsMaxSize."""
 
 
-def findings(member: TeamMember, evidence: Evidence) -> Iterator[Finding]:
+def findings(member: TeamMember, observed: Observation) -> Iterator[Finding]:
     usable = [
         node
-        for node in (evidence.nodes or {}).values()
+        for node in (observed.nodes or {}).values()
         if member.claims and fitting.selects(member, node) and not fitting.taints_against(member, node)
     ]
     for claimed in member.claims or ():
         if not claimed.is_described:
             yield _missing(claimed, member.pod.namespace)
         elif not claimed.node:
-            yield from _missing_classes(claimed, evidence)
-            yield from _too_large(claimed, usable, evidence)
-            yield from _constraints(claimed, usable, evidence)
+            yield from _missing_classes(claimed, observed)
+            yield from _too_large(claimed, usable, observed)
+            yield from _constraints(claimed, usable, observed)
 
 
 def not_made(member: TeamMember) -> Iterator[Finding]:
@@ -63,22 +63,22 @@ def _missing(claimed: Claimed, namespace: str) -> Finding:
     return Finding(ClaimCause.CLAIM_MISSING, detail, remedy)
 
 
-def _missing_classes(claimed: Claimed, evidence: Evidence) -> Iterator[Finding]:
-    if evidence.classes is None:
+def _missing_classes(claimed: Claimed, observed: Observation) -> Iterator[Finding]:
+    if observed.classes is None:
         return
-    for name in sorted({name for request in claimed.requests for name in request.classes} - set(evidence.classes)):
-        remedy = f"The cluster has {text.some(evidence.classes) or 'none'}. A DRA driver's installation brings its own."
-        offered = {name for node in (evidence.nodes or {}).values() for name in members.efa_of(evidence.offers(node))}
+    for name in sorted({name for request in claimed.requests for name in request.classes} - set(observed.classes)):
+        remedy = f"The cluster has {text.some(observed.classes) or 'none'}. A DRA driver's installation brings its own."
+        offered = {name for node in (observed.nodes or {}).values() for name in members.efa_of(observed.offers(node))}
         if name == claimable.EFA and offered and claimable.EFA not in offered:
             remedy = f"Here a device plugin offers EFA. Drop the claim, and add {text.some(offered)} to its limits."
         detail = f"{claimed.reference} asks for DeviceClass {name}, which does not exist"
         yield Finding(ClaimCause.DEVICE_CLASS_MISSING, detail, remedy)
 
 
-def _too_large(claimed: Claimed, usable: Sequence[Node], evidence: Evidence) -> Iterator[Finding]:
+def _too_large(claimed: Claimed, usable: Sequence[Node], observed: Observation) -> Iterator[Finding]:
     def size(node: Node | None) -> int:
         return sum(
-            request.count or (len(_devices(request, node, evidence)) if node and not request.is_narrowed else 0)
+            request.count or (len(_devices(request, node, observed)) if node and not request.is_narrowed else 0)
             for request in claimed.requests
         )
 
@@ -91,19 +91,19 @@ def _too_large(claimed: Claimed, usable: Sequence[Node], evidence: Evidence) -> 
         yield Finding(ClaimCause.CLAIM_TOO_LARGE, detail, remedy, nodes=tuple(node.name for node in beyond))
 
 
-def _constraints(claimed: Claimed, usable: Sequence[Node], evidence: Evidence) -> Iterator[Finding]:
+def _constraints(claimed: Claimed, usable: Sequence[Node], observed: Observation) -> Iterator[Finding]:
     for constraint in claimed.constraints:
         for request in filter(constraint.binds, claimed.requests):
             if request.count or not request.is_narrowed:
-                yield from _constraint(claimed, constraint, request, usable, evidence)
+                yield from _constraint(claimed, constraint, request, usable, observed)
 
 
 def _constraint(
-    claimed: Claimed, constraint: Constraint, request: DeviceRequest, usable: Sequence[Node], evidence: Evidence
+    claimed: Claimed, constraint: Constraint, request: DeviceRequest, usable: Sequence[Node], observed: Observation
 ) -> Iterator[Finding]:
     sizes, alike = {}, {}
     for node in usable:
-        if devices := _devices(request, node, evidence):
+        if devices := _devices(request, node, observed):
             driver = claimable.DRIVERS[request.resource or ""]
             values = [claimable.attribute(device, driver, constraint.attribute) for device in devices]
             groups = collections.Counter(str(value) for value in values if value is not None)
@@ -121,5 +121,5 @@ def _constraint(
         yield Finding(ClaimCause.CONSTRAINT_UNMET, detail, remedy, nodes=tuple(sizes))
 
 
-def _devices(request: DeviceRequest, node: Node, evidence: Evidence) -> Sequence[Json]:
-    return (evidence.published or {}).get(request.resource or "", {}).get(node.name, ())
+def _devices(request: DeviceRequest, node: Node, observed: Observation) -> Sequence[Json]:
+    return (observed.published or {}).get(request.resource or "", {}).get(node.name, ())

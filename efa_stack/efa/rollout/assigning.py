@@ -20,7 +20,7 @@ def named(live: Live, node: Node) -> str | None:
 
 
 @frozen.dataclass
-class Evidence:
+class Assigner:
     revisions: Revisions
     cluster: ClusterState
 

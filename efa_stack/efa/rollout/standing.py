@@ -142,8 +142,8 @@ class View:
         def held_on(node: Node) -> set[str]:
             return {resource for pod in self._jobs[node.name] for resource in pod.devices if resource in HELD}
 
-        evidence = assigning.Evidence(self.revisions, self.cluster)
-        return {node.name: evidence.revision_of(node, held_on(node)) for node in self.members}
+        assigner = assigning.Assigner(self.revisions, self.cluster)
+        return {node.name: assigner.revision_of(node, held_on(node)) for node in self.members}
 
     @functools.cached_property
     def _drivers(self) -> Mapping[str, Collection[str]]:

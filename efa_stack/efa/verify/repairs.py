@@ -10,7 +10,7 @@ from efa_stack.efa.verify import speeds
 from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.evidence import Evidence
 
-# The mark starts with a finding's cause, and has its detail.
+# The mark starts with a failed node's cause, and has its detail.
 _OF_DEVICES = re.compile(r"\d+ of \d+ devices")
 
 

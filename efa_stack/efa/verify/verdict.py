@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from efa_stack.core import frozen, report, text
 from efa_stack.core.nodes import Node
 from efa_stack.core.report import Problem, Severity
-from efa_stack.efa.verify import findings, pingpong, repairs, speeds, traffic
+from efa_stack.efa.verify import failed_nodes, pingpong, repairs, speeds, traffic
 from efa_stack.efa.verify.causes import TrafficCause
 from efa_stack.efa.verify.devices import Device, DeviceSurvey
 from efa_stack.efa.verify.evidence import Evidence
-from efa_stack.efa.verify.findings import Finding
+from efa_stack.efa.verify.failed_nodes import FailedNode
 from efa_stack.efa.verify.symptoms import Measurement
 
 
@@ -47,9 +47,9 @@ class Verdict:
     fleet_size: int
     """The stack's EFA nodes, those that --node leaves out included."""
     passed: Collection[str]
-    faulty: Sequence[Finding]
+    faulty: Sequence[FailedNode]
     """Those whose guilt is proven, the worst first."""
-    suspects: Sequence[Finding]
+    suspects: Sequence[FailedNode]
     medians: Mapping[str, float | None]
     """In MB/s, by instance type. None where too few were measured."""
     rises: Mapping[tuple[str, str], Mapping[str, int]]
@@ -73,12 +73,12 @@ class Verdict:
 
 def reach(selection: traffic.Selection, results: Sequence[traffic.Result]) -> Verdict:
     known = Evidence(selection, results)
-    of_suspects = [findings.of(known, name) for name in sorted(known.suspects)]
+    of_suspects = [failed_nodes.of(known, name) for name in sorted(known.suspects)]
     faulty = sorted((one for one in of_suspects if not one.doubt), key=lambda one: one.megabytes_per_second)
     suspects = [one for one in of_suspects if one.doubt]
     # A node that a job takes after it has passed was not skipped.
     own = [one for one in known.own_problems if one.severity > Severity.NOTE or one.nodes[0] not in known.passed]
-    problems = [*own, *(finding.problem for finding in [*faulty, *suspects]), *_of_pairs(known)]
+    problems = [*own, *(failed.problem for failed in [*faulty, *suspects]), *_of_pairs(known)]
     problems += repairs.unproven(known)
     named = {name for problem in problems for name in problem.nodes}
     accounted_for = named | known.tested
@@ -111,7 +111,7 @@ def _row(known: Evidence, turn: int) -> Row:
     exchanges = [
         Exchange(
             reading.outcome if isinstance(reading.outcome, Measurement) else None,
-            None if known.is_good(reading) else findings.flaw(known, reading),
+            None if known.is_good(reading) else failed_nodes.flaw(known, reading),
         )
         for reading in known.by_turn[turn]
     ]

@@ -17,7 +17,7 @@ _IF_SLOW = (
 
 
 @frozen.dataclass
-class Finding:
+class FailedNode:
     tested: Node
     """As it was before the test."""
     problem: Problem
@@ -34,7 +34,7 @@ class Finding:
         return self.tested.name
 
 
-def of(known: Evidence, name: str) -> Finding:
+def of(known: Evidence, name: str) -> FailedNode:
     bad = known.bad_ends_of(name)
     doubts = {end: _doubt(known, end) for end in bad}
     ends = [end for end in bad if not doubts[end]] or bad
@@ -49,7 +49,7 @@ def of(known: Evidence, name: str) -> Finding:
         named = text.some(devices) if len(devices) < total or total == 1 else "every device"
         detail = f"{named} ({len(devices)} of {text.count(total, 'device')}): {detail}"
     problem = dataclasses.replace(problem, detail=detail, nodes=(name,))
-    return Finding(known.nodes[name], problem, devices, doubts[worst], telling[worst].speed)
+    return FailedNode(known.nodes[name], problem, devices, doubts[worst], telling[worst].speed)
 
 
 def flaw(known: Evidence, reading: SpeedReading) -> Problem:
