@@ -41,7 +41,11 @@ def connect(stack: str | None, context: str | None, kubeconfig: str | None) -> R
         raise errors.Refusal(errors.Fault("--context", "cannot be given with --stack", "Give one of the two."))
     if context:
         return Reader.connect(context, kubeconfig)
-    source = stacks.PulumiStack(stack)
+    return connect_as(stacks.PulumiStack(stack), kubeconfig)
+
+
+def connect_as(source: stacks.PulumiStack, kubeconfig: str | None = None) -> Reader:
+    """Reach the cluster the way that the stack's runs do."""
     reader = Reader.connect(*source.access(kubeconfig))
     _confirm_cluster(reader, source.cluster_ids())
     return reader

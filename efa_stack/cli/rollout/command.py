@@ -37,10 +37,11 @@ def rollout(
         raise errors.Refusal(errors.Fault(where, "are for the traffic test", "Add --verify, or leave them out."))
 
     identity = stacks.identify(stack)
-    reader = common.connect(identity.reference, None, None)
+    source = stacks.PulumiStack(identity.reference)
+    reader = common.connect_as(source)
     cordoning.check_rights(reader)
     # Without a rollout, the first run would change every node at once, which this command's user does not expect.
-    if not (_asks_for_a_rollout(stacks.PulumiStack(identity.reference)) or rollout_world.read(reader, identity).fleets):
+    if not (_asks_for_a_rollout(source) or rollout_world.read(reader, identity).fleets):
         raise rollout_world.no_rollout(identity)
     if verify:
         traffic_trial.check_rights(reader, test)

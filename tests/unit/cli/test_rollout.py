@@ -39,7 +39,7 @@ def cluster(monkeypatch):
         described.has_begun = True
         return 0
 
-    monkeypatch.setattr("efa_stack.cli.common.connect", lambda *_: described)
+    monkeypatch.setattr("efa_stack.cli.common.connect_as", lambda *_: described)
     monkeypatch.setattr("efa_stack.cli.installed.diagnose", lambda _: described.components)
     monkeypatch.setattr(rollout_world.LiveWorld, "_watch_anew", lambda _: None)
     monkeypatch.setattr(rollout_world.LiveWorld, "take_over_cordons", lambda _: None)
