@@ -2,7 +2,6 @@
 
 import pytest
 
-from efa_stack.cluster.reader import Reader
 from tests.unit.cli.doctored import device_class, resource_slice
 from tests.unit.efa.explain.scenes import AWS, EFA, GPU, Scene, container
 from tests.unit.preflight.world import new
@@ -66,9 +65,8 @@ FROM_TEMPLATE = [{"name": "devices", "resourceClaimTemplateName": "t"}]
 
 
 @pytest.fixture
-def scene(monkeypatch):
-    made = DraScene()
-    monkeypatch.setattr(Reader, "connect", lambda *_: Reader(made))
+def scene(set_scene):
+    made = set_scene(DraScene())
     made.dra_node("a")
     made.dra_node("b")
     made.node("plain", {}, kind="m5.large")

@@ -10,6 +10,7 @@ import random
 
 import pytest
 
+from tests.unit.efa.rollout import machinery
 from tests.unit.efa.rollout.stacks import ONE, TWO, OrderedStack, driver, rolling
 from tests.unit.efa.rollout.world import ABSENT, BAD, SlowMachine, SlowWorld
 from tests.unit.preflight.stacks import Stopped
@@ -38,11 +39,7 @@ class Machinery:
 
     def play(self):
         moves = {self.change_settings: 4, self.run: 5, self.start_a_job: 3, self.end_a_job: 2, self.change_a_node: 3}
-        for move in self.random.choices(list(moves), list(moves.values()), k=STEPS):
-            move()
-            self.world.reconcile()
-            self.check_at_rest()
-        self.check_that_it_ends()
+        machinery.play(self, moves, STEPS)
 
     def change_settings(self):
         pools = [pool for pool in POOLS if self.random.random() < (0.1 if pool["name"] == "broken" else 0.35)]

@@ -8,6 +8,7 @@ import collections
 import itertools
 import random
 
+from tests.unit.efa.rollout import machinery
 from tests.unit.efa.rollout.stacks import ONE, TWO, driver, rolling
 from tests.unit.gpu.rollout.stacks import SideBySide, gpu
 from tests.unit.gpu.rollout.world import BAD, GOOD, GPU, NEXT, GpuMachine, GpuWorld
@@ -39,11 +40,7 @@ class Machinery:
 
     def play(self):
         moves = {self.change_settings: 4, self.run: 3, self.start_a_job: 3, self.end_a_job: 2, self.change_a_node: 3}
-        for move in self.random.choices(list(moves), list(moves.values()), k=STEPS):
-            move()
-            self.world.reconcile()
-            self.check_at_rest()
-        self.check_that_it_ends()
+        machinery.play(self, moves, STEPS)
         return self.tally
 
     def change_settings(self):
