@@ -173,6 +173,23 @@ class _Server(http.server.ThreadingHTTPServer):
         self.server_close()
 
 
+class _Upstream(http.client.HTTPConnection):
+    """Wraps its socket before it connects, unlike `HTTPSConnection`.
+
+    An API server that restarts can reset a connection between those two steps, and `ssl` then leaves the socket
+    unclosed (CPython 3.11.7, `SSLSocket._create`).
+    """
+
+    def __init__(self, address: str, tls: ssl.SSLContext) -> None:
+        super().__init__(address)
+        self._tls = tls
+
+    def connect(self) -> None:
+        self.sock = self._tls.wrap_socket(socket.socket(), server_hostname=self.host)
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.sock.connect((self.host, self.port))
+
+
 class _Handler(http.server.BaseHTTPRequestHandler):
     server: _Server
     protocol_version = "HTTP/1.1"
@@ -180,7 +197,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def handle(self) -> None:
         self.server.sockets.append(self.connection)
-        self._upstream = http.client.HTTPSConnection(self.server.upstream_address, context=self.server.upstream_tls)
+        self._upstream = _Upstream(self.server.upstream_address, self.server.upstream_tls)
         # When either side goes away, the other sees a closed connection, as it would without a proxy.
         with contextlib.closing(self._upstream), contextlib.suppress(OSError, http.client.HTTPException):
             super().handle()
