@@ -152,25 +152,26 @@ class Api:
     def resource(self, kind: str) -> Resource:
         if kind not in self._resources:
             self.discover()
-        found = self._resources.get(kind, [])
-        if not found:
+        candidates = self._resources.get(kind, [])
+        if not candidates:
             raise LookupError(f"the cluster does not serve {kind}")
-        if len(found) > 1 and found[0].group:
-            raise LookupError(f"{kind} is ambiguous: use " + " or ".join(f"{kind}.{each.group}" for each in found))
-        return found[0]
+        if len(candidates) > 1 and candidates[0].group:
+            qualified = " or ".join(f"{kind}.{resource.group}" for resource in candidates)
+            raise LookupError(f"{kind} is ambiguous: use {qualified}")
+        return candidates[0]
 
     def discover(self) -> builtins.list[Resource]:
-        found: dict[str, builtins.list[Resource]] = {}
+        by_kind: dict[str, builtins.list[Resource]] = {}
         for root in ("/api", "/apis"):
             for group in self.request("GET", root, accept=_AGGREGATED_DISCOVERY)["items"]:
                 for resource in _resources_in(group):
                     # Versions come in order of preference, so the first one with the kind wins.
                     qualified = f"{resource.kind}.{resource.group}"
-                    if qualified not in found:
-                        found[qualified] = [resource]
-                        found.setdefault(resource.kind, []).append(resource)
-        self._resources = found
-        return [resources[0] for kind, resources in found.items() if "." in kind]
+                    if qualified not in by_kind:
+                        by_kind[qualified] = [resource]
+                        by_kind.setdefault(resource.kind, []).append(resource)
+        self._resources = by_kind
+        return [resources[0] for kind, resources in by_kind.items() if "." in kind]
 
     def request(
         self,

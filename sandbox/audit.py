@@ -10,7 +10,7 @@ _REVIEW_GROUPS = {"authorization.k8s.io", "authentication.k8s.io"}
 
 
 @dataclasses.dataclass(frozen=True)
-class Request:
+class Event:
     user: str
     verb: str
     resource: str
@@ -22,16 +22,16 @@ class Request:
     is_write: bool
 
 
-def read(log: Path) -> list[Request]:
+def read(log: Path) -> list[Event]:
     complete_lines = log.read_text().split("\n")[:-1] if log.exists() else []
     return [_parse(line) for line in complete_lines]
 
 
-def _parse(line: str) -> Request:
+def _parse(line: str) -> Event:
     event = json.loads(line)
     target = event.get("objectRef", {})
     stores = target.get("apiGroup") not in _REVIEW_GROUPS and "dryRun=" not in event["requestURI"]
-    return Request(
+    return Event(
         user=event["user"].get("username", ""),
         verb=event["verb"],
         resource=target.get("resource", ""),

@@ -141,12 +141,12 @@ class Sandbox:
         return self.world.cache.deletions()
 
     @property
-    def requests(self) -> list[audit.Request]:
+    def requests(self) -> list[audit.Event]:
         """The finished requests of every client but the controllers, the stand-ins and `api`."""
         return audit.read(self._plane.audit_log)
 
     @property
-    def writes(self) -> list[audit.Request]:
+    def writes(self) -> list[audit.Event]:
         """The requests that tried to change something. Dry runs and access reviews do not count."""
         return [request for request in self.requests if request.is_write]
 
@@ -215,7 +215,7 @@ class Sandbox:
         self.world.images_changed()
 
     def set_catalogs(self, wanted: Iterable[specs.Catalog | dict[str, Any]]) -> None:
-        self.world.stand_in(catalogs.Catalogs).replace([specs.Catalog.model_validate(each) for each in wanted])
+        self.world.stand_in(catalogs.Catalogs).replace([specs.Catalog.model_validate(catalog) for catalog in wanted])
 
     def push_image(self, image: str) -> None:
         self.spec.prebuilt_images.append(image)
@@ -282,7 +282,7 @@ class Sandbox:
     def set_log(self, namespace: str, pod: str, container: str, log: str | bytes, *, previous: bool = False) -> None:
         """Replaces a container's whole log, or that of its previous run. It goes with the pod."""
         live = self.api.request("GET", f"/api/v1/namespaces/{namespace}/pods/{pod}")
-        known = [each["name"] for each in (*live["spec"].get("initContainers", []), *live["spec"]["containers"])]
+        known = [spec["name"] for spec in (*live["spec"].get("initContainers", []), *live["spec"]["containers"])]
         if container not in known:
             raise LookupError(f"pod {namespace}/{pod} has no container {container}; it has {', '.join(known)}")
         self.world.container_logs.stage(

@@ -102,7 +102,8 @@ class Running:
         while True:
             # Asked before reading, or a last line could slip in between.
             over = self._process.poll() is not None or time.monotonic() > deadline
-            if any(text in seen for seen in [self._read("stdout"), self._read("stderr"), *_messages(self._events())]):
+            outputs = [self._read("stdout"), self._read("stderr"), *_messages(self._events())]
+            if any(text in output for output in outputs):
                 return
             if over:
                 raise RunFailed(f"{self._title} never showed {text!r}:\n{self.kill().output}")

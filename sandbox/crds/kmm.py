@@ -52,13 +52,13 @@ def definitions(spec: ClusterSpec) -> list[Object]:
     # Neither upstream file fits 2.1 to 2.3, which have later fields in the config and a time in place of the boot ID.
     if spec.kmm_release == "2.0" or spec.kmm_since("2.4"):
         node_config = crds.upstream_or(node_config, spec, f"kmm/nodemodulesconfig-{release}.yaml")
-    found = [module, node_config]
+    definitions = [module, node_config]
     if spec.kmm_since("2.4"):
         images = crds.define("ModuleImagesConfig", API_VERSION, namespaced=True, schema=_images_schema())
         images = crds.upstream_or(images, spec, "kmm/moduleimagesconfig-openshift-2.7.yaml")
         _drop_later_fields(images, _FIRST_VERSION_OF_IMAGE_FIELD, spec)
-        found += [images, crds.define("ModuleBuildSignConfig", API_VERSION, namespaced=True)]
-    return found
+        definitions += [images, crds.define("ModuleBuildSignConfig", API_VERSION, namespaced=True)]
+    return definitions
 
 
 def _schema_of(crd: Object) -> Object:
@@ -77,7 +77,7 @@ def _drop_later_fields(crd: Object, first_versions: dict[str, str], spec: Cluste
             parent = parent.get("items", parent)
         parent["properties"].pop(field, None)
         if rules := parent.get("x-kubernetes-validations"):
-            parent["x-kubernetes-validations"] = [each for each in rules if f"self.{field}" not in each["rule"]]
+            parent["x-kubernetes-validations"] = [rule for rule in rules if f"self.{field}" not in rule["rule"]]
 
 
 def _images_schema() -> Object:

@@ -70,7 +70,7 @@ class Container:
 
     def sees_host_path(self, path: str) -> bool:
         """Whether the host's `path` is at the same place in the container, through its own mount or a parent's."""
-        sources = {each["name"]: dig(each, "hostPath.path") for each in self.pod["spec"].get("volumes", [])}
+        sources = {volume["name"]: dig(volume, "hostPath.path") for volume in self.pod["spec"].get("volumes", [])}
         for mount in self.spec.get("volumeMounts", []):
             source, target = sources.get(mount["name"]), mount["mountPath"].rstrip("/")
             if source and source.rstrip("/") == target and f"{path}/".startswith(f"{target}/"):

@@ -201,9 +201,9 @@ class Kubelet(StandIn):
         return dict(collections.ChainMap(*(run.offers for run in self._runs[machine.name].values())))
 
     def _report_node(self, machine: Machine, node: Object) -> None:
-        offers, seen = self._offers(machine), self._resources_seen[machine.name]
-        seen.update(offers)
-        counts = {resource: str(offers[resource].count if resource in offers else 0) for resource in seen}
+        offers, ever_offered = self._offers(machine), self._resources_seen[machine.name]
+        ever_offered.update(offers)
+        counts = {resource: str(offers[resource].count if resource in offers else 0) for resource in ever_offered}
         wanted = {"capacity": counts, "allocatable": counts, "nodeInfo": nodes.system_info(machine)}
         patch: Object = {k: v for k, v in wanted.items() if not v.items() <= node["status"][k].items()}
         # A quick reboot leaves the Ready condition as it was, with its time.

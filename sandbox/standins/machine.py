@@ -134,7 +134,7 @@ class Machine:
         return efa_devices_up_to(next(matches, "efaf"))
 
     def _count(self, device_ids: frozenset[str]) -> int:
-        return sum(each.count for each in self.pci if each.vendor == AMAZON and each.device in device_ids)
+        return sum(card.count for card in self.pci if card.vendor == AMAZON and card.device in device_ids)
 
 
 def _default_instance_type(group: NodeGroup) -> str:

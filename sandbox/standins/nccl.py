@@ -41,7 +41,7 @@ class Nccl(StandIn):
             return Exited(137, reason="OOMKilled")
         if "hangs" in faults or "oomKilled" in faults:
             return Running()
-        zones = {self.world.machines[each["spec"]["nodeName"]].group.zone for each in (pod, peer)}
+        zones = {self.world.machines[end["spec"]["nodeName"]].group.zone for end in (pod, peer)}
         networks = [self._network(pod), self._network(peer)]
         if "timesOut" in faults or len(zones) == 2 or networks[0] != networks[1]:
             code, output = 1, [_OUT_OF_TIME]
@@ -57,7 +57,9 @@ class Nccl(StandIn):
 
     def _peer(self, pod: Object) -> Object | None:
         address = _told_address(pod)
-        return next((each for each in self.api.list("Pod") if address and each["status"].get("podIP") == address), None)
+        return next(
+            (other for other in self.api.list("Pod") if address and other["status"].get("podIP") == address), None
+        )
 
     def _efa_devices(self, pod: Object) -> int:
         """A pod loses its claim when it ends, which may be before its peer's outcome is asked for."""
@@ -82,8 +84,8 @@ class Nccl(StandIn):
         elif not self._efa_devices(pod):
             lines.append("NET/OFI No eligible providers were found")
         elif network == "Libfabric":
-            found = self._efa_devices(pod)
-            lines.append(f"NET/OFI Selected provider is efa, fabric is efa-direct (found {found} nics)")
+            device_count = self._efa_devices(pod)
+            lines.append(f"NET/OFI Selected provider is efa, fabric is efa-direct (found {device_count} nics)")
         suffix = "/GDRDMA" if network == "Libfabric" and fault != "noGpuDirect" else ""
         lines += [f"Using network {network}", f"Channel 00/0 : 0[0] -> 8[0] [send] via NET/{network}/0{suffix}"]
         return [f"{pod['metadata']['name']}:35:35 [0] NCCL INFO {line}" for line in lines]

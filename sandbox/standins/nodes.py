@@ -63,7 +63,8 @@ def conditions(machine: Machine) -> list[Object]:
 
 def _labels(machine: Machine, cluster: ClusterSpec) -> dict[str, str]:
     group = machine.group
-    roles = ["control-plane", "master"] if group.role == "control-plane" else ["worker"] * cluster.openshift
+    worker_roles = ["worker"] if cluster.openshift else []
+    roles = ["control-plane", "master"] if group.role == "control-plane" else worker_roles
     return {
         "kubernetes.io/hostname": machine.name,
         "kubernetes.io/os": "linux",

@@ -31,8 +31,8 @@ def dig(obj: Object | None, path: str, default: Any = None) -> Any:
 
 
 def labels(obj: Object | None) -> dict[str, str]:
-    found: dict[str, str] = dig(obj, "metadata.labels", {})
-    return found
+    its_labels: dict[str, str] = dig(obj, "metadata.labels", {})
+    return its_labels
 
 
 def selects(selector: Mapping[str, str], obj: Object) -> bool:
@@ -44,7 +44,7 @@ def is_ready(obj: Object) -> bool:
 
 
 def holds(obj: Object | None, condition: str) -> bool:
-    return any(each["type"] == condition and each["status"] == "True" for each in dig(obj, "status.conditions", []))
+    return any(entry["type"] == condition and entry["status"] == "True" for entry in dig(obj, "status.conditions", []))
 
 
 def condition(kind: str, status: bool, reason: str, message: str = "") -> Object:
@@ -54,7 +54,10 @@ def condition(kind: str, status: bool, reason: str, message: str = "") -> Object
 def with_times(conditions: Iterable[Object], obj: Object) -> list[Object]:
     """Each condition keeps the time that it has in `obj`, unless its status has changed."""
     times = {(old["type"], old["status"]): old.get("lastTransitionTime") for old in dig(obj, "status.conditions", [])}
-    return [{**each, "lastTransitionTime": times.get((each["type"], each["status"])) or now()} for each in conditions]
+    return [
+        {**condition, "lastTransitionTime": times.get((condition["type"], condition["status"])) or now()}
+        for condition in conditions
+    ]
 
 
 def is_deleting(obj: Object) -> bool:
@@ -63,7 +66,7 @@ def is_deleting(obj: Object) -> bool:
 
 def untolerated_taints(node: Object, tolerations: Iterable[Object]) -> list[Object]:
     hard_taints = [taint for taint in dig(node, "spec.taints", []) if taint["effect"] != "PreferNoSchedule"]
-    return [taint for taint in hard_taints if not any(_tolerates(each, taint) for each in tolerations)]
+    return [taint for taint in hard_taints if not any(_tolerates(toleration, taint) for toleration in tolerations)]
 
 
 def _tolerates(toleration: Object, taint: Object) -> bool:
@@ -89,7 +92,7 @@ def owned_by(owner: Object, *, blocking: bool = False) -> list[Object]:
 
 
 def owner_uid(obj: Object) -> str | None:
-    return next((str(each["uid"]) for each in dig(obj, "metadata.ownerReferences", [])), None)
+    return next((str(owner["uid"]) for owner in dig(obj, "metadata.ownerReferences", [])), None)
 
 
 def new(api_version: str, kind: str, name: str, namespace: str | None = None, **fields: Any) -> Object:

@@ -13,11 +13,16 @@ def render(pod: Object, outcomes: Mapping[str, Outcome], since: str, host_ip: st
     """`outcomes` lacks the containers whose turn has not come."""
     spec = pod["spec"]
     init_containers = spec.get("initContainers", [])
-    initialized = all(lets_the_next_start(each, outcomes.get(each["name"])) for each in init_containers)
+    initialized = all(lets_the_next_start(container, outcomes.get(container["name"])) for container in init_containers)
     not_started = Waiting("PodInitializing" if init_containers else "ContainerCreating")
-    init = [_container(pod, each, outcomes.get(each["name"], not_started), since) for each in init_containers]
-    main = [_container(pod, each, outcomes.get(each["name"], not_started), since) for each in spec["containers"]]
-    ready = all(each["ready"] for each in main)
+    init = [
+        _container(pod, container, outcomes.get(container["name"], not_started), since) for container in init_containers
+    ]
+    main = [
+        _container(pod, container, outcomes.get(container["name"], not_started), since)
+        for container in spec["containers"]
+    ]
+    ready = all(status["ready"] for status in main)
     conditions = {"PodScheduled": True, "Initialized": initialized, "ContainersReady": ready, "Ready": ready}
     return {
         "phase": _phase(init, main),
@@ -41,11 +46,11 @@ def lets_the_next_start(init_container: Object, outcome: Outcome | None) -> bool
 
 
 def _phase(init: list[Object], main: list[Object]) -> str:
-    if any(each["state"].get("terminated", {}).get("exitCode") for each in init):
+    if any(status["state"].get("terminated", {}).get("exitCode") for status in init):
         return "Failed"
-    if all("terminated" in each["state"] for each in main):
-        return "Failed" if any(each["state"]["terminated"]["exitCode"] for each in main) else "Succeeded"
-    never_ran = any("waiting" in each["state"] and not each["restartCount"] for each in main)
+    if all("terminated" in status["state"] for status in main):
+        return "Failed" if any(status["state"]["terminated"]["exitCode"] for status in main) else "Succeeded"
+    never_ran = any("waiting" in status["state"] and not status["restartCount"] for status in main)
     return "Pending" if never_ran else "Running"
 
 

@@ -38,10 +38,10 @@ class Build:
     @property
     def supports(self) -> frozenset[str]:
         """The EFA devices that the driver knows, going by the installer version among the inputs."""
-        found = re.search(r"(?<![\d.])1\.(\d\d)\.\d+", " ".join([*self.arguments.values(), self.dockerfile]))
-        if not found:
+        match = re.search(r"(?<![\d.])1\.(\d\d)\.\d+", " ".join([*self.arguments.values(), self.dockerfile]))
+        if not match:
             return machine.EVERY_EFA_DEVICE
-        newest = next(device for minor, device in _NEWEST_DEVICE_OF_INSTALLER.items() if int(found[1]) >= minor)
+        newest = next(device for minor, device in _NEWEST_DEVICE_OF_INSTALLER.items() if int(match[1]) >= minor)
         return machine.efa_devices_up_to(newest)
 
 
@@ -59,7 +59,7 @@ class Registry:
 
     def has_driver_image(self, image: str) -> bool:
         """Any other image is taken to exist. A driver image must be built, or listed as prebuilt."""
-        return image in self.built or any(fnmatch.fnmatchcase(image, each) for each in self._spec.prebuilt_images)
+        return image in self.built or any(fnmatch.fnmatchcase(image, pattern) for pattern in self._spec.prebuilt_images)
 
     def runs_on(self, image: str, arch: str) -> bool:
         """A built image has one architecture and no manifest list, so any node pulls it, and another cannot run it."""

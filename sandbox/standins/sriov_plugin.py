@@ -47,7 +47,7 @@ def advertise(container: Container, pools: list[Object]) -> Outcome:
 
 def mounted_file(cache: Cache, container: Container, path: str) -> str | None:
     """The text that a ConfigMap volume puts at `path`."""
-    volumes = {each["name"]: each.get("configMap") for each in container.pod["spec"].get("volumes", [])}
+    volumes = {volume["name"]: volume.get("configMap") for volume in container.pod["spec"].get("volumes", [])}
     directory, _, name = path.rpartition("/")
     for mount in container.spec.get("volumeMounts", []):
         if mount["mountPath"].rstrip("/") == directory and (source := volumes[mount["name"]]):
@@ -62,7 +62,7 @@ def _count(machine: Machine, pool: Object) -> int:
 
     def is_selected(devices: PciDevices) -> bool:
         driver = devices.driver if isinstance(devices, BoundDevices) else _HOST_DRIVERS.get(devices.device)
-        found = {"vendors": devices.vendor, "devices": devices.device, "drivers": driver}
-        return all(found[key] in values for key, values in pool["selectors"].items() if values)
+        identity = {"vendors": devices.vendor, "devices": devices.device, "drivers": driver}
+        return all(identity[key] in values for key, values in pool["selectors"].items() if values)
 
-    return sum(each.count for each in machine.pci if each.pci_class.startswith(wanted_class) and is_selected(each))
+    return sum(card.count for card in machine.pci if card.pci_class.startswith(wanted_class) and is_selected(card))

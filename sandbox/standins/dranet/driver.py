@@ -166,8 +166,10 @@ def _slice_name(node: str) -> str:
 
 
 def _claim_names(pod: Object) -> list[str | None]:
-    generated = {each["name"]: each.get("resourceClaimName") for each in dig(pod, "status.resourceClaimStatuses", [])}
-    return [each.get("resourceClaimName") or generated.get(each["name"]) for each in pod["spec"]["resourceClaims"]]
+    generated = {
+        status["name"]: status.get("resourceClaimName") for status in dig(pod, "status.resourceClaimStatuses", [])
+    }
+    return [claim.get("resourceClaimName") or generated.get(claim["name"]) for claim in pod["spec"]["resourceClaims"]]
 
 
 def _words(container: Container) -> list[str]:

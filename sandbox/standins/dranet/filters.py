@@ -34,7 +34,7 @@ def _value(node: ast.expr, names: Object) -> Any:
         case ast.UnaryOp(ast.Not(), operand):
             return not _value(operand, names)
         case ast.BoolOp(operator, operands):
-            return (all if isinstance(operator, ast.And) else any)(_value(each, names) for each in operands)
+            return (all if isinstance(operator, ast.And) else any)(_value(operand, names) for operand in operands)
         case ast.Compare(left, [ast.In()], [right]):
             return _value(left, names) in _value(right, names)
         case ast.Compare(left, [ast.Eq() | ast.NotEq() as comparison], [right]):

@@ -31,7 +31,7 @@ def _efa(machine: Machine) -> list[Object]:
     cards = [card for card in machine.pci if card.vendor == AMAZON and card.device.startswith("efa")]
     kinds = [card.device for card in cards for _ in range(card.count)]
     driver, roots = machine.modules.get("efa"), min(len(kinds), _MOST_ROOTS)
-    found = []
+    listed = []
     for number, kind in enumerate(kinds):
         root, is_bound = number * roots // len(kinds), bool(driver and kind in driver.supports)
         attributes: Object = {"pciSubsystem": kind, "rdma": is_bound, "numaNode": root * 2 // roots}
@@ -39,8 +39,8 @@ def _efa(machine: Machine) -> list[Object]:
             attributes["rdmaDevice"] = f"rdmap{79 + number}s0"
         device = _pci(_bus(root), number, _AMAZON_NAME, EFA if kind in _IN_PCI_IDS else "unknown", attributes)
         device["attributes"][PCIE_ROOT] = {"string": pcie_root(root)}
-        found.append(device)
-    return found
+        listed.append(device)
+    return listed
 
 
 def _other_rdma_card(number: int) -> Object:

@@ -26,7 +26,9 @@ POOLS: list[Object] = [
 def definitions(spec: ClusterSpec) -> list[Object]:
     node_spec = crds.record("physicalFunctions", physicalFunctions=crds.array(crds.ANYTHING), drainSkip=crds.BOOLEAN)
     schemas = {daemon.KIND: crds.record(spec=node_spec, status=crds.ANYTHING), "SriovFecClusterConfig": None}
-    minimal = [crds.define(kind, daemon.API_VERSION, namespaced=True, schema=each) for kind, each in schemas.items()]
+    minimal = [
+        crds.define(kind, daemon.API_VERSION, namespaced=True, schema=schema) for kind, schema in schemas.items()
+    ]
     return [
         crds.upstream_or(crd, spec, f"fec/sriovfec.intel.com_{crd['spec']['names']['plural']}.yaml") for crd in minimal
     ]

@@ -59,9 +59,11 @@ def _file(world: World, container: Container, path: str) -> str:
 
 
 def _require_env(container: Container, **field_paths: str) -> None:
-    given = {each["name"]: dig(each, "valueFrom.fieldRef.fieldPath") for each in container.spec.get("env", [])}
+    declared = {
+        variable["name"]: dig(variable, "valueFrom.fieldRef.fieldPath") for variable in container.spec.get("env", [])
+    }
     for name, path in field_paths.items():
-        if given.get(name) != path:
+        if declared.get(name) != path:
             raise StartError(f"environment variable {name} is not set")
 
 

@@ -143,7 +143,7 @@ class Builder:
 
     def _arguments(self, owner: Object, image: Object, dockerfile: str) -> dict[str, str]:
         kernel = image["kernelVersion"]
-        arguments = {each["name"]: each["value"] for each in image["build"].get("buildArgs", [])}
+        arguments = {argument["name"]: argument["value"] for argument in image["build"].get("buildArgs", [])}
         arguments |= {"KERNEL_VERSION": kernel, "KERNEL_FULL_VERSION": kernel}
         arguments |= {"MOD_NAME": owner["metadata"]["name"], "MOD_NAMESPACE": owner["metadata"]["namespace"]}
         if self._spec.openshift and "DTK_AUTO" in dockerfile:
@@ -151,7 +151,9 @@ class Builder:
         return arguments
 
     def _toolkit(self, kernel: str) -> str:
-        wanted = {platform.toolkit_tag(os_image) for seen, os_image in list(self._systems_seen) if seen == kernel}
+        wanted = {
+            platform.toolkit_tag(os_image) for its_kernel, os_image in list(self._systems_seen) if its_kernel == kernel
+        }
         for tag in dig(self._world.cache.get("ImageStream", "driver-toolkit", "openshift"), "spec.tags", []):
             if tag["name"] in wanted:
                 return str(tag["from"]["name"])

@@ -39,7 +39,9 @@ def can_run_on(node: Object, tolerations: list[Object], cluster: ClusterSpec) ->
 
 def resolve(module: Object, kernel: str, cluster: ClusterSpec) -> Resolved | None:
     container = dig(module, "spec.moduleLoader.container", {})
-    mapping = next((each for each in container.get("kernelMappings", []) if _matches(each, kernel)), None)
+    mapping = next(
+        (candidate for candidate in container.get("kernelMappings", []) if _matches(candidate, kernel)), None
+    )
     if mapping is None or len(re.split(r"[.,-]", kernel)) < 3:
         return None
     merged = container | objects.without_empty(mapping)
@@ -88,7 +90,7 @@ def _substitute(template: str, module: Object, kernel: str) -> str:
         "MOD_NAME": module["metadata"]["name"],
         "MOD_NAMESPACE": module["metadata"]["namespace"],
     }
-    return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda found: variables.get(found[1] or found[2], ""), template)
+    return re.sub(r"\$\{(\w+)\}|\$(\w+)", lambda match: variables.get(match[1] or match[2], ""), template)
 
 
 def _signing(sign: Object | None, module: Object, kernel: str) -> Object | None:
@@ -104,7 +106,7 @@ def _merge_builds(shared: Object | None, own: Object | None) -> Object | None:
     """With both, the mapping's selector and TLS settings are lost, as in KMM."""
     if not shared or not own:
         return shared or own
-    arguments = {each["name"]: each for each in (*shared.get("buildArgs", []), *own.get("buildArgs", []))}
+    arguments = {argument["name"]: argument for argument in (*shared.get("buildArgs", []), *own.get("buildArgs", []))}
     merged = {
         **shared,
         "dockerfileConfigMap": own["dockerfileConfigMap"],

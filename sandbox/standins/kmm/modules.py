@@ -14,7 +14,7 @@ _BATCH_SECONDS = 0.05
 
 def entries(node_config: Object | None, section: str) -> dict[Key, Object]:
     """The modules in the `spec` or `status` of a NodeModulesConfig."""
-    return {(each["namespace"], each["name"]): each for each in dig(node_config, f"{section}.modules", [])}
+    return {(entry["namespace"], entry["name"]): entry for entry in dig(node_config, f"{section}.modules", [])}
 
 
 class ModuleController(Controller):
@@ -52,8 +52,8 @@ class ModuleController(Controller):
         kernels = dict.fromkeys(mappings.kernel_of(node) for node in targets)
         resolved = {kernel: mappings.resolve(module, kernel, self.spec) for kernel in kernels}
         wanted_images: dict[str, Object] = {}
-        for each in filter(None, resolved.values()):
-            wanted_images.setdefault(each.image["image"], each.image)
+        for mapped in filter(None, resolved.values()):
+            wanted_images.setdefault(mapped.image["image"], mapped.image)
         existing = self._images.request(module, list(wanted_images.values()))
 
         version = dig(module, "spec.moduleLoader.container.version")
@@ -119,12 +119,12 @@ class ModuleController(Controller):
 
     def _finalize(self, module: Object) -> None:
         namespace, name = module["metadata"]["namespace"], module["metadata"]["name"]
-        neighbours = [each for each in self.cache.list("Module") if each["metadata"]["namespace"] == namespace]
-        if all(objects.is_deleting(each) for each in neighbours):
+        neighbours = [other for other in self.cache.list("Module") if other["metadata"]["namespace"] == namespace]
+        if all(objects.is_deleting(other) for other in neighbours):
             self._label_namespace(namespace, None)
         self._withdraw(module, set())
         mark = names.in_use_label(namespace, name)
-        in_use = any(mark in objects.labels(each) for each in self.cache.list("NodeModulesConfig"))
+        in_use = any(mark in objects.labels(config) for config in self.cache.list("NodeModulesConfig"))
         if not in_use:
             self.let_go(module, names.FINALIZER)
 

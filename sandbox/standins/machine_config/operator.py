@@ -81,7 +81,9 @@ class MachineConfigOperator(StandIn):
 
     def _generate_kubelet_configs(self) -> None:
         wanted: dict[str, Object] = {}
-        for source in sorted(self.cache.list("KubeletConfig"), key=lambda each: each["metadata"]["creationTimestamp"]):
+        for source in sorted(
+            self.cache.list("KubeletConfig"), key=lambda config: config["metadata"]["creationTimestamp"]
+        ):
             content = json.dumps(dig(source, "spec.kubeletConfig", {}), sort_keys=True)
             matched = [
                 pool["metadata"]["name"]

@@ -29,9 +29,9 @@ class Options(spec.Model):
 
 
 def first_objects(options: Options) -> list[Object]:
-    given = {name: PoolOptions(name=name) for name in STOCK} | {pool.name: pool for pool in options.pools}
-    found = []
-    for name, pool in given.items():
+    by_name = {name: PoolOptions(name=name) for name in STOCK} | {pool.name: pool for pool in options.pools}
+    manifests = []
+    for name, pool in by_name.items():
         own_label = {f"pools.operator.machineconfiguration.openshift.io/{name}": ""}
         roles = {"matchExpressions": [{"key": ROLE, "operator": "In", "values": ["worker", name]}]}
         pool_spec = {
@@ -39,11 +39,11 @@ def first_objects(options: Options) -> list[Object]:
             "nodeSelector": {"matchLabels": {f"node-role.kubernetes.io/{name}": ""}},
             "paused": pool.paused,
         }
-        found.append(_new("MachineConfigPool", {"name": name, "labels": own_label | pool.labels}, pool_spec))
+        manifests.append(_new("MachineConfigPool", {"name": name, "labels": own_label | pool.labels}, pool_spec))
         if pool.kubelet is not None:
             kubelet = {"machineConfigPoolSelector": {"matchLabels": own_label}, "kubeletConfig": pool.kubelet}
-            found.append(_new("KubeletConfig", {"name": name}, kubelet))
-    return found
+            manifests.append(_new("KubeletConfig", {"name": name}, kubelet))
+    return manifests
 
 
 def owner(node: Object, pools: list[Object]) -> str | None:

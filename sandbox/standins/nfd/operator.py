@@ -83,7 +83,7 @@ class Operator(StandIn):
             # The garbage collector does this too, but is slow to notice a kind that an upgrade added.
             owners = dig(copy, "metadata.ownerReferences", [])
             is_copy = any(owner["apiVersion"].startswith(nfd_crds.OLD_GROUP) for owner in owners)
-            if is_copy and objects.owner_uid(copy) not in [each["metadata"]["uid"] for each in originals]:
+            if is_copy and objects.owner_uid(copy) not in [original["metadata"]["uid"] for original in originals]:
                 self.world.delete(copy)
         for original in originals:
             namespace, name = key_of(original)

@@ -87,15 +87,15 @@ class PodWorkers(Workers):
         return bool(dig(live, "metadata.uid") == metadata["uid"])
 
     def _discover(self, machine: Machine, pod: Object, container: Object) -> Scan:
-        found = features.discover(machine, self.spec)
+        discovered = features.discover(machine, self.spec)
         labels = features.worker_labels(machine, self.spec, self._config(pod, container))
         for (source, target), names in _READ_FROM.items():
             if dig(_volume_at(pod, container, target), "hostPath.path", "").rstrip("/") != source:
                 self.world.log(self.name, f"{programs.WORKER}: the host's {source} is not mounted at {target}")
-                found |= {name: type(found[name])() for name in names}
+                discovered |= {name: type(discovered[name])() for name in names}
                 lost = tuple(_LABELS_OF[name] for name in names if name in _LABELS_OF)
                 labels = {key: value for key, value in labels.items() if not key.startswith(lost)}
-        return Scan(found, labels)
+        return Scan(discovered, labels)
 
     def _config(self, pod: Object, container: Object) -> Object:
         source = dig(_volume_at(pod, container, CONFIG_DIRECTORY), "configMap", {})

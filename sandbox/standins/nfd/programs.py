@@ -38,7 +38,7 @@ _RETRY_SECONDS = 1.0
 
 def container_of(pod: Object, program: str) -> Object | None:
     """The image has no entry point, so the program is the first word."""
-    return next((each for each in pod["spec"]["containers"] if _program(each) == program), None)
+    return next((container for container in pod["spec"]["containers"] if _program(container) == program), None)
 
 
 def _words(container: Object) -> list[str]:
@@ -51,20 +51,20 @@ def _program(container: Object) -> str:
 
 def flags(container: Object) -> dict[str, str]:
     """As Go reads them: `-name=value`, `--name value`, or `-name` for true."""
-    found, words = {}, _words(container)[1:]
+    by_name, words = {}, _words(container)[1:]
     for word, following in zip(words, [*words[1:], "-"], strict=False):
         name, has_value, value = word.lstrip("-").partition("=")
         if word.startswith("-"):
-            found[name] = value if has_value else "true" if following.startswith("-") else following
-    return found
+            by_name[name] = value if has_value else "true" if following.startswith("-") else following
+    return by_name
 
 
 def owner_sources(container: Object) -> set[str]:
-    given = flags(container)
+    set_flags = flags(container)
     return (
         set()
-        if given.get("no-owner-refs") == "true"
-        else set(filter(None, given.get("owner-refs", "pod,ds").split(",")))
+        if set_flags.get("no-owner-refs") == "true"
+        else set(filter(None, set_flags.get("owner-refs", "pod,ds").split(",")))
     )
 
 
@@ -126,7 +126,7 @@ class Programs(StandIn):
             return "failed to get NodeFeature object: NODE_NAME is not this node's name"
         if "noNfdWorker" in container.machine.faults:
             return f"{container.machine.name} has the fault noNfdWorker"
-        rules = WORKER_RULES + (_READ_NODES,) * ("node" in sources)
+        rules = (*WORKER_RULES, _READ_NODES) if "node" in sources else WORKER_RULES
         return self._missing_crd(_PLURALS[:1]) or self._refusal(container.pod, rules)
 
     def _missing_crd(self, plurals: tuple[str, ...]) -> str | None:

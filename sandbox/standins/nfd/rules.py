@@ -47,8 +47,8 @@ def evaluate(rules: Iterable[Object], features: Features, log: Callable[[str], N
 
 def _match_rule(rule: Object, features: Features) -> list[_Matches] | None:
     """One entry for each matcher that holds; a template runs once for each."""
-    alternatives = [_match_terms(each["matchFeatures"], features) for each in rule.get("matchAny", [])]
-    matches = [each for each in alternatives if each is not None]
+    alternatives = [_match_terms(alternative["matchFeatures"], features) for alternative in rule.get("matchAny", [])]
+    matches = [match for match in alternatives if match is not None]
     if alternatives and not matches:
         return None
     if not rule.get("matchFeatures"):
@@ -82,7 +82,7 @@ def _match_term(term: Object, feature: Attributes | list[Attributes]) -> list[At
 
 
 def _all_hold(expressions: Object, attributes: Attributes) -> bool:
-    return all(_holds(each["op"], each.get("value", []), attributes.get(name)) for name, each in expressions.items())
+    return all(_holds(test["op"], test.get("value", []), attributes.get(name)) for name, test in expressions.items())
 
 
 def _holds(operator: str, values: list[str], actual: str | None) -> bool:
@@ -144,7 +144,9 @@ def _render(template: str, matches: _Matches) -> str:
         return element[action[1:]]
 
     template = re.sub(r"-\}\}\s*", "}}", re.sub(r"\s*\{\{-", "{{", template))
-    return expand(_RANGE.sub(lambda loop: "".join(expand(loop[2], each) for each in elements(loop[1])), template), {})
+    return expand(
+        _RANGE.sub(lambda loop: "".join(expand(loop[2], element) for element in elements(loop[1])), template), {}
+    )
 
 
 def _resolve(value: str, features: Features) -> str | None:

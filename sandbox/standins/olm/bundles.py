@@ -81,8 +81,14 @@ class Bundle:
 def by_package(spec: ClusterSpec) -> dict[str, Bundle]:
     """Any other package that the cluster file subscribes to is an operator that does nothing."""
     others = {
-        each.package: Bundle(each.package, f"{each.package}.v1.0.0", "1.0.0", each.namespace, channels=(each.channel,))
-        for each in spec.olm.subscriptions
+        subscription.package: Bundle(
+            subscription.package,
+            f"{subscription.package}.v1.0.0",
+            "1.0.0",
+            subscription.namespace,
+            channels=(subscription.channel,),
+        )
+        for subscription in spec.olm.subscriptions
     }
     return others | {NFD: _nfd(spec), KMM: _kmm(spec)}
 

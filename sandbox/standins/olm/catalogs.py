@@ -31,7 +31,7 @@ def offers(spec: ClusterSpec, catalog: Catalog) -> dict[str, bundles.Bundle]:
 def behind(spec: ClusterSpec, source: Object) -> Catalog:
     """A CatalogSource that the cluster file does not know has every package."""
     namespace, name = key_of(source)
-    declared = (each for each in spec.olm.catalogs if (each.namespace, each.name) == (namespace, name))
+    declared = (catalog for catalog in spec.olm.catalogs if (catalog.namespace, catalog.name) == (namespace, name))
     return next(declared, Catalog(name=name, namespace=str(namespace)))
 
 
@@ -48,7 +48,7 @@ class Catalogs(Controller):
 
     def replace(self, wanted: list[Catalog]) -> None:
         for catalog in self.spec.olm.catalogs:
-            if not any((each.namespace, each.name) == (catalog.namespace, catalog.name) for each in wanted):
+            if not any((other.namespace, other.name) == (catalog.namespace, catalog.name) for other in wanted):
                 self.api.delete("CatalogSource", catalog.name, catalog.namespace)
         self.spec.olm.catalogs = wanted
         for catalog in wanted:
@@ -88,7 +88,8 @@ def _package_manifest(name: str, catalog: Catalog, bundle: bundles.Bundle) -> Ob
         "catalogSourceNamespace": catalog.namespace,
         "defaultChannel": bundle.channels[0],
         "channels": [
-            {"name": each, "currentCSV": bundle.csv_name, "currentCSVDesc": description} for each in bundle.channels
+            {"name": channel, "currentCSV": bundle.csv_name, "currentCSVDesc": description}
+            for channel in bundle.channels
         ],
     }
     metadata = {"labels": {"catalog": catalog.name, "catalog-namespace": catalog.namespace}}

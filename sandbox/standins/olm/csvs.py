@@ -29,7 +29,9 @@ class Csvs(Controller):
     def run_container(self, container: Container) -> Outcome | None:
         if not container.image.startswith("registry.redhat.io/"):
             return None
-        bundle = next((each for each in bundles.by_package(self.spec).values() if each.image == container.image), None)
+        bundle = next(
+            (known for known in bundles.by_package(self.spec).values() if known.image == container.image), None
+        )
         if not bundle:
             return None
         if bundle.fault(self.spec) == "installCheckFails":
@@ -63,7 +65,9 @@ class Csvs(Controller):
         if phase == "Pending":
             return "InstallReady", "AllRequirementsMet", "all requirements found, attempting install"
         subscriptions = self.cache.list("Subscription", namespace)
-        subscription = next((each for each in subscriptions if dig(each, "status.currentCSV") == bundle.csv_name), None)
+        subscription = next(
+            (candidate for candidate in subscriptions if dig(candidate, "status.currentCSV") == bundle.csv_name), None
+        )
         wanted = deployments.manifests(csv, subscription)
         if phase == "InstallReady":
             for account in bundle.accounts(csv):

@@ -36,4 +36,8 @@ def is_available(deployment: Object) -> bool:
 
 def available(cache: Cache, name: str) -> list[Object]:
     """The Deployments of this name, in any namespace, whose program runs."""
-    return [each for each in cache.list("Deployment") if each["metadata"]["name"] == name and is_available(each)]
+    return [
+        deployment
+        for deployment in cache.list("Deployment")
+        if deployment["metadata"]["name"] == name and is_available(deployment)
+    ]

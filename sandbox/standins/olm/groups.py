@@ -15,7 +15,11 @@ def targets(cache: Cache, group: Object) -> list[str]:
     if named := dig(group, "spec.targetNamespaces"):
         return sorted(named)
     if selector := dig(group, "spec.selector.matchLabels"):
-        return sorted(each["metadata"]["name"] for each in cache.list("Namespace") if objects.selects(selector, each))
+        return sorted(
+            namespace["metadata"]["name"]
+            for namespace in cache.list("Namespace")
+            if objects.selects(selector, namespace)
+        )
     return ALL
 
 
@@ -69,7 +73,9 @@ class Groups(Controller):
 
     def _originals_by_copy(self) -> dict[Key, Object]:
         namespaces = [
-            each["metadata"]["name"] for each in self.cache.list("Namespace") if not objects.is_deleting(each)
+            namespace["metadata"]["name"]
+            for namespace in self.cache.list("Namespace")
+            if not objects.is_deleting(namespace)
         ]
         originals: dict[Key, Object] = {}
         for csv in self.cache.list(CSV):
@@ -78,7 +84,11 @@ class Groups(Controller):
                 continue
             for group in self.cache.list("OperatorGroup", home):
                 watched = targets(self.cache, group)
-                originals |= {(each, bundle.csv_name): csv for each in namespaces if watched == ALL or each in watched}
+                originals |= {
+                    (namespace, bundle.csv_name): csv
+                    for namespace in namespaces
+                    if watched == ALL or namespace in watched
+                }
         return originals
 
     def _copy(self, original: Object, name: str, namespace: str | None) -> None:

@@ -13,8 +13,8 @@ COMPLETE = {"phase": "Complete", "conditions": [{"type": "Installed", "status": 
 
 def manifest(subscriptions: list[Object], csv_names: list[str]) -> Object:
     """Every Subscription in the namespace owns the plan, and any of them makes it manual."""
-    is_manual = any(dig(each, "spec.installPlanApproval") == "Manual" for each in subscriptions)
-    owners = [{**objects.owned_by(each)[0], "controller": False} for each in subscriptions]
+    is_manual = any(dig(subscription, "spec.installPlanApproval") == "Manual" for subscription in subscriptions)
+    owners = [{**objects.owned_by(subscription)[0], "controller": False} for subscription in subscriptions]
     metadata = {
         "generateName": "install-",
         "namespace": subscriptions[0]["metadata"]["namespace"],
@@ -24,7 +24,7 @@ def manifest(subscriptions: list[Object], csv_names: list[str]) -> Object:
         "clusterServiceVersionNames": csv_names,
         "approval": "Manual" if is_manual else "Automatic",
         "approved": not is_manual,
-        "generation": 1 + max(dig(each, "status.installPlanGeneration", 0) for each in subscriptions),
+        "generation": 1 + max(dig(subscription, "status.installPlanGeneration", 0) for subscription in subscriptions),
     }
     return {"apiVersion": API_VERSION, "kind": "InstallPlan", "metadata": metadata, "spec": spec}
 
@@ -51,7 +51,10 @@ class Plans(Controller):
         if not plan or dig(plan, "status.phase") in ("Complete", "Failed"):
             return
         # Steps here are instant, and a CSV that came before its Subscription knew of the plan would pass for an orphan.
-        if name not in (dig(each, "status.installPlanRef.name") for each in self.cache.list("Subscription", namespace)):
+        if name not in (
+            dig(subscription, "status.installPlanRef.name")
+            for subscription in self.cache.list("Subscription", namespace)
+        ):
             return
         if not dig(plan, "spec.approved"):
             self.world.report(plan, {"phase": "RequiresApproval"})

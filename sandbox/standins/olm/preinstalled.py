@@ -49,7 +49,7 @@ class Preinstalled(Controller):
             if state == "absent"
         }
         for bundle in bundles.by_package(self.spec).values():
-            listed = [each for each in olm.subscriptions if each.package == bundle.package]
+            listed = [subscription for subscription in olm.subscriptions if subscription.package == bundle.package]
             if bundle.package not in absent or bundle.package in olm.orphaned:
                 self._install(bundle, listed.pop(0) if listed else self._usual_subscription(bundle))
             for subscription in listed:

@@ -32,21 +32,25 @@ class Subscriptions(Controller):
         super().start()
 
     def reconcile(self) -> None:
-        for namespace in {each["metadata"]["namespace"] for each in self.cache.list("Subscription")}:
+        for namespace in {subscription["metadata"]["namespace"] for subscription in self.cache.list("Subscription")}:
             self.enqueue(self._sync, namespace)
 
     def _sync(self, namespace: str) -> None:
-        subscriptions = [self._observe(each) for each in self.cache.list("Subscription", namespace)]
+        subscriptions = [self._observe(subscription) for subscription in self.cache.list("Subscription", namespace)]
         # With any other number it only logs, and no object says why nothing happens (syncResolvingNamespace).
         if (count := len(self.cache.list("OperatorGroup", namespace))) != 1:
             self.world.log(self.name, f"{namespace}: found {count} operatorGroups, expected 1")
             return
-        subscriptions = [self._follow_csv(each) for each in subscriptions]
-        if all(dig(each, "status.state") == "UpgradePending" for each in subscriptions):
+        subscriptions = [self._follow_csv(subscription) for subscription in subscriptions]
+        if all(dig(subscription, "status.state") == "UpgradePending" for subscription in subscriptions):
             return
         try:
-            resolved = [(each, self._resolve(each, subscriptions)) for each in subscriptions]
-            new = [(each, bundle) for each, bundle in resolved if dig(each, "status.currentCSV") != bundle.csv_name]
+            resolved = [(subscription, self._resolve(subscription, subscriptions)) for subscription in subscriptions]
+            new = [
+                (subscription, bundle)
+                for subscription, bundle in resolved
+                if dig(subscription, "status.currentCSV") != bundle.csv_name
+            ]
             for _, bundle in new:
                 self._unpack(bundle, namespace)
         except _HeldError as held:
@@ -148,7 +152,7 @@ class Subscriptions(Controller):
                 f"@existing/{namespace}//{bundle.csv_name} and {entry} originate from package {package}",
                 f"subscription {name} requires {entry}",
             ]
-            if not any(dig(each, "status.installedCSV") == bundle.csv_name for each in neighbours):
+            if not any(dig(neighbour, "status.installedCSV") == bundle.csv_name for neighbour in neighbours):
                 constraints.append(
                     f"clusterserviceversion {bundle.csv_name} exists and is not referenced by a subscription"
                 )
@@ -183,9 +187,11 @@ class Subscriptions(Controller):
     ) -> Object:
         """Any other condition stays, even one whose cause has gone."""
         by_type = {
-            each["type"]: each for each in dig(subscription, "status.conditions", []) if each["type"] not in dropped
+            condition["type"]: condition
+            for condition in dig(subscription, "status.conditions", [])
+            if condition["type"] not in dropped
         }
-        by_type |= {each["type"]: each for each in conditions}
+        by_type |= {condition["type"]: condition for condition in conditions}
         listed = objects.with_times((by_type[kind] for kind in sorted(by_type)), subscription)
         return self.world.report(subscription, dig(subscription, "status", {}) | fields | {"conditions": listed})
 

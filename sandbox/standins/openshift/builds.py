@@ -50,7 +50,7 @@ class BuildController(StandIn):
                 self._report(build, {"phase": "New", "reason": "CannotCreateBuildPod", "message": message})
                 self.enqueue(self._advance, namespace, name, after=0.3)
                 return
-            node = next((each for each in self.cache.list("Node") if _can_run(each, build)), None)
+            node = next((candidate for candidate in self.cache.list("Node") if _can_run(candidate, build)), None)
             if not node:
                 self._report(build, {"phase": "Pending"})
                 self.enqueue(self._advance, namespace, name, after=0.3)
@@ -63,7 +63,9 @@ class BuildController(StandIn):
             self.enqueue(self._advance, namespace, name, after=remaining)
             return
         spec = build["spec"]
-        arguments = {each["name"]: each["value"] for each in dig(spec, "strategy.dockerStrategy.buildArgs", [])}
+        arguments = {
+            argument["name"]: argument["value"] for argument in dig(spec, "strategy.dockerStrategy.buildArgs", [])
+        }
         image, dockerfile = spec["output"]["to"]["name"], spec["source"]["dockerfile"]
         error = self.world.registry.build(image, namespace, arch, dockerfile, arguments, may_push=self._may_push(build))
         failure = {"reason": "DockerBuildFailed", "message": "Dockerfile build strategy has failed."}

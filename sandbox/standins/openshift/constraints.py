@@ -38,12 +38,12 @@ _STOCK: dict[str, Object] = {
 
 def stock_objects() -> list[Object]:
     """Each stock SCC, and the ClusterRole that grants it."""
-    found = []
+    manifests = []
     for name, fields in _STOCK.items():
         header = {"apiVersion": "security.openshift.io/v1", "kind": "SecurityContextConstraints"}
-        found.append(checked({**header, "metadata": {"name": name}, **fields}))
+        manifests.append(checked({**header, "metadata": {"name": name}, **fields}))
         rule = {"apiGroups": ["security.openshift.io"], "resources": ["securitycontextconstraints"], "verbs": ["use"]}
-        found.append(
+        manifests.append(
             {
                 "apiVersion": "rbac.authorization.k8s.io/v1",
                 "kind": "ClusterRole",
@@ -51,7 +51,7 @@ def stock_objects() -> list[Object]:
                 "rules": [{**rule, "resourceNames": [name]}],
             }
         )
-    return found
+    return manifests
 
 
 def checked(scc: Object) -> Object:
@@ -90,7 +90,7 @@ def _first_fault(scc: Object) -> str | None:
         "volumes: none must stand alone": "none" in scc["volumes"] and len(scc["volumes"]) > 1,
         "allowedUnsafeSysctls: * must stand alone": "*" in sysctls and len(sysctls) > 1,
     }
-    return next((message for message, found in faults.items() if found), None)
+    return next((message for message, applies in faults.items() if applies), None)
 
 
 def precedence(scc: Object) -> tuple[int, int, str]:

@@ -17,8 +17,8 @@ _TOOLKIT_REPOSITORY = "quay.io/openshift-release-dev/ocp-v4.0-art-dev"
 
 def toolkit_tag(os_image: str) -> str | None:
     """The tag of ImageStream openshift/driver-toolkit that belongs to an operating system."""
-    found = re.search(r"\d+\.\d+\.\d+-\d", os_image)
-    return found[0] if found else None
+    match = re.search(r"\d+\.\d+\.\d+-\d", os_image)
+    return match[0] if match else None
 
 
 class OpenShift(StandIn):
@@ -67,9 +67,13 @@ class OpenShift(StandIn):
 
     def _publish_toolkits(self) -> None:
         machines = list(self.world.machines.values())
-        withheld = {toolkit_tag(each.os_image) for each in machines if "noDriverToolkit" in each.faults}
+        withheld = {toolkit_tag(machine.os_image) for machine in machines if "noDriverToolkit" in machine.faults}
         published = objects.dig(self.cache.get("ImageStream", "driver-toolkit", "openshift"), "spec.tags", [])
-        names = {"latest", *(tag["name"] for tag in published), *(toolkit_tag(each.os_image) for each in machines)}
+        names = {
+            "latest",
+            *(tag["name"] for tag in published),
+            *(toolkit_tag(machine.os_image) for machine in machines),
+        }
         tags = [
             {"name": name, "from": {"kind": "DockerImage", "name": f"{_TOOLKIT_REPOSITORY}:{objects.digest(name)}"}}
             for name in sorted(filter(None, names - withheld))

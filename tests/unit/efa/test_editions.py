@@ -73,7 +73,7 @@ def test_locked_memory_keeps_the_pools_other_limits_from_edition_2(files, kept):
     assert limits(cluster.prepare(driver=HOST, tuning=ALLOWED)) == [*kept, "memlock=-1:-1"]
     first = cluster.prepare(1, driver=HOST, tuning=ALLOWED)
     assert limits(first) == ["memlock=-1:-1"]
-    assert [all(limit in fix for limit in kept) for fix in first.lacks] == [True] * bool(kept)
+    assert [all(limit in fix for limit in kept) for fix in first.lacks] == ([True] if kept else [])
 
 
 def test_limits_that_cannot_be_known_stop_only_the_edition_that_needs_them():
