@@ -51,7 +51,8 @@ def undoes_an_image(live: Json, planned: Json) -> bool:
 def with_images_noted(step: Declared, live: Json | None) -> Declared:
     """Add the annotation `IMAGES` to a DaemonSet, unless that would be a needless write to a released one.
 
-    Provider 4.25 can record the object from before a write that changes only metadata, and then repeats the write.
+    The provider can record the object from before a write that changes only metadata, and then repeats the write
+    (pulumi-kubernetes 4.25, provider/pkg/await/condition/observer.go).
     """
     if step.manifest["kind"] != objects.DAEMON_SETS.kind:
         return step

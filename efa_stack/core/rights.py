@@ -28,7 +28,10 @@ def to(api: Api, *verbs: str, namespace: str = "", name: str = "") -> list[Right
 
 
 def to_declare(api: Api, namespace: str = "") -> list[Right]:
-    """Return what Pulumi's provider needs for a kind. It applies by patch, and watches to see a change through."""
+    """Return what Pulumi's provider needs for a kind. It applies by patch, and watches to see a change through.
+
+    See await.go and informers/factory.go in provider/pkg/await, pulumi-kubernetes 4.25.
+    """
     return to(api, *READ_VERBS, "create", "patch", "delete", namespace=namespace)
 
 

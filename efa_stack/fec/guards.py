@@ -113,7 +113,10 @@ def restarts(inventory: Inventory, deployed: Deployed, planned: Json | None) -> 
 
 
 def _has_template(pod: Pod, wanted: str | None) -> bool:
-    """The provider drops what `kubectl rollout restart` adds to a template, and that too replaces the pod."""
+    """The provider drops what `kubectl rollout restart` adds to a template, and that too replaces the pod.
+
+    See fixCSAFieldManagers in provider/pkg/await/await.go, pulumi-kubernetes 4.25.
+    """
     was_restarted = "kubectl.kubernetes.io/restartedAt" in pod.annotations
     return pod.annotations.get(manifests.TEMPLATE_HASH) == wanted and not was_restarted
 

@@ -52,7 +52,8 @@ def metrics_service(namespace: str) -> Json:
     manifest = manifests.new(SERVICES, names.METRICS_SERVICE, namespace, spec=spec)
     manifest["metadata"]["annotations"] = {
         "service.beta.openshift.io/serving-cert-secret-name": names.METRICS_SECRET,
-        # The provider would wait for endpoints, and the pods cannot start until this Service has given them the Secret.
+        # The provider would wait for endpoints, and the pods cannot start until this Service has given them the Secret
+        # (pulumi-kubernetes 4.25, provider/pkg/await/service.go).
         "pulumi.com/skipAwait": "true",
     }
     return manifest

@@ -1,7 +1,8 @@
 """The objects that a run writes first, its namespaces and records, of which two runs at once must not both make one.
 
-The provider applies over whatever exists. So one of these that does not exist yet is applied without force, by a field
-manager that no other state uses: the API server then refuses the second of two runs.
+The provider applies over whatever exists (pulumi-kubernetes 4.25, provider/pkg/await/await.go, Creation). So one of
+these that does not exist yet is applied without force, by a field manager that no other state uses: the API server then
+refuses the second of two runs.
 """
 
 from efa_stack.core import manifests, marks

@@ -1,4 +1,7 @@
-"""Who may declare what. The provider takes over any object that exists, and later deletes it, so we look first."""
+"""Who may declare what. The provider takes over any object that exists, and later deletes it, so we look first.
+
+Its create is a server-side apply (pulumi-kubernetes 4.25, provider/pkg/await/await.go, Creation).
+"""
 
 import dataclasses
 import shlex

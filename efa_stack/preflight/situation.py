@@ -62,7 +62,10 @@ def stored_inventory(run: Stack) -> LastState:
 
 
 def _confirmed_id(reader: Reader, run: Stack) -> str:
-    """The provider cannot see that a context was repointed. The UID of the kube-system namespace shows it."""
+    """The provider cannot see that a context was repointed. The UID of the kube-system namespace shows it.
+
+    The provider compares only its inputs (pulumi-kubernetes 4.25, provider/pkg/provider/provider.go, DiffConfig).
+    """
     where = f"context {reader.context}"
     live = objects.dig(reader.get(objects.NAMESPACES, "kube-system"), "metadata", "uid")
     if not live:

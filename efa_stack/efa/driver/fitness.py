@@ -28,6 +28,7 @@ def unmapped(features: kmm.Features, spec: Json, node: Node) -> Problem | None:
             "multi-architecture image, or choose one architecture with nodeSelector."
         )
         return Problem(DriverCause.NO_KERNEL_MAPPING, Severity.FATAL, detail, remedy)
+    # Later releases put "_" for the "+" (internal/module/kernelmapper.go, 2.0 and 2.1).
     if "+" in kernels.as_kmm_reads(node.kernel) and not features.in_tree_list:
         detail = f"KMM 2.0 cannot make an image name from kernel {node.kernel}"
         return Problem(DriverCause.KMM_TOO_OLD, Severity.FATAL, detail, "Upgrade KMM to 2.1.1 or later.")

@@ -18,18 +18,22 @@ _KERNEL_VARIABLE = re.compile(r"\$\{?KERNEL_(?:FULL_)?VERSION\}?")
 
 @frozen.dataclass
 class Features:
-    """Every release has the same apiVersion, so the installed schema is the only way to tell them apart."""
+    """Every release has the same apiVersion, so the installed schema is the only way to tell them apart.
+
+    See api/v1beta1 on each release's branch of rh-ecosystem-edge/kernel-module-management.
+    """
 
     in_tree_list: bool = True
-    """From 2.1."""
+    """From 2.1 (module_types.go)."""
     tolerations: bool = True
-    """From 2.3."""
+    """From 2.3. Before, any NoSchedule taint rules a node out (internal/node/node.go, 2.2)."""
     image_states: bool = True
-    """From 2.4."""
+    """From 2.4 (moduleimagesconfig_types.go)."""
     rebuild_trigger: bool = True
-    """From 2.6."""
+    """From 2.6. A new value drops the records of builds (internal/controllers/mic_reconciler.go, 2.6)."""
     signs_in_place: bool = True
-    """From 2.7, the release that added `dra`: a build goes to the final tag before it is signed."""
+    """From 2.7, the release that added `dra`: a build goes to the final tag before it is signed
+    (internal/buildsign/resource/common.go, 2.7)."""
 
     @classmethod
     def parse(cls, crd: Json, *, image_states: bool) -> "Features":
@@ -55,7 +59,8 @@ class Load:
     removes: tuple[str, ...]
     modprobe: Json
     pull_policy: str | None = ""
-    """To KMM, none and IfNotPresent differ. None is the record of a KMM before 2.2, which ignores the policy."""
+    """To KMM, none and IfNotPresent differ. None is the record of a KMM before 2.2, which ignores the policy
+    (api/v1beta1/nodemodulesconfig_types.go, 2.1 and 2.2)."""
     insecure: bool = False
 
     @classmethod
@@ -90,7 +95,7 @@ class NodeDriver:
     wanted: Load | None = None
     loaded: Load | None = None
     boot_id: str = ""
-    """From 2.4."""
+    """From 2.4 (api/v1beta1/nodemodulesconfig_types.go)."""
     loaded_at: float = 0
     """Before 2.4, in seconds of the node's clock."""
 

@@ -21,7 +21,8 @@ def dockerfile_text(driver: KernelDriver, builder_image: str | None = None) -> s
     """`builder_image` takes the place of the driver's."""
     steps = driver.image().recipe
     steps = dataclasses.replace(steps, builder_image=builder_image or steps.builder_image)
-    # Before 2.6, KMM on OpenShift replaces a failed build only when this text changes.
+    # Before 2.6, KMM on OpenShift replaces a failed build only when this text changes
+    # (internal/build/ocpbuild/maker.go, 2.3; internal/buildsign/resource/common.go, 2.5).
     return f"{recipe.dockerfile(steps)}# build {rebuild_trigger(driver)}\n"
 
 

@@ -60,6 +60,8 @@ def push_it(driver: KernelDriver) -> str:
 def build_again(driver: KernelDriver, status: ImageStatus) -> str:
     if not status.remembers_failures:
         return f"Correct the settings, or raise {driver.short_key}.buildAttempt to try them again, and run `pulumi up`."
+    # These keep the failed image in the ModuleBuildSignConfig, whose controller watches no ConfigMap
+    # (internal/mbsc/mbsc.go and internal/controllers/mbsc_reconciler.go, 2.5).
     return (
         f"KMM 2.4 and 2.5 remember a failure: after any `pulumi up` that corrects it, run {forget_images(driver)}, "
         f"which starts the build. {SETS_OFF_A_LOAD}"

@@ -97,7 +97,8 @@ class AheadSnapshot:
     """The texts from which those build, by their ConfigMaps' names."""
     signed: frozenset[str] = frozenset()
     pushes_on_request: bool = True
-    """From 2.5, KMM throws a build away unless the spec has `pushBuiltImage`."""
+    """From 2.5, KMM throws a build away unless the spec has `pushBuiltImage`
+    (internal/buildsign/resource/common.go, 2.5)."""
     kernels_in_use: frozenset[str] = frozenset()
     """Those of the selected nodes. Read only for a prebuild."""
     without_toolkit: frozenset[str] = frozenset()
