@@ -72,8 +72,8 @@ def test_the_machine_set_selects_its_machines_and_gives_them_all_their_interface
 @pytest.mark.parametrize(("direction", "peer"), [("Ingress", "Source"), ("Egress", "Destination")])
 def test_the_security_group_allows_everything_within_itself(direction, peer):
     resources = documents("aws/security-group.yaml")[0]["Resources"]
-    [group] = [{"Ref": name} for name, each in resources.items() if each["Type"] == "AWS::EC2::SecurityGroup"]
-    [rule] = [each for each in resources.values() if each["Type"] == f"AWS::EC2::SecurityGroup{direction}"]
+    [group] = [{"Ref": name} for name, resource in resources.items() if resource["Type"] == "AWS::EC2::SecurityGroup"]
+    [rule] = [resource for resource in resources.values() if resource["Type"] == f"AWS::EC2::SecurityGroup{direction}"]
     assert rule["Properties"] == {"GroupId": group, "IpProtocol": "-1", f"{peer}SecurityGroupId": group}
 
 

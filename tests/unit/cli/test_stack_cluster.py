@@ -122,16 +122,16 @@ def of_a_program(*clusters, **inputs):
 
 def test_a_secret_text_in_stack_config_needs_no_context(pulumi_stack):
     pulumi_stack({"kubernetes:context": "", KUBECONFIG: TEXT}, secret=[KUBECONFIG])
-    found = connection()
-    assert (found.context, found.kubeconfig.text) == ("aws", TEXT)
-    assert found.kubeconfig.printed_by == "pulumi config get kubernetes:kubeconfig --stack dev"
+    connected = connection()
+    assert (connected.context, connected.kubeconfig.text) == ("aws", TEXT)
+    assert connected.kubeconfig.printed_by == "pulumi config get kubernetes:kubeconfig --stack dev"
 
 
 def test_a_program_of_the_users_is_followed_to_its_cluster(pulumi_stack):
     pulumi_stack(**of_a_program("east", context="aws", kubeconfig={"plaintext": json.dumps(TEXT)}))
-    found = connection()
-    assert (found.context, found.kubeconfig.text) == ("aws", TEXT)
-    assert found.kubeconfig.printed_by == "pulumi stack output --show-secrets eastKubeconfig --stack dev"
+    connected = connection()
+    assert (connected.context, connected.kubeconfig.text) == ("aws", TEXT)
+    assert connected.kubeconfig.printed_by == "pulumi stack output --show-secrets eastKubeconfig --stack dev"
     assert connection("mine") == Connection("aws", "mine")
 
     pulumi_stack(**of_a_program("east", context="east", kubeconfig=""))

@@ -172,7 +172,7 @@ def test_only_free_nodes_that_are_alike_are_paired():
         **dict.fromkeys(["efa-job", "gpu-job", "claim"], "Busy"),
         **dict.fromkeys(["cpu", "sliced", "mig"], "NoWholeGpus"),
     }
-    pairs = [[each.name for each in candidates.next_pair(lost)] for lost in ([], ["x"], ["x", "y"])]
+    pairs = [[member.name for member in candidates.next_pair(lost)] for lost in ([], ["x"], ["x", "y"])]
     assert pairs == [["x", "y"], ["y", "z"], ["g0", "g1"]]
     lost = ["x", "y", "g0"]
     assert candidates.next_pair(lost) is None

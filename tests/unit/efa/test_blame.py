@@ -92,7 +92,7 @@ def suspects(outcome):
 
 
 def some_of(found, count, seed):
-    return {each.name for each in random.Random(seed).sample(found, count)}
+    return {member.name for member in random.Random(seed).sample(found, count)}
 
 
 def rounds_for_one_pass(found):
@@ -101,20 +101,20 @@ def rounds_for_one_pass(found):
 
 @pytest.mark.parametrize(("size", "seeds"), [(20, 50), (200, 50), (1000, 1)])
 def test_exactly_the_three_slow_nodes_are_named_in_a_few_more_rounds_than_one_pass_takes(size, seeds):
-    found = many(size)
+    members = many(size)
     for seed in range(seeds):
-        slow = some_of(found, 3, seed)
-        fleet = Fleet(found, dict.fromkeys(slow, SLOW), seed)
+        slow = some_of(members, 3, seed)
+        fleet = Fleet(members, dict.fromkeys(slow, SLOW), seed)
         outcome = fleet.test()
         assert (faulty(outcome), causes(outcome), len(outcome.passed)) == (slow, {"Slow": (*sorted(slow),)}, size - 3)
-        assert len(fleet.rounds) <= rounds_for_one_pass(found) + 3, seed
+        assert len(fleet.rounds) <= rounds_for_one_pass(members) + 3, seed
 
 
 def test_noise_that_does_not_repeat_blames_no_node():
-    found = many(200)
+    members = many(200)
     for seed in range(20):
-        slow = some_of(found, 3, seed)
-        outcome = Fleet(found, dict.fromkeys(slow, SLOW), seed, noise=0.02).test()
+        slow = some_of(members, 3, seed)
+        outcome = Fleet(members, dict.fromkeys(slow, SLOW), seed, noise=0.02).test()
         assert (faulty(outcome), suspects(outcome)) == (slow, set()), seed
 
 
@@ -169,9 +169,9 @@ def test_each_instance_type_has_a_median_of_its_own():
 
 
 def test_a_pair_of_two_instance_types_is_not_slow_and_convicts_no_one():
-    found = [node("a", kind="p4d"), *lettered("bcde")]
-    assert Fleet(found).test().status == "Passed"
-    outcome = Fleet(found, {"a": DEAD}).test()
+    members = [node("a", kind="p4d"), *lettered("bcde")]
+    assert Fleet(members).test().status == "Passed"
+    outcome = Fleet(members, {"a": DEAD}).test()
     assert (faulty(outcome), suspects(outcome), len(outcome.passed)) == (set(), {"a"}, 4)
 
 
@@ -196,17 +196,17 @@ def test_slow_is_more_than_15_percent_below_the_median(speed, status):
 
 @pytest.mark.parametrize(("size", "seeds"), [(40, 10), (200, 2)])
 def test_half_the_fleet_can_be_slow(size, seeds):
-    found = many(size)
+    members = many(size)
     for seed in range(seeds):
-        slow = some_of(found, size // 2, seed)
-        fleet = Fleet(found, dict.fromkeys(slow, SLOW), seed)
+        slow = some_of(members, size // 2, seed)
+        fleet = Fleet(members, dict.fromkeys(slow, SLOW), seed)
         assert faulty(fleet.test()) == slow, seed
-        assert len(fleet.rounds) <= 4 * rounds_for_one_pass(found) + 5
+        assert len(fleet.rounds) <= 4 * rounds_for_one_pass(members) + 5
 
 
 def test_when_most_nodes_are_slow_so_is_the_median_and_the_run_says_so():
-    found = many(20)
-    outcome = Fleet(found, {each.name: SLOW for each in found[:14]}).test()
+    members = many(20)
+    outcome = Fleet(members, {member.name: SLOW for member in members[:14]}).test()
     assert outcome.status == "Passed" and outcome.notes[0].startswith("14 nodes (n000")
 
 
@@ -237,10 +237,10 @@ def test_a_fault_that_reaches_all_between_rounds_blames_no_node():
 
 
 def test_few_sound_nodes_do_not_make_the_rounds_grow_with_the_fleet():
-    found = many(200)
-    fleet = Fleet(found, {each.name: DEAD for each in found[2:]})
+    members = many(200)
+    fleet = Fleet(members, {member.name: DEAD for member in members[2:]})
     assert len(causes(fleet.test())["SecurityGroup"]) == 198
-    assert len(fleet.rounds) <= 3 * rounds_for_one_pass(found) + pairing.MOST_TURNS
+    assert len(fleet.rounds) <= 3 * rounds_for_one_pass(members) + pairing.MOST_TURNS
 
 
 def taken_by_a_job(name):
@@ -320,13 +320,13 @@ def test_noise_on_one_device_at_a_time_does_not_add_up_to_guilt():
 
 def test_a_node_that_offers_fewer_devices_than_it_has_cannot_pass():
     short = node("a", devices=3)
-    found = [dataclasses.replace(short, labels={**short.labels, labels.COUNT: "4"}), *lettered("bc")]
-    assert causes(Fleet(found).test(all_devices=True)) == {"NotAdvertised": ("a",)}
+    members = [dataclasses.replace(short, labels={**short.labels, labels.COUNT: "4"}), *lettered("bc")]
+    assert causes(Fleet(members).test(all_devices=True)) == {"NotAdvertised": ("a",)}
 
 
 def test_a_node_that_was_cordoned_for_a_fault_is_tested_only_by_name_and_stops_no_rollout():
-    found = [node("a", unschedulable=True, annotations={nodes.FAULT_MARK: "Slow"}), *lettered("bc")]
-    for outcome in (Fleet(found, {"a": DEAD}).test(), Fleet(found, {"a": DEAD}).test(wave=["a", "b"])):
+    members = [node("a", unschedulable=True, annotations={nodes.FAULT_MARK: "Slow"}), *lettered("bc")]
+    for outcome in (Fleet(members, {"a": DEAD}).test(), Fleet(members, {"a": DEAD}).test(wave=["a", "b"])):
         assert (outcome.status, causes(outcome)) == ("Passed", {"Cordoned": ("a",)})
 
 
@@ -344,11 +344,11 @@ def in_machine_set(member, group):
 def test_node_groups_that_cannot_reach_each_other_convict_no_sound_node(put, size, guilty):
     for seed in range(5):
         apart = {"n000", *some_of(many(20)[1:], size - 1, seed)}
-        found = [put(member, "one" if member.name in apart else "two") for member in many(20)]
+        members = [put(member, "one" if member.name in apart else "two") for member in many(20)]
         cut_off = lambda _, names, apart=apart: len(apart.intersection(names)) == 1 and unanswered(names)  # noqa: E731
-        outcome = Fleet(found, seed=seed, mishap=cut_off).test()
+        outcome = Fleet(members, seed=seed, mishap=cut_off).test()
         assert (faulty(outcome), suspects(outcome)) == (set(), apart if size == 1 else set())
-        assert faulty(Fleet(found, {"n000": DEAD}, seed, mishap=cut_off).test()) == guilty
+        assert faulty(Fleet(members, {"n000": DEAD}, seed, mishap=cut_off).test()) == guilty
 
 
 def test_a_minimum_near_the_usual_speed_convicts_only_a_node_that_is_clearly_slower():
@@ -361,9 +361,9 @@ def test_a_minimum_near_the_usual_speed_convicts_only_a_node_that_is_clearly_slo
     ("size", "all_devices"), [(3, True), (4, False), (4, True), (5, False), (6, False), (7, False)]
 )
 def test_slow_nodes_cannot_hide_by_being_one_in_each_pair(size, all_devices):
-    found = many(size)
-    for slow in itertools.combinations([each.name for each in found], size // 2):
-        outcome = Fleet(found, dict.fromkeys(slow, SLOW)).test(all_devices=all_devices)
+    members = many(size)
+    for slow in itertools.combinations([member.name for member in members], size // 2):
+        outcome = Fleet(members, dict.fromkeys(slow, SLOW)).test(all_devices=all_devices)
         assert causes(outcome) == {"Slow": slow}
 
 
@@ -372,8 +372,8 @@ def test_the_devices_of_one_pair_do_not_pass_for_a_comparison_of_its_nodes():
 
 
 def test_a_node_with_fewer_devices_than_its_likes_is_named():
-    found = [node("a", devices=3), *lettered("bcd"), *lettered("yz", kind="p4d", devices=1)]
-    assert any("attached to 1 node (a) than" in note for note in Fleet(found).test(all_devices=True).notes)
+    members = [node("a", devices=3), *lettered("bcd"), *lettered("yz", kind="p4d", devices=1)]
+    assert any("attached to 1 node (a) than" in note for note in Fleet(members).test(all_devices=True).notes)
 
 
 @pytest.mark.parametrize(
@@ -388,12 +388,12 @@ def test_a_node_with_fewer_devices_than_its_likes_is_named():
 def test_a_cordoned_node_passes_only_a_test_that_could_show_its_fault(health, first, too_little, enough):
     [finding] = Fleet(lettered("abcd"), health).test(**first).faulty
     mark = {nodes.FAULT_MARK: f"{finding.problem.cause} on a day: {finding.problem.detail}"}
-    found = [node("a", unschedulable=True, annotations=mark), *lettered("bcd")]
-    unproven, repaired = Fleet(found).test(**too_little), Fleet(found).test(**enough)
+    members = [node("a", unschedulable=True, annotations=mark), *lettered("bcd")]
+    unproven, repaired = Fleet(members).test(**too_little), Fleet(members).test(**enough)
     assert (unproven.status, causes(unproven)) == ("Failed", {"RepairNotShown": ("a",)})
     assert "kubectl uncordon" not in str(unproven.notes)
     assert (repaired.status, "kubectl uncordon a" in repaired.notes[-1]) == ("Passed", True)
-    assert Fleet(found, health).test(**enough).status == "Failed"
+    assert Fleet(members, health).test(**enough).status == "Failed"
 
 
 @hypothesis.settings(deadline=None, max_examples=200)
@@ -410,9 +410,9 @@ def test_a_cordoned_node_passes_only_a_test_that_could_show_its_fault(health, fi
     strategies.booleans(),
 )
 def test_on_any_fleet_no_sound_node_is_guilty_and_no_dead_one_passes(members, every, all_devices):
-    found = [node(f"n{at}", zone, kind, 2 if kind == "p5" else 3) for at, (zone, kind, _) in enumerate(members)]
+    tested = [node(f"n{at}", zone, kind, 2 if kind == "p5" else 3) for at, (zone, kind, _) in enumerate(members)]
     health = {f"n{at}": share for at, (_, _, share) in enumerate(members)}
-    outcome = Fleet(found, health).test(every=every, all_devices=all_devices)
+    outcome = Fleet(tested, health).test(every=every, all_devices=all_devices)
     assert all(health[name] < 1 for name in faulty(outcome))
     assert all(health[name] > DEAD for name in outcome.passed)
     if every:

@@ -19,19 +19,19 @@ def only_problem(seen, wanted=DEFAULT):
 
 
 def unloaded(wanted=DEFAULT, found=None, **driver):
-    seen = healthy(wanted, [found or node()])
-    return replace(seen, driver=replace(seen.driver, **({"nodes": {}} | driver)))
+    observed = healthy(wanted, [found or node()])
+    return replace(observed, driver=replace(observed.driver, **({"nodes": {}} | driver)))
 
 
 def with_pod(wanted=DEFAULT, found=None, **pod):
-    seen = healthy(wanted, [found or node()])
-    pods = {"a": replace(seen.plugin.pods["a"], **({"ready": False} | pod))}
-    return replace(seen, plugin=replace(seen.plugin, pods=pods))
+    observed = healthy(wanted, [found or node()])
+    pods = {"a": replace(observed.plugin.pods["a"], **({"ready": False} | pod))}
+    return replace(observed, plugin=replace(observed.plugin, pods=pods))
 
 
 def without_pod(refusal):
-    seen = healthy(DEFAULT, [node()])
-    return replace(seen, plugin=replace(seen.plugin, pods={}, refusal=refusal))
+    observed = healthy(DEFAULT, [node()])
+    return replace(observed, plugin=replace(observed.plugin, pods={}, refusal=refusal))
 
 
 def test_a_healthy_cluster():
@@ -123,24 +123,24 @@ def test_the_first_broken_link_is_named(seen, cause, severity, words):
 
 def test_a_kernel_that_joined_after_the_run_has_no_mapping_without_future_kernels():
     wanted = target(driver={"futureKernels": False})
-    seen = replace(healthy(wanted, [node()]), nodes=[node(kernel="6.12.0-211.22.1.el10_2.x86_64")])
-    assert only_problem(seen, wanted).cause == "NoKernelMapping"
+    observed = replace(healthy(wanted, [node()]), nodes=[node(kernel="6.12.0-211.22.1.el10_2.x86_64")])
+    assert only_problem(observed, wanted).cause == "NoKernelMapping"
 
 
 def test_two_architectures_cannot_share_a_build_for_a_kernel_that_names_no_machine():
     ubuntu = node(kernel="6.8.0-1021-aws")
-    seen = replace(unloaded(found=ubuntu), nodes=[replace(ubuntu, architecture="arm64")])
-    problem = only_problem(seen)
+    observed = replace(unloaded(found=ubuntu), nodes=[replace(ubuntu, architecture="arm64")])
+    problem = only_problem(observed)
     assert (problem.cause, problem.severity) == ("NoKernelMapping", Severity.FATAL)
     assert "two architectures" in problem.detail
 
 
 def test_a_changed_plugin_counts_only_once_its_pods_have_stayed_up():
     def diagnose(generation, now):
-        seen = with_pod(ready=True, ready_since=100)
-        daemon_set = seen.plugin.daemon_set | {"metadata": {"generation": generation}}
-        plugin = replace(seen.plugin, daemon_set=daemon_set, read_at=now)
-        return diagnosis.diagnose(DEFAULT, replace(seen, plugin=plugin)).status
+        observed = with_pod(ready=True, ready_since=100)
+        daemon_set = observed.plugin.daemon_set | {"metadata": {"generation": generation}}
+        plugin = replace(observed.plugin, daemon_set=daemon_set, read_at=now)
+        return diagnosis.diagnose(DEFAULT, replace(observed, plugin=plugin)).status
 
     assert [diagnose(1, 101), diagnose(2, 101), diagnose(2, 105)] == [Status.READY, Status.PENDING, Status.READY]
 
@@ -161,34 +161,34 @@ def test_a_driver_too_old(installer, found, needs):
 
 def test_a_host_driver_too_old_for_the_device():
     wanted = target(driver={"mode": "host"})
-    found = node(more_labels={labels.DEVICE: "efa2"}, kernel="5.14.0-284.25.1.el9_2.x86_64")
-    assert only_problem(with_pod(wanted, found, container="wait-for-devices"), wanted).cause == "DriverTooOld"
+    member = node(more_labels={labels.DEVICE: "efa2"}, kernel="5.14.0-284.25.1.el9_2.x86_64")
+    assert only_problem(with_pod(wanted, member, container="wait-for-devices"), wanted).cause == "DriverTooOld"
 
 
 def test_an_untolerated_taint_and_too_few_devices():
     wanted = target(tolerations=[], wait={"minDevicesPerNode": 4})
-    found = [node("tainted", taints=(Taint("gpu", "NoSchedule"),)), node("few", 2, {nodes.INSTANCE_TYPE: ""})]
-    report = diagnosis.diagnose(wanted, healthy(wanted, found))
+    members = [node("tainted", taints=(Taint("gpu", "NoSchedule"),)), node("few", 2, {nodes.INSTANCE_TYPE: ""})]
+    report = diagnosis.diagnose(wanted, healthy(wanted, members))
     assert [state.problem.cause for state in report.nodes] == ["TooFewDevices", "UntoleratedTaint"]
 
 
 @pytest.mark.parametrize(("least", "cause"), [("all", "TooFewDevices"), (4, "NoEfaAttached")])
 def test_all_devices_are_also_asked_of_a_node_that_has_none(least, cause):
     wanted = target(wait={"minDevicesPerNode": least})
-    seen = replace(healthy(wanted, [node("a")]), capable=[node("bare", 0, NO_EFA)])
-    problem = only_problem(seen, wanted)
+    observed = replace(healthy(wanted, [node("a")]), capable=[node("bare", 0, NO_EFA)])
+    problem = only_problem(observed, wanted)
     assert (problem.cause, problem.nodes) == (cause, ("bare",))
 
 
 def test_advice_holds_nothing_back():
     wanted = target(nodeSelector={nfd.KNOWN: "5"})
-    found = [
+    members = [
         node("one", 1, {nodes.INSTANCE_TYPE: "p5.48xlarge", nodes.ZONE: "us-east-2b"}),
         node("dead", ready=False),
         node("auto", more_labels={labels.EKS_COMPUTE_TYPE: "auto"}, allocatable={"vpc.amazonaws.com/efa": "4"}),
         node("other", more_labels={nfd.KNOWN: "6"}),
     ]
-    report = diagnosis.diagnose(wanted, replace(healthy(wanted, found), capable=[node("bare", more_labels=NO_EFA)]))
+    report = diagnosis.diagnose(wanted, replace(healthy(wanted, members), capable=[node("bare", more_labels=NO_EFA)]))
     assert report.status is Status.READY
     assert {problem.cause: problem.nodes for problem in report.problems} == {
         "FewerAttached": ("one",),
@@ -205,16 +205,16 @@ def test_no_devices_needs_evidence():
     scanning = node("m5", more_labels=NO_EFA | {labels.SCAN: None})
     empty = healthy(DEFAULT, [])
     statuses = [
-        diagnosis.diagnose(DEFAULT, seen).status
-        for seen in (empty, replace(empty, capable=[unknown]), replace(empty, unscanned=[scanning]))
+        diagnosis.diagnose(DEFAULT, observed).status
+        for observed in (empty, replace(empty, capable=[unknown]), replace(empty, unscanned=[scanning]))
     ]
     assert statuses == [Status.NO_DEVICES, Status.PENDING, Status.PENDING]
 
 
 def test_the_output_stays_short_on_a_large_cluster():
-    found = [node(f"node-{number}", kernel=f"5.14.0-{number}.el9_6.x86_64") for number in range(500)]
-    seen = healthy(DEFAULT, found)
-    report = diagnosis.diagnose(DEFAULT, replace(seen, driver=replace(seen.driver, nodes={})))
+    members = [node(f"node-{number}", kernel=f"5.14.0-{number}.el9_6.x86_64") for number in range(500)]
+    observed = healthy(DEFAULT, members)
+    report = diagnosis.diagnose(DEFAULT, replace(observed, driver=replace(observed.driver, nodes={})))
     assert report.output()["problems"][0]["count"] == 500
     assert len(str(report.output())) < 1500
     assert len(report.progress()) < 300

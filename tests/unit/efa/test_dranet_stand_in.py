@@ -21,8 +21,8 @@ def ours():
 def published(expression, device="efa3", **group):
     """Return how many devices are usable, unbound and other cards."""
     nodes = NodeGroup(name="p6", efa={"device": device, "count": 8}, otherUverbs=2, **group)
-    found = inventory.devices(Machine("p6-0", 0, nodes, ClusterSpec(platform="kubernetes")))
-    devices = [each for each in found if filters.keeps(expression, each)]
+    listed = inventory.devices(Machine("p6-0", 0, nodes, ClusterSpec(platform="kubernetes")))
+    devices = [device for device in listed if filters.keeps(expression, device)]
     node = slices.by_node([{"spec": {"nodeName": "p6-0", "devices": devices}}])["p6-0"]
     return len(node.usable), len(node.unbound), len(node.other_cards)
 

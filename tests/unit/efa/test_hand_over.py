@@ -33,7 +33,9 @@ def unscanned(name, **fields):
 def cluster_with(metadata, spec, served, others=()):
     cluster = Cluster()
     cluster.add_nodes(*served, *others)
-    cluster.run_pods(cluster.add("DaemonSet", metadata["name"], metadata, spec=spec), [each.name for each in served])
+    cluster.run_pods(
+        cluster.add("DaemonSet", metadata["name"], metadata, spec=spec), [member.name for member in served]
+    )
     return cluster
 
 
@@ -126,7 +128,7 @@ def test_an_import_from_the_cluster_keeps_each_served_node_and_names_the_others(
     cluster.get("DaemonSet", aws_chart.NAME)["spec"] = aws_chart.daemon_set(["p4d.24xlarge", "g5.8xlarge"])["spec"]
 
     imported = migrate_chart.from_cluster(Reader(cluster), chart.Choice("here"), printing.NewStack("project"))
-    assert [each["key"] for each in imported.config[KEY]["tolerations"]] == ["CriticalAddonsOnly", "gpu"]
+    assert [toleration["key"] for toleration in imported.config[KEY]["tolerations"]] == ["CriticalAddonsOnly", "gpu"]
     said = {warning.where: warning.what for warning in imported.warnings}
     assert "The stack's will" in said["1 node (unlisted)"]
     assert "a taint keeps the plugin off" in said["1 node (tainted)"]

@@ -33,7 +33,7 @@ def resource_slice(*devices):
     return lambda cluster: cluster.add(
         "ResourceSlice",
         "b",
-        spec={"driver": "dra.net", "nodeName": "b", "devices": [{"name": "pci-0", **each} for each in devices]},
+        spec={"driver": "dra.net", "nodeName": "b", "devices": [{"name": "pci-0", **device} for device in devices]},
     )
 
 

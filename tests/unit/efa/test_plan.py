@@ -43,7 +43,7 @@ ARM64 = [
     "6.17.0-1019-aws-64k",
 ]
 NODES = [node(kernel, kernel=kernel, architecture="amd64" if kernel in AMD64 else "arm64") for kernel in AMD64 + ARM64]
-NAMING_A_MACHINE = [each for each in NODES if "x86_64" in each.kernel or "aarch64" in each.kernel]
+NAMING_A_MACHINE = [member for member in NODES if "x86_64" in member.kernel or "aarch64" in member.kernel]
 OVERRIDDEN = target(driver={"overrides": [{"series": "6.1", "installerVersion": "1.49.0"}]})
 
 
@@ -54,10 +54,10 @@ def config_for(spec, found):
 
 def test_every_real_kernel_gets_its_own_image_built_on_its_own_architecture():
     spec = live_module(target(driver={"futureKernels": False}), NODES)["spec"]
-    assert [kmm.build_architecture(kmm.mapping_for(spec, each)) for each in NODES] == [
-        each.architecture for each in NODES
+    assert [kmm.build_architecture(kmm.mapping_for(spec, member)) for member in NODES] == [
+        member.architecture for member in NODES
     ]
-    tags = {kmm.load_for(spec, each).image.rpartition(":")[2] for each in NODES}
+    tags = {kmm.load_for(spec, member).image.rpartition(":")[2] for member in NODES}
     assert len(tags) == len(NODES)
     assert not any("+" in tag or "$" in tag for tag in tags)
     assert "build" not in spec["moduleLoader"]["container"]
@@ -78,14 +78,14 @@ def test_mappings_ignore_node_order_and_outlive_their_nodes(shuffled, remaining)
 
 def test_an_override_takes_its_series_and_no_longer_one():
     spec = live_module(OVERRIDDEN, NODES)["spec"]
-    old = [each.kernel for each in NODES if "1.49.0" in str(config_for(spec, each))]
+    old = [member.kernel for member in NODES if "1.49.0" in str(config_for(spec, member))]
     assert old == ["6.1.175-219.357.amzn2023.x86_64", "6.1.119"]
 
 
 def test_with_nothing_to_map_the_module_matches_no_kernel():
     spec = live_module(target(driver={"futureKernels": False}))["spec"]
     assert len(kmm.mappings(spec)) == 1
-    assert not any(kmm.mapping_for(spec, each) for each in NODES)
+    assert not any(kmm.mapping_for(spec, member) for member in NODES)
 
 
 def test_the_hashes_are_frozen():

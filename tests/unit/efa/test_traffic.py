@@ -47,21 +47,21 @@ def causes(verdict):
     strategies.sets(strategies.sampled_from("0123")),
 )
 def test_every_node_is_accounted_for_and_pairs_stay_in_their_zone(places, broken):
-    found = {str(number): node(str(number), *place) for number, place in enumerate(places)}
-    verdict, rounds = play(traffic.select(found.values(), [], RUN, every=True), broken)
+    by_name = {str(number): node(str(number), *place) for number, place in enumerate(places)}
+    verdict, rounds = play(traffic.select(by_name.values(), [], RUN, every=True), broken)
 
-    assert sorted([*verdict.passed, *sum(causes(verdict).values(), ())]) == sorted(found)
+    assert sorted([*verdict.passed, *sum(causes(verdict).values(), ())]) == sorted(by_name)
     assert not verdict.passed & broken
     for pairs in rounds:
         assert len(set(sum(pairs, ()))) == 2 * len(pairs)
-        assert all(traffic.zone(found[server]) == traffic.zone(found[client]) for server, client in pairs)
-    working = collections.Counter(traffic.zone(each) for name, each in found.items() if name not in broken)
+        assert all(traffic.zone(by_name[server]) == traffic.zone(by_name[client]) for server, client in pairs)
+    working = collections.Counter(traffic.zone(member) for name, member in by_name.items() if name not in broken)
     assert len(verdict.passed) == sum(count for count in working.values() if count > 1)
 
 
 def test_the_odd_one_out_waits_for_a_partner_of_its_own_type():
-    found = [node("a", kind="p4d"), node("b", kind="p4d"), node("c", kind="p4d"), node("d"), node("e")]
-    assert play(traffic.select(found, [], RUN, every=True))[1] == [[("a", "b"), ("d", "e")], [("c", "a")]]
+    members = [node("a", kind="p4d"), node("b", kind="p4d"), node("c", kind="p4d"), node("d"), node("e")]
+    assert play(traffic.select(members, [], RUN, every=True))[1] == [[("a", "b"), ("d", "e")], [("c", "a")]]
 
 
 def test_a_large_cluster_is_tested_in_rounds():
@@ -78,7 +78,7 @@ def test_one_pair_is_enough_unless_a_job_takes_it():
 
 
 def test_nodes_that_cannot_be_tested_are_named_and_the_run_is_not_green():
-    found = [
+    members = [
         node("busy"),
         node("down", ready=False),
         node("drained", taints=(Taint("node.kubernetes.io/unschedulable", "NoSchedule"),)),
@@ -87,7 +87,7 @@ def test_nodes_that_cannot_be_tested_are_named_and_the_run_is_not_green():
         node("alone"),
     ]
     jobs = [Pod("jobs", "train", "busy")]
-    verdict, _ = play(traffic.select(found, jobs, RUN, every=False))
+    verdict, _ = play(traffic.select(members, jobs, RUN, every=False))
     assert verdict.status == "NotTested"
     assert causes(verdict) == {
         "Busy": ("busy",),
@@ -97,15 +97,15 @@ def test_nodes_that_cannot_be_tested_are_named_and_the_run_is_not_green():
         "NotAdvertised": ("empty",),
         "NoPartner": ("alone",),
     }
-    assert play(traffic.select(found, jobs, RUN, every=True))[0].status == "Failed"
+    assert play(traffic.select(members, jobs, RUN, every=True))[0].status == "Failed"
 
 
 def test_named_nodes_are_tested_though_cordoned():
-    found = [node("a"), node("b"), node("c", taints=(Taint("node.kubernetes.io/unschedulable", "NoSchedule"),))]
+    members = [node("a"), node("b"), node("c", taints=(Taint("node.kubernetes.io/unschedulable", "NoSchedule"),))]
     run = pingpong.VerifyRun("1", "efa-system", RUN.resource, open_shift=True, tolerations=[{"operator": "Exists"}])
-    assert play(traffic.select(found, [], run, named=["c", "b"], every=False))[0].passed == {"b", "c"}
+    assert play(traffic.select(members, [], run, named=["c", "b"], every=False))[0].passed == {"b", "c"}
     with pytest.raises(errors.Refusal, match="--node: d is not an EFA node"):
-        traffic.select(found, [], run, named=["a", "d"], every=False)
+        traffic.select(members, [], run, named=["a", "d"], every=False)
 
 
 @pytest.mark.parametrize(("minute", "abandoned"), [(9, False), (11, True)])
@@ -121,21 +121,21 @@ def test_each_pod_asks_for_the_resource_that_its_own_node_offers():
     moved = dataclasses.replace(node("b"), allocatable={RUN.resource: "0", aws: "8"})
 
     assert play(traffic.select([node("a"), moved], [], run, every=True))[0].passed == {"a", "b"}
-    limits = [run.pod(each)["spec"]["containers"][0]["resources"]["limits"] for each in (node("a"), moved)]
+    limits = [run.pod(member)["spec"]["containers"][0]["resources"]["limits"] for member in (node("a"), moved)]
     assert limits == [{"memory": "2Gi", RUN.resource: "4"}, {"memory": "2Gi", aws: "8"}]
 
 
 def test_a_wave_borrows_a_partner_only_for_a_node_that_has_no_other():
-    found = [node("a"), node("b"), node("c"), node("d", zone="far"), node("e", zone="far")]
-    assert play(traffic.select_wave(found, [], RUN, ["b", "c", "e", "gone"]))[1] == [[("b", "c"), ("e", "d")]]
-    assert play(traffic.select_wave(found, [], RUN, ["gone"]))[1] == []
+    members = [node("a"), node("b"), node("c"), node("d", zone="far"), node("e", zone="far")]
+    assert play(traffic.select_wave(members, [], RUN, ["b", "c", "e", "gone"]))[1] == [[("b", "c"), ("e", "d")]]
+    assert play(traffic.select_wave(members, [], RUN, ["gone"]))[1] == []
 
 
 def test_a_wave_borrows_a_node_that_the_rollout_has_cordoned_and_not_one_that_an_admin_has():
     run = dataclasses.replace(RUN, tolerations=[{"key": traffic.CORDON, "operator": "Exists"}])
     cordon = {"unschedulable": True, "taints": (nodes.Taint(traffic.CORDON, "NoSchedule"),)}
-    found = [node("a", **cordon), node("b", annotations={CORDON_MARK: ""}, **cordon), node("c", **cordon)]
-    assert play(traffic.select_wave(found, [], run, ["c"]))[1] == [[("c", "b")]]
+    members = [node("a", **cordon), node("b", annotations={CORDON_MARK: ""}, **cordon), node("c", **cordon)]
+    assert play(traffic.select_wave(members, [], run, ["c"]))[1] == [[("c", "b")]]
 
 
 def test_a_borrowed_partners_own_fault_is_not_the_waves():

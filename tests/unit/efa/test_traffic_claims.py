@@ -46,8 +46,8 @@ class Writable(DraScene):
         return traffic_trial.prepare(Reader(self), validated, traffic_trial.Options(), past_cordons=False, **more)
 
     def select(self, settings=DRA):
-        run, found = self.prepare(settings)
-        selection = traffic.select(found, traffic_claims.efa_users(Reader(self)), run, every=True)
+        run, members = self.prepare(settings)
+        selection = traffic.select(members, traffic_claims.efa_users(Reader(self)), run, every=True)
         selection = traffic.with_each_device(selection, run)
         return selection.devices, {problem.nodes[0]: problem.cause for problem in selection.left_out}
 
@@ -69,14 +69,14 @@ def test_each_node_is_tested_in_its_own_way_unless_it_has_both(cluster):
     cluster.dra_node("both", offers={AWS: 4}, labels=WITH_EFA)
     assert cluster.select() == ({"dra": 4, "moved": 4, "plugin": 4}, {"both": "SecondPlugin", "short": "NotAdvertised"})
 
-    run, found = cluster.prepare()
-    made = {node.name: claims.in_place_of_limits(run.pod(node)) for node in found}
+    run, members = cluster.prepare()
+    made = {node.name: claims.in_place_of_limits(run.pod(node)) for node in members}
     pod, [claim] = made["dra"]
     assert pod["spec"]["resourceClaims"] == [{"name": "efa", "resourceClaimName": claim["metadata"]["name"]}]
     assert pod["spec"]["containers"][0]["resources"]["limits"] == {"memory": "2Gi"}
     asked = claim["spec"]["devices"]["requests"][0]["exactly"]
     assert (asked["deviceClassName"], asked["count"]) == (CLASS, 4)
-    assert made["plugin"] == (run.pod(next(node for node in found if node.name == "plugin")), [])
+    assert made["plugin"] == (run.pod(next(node for node in members if node.name == "plugin")), [])
 
 
 @pytest.mark.parametrize(
@@ -114,35 +114,35 @@ def test_a_node_that_cannot_be_claimed_is_not_blamed(cluster):
 
 def test_a_node_that_may_still_be_on_dra_is_not_flatly_said_to_offer_nothing(cluster):
     cluster.api.forbidden = {"resourceslices"}
-    run, found = cluster.prepare({})
-    [problem] = traffic.select(found, [], run, every=True).left_out
+    run, members = cluster.prepare({})
+    [problem] = traffic.select(members, [], run, every=True).left_out
     assert problem.detail.endswith("unless by DRA: this user may not list ResourceSlices")
 
 
 def test_an_all_reduce_claims_gpus_apart_from_the_efa_devices(cluster):
-    run, found = cluster.prepare(claimed=claimable.RESOURCES)
-    dra, plugin = pairing.select(found, [], run, ()).next_pair([])
+    run, members = cluster.prepare(claimed=claimable.RESOURCES)
+    dra, plugin = pairing.select(members, [], run, ()).next_pair([])
     _, its_claims = claims.in_place_of_limits(pods.pod(run, dra, pods.Role.LAUNCHER))
 
     asked = [claim["spec"]["devices"]["requests"][0]["exactly"] for claim in its_claims]
-    assert [(each["deviceClassName"], each["count"]) for each in asked] == [(CLASS, 4), (NVIDIA, 8)]
+    assert [(request["deviceClassName"], request["count"]) for request in asked] == [(CLASS, 4), (NVIDIA, 8)]
     assert claims.in_place_of_limits(pods.pod(run, plugin, pods.Role.WORKER))[1] == []
 
     del cluster.api.objects["DeviceClass", "", NVIDIA]
-    run, found = cluster.prepare(claimed=claimable.RESOURCES)
-    assert [(each.cause, each.nodes) for each in pairing.select(found, [], run, ()).left_out] == [
+    run, members = cluster.prepare(claimed=claimable.RESOURCES)
+    assert [(problem.cause, problem.nodes) for problem in pairing.select(members, [], run, ()).left_out] == [
         ("NotChecked", ("dra",))
     ]
 
 
 @pytest.mark.parametrize("refused", ["", "Pod", "ResourceClaim"])
 def test_no_claim_stays_when_a_round_is_cut_short(cluster, refused):
-    run, found = cluster.prepare()
+    run, members = cluster.prepare()
     received, cluster.refused = [], refused
     session = traffic_session.PodSession(Reader(cluster), run, received)
 
     with pytest.raises(errors.Refusal if refused else typer.Exit), session.round():
-        session.create(run.pod(found[0]))
+        session.create(run.pod(members[0]))
         assert cluster.made() == ["Pod", "PriorityClass", "ResourceClaim"]
         received.append(2)
         session.stop_if_signalled()
@@ -160,8 +160,8 @@ def test_no_claim_stays_when_a_round_is_cut_short(cluster, refused):
     ],
 )
 def test_the_claims_of_a_killed_run_are_removed_and_those_of_a_live_one_are_not(cluster, old, has_pod, left):
-    run, found = cluster.prepare()
-    traffic_session.PodSession(Reader(cluster), run).create(run.pod(found[0]))
+    run, members = cluster.prepare()
+    traffic_session.PodSession(Reader(cluster), run).create(run.pod(members[0]))
     if not has_pod:
         del cluster.api.objects["Pod", "efa-system", run.pod_name("dra")]
     for kind in old:

@@ -22,13 +22,13 @@ OLD = {"annotations": {CONFIG_HASH: "old"}}
 
 def running(wanted, **changes):
     """Return the workloads with a pod on node a. `changes` alters the pod of a part."""
-    found = {}
-    for each in daemon_sets(wanted, [node()]):
-        name, metadata = each["metadata"]["name"], each["spec"]["template"]["metadata"]
+    by_name = {}
+    for daemon_set in daemon_sets(wanted, [node()]):
+        name, metadata = daemon_set["metadata"]["name"], daemon_set["spec"]["template"]["metadata"]
         pod = Pod("gpu-system", f"{name}-x", "a", labels=metadata["labels"], annotations=metadata["annotations"])
-        pod = dataclasses.replace(pod, **changes.get(pods.part_of(each).setting, {}))
-        found[name] = Workload("gpu-system", name, each, {"a": pod})
-    return found
+        pod = dataclasses.replace(pod, **changes.get(pods.part_of(daemon_set).setting, {}))
+        by_name[name] = Workload("gpu-system", name, daemon_set, {"a": pod})
+    return by_name
 
 
 def diagnose(wanted=GENERIC, workloads=None, relabel=(), **fields):
@@ -66,8 +66,8 @@ def verdict(found):
     ],
 )
 def test_a_node_that_advertises_is_still_not_ready_with_a_broken_link(given, cause, outlook):
-    found = diagnose(**given)
-    assert (found.status, found.problems[0].cause, found.outlook) == (Status.PENDING, cause, outlook)
+    report = diagnose(**given)
+    assert (report.status, report.problems[0].cause, report.outlook) == (Status.PENDING, cause, outlook)
 
 
 def test_the_last_modes_pods_never_make_a_node_ready():
@@ -82,15 +82,15 @@ def test_the_last_modes_pods_never_make_a_node_ready():
 def test_a_paused_part_is_waited_for():
     workloads = running(GENERIC)
     workloads["nvidia-device-plugin"] = dataclasses.replace(workloads["nvidia-device-plugin"], pods={})
-    found = diagnose(workloads=workloads, relabel={labels.deploy("device-plugin"): "paused-for-driver-upgrade"})
-    assert verdict(found) == (Status.PENDING, ["PartPaused"])
+    report = diagnose(workloads=workloads, relabel={labels.deploy("device-plugin"): "paused-for-driver-upgrade"})
+    assert verdict(report) == (Status.PENDING, ["PartPaused"])
 
 
 def test_a_working_outdated_pod_is_reported_and_holds_nothing_back():
-    found = diagnose(workloads=running(GENERIC, containerToolkit=OLD))
-    assert verdict(found) == (Status.READY, ["DriverOutdated"])
-    assert found.outputs["nodes"] == {"gpu": 1, "ready": 1, "outdated": 1}
-    assert found.lists["outdatedPods"] == ["gpu-system/nvidia-container-toolkit-x on a"]
+    report = diagnose(workloads=running(GENERIC, containerToolkit=OLD))
+    assert verdict(report) == (Status.READY, ["DriverOutdated"])
+    assert report.outputs["nodes"] == {"gpu": 1, "ready": 1, "outdated": 1}
+    assert report.lists["outdatedPods"] == ["gpu-system/nvidia-container-toolkit-x on a"]
 
 
 def test_mode_host_says_when_the_node_has_no_driver():
@@ -121,14 +121,14 @@ def test_a_likely_gpu_node_that_nfd_cannot_reach_is_not_overlooked(unseen, statu
 
 
 def test_an_operator_that_arrives_later_ends_the_wait():
-    found = diagnosis.diagnose(GENERIC, Observation([], running(GENERIC), operator_objects=["ClusterPolicy x"]))
-    assert verdict(found) == (Status.PENDING, ["GpuOperatorPresent"])
+    report = diagnosis.diagnose(GENERIC, Observation([], running(GENERIC), operator_objects=["ClusterPolicy x"]))
+    assert verdict(report) == (Status.PENDING, ["GpuOperatorPresent"])
 
 
 @pytest.mark.parametrize(("booted", "is_stale"), [(RHCOS, False), ("9.6.20251113-0", True), ("unheard-of", False)])
 def test_a_label_of_another_rhcos_than_the_node_runs_is_in_the_summary(booted, is_stale):
     wanted = target(True)
     labelled = scanned(wanted, rhcos(os_image=f"Red Hat Enterprise Linux CoreOS {booted} (Plow)"))
-    found = diagnosis.diagnose(wanted, Observation([labelled], {}))
-    assert ("SystemLabelStale" in verdict(found)[1]) is is_stale
-    assert found.summary.endswith("the RHCOS label is stale on 1 node (a)") is is_stale
+    report = diagnosis.diagnose(wanted, Observation([labelled], {}))
+    assert ("SystemLabelStale" in verdict(report)[1]) is is_stale
+    assert report.summary.endswith("the RHCOS label is stale on 1 node (a)") is is_stale

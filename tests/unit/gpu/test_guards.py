@@ -16,15 +16,15 @@ NODES = [
     node("vm", more={labels.WORKLOAD: "vm-vgpu"}),
     node("unnamed", os="", more={"team": "a"}),
 ]
-EVERY = {each.name for each in NODES}
+EVERY = {member.name for member in NODES}
 HOST = {"driver": {"mode": "host"}}
 PLUGIN_ALONE = HOST | {"containerToolkit": {"enabled": False}}
 
 
 def change(before, after):
-    old, new = (None if given is None else target(**given) for given in (before, after))
+    old, new = (None if fields is None else target(**fields) for fields in (before, after))
     live = daemon_sets(old, NODES) if old else []
-    labelled = [scanned(old, each) for each in NODES] if old else NODES
+    labelled = [scanned(old, member) for member in NODES] if old else NODES
     planned = daemon_sets(new, labelled, live) if new else []
     return guards.Change(new or old, Deployed(by_name(live), nodes=labelled), by_name(planned))
 

@@ -24,11 +24,11 @@ def containers(daemon_set):
 
 
 def env(container):
-    return {each["name"]: each.get("value") for each in container["env"]}
+    return {variable["name"]: variable.get("value") for variable in container["env"]}
 
 
 def tags(found, part=DRIVER):
-    return sorted(containers(each)[0]["image"].partition(":")[2] for each in of_part(found, part))
+    return sorted(containers(daemon_set)[0]["image"].partition(":")[2] for daemon_set in of_part(found, part))
 
 
 def config(found):
@@ -48,13 +48,13 @@ SYSTEMS = strategies.tuples(
 @hypothesis.given(strategies.lists(SYSTEMS, max_size=5), strategies.sampled_from(["generic", "precompiled", "toolkit"]))
 def test_each_node_has_one_validly_named_driver_for_its_own_os_in_any_order(systems, mode):
     wanted = target(True, driver={"mode": mode})
-    given = [node(f"n{index}", *os, kernel, build) for index, (os, kernel, build) in enumerate(systems)]
-    found = of_part(daemon_sets(wanted, given), DRIVER)
+    members = [node(f"n{index}", *os, kernel, build) for index, (os, kernel, build) in enumerate(systems)]
+    drivers = of_part(daemon_sets(wanted, members), DRIVER)
 
-    assert of_part(daemon_sets(wanted, given[::-1]), DRIVER) == found
-    assert all(re.fullmatch(r"[a-z][-a-z0-9]{0,61}[a-z0-9]", each["metadata"]["name"]) for each in found)
-    for each, ((os, version), kernel, _) in zip(given, systems, strict=True):
-        serving = [daemon_set for daemon_set in found if placement.matches(daemon_set, scanned(wanted, each))]
+    assert of_part(daemon_sets(wanted, members[::-1]), DRIVER) == drivers
+    assert all(re.fullmatch(r"[a-z][-a-z0-9]{0,61}[a-z0-9]", driver["metadata"]["name"]) for driver in drivers)
+    for each, ((os, version), kernel, _) in zip(members, systems, strict=True):
+        serving = [daemon_set for daemon_set in drivers if placement.matches(daemon_set, scanned(wanted, each))]
         os_tag = "rhel9" if os == "rhel" else os + version
         assert tags(serving) == [f"595-{kernel}-{os_tag}" if mode == "precompiled" else f"595.91.07-{os_tag}"]
 
@@ -86,8 +86,8 @@ def test_node_groups_of_one_instance_type_are_separate_pools():
 
 
 def test_a_not_ready_or_tainted_node_keeps_its_driver():
-    given = [node("a", kernel="a", ready=False), node("b", kernel="b", taints=(nodes.Taint("x", "NoExecute"),))]
-    assert len(tags(daemon_sets(target(driver={"mode": "precompiled"}, tolerations=[]), given))) == 2
+    members = [node("a", kernel="a", ready=False), node("b", kernel="b", taints=(nodes.Taint("x", "NoExecute"),))]
+    assert len(tags(daemon_sets(target(driver={"mode": "precompiled"}, tolerations=[]), members))) == 2
 
 
 def test_a_listed_target_is_the_daemon_set_that_its_nodes_need_and_goes_with_the_listing():
@@ -125,12 +125,14 @@ def test_a_missing_tag_or_imagestream_falls_back_loudly():
 
 
 def test_the_defaults_suit_efa():
-    found = daemon_sets(target(), [node()])
-    [main] = containers(found[0])
+    declared = daemon_sets(target(), [node()])
+    [main] = containers(declared[0])
     assert env(main)["KERNEL_MODULE_TYPE"] == "open"
     assert "GPU_DIRECT_RDMA_ENABLED" not in env(main)
     alone = daemon_sets(target(driver={"mode": "host"}, containerToolkit={"enabled": False}), [node()])
-    assert [env(containers(each)[0])["MOFED_ENABLED"] for each in of_part(found + alone, PLUGIN)] == ["false"] * 2
+    assert [env(containers(plugin)[0])["MOFED_ENABLED"] for plugin in of_part(declared + alone, PLUGIN)] == [
+        "false"
+    ] * 2
 
 
 def test_only_what_affects_the_install_changes_the_drivers_digest():
@@ -138,14 +140,14 @@ def test_only_what_affects_the_install_changes_the_drivers_digest():
     placed = target(nodeSelector={nodes.INSTANCE_TYPE: "p5.48xlarge"}, tolerations=[])
     assert config(daemon_sets(placed, [node()], release=Release((4, 21), hosted=False))) == usual
     tuned = [target(driver={"moduleParameters": {"nvidia": [f"NVreg_X={value}"]}}) for value in (0, 1)]
-    assert len({usual, *(config(daemon_sets(each, [node()])) for each in tuned)}) == 3
+    assert len({usual, *(config(daemon_sets(variant, [node()])) for variant in tuned)}) == 3
 
 
 def test_a_driver_that_builds_gets_the_clusters_proxy_and_certificates():
     proxy = {"spec": {"httpsProxy": "http://proxy:3128", "httpProxy": "", "trustedCA": {"name": "ca"}}}
     main = containers(daemon_sets(target(True), [rhcos()], proxy=proxy)[0])[0]
     assert {name for name in env(main) if name.lower().endswith("proxy")} == {"HTTPS_PROXY", "https_proxy"}
-    assert "/etc/pki/ca-trust/extracted/pem" in [each["mountPath"] for each in main["volumeMounts"]]
+    assert "/etc/pki/ca-trust/extracted/pem" in [mount["mountPath"] for mount in main["volumeMounts"]]
 
 
 def test_the_runtime_is_detected_and_remembered():
@@ -166,12 +168,12 @@ def test_the_runtime_is_detected_and_remembered():
 )
 def test_a_nodes_use_picks_its_pods_with_no_further_run(default, label, parts):
     wanted = target(driver={"mode": "precompiled"}, vgpuManager=VGPU | {"defaultWorkload": default})
-    found = daemon_sets(wanted, [node()])
+    declared = daemon_sets(wanted, [node()])
     labelled = scanned(wanted, node(more={labels.WORKLOAD: label} if label else {}))
-    assert {pods.part_of(each) for each in found if placement.matches(each, labelled)} == parts
-    assert tags(found, VGPU_MANAGER) == ["580.1-ubuntu24.04"]
+    assert {pods.part_of(daemon_set) for daemon_set in declared if placement.matches(daemon_set, labelled)} == parts
+    assert tags(declared, VGPU_MANAGER) == ["580.1-ubuntu24.04"]
     opted_out = dataclasses.replace(labelled, labels={**labelled.labels, labels.OPERANDS: "false"})
-    assert not any(placement.matches(each, opted_out) for each in found)
+    assert not any(placement.matches(daemon_set, opted_out) for daemon_set in declared)
 
 
 @pytest.mark.parametrize(
@@ -218,8 +220,8 @@ def test_bad_settings_name_their_key(given, words):
 
 
 def test_the_record_loads_again_and_holds_no_approval():
-    given = {"version": 580, "osTags": {"rhel9": "rhel9.6"}, "targets": [{"os": "rhel", "osVersion": "9.6"}]}
-    approved = target(driver=given | {"allowReload": True}, vgpuManager=VGPU).settings
+    driver = {"version": 580, "osTags": {"rhel9": "rhel9.6"}, "targets": [{"os": "rhel", "osVersion": "9.6"}]}
+    approved = target(driver=driver | {"allowReload": True}, vgpuManager=VGPU).settings
     stored = record.Content.of(approved).load(GpuSettings)
     assert stored.model_dump() == approved.model_dump()
     assert stored.driver.allow_reload is False

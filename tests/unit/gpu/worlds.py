@@ -53,11 +53,12 @@ def planned(wanted, gpu_nodes, live=(), **fields):
 
 def daemon_sets(wanted, gpu_nodes, live=(), **fields):
     """Return the DaemonSets as the API server has them after a run."""
-    found = planned(wanted, gpu_nodes, live, **fields).daemon_sets.values()
+    declared = planned(wanted, gpu_nodes, live, **fields).daemon_sets.values()
     return [
-        each | {"metadata": each["metadata"] | {"uid": each["metadata"]["name"], "generation": 1}} for each in found
+        manifest | {"metadata": manifest["metadata"] | {"uid": manifest["metadata"]["name"], "generation": 1}}
+        for manifest in declared
     ]
 
 
 def of_part(found, part):
-    return [each for each in found if pods.part_of(each) is part]
+    return [manifest for manifest in found if pods.part_of(manifest) is part]

@@ -69,7 +69,7 @@ class Scene:
         usual = {"phase": "Pending"}
         if on:
             spec["nodeName"] = on
-            running = [{"name": each["name"], "ready": True, "state": {"running": {}}} for each in spec["containers"]]
+            running = [{"name": entry["name"], "ready": True, "state": {"running": {}}} for entry in spec["containers"]]
             usual = {"phase": "Running", "containerStatuses": running}
         elif said:
             usual["conditions"] = [
@@ -87,7 +87,7 @@ class Scene:
     def log(self, pod, *messages, host=None, container="main", previous=False):
         key = pod, container, previous
         self.logs[key] = self.logs.get(key, "") + "".join(
-            f"{host or pod}:1:2 [0] NCCL INFO {each}\n" for each in messages
+            f"{host or pod}:1:2 [0] NCCL INFO {message}\n" for message in messages
         )
 
     def run(self, *arguments):

@@ -44,9 +44,11 @@ class DraScene(Scene):
     def claim(self, name, *requests, constraints=(), on=None, efa=0, gpus=0, pods=(), namespace="ml"):
         spec, status = {"devices": {"requests": requests, "constraints": constraints}}, {}
         if on:
-            given = [("efa", "dra.net", efa_name(number)) for number in range(efa)]
-            given += [("gpu", NVIDIA, f"gpu-{number}") for number in range(gpus)]
-            results = [{"request": name, "driver": driver, "pool": on, "device": each} for name, driver, each in given]
+            devices = [("efa", "dra.net", efa_name(number)) for number in range(efa)]
+            devices += [("gpu", NVIDIA, f"gpu-{number}") for number in range(gpus)]
+            results = [
+                {"request": name, "driver": driver, "pool": on, "device": device} for name, driver, device in devices
+            ]
             reserved = [{"resource": "pods", "name": pod} for pod in pods]
             status = {"allocation": {"devices": {"results": results}}, "reservedFor": reserved}
         self.api.put(new("ResourceClaim", name, namespace, V1, spec=spec, status=status))

@@ -191,7 +191,9 @@ def test_peer_memory_is_unloaded_first_and_loaded_last_though_efa_does_not_chang
     stack, world = live(GpuWorld(2, seed), efa=with_peer_memory(), gpu=gpu(GOOD, gdrcopy={}))
     world.limit = 1
     stack.finish(efa=with_peer_memory(), gpu=gpu(NEXT, gdrcopy={}))
-    assert [(each.nvidia["version"], each.has_peer_memory) for each in world.machines.values()] == [(NEXT, True)] * 2
+    assert [(machine.nvidia["version"], machine.has_peer_memory) for machine in world.machines.values()] == [
+        (NEXT, True)
+    ] * 2
 
 
 def test_a_bad_gpu_driver_that_keeps_peer_memory_from_loading_can_be_taken_back():

@@ -66,7 +66,8 @@ class GpuWorld(SlowWorld):
 
     def pod_uids(self):
         return {
-            name: [pod["metadata"]["uid"] for pod in each.gpu_pods.values()] for name, each in self.machines.items()
+            name: [pod["metadata"]["uid"] for pod in machine.gpu_pods.values()]
+            for name, machine in self.machines.items()
         }
 
     def jobs(self):
@@ -161,7 +162,7 @@ class GpuWorld(SlowWorld):
                 pod["status"] = _RUNNING if works else _waiting("wait-for-driver", "PodInitializing")
 
     def _run_driver(self, name, machine, pod):
-        [manager] = [each for each in pod["spec"]["initContainers"] if each["name"] == "k8s-driver-manager"]
+        [manager] = [spec for spec in pod["spec"]["initContainers"] if spec["name"] == "k8s-driver-manager"]
         env = {variable["name"]: variable.get("value") for variable in manager["env"]}
         if machine.has_own_driver:
             return _waiting(manager["name"], "CrashLoopBackOff", "driver is pre-installed on host")
@@ -177,7 +178,7 @@ class GpuWorld(SlowWorld):
         if version == BAD:
             return _waiting("nvidia-driver-ctr", "CrashLoopBackOff", "the build failed")
         maps = [volume["configMap"]["name"] for volume in pod["spec"]["volumes"] if "configMap" in volume]
-        options = "".join(self.get("ConfigMap", each, "gpu-system")["data"]["nvidia.conf"] for each in maps)
+        options = "".join(self.get("ConfigMap", name, "gpu-system")["data"]["nvidia.conf"] for name in maps)
         machine.nvidia = {"version": version, "digest": env["DRIVER_CONFIG_DIGEST"], "options": options}
         return _RUNNING
 
