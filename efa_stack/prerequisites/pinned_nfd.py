@@ -72,7 +72,8 @@ def _master(settings: Nfd) -> Json:
     template = {"metadata": {"labels": labels}, "spec": objects.compact(pod)}
     spec = {"replicas": 1, "selector": {"matchLabels": labels}, "template": template}
     deployment = manifests.new(objects.DEPLOYMENTS, nfd.MASTER, NFD_NAMESPACE, spec=spec)
-    # The provider would wait for ten minutes and name no cause.
+    # The provider would wait for ten minutes and name no cause
+    # (pulumi-kubernetes 4.25, provider/pkg/await/deployment.go).
     return manifests.annotated(deployment, {"pulumi.com/skipAwait": "true"})
 
 

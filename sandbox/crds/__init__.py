@@ -65,7 +65,7 @@ def install(api: Api, definitions: Sequence[Object]) -> list[str]:
     """Creates the CRDs that are missing, waits until discovery lists them, and returns their kinds."""
     for definition in definitions:
         api.ensure(definition)
-    kinds = [f"{each['spec']['names']['kind']}.{each['spec']['group']}" for each in definitions]
+    kinds = [f"{crd['spec']['names']['kind']}.{crd['spec']['group']}" for crd in definitions]
     deadline = time.monotonic() + 60
     while True:
         try:
@@ -82,7 +82,7 @@ def install(api: Api, definitions: Sequence[Object]) -> list[str]:
 @functools.cache
 def _read(path: Path) -> dict[str, str]:
     documents = yaml.load_all(path.read_text(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    return {each["metadata"]["name"]: json.dumps(_without_prose(each)) for each in documents if each}
+    return {crd["metadata"]["name"]: json.dumps(_without_prose(crd)) for crd in documents if crd}
 
 
 def _without_prose(value: Any) -> Any:

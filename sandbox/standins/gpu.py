@@ -205,8 +205,8 @@ class Gpu(StandIn):
         if not host.driver:
             return Running(ready=False, ask_again_in=0.5)
         if "gdrcopy-ctr-run-with-dtk" in container.command_line:
-            builders = [each for each in container.pod["spec"]["containers"] if "dtk-build-driver" in str(each)]
-            if not (_mount(container.spec, _SHARED) and any(_GDRCOPY_ON in each["env"] for each in builders)):
+            builders = [spec for spec in container.pod["spec"]["containers"] if "dtk-build-driver" in str(spec)]
+            if not (_mount(container.spec, _SHARED) and any(_GDRCOPY_ON in builder["env"] for builder in builders)):
                 return _BLOCKED
         elif platform.toolkit_tag(machine.os_image):
             return Exited(1, "cannot install the kernel's headers: this system has no RHEL entitlement")
@@ -269,10 +269,10 @@ class Gpu(StandIn):
         if "nv-ctr-run-with-dtk" not in container.command_line or not shared:
             return False
         return any(
-            each["image"] in images
-            and "dtk-build-driver" in " ".join([*each.get("command", []), *each.get("args", [])])
-            and _mount(each, _SHARED).get("name") == shared["name"]
-            for each in container.pod["spec"]["containers"]
+            sibling["image"] in images
+            and "dtk-build-driver" in " ".join([*sibling.get("command", []), *sibling.get("args", [])])
+            and _mount(sibling, _SHARED).get("name") == shared["name"]
+            for sibling in container.pod["spec"]["containers"]
         )
 
     def _validator(self, container: Container, host: _Host) -> Outcome:
@@ -294,7 +294,7 @@ class Gpu(StandIn):
             return fault
         runtime, env = "crio" if self.spec.openshift else "containerd", _env(container)
         drop_ins = _mount(container.spec, env.get("RUNTIME_DROP_IN_CONFIG", "").rpartition("/")[0])
-        sources = {each["name"]: dig(each, "hostPath.path", "") for each in container.pod["spec"]["volumes"]}
+        sources = {volume["name"]: dig(volume, "hostPath.path", "") for volume in container.pod["spec"]["volumes"]}
         if env.get("RUNTIME") != runtime or not sources.get(drop_ins.get("name"), "").startswith(f"/etc/{runtime}/"):
             return Exited(1, f"unable to configure {env.get('RUNTIME')}")
         if host.validated and not host.toolkit:
@@ -304,7 +304,7 @@ class Gpu(StandIn):
 
 
 def _await_driver(container: Container, host: _Host) -> Outcome:
-    probes = [dig(each, "startupProbe.exec.command", []) for each in dig(host.driver, "spec.containers", [])]
+    probes = [dig(spec, "startupProbe.exec.command", []) for spec in dig(host.driver, "spec.containers", [])]
     written = any(".driver-ctr-ready" in " ".join(command) for command in probes)
     return Exited() if written and container.sees_host_path(_VALIDATIONS) else _BLOCKED
 
@@ -335,8 +335,8 @@ def _plugin(container: Container, host: _Host) -> Outcome:
         injected = container.pod["spec"].get("runtimeClassName") or _has(machine, "hostToolkit")
         if not injected or not _has_driver(machine, host):
             return Exited(1, "failed to initialize NVML: could not load NVML library")
-        gpus = (each for each in machine.pci if each.vendor == _VENDOR and each.pci_class in ("0300", "0302"))
-        container.memory["gpus"] = sum(each.count for each in gpus)
+        gpus = (device for device in machine.pci if device.vendor == _VENDOR and device.pci_class in ("0300", "0302"))
+        container.memory["gpus"] = sum(gpu.count for gpu in gpus)
     return Running({"nvidia.com/gpu": Offer(container.memory["gpus"], _MODULE)})
 
 
@@ -349,11 +349,11 @@ def _has_driver(machine: Machine, host: _Host) -> bool:
 
 
 def _env(container: Container) -> dict[str, str]:
-    return {each["name"]: each.get("value", "") for each in container.spec.get("env", [])}
+    return {variable["name"]: variable.get("value", "") for variable in container.spec.get("env", [])}
 
 
 def _mount(spec: Object, path: str) -> Object:
-    return next((each for each in spec.get("volumeMounts", []) if each["mountPath"].rstrip("/") == path), {})
+    return next((mount for mount in spec.get("volumeMounts", []) if mount["mountPath"].rstrip("/") == path), {})
 
 
 def _shares_mounts(container: Container) -> bool:
@@ -364,6 +364,8 @@ def _shares_mounts(container: Container) -> bool:
 def _lacks(container: Container, *paths: str, variables: tuple[str, ...] = (), host_pid: bool = False) -> Exited | None:
     missing = [path for path in paths if not container.sees_host_path(path)]
     missing += [name for name in variables if name not in _env(container)]
-    missing += ["privileges"] * (not container.privileged)
-    missing += ["the host's processes"] * (host_pid and not container.pod["spec"].get("hostPID"))
+    if not container.privileged:
+        missing.append("privileges")
+    if host_pid and not container.pod["spec"].get("hostPID"):
+        missing.append("the host's processes")
     return Exited(1, f"cannot work without {', '.join(missing)}") if missing else None
