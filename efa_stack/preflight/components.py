@@ -136,11 +136,13 @@ def _checked(
     first = records.declare(
         here, request, content, live_record, has_namespace=bool(live_namespaces[settings.namespace])
     )
+    reconfigured = not standing.own or records.differ(request, standing.own.content, content)
+    vanished = _vanished(here, request.key, live) if reconfigured else []
     return ComponentPlan(
         request=request,
         claim=standing,
         site=site,
-        warnings=[*_notices(request, standing, site.edition, prepared), *prepared.plan.warnings],
+        warnings=[*_notices(request, standing, site.edition, prepared), *vanished, *prepared.plan.warnings],
         prepared=prepared,
         objects=[first, *(_annotated(step, standing, live) for step in prepared.plan.objects)],
         gates=prepared.gates if live_record else (records.gate(here, request.key), *prepared.gates),
@@ -148,7 +150,7 @@ def _checked(
         live={**live, RECORD: live_record},
         content=content,
         in_force=site.previous if prepared.frozen and site.previous else settings,
-        reconfigured=not standing.own or records.differ(request, standing.own.content, content),
+        reconfigured=reconfigured,
     )
 
 
@@ -157,6 +159,23 @@ def _live_objects(reader: Reader, prepared: Prepared) -> dict[str, Json | None]:
     known = {Ref.of(obj): obj for obj in prepared.already_read}
     read = lookups.each_live(reader, {key: wanted for key, wanted in whole.items() if Ref.of(wanted) not in known})
     return {key: read[key] if key in read else known[Ref.of(wanted)] for key, wanted in whole.items()}
+
+
+def _vanished(here: Situation, key: str, live: Mapping[str, Json | None]) -> list[str]:
+    """Pulumi's update of an object that is gone ends the run, before a wait can say why.
+
+    A program is not told of `--refresh`, so this cannot be a refusal.
+    """
+
+    def gone(last: LastState) -> list[str]:
+        return [str(entry.ref) for entry in last.of(key) if entry.ref and entry.key in live and not live[entry.key]]
+
+    if not (gone(here.last) and (names := gone(here.exact().last))):
+        return []
+    return [
+        f"The cluster has lost {text.some(names)}. Only `pulumi up --refresh` brings that back; "
+        'a run without it can fail with "not found".'
+    ]
 
 
 def _replacement_faults(here: Situation, key: str, standing: Claim, planned: Sequence[Declared]) -> list[errors.Fault]:

@@ -34,7 +34,9 @@ def test_a_mixed_cluster_from_first_preview_to_destroy(start_cluster, new_stack)
         "problems": [],
     }
     assert any("of 6 EFA nodes ready" in message for message in first.messages)
-    assert sorted(build.arch for build in cluster.builds) == ["amd64", "amd64", "arm64"]
+    # KMM can build an image twice: its cache may show the finished Build gone before it shows the status that says so
+    # (internal/controllers/mbsc_reconciler.go, 2.7).
+    assert sorted({build.image: build.arch for build in cluster.builds}.values()) == ["amd64", "amd64", "arm64"]
     assert all(cluster.machine(name).driver.startswith("image-registry.") for name in offered)
 
     stack.pulumi("up", "--yes", "--expect-no-changes")
@@ -100,6 +102,8 @@ def test_changes_update_in_place(start_cluster, new_stack, proxy_for, tmp_path):
     cluster.api.delete("NodeFeatureRule", "aws", "efa-system")
     cluster.api.delete("DaemonSet", "aws-efa-device-plugin", "efa-system")
     assert "pulumi up --refresh" in failed(stack, "efa", "ObjectMissing").output
+    stack.pulumi("config", "set", "--path", "efa-stack:efa.devicePlugin.maxUnavailable", "2")
+    assert "has lost DaemonSet efa-system/aws-efa-device-plugin" in stack.up(check=False).output
     stack.up("--refresh")
     assert marked(cluster).keys() == objects.keys()
     assert advertised(cluster) == {"p4d-0": 4, "p4d-1": 4}

@@ -111,3 +111,15 @@ def test_an_edition_that_may_take_the_plugin_from_a_job_needs_approval(world):
     stack.preflight(config, edition=2)
     del world.get("NodeModulesConfig", "a-0")["status"]["modules"][0]["bootId"]
     assert "may take the EFA plugin off 1 node (a-0)" in refusal(stack.preflight, config, edition=2)
+
+
+def test_a_change_beside_an_object_that_was_deleted_by_hand_asks_for_a_refresh(stack):
+    changed = {"efa": {"driver": PREBUILT, "devicePlugin": {"image": "example.com/plugin:2"}}}
+    stack.world.delete(("DaemonSet", "efa-system", "aws-efa-device-plugin"))
+
+    def warnings():
+        return str(stack.preflight(changed)[1].plans[0].warnings)
+
+    assert "has lost DaemonSet efa-system/aws-efa-device-plugin. Only `pulumi up --refresh`" in warnings()
+    stack.refresh()
+    assert "has lost" not in warnings()
