@@ -3,6 +3,7 @@
 import collections
 from collections.abc import Mapping
 
+from efa_stack.cli.bundle import dra
 from efa_stack.cli.bundle.source import Fetcher, Rank
 from efa_stack.cli.overview import Overview
 from efa_stack.core import objects
@@ -10,6 +11,7 @@ from efa_stack.core.nodes import Node
 from efa_stack.core.objects import Json
 from efa_stack.core.report import Severity
 from efa_stack.efa import hardware, labels, target
+from efa_stack.efa.dra.slices import Published
 
 MOST_NODES = 40
 _BROKEN, _NOTED, _WORKING, _MAY_HAVE_EFA = range(4)
@@ -19,9 +21,10 @@ _WORKING_SAMPLE = 2
 def nodes(source: Fetcher, overview: Overview | None) -> list[Json]:
     """Return them with the broken ones first."""
     ranks = _by_the_diagnosis(overview) if overview else {}
+    published = {} if ranks else dra.devices_by_node(source)
 
     def rank(raw: Json) -> Rank:
-        return ranks.get(raw["metadata"]["name"]) or _by_itself(Node.parse(raw))
+        return ranks.get(raw["metadata"]["name"]) or _by_itself(Node.parse(raw), published)
 
     chosen = source.best(objects.NODES, rank, MOST_NODES)
     for node in chosen:
@@ -55,9 +58,9 @@ def _by_the_diagnosis(overview: Overview) -> Mapping[str, tuple[int, int]]:
     return ranks
 
 
-def _by_itself(node: Node) -> Rank:
+def _by_itself(node: Node, published: Mapping[str, Published]) -> Rank:
     """For a node that no diagnosis names, as when there is none."""
-    offered = max(map(node.advertises, target.RESOURCES))
+    offered = max(len(published.get(node.name, Published()).usable), *map(node.advertises, target.RESOURCES))
     if not (offered or labels.attached(node)):
         return (
             (_MAY_HAVE_EFA, node.instance_type not in hardware.USUALLY_WITH_EFA)

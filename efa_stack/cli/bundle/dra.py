@@ -3,7 +3,9 @@
 import json
 from collections.abc import Mapping
 
+from efa_stack.cli.bundle.gaps import Gaps
 from efa_stack.cli.bundle.source import MOST_OF_A_KIND, Fetcher, Rank
+from efa_stack.cluster import lookups
 from efa_stack.core import objects
 from efa_stack.core.claims import ResourceClaim, alternatives, requests_of
 from efa_stack.core.objects import Json, dig
@@ -36,6 +38,14 @@ def collect(source: Fetcher, places: Mapping[str, int]) -> list[Json]:
 
     claims = source.best(_CLAIMS, of_claim, MOST_OF_A_KIND)
     return [*map(_without_addresses, published), *classes, *map(_reduced, claims)]
+
+
+def devices_by_node(source: Fetcher) -> dict[str, slices.Published]:
+    """Return each node's devices, or none if they cannot be read. It is `collect` that notes such a gap."""
+    with Gaps().noting("the slices"):
+        if not source.is_down:
+            return slices.by_node(lookups.resource_slices(source.reader, slices.DRIVER) or ())
+    return {}
 
 
 def _without_addresses(resource_slice: Json) -> Json:

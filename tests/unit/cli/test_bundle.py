@@ -238,6 +238,14 @@ def test_a_diagnosis_that_crashes_is_named_and_the_broken_nodes_still_come_first
     assert [name for name in files if name.startswith("objects/Node/")] == ["objects/Node/z.yaml"]
 
 
+def test_with_no_diagnosis_a_node_that_publishes_its_devices_is_not_taken_for_broken(cluster, monkeypatch):
+    cluster.add_nodes(node("y", allocatable={}), node("z", allocatable={}))
+    cluster.put(resource_slice("y", 32, 32))
+    monkeypatch.setattr(choice, "MOST_NODES", 1)
+    monkeypatch.setattr(overview, "read", lambda *_, **__: {}["CANARY"])
+    assert [name for name in bundle()[1] if name.startswith("objects/Node/")] == ["objects/Node/z.yaml"]
+
+
 def test_an_object_or_a_chain_that_crashes_us_costs_no_other_file(cluster, monkeypatch):
     for name, time in (("odd", "CANARY"), ("usual", "2026-01-01T00:00:00Z")):
         subject = {"kind": "Node", "name": "a"}
