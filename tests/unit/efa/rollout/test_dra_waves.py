@@ -36,7 +36,8 @@ class DraWorld(SlowWorld):
             assert not (self.stale[name, "dra"] and self.stale[name, AWS]), f"{name} has both"
             has_driver = machine.loaded or not self.names("Module")
             assert name not in self.claimed or (has_driver and not machine.resource), f"{name} moves under a claim"
-            self.get("Node", name)["status"]["allocatable"] = {AWS: "4" if self.stale[name, AWS] else "0"}
+            allocatable = self.get("Node", name)["status"]["allocatable"]
+            allocatable[AWS] = "4" if self.stale[name, AWS] else "0"
             self.api.objects.pop(("ResourceSlice", "", name), None)
             if self.stale[name, "dra"]:
                 spec = {"driver": "dra.net", "nodeName": name, "devices": efas(4)}
