@@ -75,7 +75,8 @@ def _path_or_text(value: object, printed_by: str) -> kubeconfigs.Kubeconfig:
     written = json.dumps(value) if isinstance(value, Mapping) else str(value)
     if os.path.isfile(os.path.expanduser(written)):  # noqa: PTH111, PTH113 (a text is too long for Path)
         return written
-    # The provider would take anything else for a file's contents, and keep it in the state in clear.
+    # The provider would take anything else for a file's contents, and keep it in the state in clear
+    # (pulumi-kubernetes 4.25, pkg/provider/util.go, parseKubeconfigString, which also expands `~`).
     if not kubeconfigs.is_text(written):
         remedy = (
             "Give one file's path, or a kubeconfig's text with its line breaks and not in base64. "

@@ -110,14 +110,15 @@ class Binding:
     def _declare_provider(self, last: LastState) -> pulumi.ProviderResource:
         # Not `pulumi_kubernetes.Provider`, which copies $KUBECONFIG and other variables into the state.
         inputs = resources.concealed(self._options.access.for_the_provider(), self._options.secrets) | {
-            # Without a constant here, another URL for the same cluster replaces, and so deletes, every object.
+            # Without a constant here, another URL for the same cluster replaces, and so deletes, every object
+            # (pulumi-kubernetes 4.25, pkg/provider/provider.go, DiffConfig).
             "clusterIdentifier": "efa-stack",
             "enableConfigMapMutable": "true",
-            # From provider 4.29 on, needed to take back objects that carry our mark. The preflight refuses all others.
+            # Needed to take back objects that carry our mark (4.29, pkg/await/await.go). The preflight refuses others.
             "upsertExistingObjects": "true",
         }
         if self._options.pull_secrets:
-            # Or a new password would delete the Secret before it makes it again.
+            # Or a new password would delete the Secret before it makes it again (4.25, pkg/provider/diff.go).
             inputs["enableSecretMutable"] = "true"
         options = pulumi.ResourceOptions(
             parent=self._cluster,

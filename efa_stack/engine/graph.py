@@ -93,7 +93,8 @@ class Graph:
         """Hide the role of a new binding from a preview, if that role is new too. The provider then makes no dry run.
 
         The server would look the role up for a user who may not bind every role, and answer 404
-        (kubernetes 1.34, pkg/registry/rbac/clusterrolebinding/policybased/storage.go).
+        (kubernetes 1.34, pkg/registry/rbac/clusterrolebinding/policybased/storage.go). An unknown input skips the
+        dry run (pulumi-kubernetes 4.25, pkg/provider/provider.go, skipPreview).
         """
         live, role = self._planned.live, binding["roleRef"]
         new = [step.manifest for step in self._objects.values() if not live.get(step.key)]
