@@ -79,7 +79,7 @@ class Chooser:
         """The others that it is choosing with, or was."""
         self._unbuilt, self._is_built, self._holds = unbuilt, is_built, holds
         self._convoy = Convoy()
-        self._has_begun = False
+        self._has_begun = self._has_chosen = False
         self._settled: Rules | None = None
         """The outcome of a choice that was made for several at once, and so cannot be made again."""
 
@@ -101,7 +101,7 @@ class Chooser:
             others = [other for other in self._convoy.choosers.values() if other is not self]
             if has_time_to_meet() and not all(other._has_begun for other in others):
                 return report.held("no node moves yet", problems.awaiting_company())
-            company = [self, *(other for other in others if other._has_begun and not other._settled)]
+            company = [self, *(other for other in others if other._has_begun and not other._has_chosen)]
             for chooser in company:
                 chooser.companions = [other for other in company if other is not chooser]
             glances = [chooser.eyes.glance() for chooser in company]
@@ -110,11 +110,10 @@ class Chooser:
             is_any_closed = any(member.closed for glance in glances for member in glance.fleet.members)
             if any(obstacles) and waits_for_obstacles and not is_any_closed:
                 return reports.held("no node moves yet", glances[0], [problem for own in obstacles for problem in own])
-            gone_ahead = [other.share for other in others if other._settled]
+            gone_ahead = [other.share for other in others if other._has_chosen]
             self._choose_for(company, [bool(own) for own in obstacles], gone_ahead)
-            if others:
-                for chooser in company:
-                    chooser._settled = chooser.share.rules
+            for chooser in company:
+                chooser._has_chosen, chooser._settled = True, chooser.share.rules if others else None
             return reports.passed(self.share.rules)
 
     def _obstacles(self, own: Standing, glances: Sequence[Standing]) -> list[Problem]:
