@@ -13,6 +13,8 @@ To send a stack through a proxy that injects faults:
 """
 
 import contextlib
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -59,3 +61,11 @@ def new_stack(cleanup: contextlib.ExitStack, tmp_path_factory: pytest.TempPathFa
 @pytest.fixture
 def proxy_for(cleanup: contextlib.ExitStack) -> Callable[[Sandbox], Proxy]:
     return lambda cluster: cleanup.enter_context(Proxy(cluster))
+
+
+@pytest.fixture(scope="session")
+def pip_settings(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
+    """Keeps an install to the versions that are installed here. Left to choose, pip can backtrack for minutes."""
+    constraints = tmp_path_factory.mktemp("pip") / "constraints.txt"
+    constraints.write_bytes(subprocess.check_output([sys.executable, "-m", "pip", "freeze", "--exclude-editable"]))
+    return {"PIP_CONSTRAINT": str(constraints), "PIP_COMPILE": "false"}

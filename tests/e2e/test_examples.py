@@ -40,25 +40,25 @@ def build_wheel(folder):
     return wheel
 
 
-def install(source, folder):
-    """Return the Python of a new environment that has the package and nothing of the checkout."""
-    run(sys.executable, "-m", "venv", folder)
+def install(source, folder, pip_settings):
+    """Return the Python of an environment that has the package from `source` and nothing of the checkout."""
     python = folder / "bin" / "python"
-    # The sandbox has one version of the provider, and the Python package selects it.
-    run(python, "-m", "pip", "install", "--no-compile", source, "pulumi-kubernetes==4.25.0", cwd=folder)
+    run(python, "-m", "pip", "uninstall", "--yes", "efa-stack", cwd=folder)
+    run(python, "-m", "pip", "install", source, cwd=folder, env=os.environ | pip_settings)
     [package] = folder.glob("lib/*/site-packages/efa_stack")
     assert (package / "py.typed").exists() and (package / "settings.schema.json").exists()
     return python
 
 
-def test_the_installed_package_serves_a_program_with_two_clusters(start_cluster, new_stack, tmp_path):
+def test_the_installed_package_serves_a_program_with_two_clusters(start_cluster, new_stack, tmp_path, pip_settings):
     east, west = start_cluster(SMALL), start_cluster(CLUSTERS / "eks.yaml")
     files = [
         write_kubeconfig(tmp_path / name, cluster, context=name) for name, cluster in [("east", east), ("west", west)]
     ]
 
-    for number, source in enumerate([build_wheel(tmp_path / "source"), f"git+{ROOT.as_uri()}"]):
-        python = install(source, tmp_path / f"venv{number}")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    for source in (build_wheel(tmp_path / "source"), f"git+{ROOT.as_uri()}"):
+        python = install(source, tmp_path / "venv", pip_settings)
         stack = new_stack(east, program=ROOT / "examples" / "two-clusters", python=python)
         stack.env["KUBECONFIG"] = os.pathsep.join(map(str, files))
 

@@ -11,15 +11,14 @@ from tests.e2e.support import ROOT, advertised, refused, status
 from tests.e2e.test_examples import build_wheel
 
 
-def test_a_new_project_runs_from_a_wheel_with_the_safe_choices(start_cluster, new_stack, tmp_path):
+def test_a_new_project_runs_from_a_wheel_with_the_safe_choices(start_cluster, new_stack, tmp_path, pip_settings):
     template, wheel = shutil.copytree(ROOT / "template", tmp_path / "template"), build_wheel(tmp_path / "source")
     cluster = start_cluster(SMALL)
     stack = new_stack(cluster, program=None)
     stack.drop_shortcuts()
     stack.timeout = 600
     environment = stack.project / ".venv"
-    # As `pip install --no-compile`. The other packages come from wherever this user's pip finds them.
-    stack.env |= {"EFA_STACK_WHEEL_OR_URL": str(wheel), "PIP_COMPILE": "false"}
+    stack.env |= pip_settings | {"EFA_STACK_WHEEL_OR_URL": str(wheel)}
 
     stack.pulumi("new", str(template), "--yes", "--name", "fleet", "--config", "kubernetes:context=sandbox")
     assert list(environment.glob("lib/*/site-packages/efa_stack/program.py"))
