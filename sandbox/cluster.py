@@ -238,9 +238,13 @@ class Sandbox:
         self.api.discover()
 
     def restart_apiserver(self, down_seconds: float = 0) -> None:
-        self._plane.stop_apiserver()
+        self._plane.stop_program("kube-apiserver")
         time.sleep(down_seconds)
         self._plane.start_apiserver()
+        # As a kubelet would, since nfd-master panics at a delete that its watch has missed
+        # (pkg/nfd-master/nfd-api-controller.go, 4.22: DeleteFunc).
+        for program in self._real_programs():
+            program.restart()
 
     def run_job(self, node: str, resource: str, count: int = 1) -> Object:
         """A running pod that holds devices until it is deleted."""

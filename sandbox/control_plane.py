@@ -123,8 +123,8 @@ class ControlPlane:
         self._spawn("kube-apiserver", flags)
         self._wait_until_ready()
 
-    def stop_apiserver(self) -> None:
-        _kill(self._servers.pop("kube-apiserver"))
+    def stop_program(self, name: str) -> None:
+        _kill(self._servers.pop(name))
 
     def stop_clients(self) -> None:
         """Ends every program but etcd and the API server."""

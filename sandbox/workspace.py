@@ -7,6 +7,8 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -87,7 +89,11 @@ class Stack:
         """Gives the project a copy of `provider/` as the package efa-stack, with this Python's packages."""
         folder = self.directory / "provider"
         shutil.copytree(REPOSITORY / "provider", folder, ignore=shutil.ignore_patterns(".venv"))
-        (folder / ".venv").symlink_to(PYTHON.parent.parent)
+        # A new CLI installs a package's requirements before it reads the schema, which must not touch this environment.
+        (folder / "requirements.txt").write_text("")
+        venv.create(folder / ".venv", symlinks=True)
+        [packages] = folder.glob(".venv/lib/*/site-packages")
+        (packages / "borrowed.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
         file = self.project / "Pulumi.yaml"
         plugins = {"providers": [{"name": "efa-stack", "path": str(folder)}]}
         file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {"plugins": plugins}, sort_keys=False))

@@ -37,9 +37,18 @@ class RealProgram(StandIn):
         assert folder
         if not (folder / self.program).is_file():
             raise FileNotFoundError(f"{self.variable} names {folder}, which holds no {self.program}")
-        self.world.plane.start_program(folder / self.program, arguments, environment)
+        self._command = folder / self.program, arguments, environment
+        self.world.plane.start_program(*self._command)
         self.launched = True
         self._note_change(None, None)
+
+    def restart(self) -> None:
+        if self.launched:
+            self.world.plane.stop_program(self.program)
+            self.world.plane.start_program(*self._command)
+            if self._paused:
+                self.world.plane.signal(self.program, signal.SIGSTOP)
+            self._note_change(None, None)
 
     @property
     def idle(self) -> bool:
