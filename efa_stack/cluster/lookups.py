@@ -147,9 +147,12 @@ def workload_of(reader: Reader, daemon_set: Json) -> Workload:
         return Pod.parse(raw) if any(owner["uid"] == metadata["uid"] for owner in owners) else None
 
     selector = nodes.selector(dig(daemon_set, "spec", "selector", "matchLabels", default={}))
-    pods = reader.recent(objects.PODS, if_owned, namespace=metadata["namespace"], labels=selector)
+    desired = dig(daemon_set, "status", "desiredNumberScheduled", default=0)
+    pods = reader.recent(
+        objects.PODS, if_owned, namespace=metadata["namespace"], labels=selector, expected=desired or None
+    )
     refusal = ""
-    if len(pods) < dig(daemon_set, "status", "desiredNumberScheduled", default=0):
+    if len(pods) < desired:
         fields = f"involvedObject.uid={metadata['uid']},reason=FailedCreate"
         events = reader.items(objects.EVENTS, lambda raw: raw, namespace=metadata["namespace"], fields=fields)
         refusal = max(events, key=lambda event: event.get("lastTimestamp") or "", default={}).get("message", "")

@@ -148,10 +148,16 @@ class Reader:
         *,
         namespace: str | None = None,
         labels: str = "",
+        metadata_only: bool = False,
         most: int | None = None,
+        expected: int | None = None,
     ) -> list[T]:
-        """Like `items`, but a `cached` reader asks the API server's cache if one answer can hold the objects."""
-        return self._list(Query(api, namespace, labels, may_lag=self._may_lag), parse, most)
+        """Like `items`, but a `cached` reader asks the API server's cache if one answer can hold the objects.
+
+        It counts them first, unless it is told about how many are `expected`.
+        """
+        query = Query(api, namespace, labels, metadata_only=metadata_only, may_lag=self._may_lag)
+        return self._list(query, parse, most, expected)
 
     def names(self, api: Api, *, namespace: str | None = None, labels: str = "") -> list[str]:
         query = Query(api, namespace, labels, metadata_only=True, may_lag=self._may_lag)
@@ -165,9 +171,12 @@ class Reader:
             return set(mirrored)
         return {row["Kernel-Version"].partition(" ")[0] for row in listing.rows(self.connection, query)}
 
-    def _list(self, query: Query, parse: Callable[[Json], T | None], most: int | None) -> list[T]:
-        mirrored = self._mirrored(query, parse, most)
-        return listing.read(self.connection, query, parse, most).items if mirrored is None else mirrored
+    def _list(
+        self, query: Query, parse: Callable[[Json], T | None], most: int | None, expected: int | None = None
+    ) -> list[T]:
+        if (mirrored := self._mirrored(query, parse, most)) is not None:
+            return mirrored
+        return listing.read(self.connection, query, parse, most, expected=expected).items
 
     def _mirrored(self, query: Query, parse: Callable[[Json], T | None], most: int | None = None) -> list[T] | None:
         if self._may_lag:

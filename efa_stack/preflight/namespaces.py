@@ -53,7 +53,7 @@ def declare(here: Situation, name: str, live: Json | None, *, is_entitled: bool)
 
 
 def _is_shared(here: Situation, name: str, *, is_entitled: bool) -> bool:
-    """A quick look, at the precious kinds that the user may list."""
+    """A quick look, at the precious kinds that the user may list. It decides for a later destroy, so it may lag."""
     former = set().union(*here.last.owners.values())
 
     def is_ours(obj: Json) -> bool:
@@ -61,7 +61,7 @@ def _is_shared(here: Situation, name: str, *, is_entitled: bool) -> bool:
         is_marked = mark in former or mark.startswith(here.stack.owner(""))
         return is_marked and (is_entitled or marks.state_of(obj) in ("", here.last.state))
 
-    contents, _ = _contents(here.reader, name, PRECIOUS)
+    contents, _ = _contents(here.reader.cached(), name, PRECIOUS)
     return bool(_others(contents, is_ours))
 
 
@@ -86,9 +86,9 @@ def _contents(reader: Reader, namespace: str, apis: Sequence[Api]) -> tuple[list
 
     def list_kind(api: Api) -> list[Json] | None:
         # The pods of DaemonSets are many, and their DaemonSets speak for them.
-        labels = "!pod-template-generation" if api == objects.PODS else ""
+        read, labels = (reader.recent, "!pod-template-generation") if api == objects.PODS else (reader.items, "")
         return lookups.if_permitted(
-            lambda: reader.items(
+            lambda: read(
                 api, lambda raw: raw | {"kind": api.kind}, namespace=namespace, labels=labels, metadata_only=True
             )
         )
