@@ -10,7 +10,7 @@ from benchmarks import fleet
 from benchmarks.figures import Figure
 from sandbox.workspace import Stack
 
-RATIO_LIMITS = {50: 1.25, 5000: 1.6}
+RATIO_LIMITS = {50: 1.25, 5000: 1.4}
 
 
 def measure(nodes: fleet.Fleet, ours: Stack, ratio_limit: float | None, rounds: int) -> Iterator[Figure]:

@@ -101,32 +101,34 @@ def observe(reader: Reader, driver: KernelDriver, *, partial: bool = False) -> K
     if module is None:
         return KmmStatus(None)
     # In this order, a worker that ends between the two reads is seen twice rather than not at all.
-    workers = _workers(reader, driver)
+    workers = _of_module(_workers(reader, driver.namespace, [driver.module_name]), driver)
     return KmmStatus(module, node_drivers(reader, driver), workers, partial=partial)
 
 
 def observe_each(
     reader: Reader, drivers: Mapping[str, KernelDriver], modules: Mapping[str, Json], *, partial: Collection[str]
 ) -> dict[str, KmmStatus]:
-    """Like `observe`, with one list of the nodes for all. A status has only the nodes that name its Module."""
-    workers = {name: _workers(reader, drivers[name]) for name in modules}
-    listed = (
-        reader.recent(kmm_apis.NODE_CONFIGS, lambda raw: (raw["metadata"]["name"], kmm.node_config(raw)))
-        if modules
-        else []
-    )
+    """Like `observe`, with each list read once for all. A status has only the nodes that name its Module."""
     statuses = dict.fromkeys(drivers, KmmStatus(None))
+    if not modules:
+        return statuses
+    [namespace] = {drivers[name].namespace for name in modules}
+    workers = _workers(reader, namespace, [drivers[name].module_name for name in modules])
+    listed = reader.recent(kmm_apis.NODE_CONFIGS, lambda raw: (raw["metadata"]["name"], kmm.node_config(raw)))
     for name, module in modules.items():
         key = drivers[name].namespace, drivers[name].module_name
         entries = {node: config[key] for node, config in listed if key in config}
-        statuses[name] = KmmStatus(module, entries, workers[name], partial=name in partial)
+        statuses[name] = KmmStatus(module, entries, _of_module(workers, drivers[name]), partial=name in partial)
     return statuses
 
 
-def _workers(reader: Reader, driver: KernelDriver) -> dict[str, work.ImagePod]:
-    ours = f"{kmm.MODULE_LABEL}={driver.module_name},{work.ACTION_LABEL}"
-    workers = reader.recent(objects.PODS, work.ImagePod.parse, namespace=driver.namespace, labels=ours)
-    return {worker.pod.node: worker for worker in workers}
+def _workers(reader: Reader, namespace: str, module_names: Collection[str]) -> list[work.ImagePod]:
+    ours = f"{kmm.MODULE_LABEL} in ({','.join(sorted(module_names))}),{work.ACTION_LABEL}"
+    return reader.recent(objects.PODS, work.ImagePod.parse, namespace=namespace, labels=ours)
+
+
+def _of_module(workers: Sequence[work.ImagePod], driver: KernelDriver) -> dict[str, work.ImagePod]:
+    return {worker.pod.node: worker for worker in workers if worker.pod.labels[kmm.MODULE_LABEL] == driver.module_name}
 
 
 def images_ahead(reader: Reader, driver: KernelDriver, *, partial: bool = True) -> AheadStatus:
