@@ -37,11 +37,13 @@ class Foreseen(Reader):
         expected = (obj for obj in self._expected(api, namespace) if obj["metadata"]["name"] == name)
         return next(expected, None) or super().get(api, name, namespace)
 
-    def _list(self, query: Query, parse: Callable[[Json], T | None], most: int | None) -> list[T]:
+    def _list(
+        self, query: Query, parse: Callable[[Json], T | None], most: int | None, expected: int | None = None
+    ) -> list[T]:
         if (query.api.api_version, query.api.kind) in self._new:
             return []
-        expected = [] if query.selectors else map(parse, self._expected(query.api, query.namespace))
-        return [*super()._list(query, parse, most), *(item for item in expected if item is not None)][:most]
+        foreseen = [] if query.selectors else map(parse, self._expected(query.api, query.namespace))
+        return [*super()._list(query, parse, most, expected), *(item for item in foreseen if item is not None)][:most]
 
     def _expected(self, api: Api, namespace: str | None) -> list[Json]:
         of_kind = [obj for its_api, obj in self._arrival.objects if its_api == api]

@@ -5,7 +5,6 @@ preview, and deleted by a run that skips the `apply`. A gate only delays a regis
 """
 
 import asyncio
-import concurrent.futures
 import dataclasses
 import functools
 import graphlib
@@ -20,7 +19,7 @@ from efa_stack.core.causes import Shared
 from efa_stack.core.objects import Json
 from efa_stack.core.plan import Declared, Gate
 from efa_stack.core.report import Problem, Report, Severity
-from efa_stack.engine import failures, waiting
+from efa_stack.engine import failures, head_start, waiting
 from efa_stack.engine.session import Session
 from efa_stack.preflight.components import ComponentPlan
 from efa_stack.preflight.last_state import RECORD
@@ -36,6 +35,7 @@ class Graph:
         self._gates = {gate.key: gate for gate in planned.gates}
         self._namespaces = session.namespaces(planned)
         self._outcomes: dict[str, pulumi.Output[waiting.Outcome]] = {}
+        self._head_start: head_start.HeadStart | None = None
         self.resources: dict[str, pulumi.CustomResource] = {}
         steps: dict[str, Declared | Gate] = {**self._objects, **self._gates}
         self._predecessors = {key: self._before(step) for key, step in steps.items()}
@@ -48,15 +48,26 @@ class Graph:
 
     def finish(self, seconds: int, probe: Callable[[], Report]) -> pulumi.Output[waiting.Outcome]:
         """Wait after everything else. The outcome is that of the first gate that failed, if one did."""
-        if self._session.stack.preview and all(self._planned.live.values()):
-            probe = self._beside_the_diffs(probe)
-        return self._wait(Gate(_LAST, tuple(self._order), seconds, probe))
+        return self._wait(Gate(_LAST, tuple(self._order), seconds, self._with_a_head_start(probe)))
 
-    def _beside_the_diffs(self, probe: Callable[[], Report]) -> Callable[[], Report]:
-        """A preview writes nothing, so its look can begin once the program has only Pulumi's diffs to wait for."""
-        look = functools.cache(lambda: concurrent.futures.ThreadPoolExecutor(1).submit(probe))
-        self.resources[RECORD].urn.apply(lambda _: look().done())
-        return lambda: look().result()
+    def _with_a_head_start(self, probe: Callable[[], Report]) -> Callable[[], Report]:
+        planned, preview = self._planned, self._session.stack.preview
+        patches = self.resources.keys() - planned.live.keys() or any(gate.adds for gate in planned.gates)
+        if not all(planned.live.values()) or (not preview and (planned.reconfigured or patches)):
+            return probe
+        early = self._head_start = head_start.HeadStart(probe, planned.live)
+
+        def begin(_: object) -> None:
+            # As a wait's first look does, since another wait's mirrors may lag.
+            self._session.situate().reader.recheck()
+            early.begin()
+
+        self.resources[RECORD].urn.apply(begin)
+        if preview:
+            return early.in_a_preview
+        for key, resource in self.resources.items():
+            vars(resource)["metadata"].apply(functools.partial(early.note_stored, key))
+        return early.in_an_update
 
     def _before(self, step: Declared | Gate) -> tuple[str, ...]:
         first = (RECORD, SOLE_OWNER) if SOLE_OWNER in self._gates else (RECORD,)
@@ -173,6 +184,8 @@ class Graph:
         return waiting.Outcome(report.held("objects are missing", problem), "waiting cannot help")
 
     def _show(self, progress: str) -> None:
+        if self._head_start:
+            self._head_start.note_wait()
         pulumi.log.info(self._session.display(progress), resource=self._parent, ephemeral=True)
 
 

@@ -12,6 +12,13 @@ def our_labels(cluster):
     return keys
 
 
+def refreshed(cluster, stack):
+    """Return what `up --refresh` changes, and how often it reads KMM's account of the nodes."""
+    before = len(cluster.requests)
+    steps = changed(stack.up("--refresh"))
+    return steps, sum(request.resource == "nodemodulesconfigs" for request in cluster.requests[before:])
+
+
 def test_a_mixed_cluster_from_first_preview_to_destroy(start_cluster, new_stack):
     cluster = start_cluster(CLUSTERS / "mixed.yaml")
     stack = new_stack(cluster, {"efa-stack:efa": {"devicePlugin": {"image": MULTI_ARCH_PLUGIN}}})
@@ -40,8 +47,13 @@ def test_a_mixed_cluster_from_first_preview_to_destroy(start_cluster, new_stack)
     assert all(cluster.machine(name).driver.startswith("image-registry.") for name in offered)
 
     stack.pulumi("up", "--yes", "--expect-no-changes")
-    assert stack.up("--refresh").steps == []
+    steps, reads_of_one_look = refreshed(cluster, stack)
+    assert steps == {}
     assert status(stack, "--stack", "dev")[0] == 0
+    # The look that an unchanged stack begins early does not count after a write.
+    cluster.api.patch("SecurityContextConstraints", "aws-efa-device-plugin", {"allowHostNetwork": True})
+    steps, reads = refreshed(cluster, stack)
+    assert steps == {"efa-scc": "update"} and reads > reads_of_one_look
 
     stack.destroy()
     order = [deletion.kind for deletion in cluster.deletions if deletion.name.startswith(("aws", "efa-system"))]
