@@ -126,9 +126,11 @@ class Running:
     def finish(self, *, check: bool = False) -> Run:
         """Waits for the end. With `check`, a non-zero exit raises."""
         try:
-            self._process.wait(self._deadline - time.monotonic())
-        except subprocess.TimeoutExpired:
-            raise RunFailed(f"{self._title} ran out of time:\n{self.kill().output}") from None
+            # `Popen.wait` looks every 50 ms, which would round a benchmark's times by 3%.
+            while self._process.poll() is None:
+                if time.monotonic() > self._deadline:
+                    raise RunFailed(f"{self._title} ran out of time:\n{self.kill().output}")
+                time.sleep(0.01)
         finally:
             run = self.kill()
         if check and run.code:
