@@ -137,7 +137,7 @@ def _checked(
         here, request, content, live_record, has_namespace=bool(live_namespaces[settings.namespace])
     )
     reconfigured = not standing.own or records.differ(request, standing.own.content, content)
-    vanished = _vanished(here, request.key, live) if reconfigured else []
+    vanished = _vanished(here, request.key, prepared.plan.objects, live) if reconfigured else []
     return ComponentPlan(
         request=request,
         claim=standing,
@@ -161,14 +161,15 @@ def _live_objects(reader: Reader, prepared: Prepared) -> dict[str, Json | None]:
     return {key: read[key] if key in read else known[Ref.of(wanted)] for key, wanted in whole.items()}
 
 
-def _vanished(here: Situation, key: str, live: Mapping[str, Json | None]) -> list[str]:
+def _vanished(here: Situation, key: str, planned: Sequence[Declared], live: Mapping[str, Json | None]) -> list[str]:
     """Pulumi's update of an object that is gone ends the run, before a wait can say why.
 
     A program is not told of `--refresh`, so this cannot be a refusal.
     """
+    absent = {Ref.of(step.manifest) for step in planned if not step.patch and not live[step.key]}
 
     def gone(last: LastState) -> list[str]:
-        return [str(entry.ref) for entry in last.of(key) if entry.ref and entry.key in live and not live[entry.key]]
+        return [str(entry.ref) for entry in last.of(key) if entry.ref in absent]
 
     if not (gone(here.last) and (names := gone(here.exact().last))):
         return []
