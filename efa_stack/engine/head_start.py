@@ -2,10 +2,14 @@
 
 import concurrent.futures
 import functools
+import time
 from collections.abc import Callable, Mapping
 
 from efa_stack.core.objects import Json, dig
 from efa_stack.core.report import Report
+
+FRESH_SECONDS = 5
+"""A guess at the longest that diffs take. With `--parallel 1`, they can queue behind another resource for minutes."""
 
 
 class HeadStart:
@@ -14,16 +18,19 @@ class HeadStart:
         self._probe, self._live = probe, live
         self._unwritten: set[str] = set()
         self._is_spent = False
-        self.begin = functools.cache(lambda: concurrent.futures.ThreadPoolExecutor(1).submit(probe))
+        self._ended_at = 0.0
+        self.begin = functools.cache(lambda: concurrent.futures.ThreadPoolExecutor(1).submit(self._look))
 
     def in_a_preview(self) -> Report:
         return self.begin().result()
 
     def in_an_update(self) -> Report:
-        """Return the early verdict once, if it is a pass and the run has since neither written nor waited."""
+        """Return the early verdict once, if it is a recent pass and the run has since neither written nor waited."""
         if not self._is_spent:
             self._is_spent, look = True, self.begin()
-            if not (look.exception() or look.result().pending) and self._unwritten == self._live.keys():
+            has_passed = not (look.exception() or look.result().pending)
+            is_fresh = time.monotonic() - self._ended_at < FRESH_SECONDS
+            if has_passed and is_fresh and self._unwritten == self._live.keys():
                 return look.result()
         return self._probe()
 
@@ -36,3 +43,8 @@ class HeadStart:
 
     def note_wait(self) -> None:
         self._is_spent = True
+
+    def _look(self) -> Report:
+        verdict = self._probe()
+        self._ended_at = time.monotonic()
+        return verdict

@@ -1,17 +1,26 @@
 """When a look from before Pulumi's diffs may end an update."""
 
+import types
+
 import pytest
 
 from efa_stack.core.report import Report, Status
-from efa_stack.engine.head_start import HeadStart
+from efa_stack.engine import head_start
 
 EARLY, FRESH = Report(Status.READY, "early"), Report(Status.READY, "fresh")
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    stopped = types.SimpleNamespace(monotonic=lambda: 1000)
+    monkeypatch.setattr(head_start, "time", stopped)
+    return stopped
 
 
 def begun(first=lambda: EARLY, **stored):
     looks = iter([first, lambda: FRESH])
     live = {key: {"metadata": {"resourceVersion": "95"}} for key in ("record", "plugin")}
-    early = HeadStart(lambda: next(looks)(), live)
+    early = head_start.HeadStart(lambda: next(looks)(), live)
     early.begin().exception()
     for key, version in ({"record": "95"} | stored).items():
         early.note_stored(key, {"resourceVersion": version})
@@ -35,6 +44,12 @@ def test_it_counts_once():
 def test_it_does_not_count_after_a_wait():
     early = begun(plugin="95")
     early.note_wait()
+    assert early.in_an_update() is FRESH
+
+
+def test_it_does_not_count_after_a_minute_in_pulumis_queue(clock):
+    early = begun(plugin="95")
+    clock.monotonic = lambda: 1060
     assert early.in_an_update() is FRESH
 
 
