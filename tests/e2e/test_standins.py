@@ -349,6 +349,7 @@ def test_a_pull_pod_that_failed_is_left_as_it_is(cluster):
     cluster.settle()
     # The real KMM looks for its pod in a cache, so it can make two (internal/controllers/mic_reconciler.go, 2.7).
     assert puller in case.pods(PULLER)
+    assert cluster.real_programs or case.pods(PULLER) == [puller]
     assert case.image_state() is None
 
 

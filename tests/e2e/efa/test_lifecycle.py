@@ -41,9 +41,10 @@ def test_a_mixed_cluster_from_first_preview_to_destroy(start_cluster, new_stack)
         "problems": [],
     }
     assert any("of 6 EFA nodes ready" in message for message in first.messages)
-    # KMM can build an image twice: its cache may show the finished Build gone before it shows the status that says so
+    # The real KMM can build an image twice: its cache may show the finished Build gone before the status that says so
     # (internal/controllers/mbsc_reconciler.go, 2.7).
     assert sorted({build.image: build.arch for build in cluster.builds}.values()) == ["amd64", "amd64", "arm64"]
+    assert cluster.real_programs or len(cluster.builds) == 3
     assert all(cluster.machine(name).driver.startswith("image-registry.") for name in offered)
 
     stack.pulumi("up", "--yes", "--expect-no-changes")
